@@ -1,0 +1,155 @@
+//! What the host must know to call a module: its kernels, their parameters, and its device variables.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The outside of a module.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Interface {
+    /// The entry points, in source order.
+    pub kernels: Vec<Kernel>,
+}
+
+/// An entry point.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Kernel {
+    /// The name in the source.
+    pub name: String,
+    /// The name in the PTX and the cubin.
+    pub symbol: String,
+    /// The parameters, as the source has them.
+    pub parameters: Vec<Parameter>,
+    /// The bytes of the shared arrays that the kernel and its callees declare.
+    pub static_shared_bytes: u64,
+    /// The most threads that a block may have, if the kernel bounds them.
+    pub max_threads: Option<u32>,
+}
+
+/// A kernel's parameter.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Parameter {
+    /// Passed by value, as its bytes in memory.
+    Scalar {
+        /// The value's type.
+        element: ElementType,
+    },
+    /// Passed as the pointer to its first element, then its dynamic sizes, then its dynamic strides.
+    Array(ArrayType),
+}
+
+/// What a kernel requires of an array argument. `None` stands for a number that the launch passes, as an i64.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ArrayType {
+    /// The type of each element.
+    pub element: ElementType,
+    /// The size of each dimension.
+    pub shape: Vec<Option<i64>>,
+    /// The stride of each dimension in elements; absent when the array must be contiguous in row-major order.
+    pub strides: Option<Vec<Option<i64>>>,
+    /// Whether the kernel may write to the array.
+    pub written: bool,
+}
+
+/// A number's type. Integers are signless.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ScalarType {
+    /// A boolean, one byte in memory.
+    I1,
+    /// An 8-bit integer.
+    I8,
+    /// A 16-bit integer.
+    I16,
+    /// A 32-bit integer.
+    I32,
+    /// A 64-bit integer; also `index` and a bare pointer.
+    I64,
+    /// IEEE half precision.
+    F16,
+    /// The upper half of an `f32`.
+    BF16,
+    /// IEEE single precision.
+    F32,
+    /// IEEE double precision.
+    F64,
+    /// `complex<f32>`.
+    Complex64,
+    /// `complex<f64>`.
+    Complex128,
+}
+
+/// The type of a scalar parameter or of an array's elements: a number, or a short vector of numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ElementType {
+    /// The type of the number, or of each lane.
+    pub scalar: ScalarType,
+    /// The length, for a vector.
+    pub lanes: Option<u8>,
+}
+
+impl ScalarType {
+    /// The bytes that a value takes in memory.
+    pub fn size(self) -> usize {
+        match self {
+            Self::I1 | Self::I8 => 1,
+            Self::I16 | Self::F16 | Self::BF16 => 2,
+            Self::I32 | Self::F32 => 4,
+            Self::I64 | Self::F64 | Self::Complex64 => 8,
+            Self::Complex128 => 16,
+        }
+    }
+}
+
+impl ElementType {
+    /// The bytes that a value takes in memory. A 3-vector, which only a scalar can be, is padded to four lanes.
+    pub fn size(self) -> usize {
+        self.scalar.size() * usize::from(self.lanes.unwrap_or(1)).next_power_of_two()
+    }
+
+    /// The alignment that an address of such a value must have.
+    pub fn alignment(self) -> usize {
+        match self.scalar {
+            // As NumPy and C align them.
+            ScalarType::Complex64 | ScalarType::Complex128 => self.size() / 2,
+            _ => self.size().min(16),
+        }
+    }
+}
+
+impl From<ScalarType> for ElementType {
+    fn from(scalar: ScalarType) -> Self {
+        Self { scalar, lanes: None }
+    }
+}
+
+/// As MLIR spells it.
+impl fmt::Display for ScalarType {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::I1 => "i1",
+            Self::I8 => "i8",
+            Self::I16 => "i16",
+            Self::I32 => "i32",
+            Self::I64 => "i64",
+            Self::F16 => "f16",
+            Self::BF16 => "bf16",
+            Self::F32 => "f32",
+            Self::F64 => "f64",
+            Self::Complex64 => "complex<f32>",
+            Self::Complex128 => "complex<f64>",
+        })
+    }
+}
+
+/// As MLIR spells it.
+impl fmt::Display for ElementType {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.lanes {
+            None => self.scalar.fmt(f),
+            Some(lanes) => write!(f, "vector<{lanes}x{}>", self.scalar),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! GPU architectures, and what each can do.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// A GPU architecture, such as `sm_90` or `sm_90a`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Arch {
+    number: u32,
+    suffix: Option<char>,
+}
+
+impl Arch {
+    /// The oldest architecture that kopt compiles for, and the default without a GPU.
+    pub const OLDEST: Self = Self { number: 75, suffix: None };
+
+    /// The architecture of a compute capability.
+    pub fn new(major: u32, minor: u32) -> Self {
+        Self { number: major * 10 + minor, suffix: None }
+    }
+
+    /// 90 for `sm_90` and `sm_90a`.
+    pub fn number(self) -> u32 {
+        self.number
+    }
+
+    /// `compute_90a` for `sm_90a`.
+    pub fn virtual_name(self) -> String {
+        self.to_string().replace("sm_", "compute_")
+    }
+}
+
+/// Reads `sm_90`, `sm_90a`, `compute_90`, `90` and `9.0`.
+impl FromStr for Arch {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let bare = text.strip_prefix("sm_").or(text.strip_prefix("compute_")).unwrap_or(text);
+        let suffix = bare.chars().last().filter(|last| matches!(last, 'a' | 'f'));
+        let digits = &bare[..bare.len() - usize::from(suffix.is_some())];
+        let number = match digits.split_once('.') {
+            Some((major, minor)) if minor.len() == 1 => format!("{major}{minor}").parse(),
+            _ => digits.parse(),
+        };
+        match number {
+            Ok(number) => Ok(Self { number, suffix }),
+            Err(_) => Err(format!("'{text}' is not a GPU architecture; write one like sm_90")),
+        }
+    }
+}
+
+impl fmt::Display for Arch {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "sm_{}", self.number)?;
+        self.suffix.map_or(Ok(()), |suffix| write!(f, "{suffix}"))
+    }
+}
