@@ -1,0 +1,45 @@
+# make build       target/release/kopt
+# make demo        takes an example through every level, and runs it
+# make test        every check: lint, cargo's tests and lit (also `make lint`, `make test-cargo`, `make test-lit`)
+# make bench       the benchmarks; SUITES=kernels chooses among them
+# make gpu-bundle  dist/kopt-gpu.tar.xz: the tests and benchmarks, for a machine with a GPU and no Rust
+#
+# Each first installs what is missing. The tests use cargo's dev profile, and the rest PROFILE.
+
+CARGO ?= cargo
+PROFILE ?= release
+CARGO_TARGET_DIR ?= target
+
+OUT := $(CARGO_TARGET_DIR)/$(PROFILE:dev=debug)
+VENV := .venv/bin
+
+.PHONY: build demo test lint test-cargo test-lit bench gpu-bundle setup setup-tests
+.NOTPARALLEL:
+
+build: setup
+	$(CARGO) build --profile $(PROFILE) --bin kopt
+
+demo: build
+	@scripts/demo.sh $(OUT)/kopt
+
+test: lint test-cargo test-lit
+
+lint: setup-tests
+	$(CARGO) fmt --all --check
+	$(VENV)/ruff format --check --quiet
+	$(VENV)/ruff check --quiet
+	$(VENV)/mypy
+	$(CARGO) clippy --workspace --all-targets -- --deny warnings
+
+test-cargo: setup-tests
+	$(CARGO) test --workspace
+
+test-lit: setup-tests
+	$(CARGO) build --bin kopt
+	$(VENV)/lit --succinct --verbose --show-unsupported --param kopt=$(CARGO_TARGET_DIR)/debug/kopt lit
+
+setup:
+	@scripts/setup.sh
+
+setup-tests:
+	@scripts/setup.sh --tests

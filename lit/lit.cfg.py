@@ -1,0 +1,60 @@
+"""Configures lit. `--param kopt=PATH` chooses the binary under test: by default, the dev build."""
+
+import ctypes
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import lit.formats
+
+# lit defines these before it runs this file.
+config: Any = globals()["config"]
+lit_config: Any = globals()["lit_config"]
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def mlir_prefix() -> Path:
+    """The MLIR that cargo builds with, which brings FileCheck, not, split-file and clang."""
+    name = "MLIR_SYS_220_PREFIX"
+    return Path(os.environ.get(name) or tomllib.loads((ROOT / ".cargo/config.toml").read_text())["env"][name])
+
+
+def has_gpu() -> bool:
+    try:
+        return bool(ctypes.CDLL("libcuda.so.1").cuInit(0) == 0)
+    except OSError:
+        return False
+
+
+kopt = Path(lit_config.params.get("kopt", ROOT / "target/debug/kopt")).absolute()
+if not kopt.is_file():
+    lit_config.fatal(f"{kopt} does not exist; run `make test-lit`, or pass --param kopt=PATH")
+
+config.name = "kopt"
+config.test_format = lit.formats.ShTest(execute_external=False)
+config.suffixes = [".mlir", ".ll", ".test", ".cu"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(ROOT / "lit")
+config.test_exec_root = str(ROOT / "target/lit")
+config.substitutions.append(("%{examples}", str(ROOT / "examples")))
+config.available_features.add("gpu" if has_gpu() else "no-gpu")
+
+# lit clears the environment. These are how kopt finds NVIDIA's libraries and the GPU.
+for variable in (
+    "CONDA_PREFIX",
+    "CUDA_HOME",
+    "CUDA_PATH",
+    "CUDA_VISIBLE_DEVICES",
+    "HOME",
+    "KOPT_CUDA_HOME",
+    "VIRTUAL_ENV",
+    "XDG_DATA_HOME",
+):
+    if variable in os.environ:
+        config.environment[variable] = os.environ[variable]
+config.environment["KOPT_CACHE"] = "off"
+config.environment["PATH"] = os.pathsep.join(
+    [str(kopt.parent), str(mlir_prefix() / "bin"), os.environ["PATH"]]
+)
