@@ -1,5 +1,24 @@
-//! The kernel dialect, and a thin typed layer over MLIR.
+//! The `kernel` dialect, and a thin typed layer over MLIR.
+//!
+//! [`ir`] has handles to the IR and a builder, [`ops`] has a view of each op that is generated from its ODS
+//! record, and [`pass`] makes a Rust function into an MLIR pass. Code above this crate needs no `unsafe` and
+//! no op names.
 
+mod context;
 mod diagnostic;
+mod element;
+mod error;
+mod ffi;
+mod function;
+pub mod ir;
+pub mod ops;
+mod opt_main;
+pub mod pass;
+mod verify;
 
+pub use context::{Context, Module};
 pub use diagnostic::{Diagnostic, Severity, SourceLocation};
+pub use element::{check_array_type, check_element_type};
+pub use error::{Error, Result};
+pub use function::Function;
+pub use opt_main::opt_main;

@@ -1,0 +1,9 @@
+// The `kernel` dialect: one file for each family of ops.
+
+include "Base.td"
+include "Functions.td"
+include "Position.td"
+include "Arrays.td"
+include "Synchronisation.td"
+include "Warp.td"
+include "Atomics.td"

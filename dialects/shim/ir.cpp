@@ -1,0 +1,72 @@
+// Queries and edits of the IR that MLIR's C API lacks.
+
+#include "mlir-c/Diagnostics.h"
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Transforms/RegionUtils.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+
+extern "C" {
+
+// Reads text or bytecode under a file name. Users see no dump of the op beneath each diagnostic.
+MlirModule koptParse(MlirContext context, MlirStringRef name, MlirStringRef bytes) {
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(unwrap(bytes), unwrap(name)), SMLoc());
+  unwrap(context)->printOpOnDiagnostic(false);
+  return wrap(parseSourceFile<ModuleOp>(sources, unwrap(context)).release());
+}
+
+struct KoptMessage {
+  MlirLocation location;
+  MlirStringRef text;
+};
+
+// Emits the first message, with the rest as its notes.
+void koptEmit(MlirDiagnosticSeverity severity, const KoptMessage *messages, size_t count) {
+  Location location = unwrap(messages->location);
+  InFlightDiagnostic diagnostic = severity == MlirDiagnosticError     ? emitError(location)
+                                  : severity == MlirDiagnosticWarning ? emitWarning(location)
+                                                                      : emitRemark(location);
+  diagnostic << Twine(unwrap(messages->text));
+  for (const KoptMessage &note : ArrayRef(messages, count).drop_front())
+    diagnostic.attachNote(unwrap(note.location)) << Twine(unwrap(note.text));
+}
+
+// Sets a property that is not stored as an attribute.
+bool koptSetProperty(MlirOperation raw, MlirStringRef name, MlirAttribute value) {
+  Operation *op = unwrap(raw);
+  NamedAttrList properties(dyn_cast_or_null<DictionaryAttr>(op->getPropertiesAsAttribute()));
+  properties.set(unwrap(name), unwrap(value));
+  return succeeded(
+      op->setPropertiesFromAttribute(properties.getDictionary(op->getContext()), [&] { return op->emitError(); }));
+}
+
+bool koptIsMemoryEffectFree(MlirOperation op) { return isMemoryEffectFree(unwrap(op)); }
+
+void koptEraseUnreachableBlocks(MlirOperation op) {
+  IRRewriter rewriter(unwrap(op)->getContext());
+  (void)eraseUnreachableBlocks(rewriter, unwrap(op)->getRegions());
+}
+
+// Visits each operand that a branch, or an op with regions, forwards, with the value that receives it.
+void koptForwardedOperands(MlirOperation op, void (*visit)(MlirOpOperand, MlirValue, void *), void *data) {
+  if (auto branch = dyn_cast<BranchOpInterface>(unwrap(op)))
+    for (OpOperand &operand : branch->getOpOperands())
+      if (std::optional<BlockArgument> argument = branch.getSuccessorBlockArgument(operand.getOperandNumber()))
+        visit(wrap(&operand), wrap(*argument), data);
+
+  if (auto branch = dyn_cast<RegionBranchOpInterface>(unwrap(op))) {
+    RegionBranchSuccessorMapping mapping;
+    branch.getSuccessorOperandInputMapping(mapping);
+    for (auto &[operand, inputs] : mapping)
+      for (Value input : inputs)
+        visit(wrap(operand), wrap(input), data);
+  }
+}
+}

@@ -1,0 +1,117 @@
+//! The one way to make an MLIR context, and the modules that live in it.
+
+#![allow(unsafe_code)]
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use melior::diagnostic::{DiagnosticHandlerId, DiagnosticSeverity};
+use melior::dialect::DialectRegistry;
+use melior::pass::PassManager;
+
+use crate::ffi::{lend, mlir};
+use crate::ir::{Location, Op};
+use crate::{Diagnostic, Severity};
+
+/// An MLIR context that knows the dialects that kopt lowers, and keeps its diagnostics as data.
+///
+/// It runs on the calling thread alone. Compilations run in parallel by having a context each.
+pub struct Context {
+    context: melior::Context,
+    handler: DiagnosticHandlerId,
+    diagnostics: Rc<RefCell<Vec<Diagnostic>>>,
+}
+
+/// A `builtin.module` that its holder owns.
+pub struct Module<'c> {
+    module: melior::ir::Module<'c>,
+    context: &'c Context,
+}
+
+impl Context {
+    /// A context with every dialect loaded, since a type made before its dialect crashes.
+    pub fn new() -> Self {
+        let registry = DialectRegistry::new();
+        mlir!(koptRegisterDialects(registry.to_raw()));
+        mlir!(koptRegisterLowerings(registry.to_raw()));
+        let context = melior::Context::new_with_registry(&registry, false);
+        context.load_all_available_dialects();
+
+        let diagnostics = Rc::new(RefCell::new(Vec::new()));
+        let sink = Rc::clone(&diagnostics);
+        let handler = context.attach_diagnostic_handler(move |diagnostic| {
+            sink.borrow_mut().push(to_data(&diagnostic));
+            true
+        });
+        Self { context, handler, diagnostics }
+    }
+
+    /// Reads and verifies text or bytecode. Locations that the source does not give point into `name`.
+    pub fn parse(&self, name: &str, bytes: &[u8]) -> Option<Module<'_>> {
+        let raw = mlir!(koptParse(self.context.to_raw(), lend(name), lend(bytes)));
+        // SAFETY: the parser gave the module up, and it belongs to this context.
+        let module = unsafe { melior::ir::Module::from_option_raw(raw) }?;
+        Some(Module { module, context: self })
+    }
+
+    /// What has been reported since the last call.
+    pub fn take_diagnostics(&self) -> Vec<Diagnostic> {
+        self.diagnostics.take()
+    }
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        self.context.detach_diagnostic_handler(self.handler);
+    }
+}
+
+impl<'c> Module<'c> {
+    /// The `builtin.module` op.
+    pub fn op(&self) -> Op<'_> {
+        Op::wrap(mlir!(mlirModuleGetOperation(self.module.to_raw())))
+    }
+
+    /// The module as melior's type, for its execution engine.
+    pub fn as_melior(&self) -> &melior::ir::Module<'c> {
+        &self.module
+    }
+
+    /// Runs registered passes, written as for `--pass-pipeline` but without the outer `builtin.module(…)`.
+    /// The IR is not verified between them.
+    #[must_use]
+    pub fn run(&mut self, passes: &str) -> bool {
+        let manager = PassManager::new(&self.context.context);
+        manager.enable_verifier(false);
+        let pipeline = format!("builtin.module({passes})");
+        if let Err(error) =
+            melior::utility::parse_pass_pipeline(manager.as_operation_pass_manager(), &pipeline)
+        {
+            self.op().location().error(error.to_string()).emit(Severity::Error);
+            return false;
+        }
+        manager.run(&mut self.module).is_ok()
+    }
+}
+
+fn to_data(diagnostic: &melior::diagnostic::Diagnostic) -> Diagnostic {
+    let severity = match diagnostic.severity() {
+        DiagnosticSeverity::Error => Severity::Error,
+        DiagnosticSeverity::Warning => Severity::Warning,
+        DiagnosticSeverity::Note => Severity::Note,
+        DiagnosticSeverity::Remark => Severity::Remark,
+    };
+    let mut frames = Location::wrap(diagnostic.location().to_raw()).frames().into_iter();
+    let mut data = Diagnostic::new(severity, frames.next(), diagnostic.to_string());
+    data.notes.extend(frames.map(|caller| Diagnostic::new(Severity::Note, Some(caller), "called from here")));
+    data.notes.extend(
+        (0..diagnostic.note_count()).flat_map(|index| diagnostic.note(index)).map(|note| to_data(&note)),
+    );
+    data
+}

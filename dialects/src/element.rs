@@ -1,0 +1,72 @@
+//! The types that arrays hold, and how they lie in memory.
+
+use crate::ir::{Float, Layout, MemRef, Type, TypeKind};
+
+/// Why `ty` is not an element type, if it is not.
+pub fn check_element_type(ty: Type) -> Result<(), String> {
+    let is_number = |ty: Type| {
+        matches!(ty.kind(), TypeKind::Integer(1 | 8 | 16 | 32 | 64) | TypeKind::Index | TypeKind::Float(_))
+    };
+    let valid = match ty.kind() {
+        TypeKind::Complex(part) => matches!(part.as_float(), Some(Float::F32 | Float::F64)),
+        TypeKind::Vector(shape, lane) => match shape[..] {
+            [1..=4] => is_number(lane),
+            [8] => matches!(lane.as_float(), Some(Float::F16 | Float::BF16)),
+            _ => false,
+        },
+        _ => is_number(ty),
+    };
+    valid.then_some(()).ok_or_else(|| {
+        format!(
+            "{ty} is not an element type; those are i1, i8, i16, i32, i64, index, f16, bf16, f32, f64, \
+             complex<f32>, complex<f64>, and vectors of 1 to 4 numbers (8 for f16 and bf16)"
+        )
+    })
+}
+
+/// The parts of `ty` if it is an array type, or else why it is not.
+pub fn check_array_type(ty: Type) -> Result<MemRef, String> {
+    let memref = ty.as_memref().ok_or_else(|| format!("an array must have a rank, which {ty} has not"))?;
+    check_element_type(memref.element)?;
+    if let TypeKind::Vector(shape, lane) = memref.element.kind()
+        && shape == [3]
+    {
+        return Err(format!(
+            "an array cannot hold {}, whose size and alignment differ; use a last dimension of 3, as in memref<?x3x{lane}>",
+            memref.element
+        ));
+    }
+    if memref.layout == Layout::Other {
+        return Err(format!("an array's layout must be the identity or strided, which that of {ty} is not"));
+    }
+    Ok(memref)
+}
+
+impl Type<'_> {
+    /// The bytes that a value of an element type takes in memory, where an i1 is a byte.
+    pub fn size_in_memory(self) -> u64 {
+        match self.kind() {
+            TypeKind::Vector(shape, lane) => shape.iter().product::<i64>() as u64 * lane.size_in_memory(),
+            _ => self.bits().expect("an element type has a size").div_ceil(8),
+        }
+    }
+
+    /// The alignment of an element type: its size, at most 16, and for a complex number that of its parts.
+    pub fn alignment_in_memory(self) -> u64 {
+        match self.kind() {
+            TypeKind::Complex(part) => part.size_in_memory(),
+            _ => self.size_in_memory().min(16),
+        }
+    }
+}
+
+impl MemRef<'_> {
+    /// The bytes of a contiguous array of this type, if the shape is static and they fit 63 bits.
+    pub fn size_in_memory(&self) -> Option<u64> {
+        let bytes = self
+            .shape
+            .iter()
+            .try_fold(self.element.size_in_memory() as i64, |bytes, size| bytes.checked_mul((*size)?));
+        bytes.map(|bytes| bytes as u64)
+    }
+}

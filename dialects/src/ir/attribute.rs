@@ -1,0 +1,186 @@
+//! Attributes. Each constructor has a reader of the same name after `as_`.
+
+use super::{Cx, Nullable, Type, TypeKind, handle};
+use crate::ffi::{self, MlirStringRef, lend, mlir};
+
+handle! {
+    /// A constant of any kind.
+    Attr(MlirAttribute), printed by mlirAttributePrint
+}
+
+impl<'c> Attr<'c> {
+    pub fn cx(self) -> Cx<'c> {
+        Cx::wrap(mlir!(mlirAttributeGetContext(self.raw)))
+    }
+
+    /// A dialect's attribute that the C API cannot make, from its text.
+    pub(crate) fn parse(cx: Cx<'c>, text: &str) -> Self {
+        Self::wrap(mlir!(mlirAttributeParseGet(cx.raw, lend(text))))
+            .non_null()
+            .expect("the text is an attribute")
+    }
+
+    pub fn unit(cx: Cx<'c>) -> Self {
+        Self::wrap(mlir!(mlirUnitAttrGet(cx.raw)))
+    }
+
+    /// An integer or an index, truncated to its type.
+    pub fn integer(ty: Type<'c>, value: i64) -> Self {
+        Self::wrap(mlir!(mlirIntegerAttrGet(ty.raw, value)))
+    }
+
+    /// The nearest value of a float type.
+    pub fn float(ty: Type<'c>, value: f64) -> Self {
+        Self::wrap(mlir!(mlirFloatAttrDoubleGet(ty.cx().raw, ty.raw, value)))
+    }
+
+    /// A vector with `lane` in every lane.
+    pub fn splat(vector: Type<'c>, lane: Self) -> Self {
+        Self::wrap(mlir!(mlirDenseElementsAttrSplatGet(vector.raw, lane.raw)))
+    }
+
+    pub fn i32(cx: Cx<'c>, value: i32) -> Self {
+        Self::integer(cx.int(32), value.into())
+    }
+
+    pub fn i64(cx: Cx<'c>, value: i64) -> Self {
+        Self::integer(cx.int(64), value)
+    }
+
+    pub fn string(cx: Cx<'c>, text: &(impl AsRef<[u8]> + ?Sized)) -> Self {
+        Self::wrap(mlir!(mlirStringAttrGet(cx.raw, lend(text))))
+    }
+
+    pub fn symbol(cx: Cx<'c>, name: &str) -> Self {
+        Self::wrap(mlir!(mlirFlatSymbolRefAttrGet(cx.raw, lend(name))))
+    }
+
+    pub fn ty(_: Cx<'c>, ty: Type<'c>) -> Self {
+        Self::wrap(mlir!(mlirTypeAttrGet(ty.raw)))
+    }
+
+    pub fn i32s(cx: Cx<'c>, values: &[i32]) -> Self {
+        Self::wrap(mlir!(mlirDenseI32ArrayGet(cx.raw, values.len() as isize, values.as_ptr())))
+    }
+
+    pub fn i64s(cx: Cx<'c>, values: &[i64]) -> Self {
+        Self::wrap(mlir!(mlirDenseI64ArrayGet(cx.raw, values.len() as isize, values.as_ptr())))
+    }
+
+    pub fn array(cx: Cx<'c>, items: &[Self]) -> Self {
+        Self::wrap(mlir!(mlirArrayAttrGet(cx.raw, items.len() as isize, items.as_ptr().cast())))
+    }
+
+    pub fn dictionary(cx: Cx<'c>, entries: &[(&str, Self)]) -> Self {
+        let entries: Vec<_> = entries.iter().map(|(name, value)| value.named(name)).collect();
+        Self::wrap(mlir!(mlirDictionaryAttrGet(cx.raw, entries.len() as isize, entries.as_ptr())))
+    }
+
+    /// The linkage of an `llvm` symbol that other modules see, or of one that they do not.
+    pub fn linkage(cx: Cx<'c>, visible: bool) -> Self {
+        let linkage = match visible {
+            true => ffi::MlirLLVMLinkage_MlirLLVMLinkageExternal,
+            false => ffi::MlirLLVMLinkage_MlirLLVMLinkageInternal,
+        };
+        Self::wrap(mlir!(mlirLLVMLinkageAttrGet(cx.raw, linkage)))
+    }
+
+    /// Dense elements under another shaped type with as many elements.
+    pub fn reshape(self, ty: Type<'c>) -> Self {
+        assert!(mlir!(mlirAttributeIsADenseElements(self.raw)));
+        Self::wrap(mlir!(mlirDenseElementsAttrReshapeGet(self.raw, ty.raw)))
+    }
+
+    pub(super) fn named(self, name: &str) -> ffi::MlirNamedAttribute {
+        mlir!(mlirNamedAttributeGet(mlir!(mlirIdentifierGet(self.cx().raw, lend(name))), self.raw))
+    }
+
+    /// The type of a typed attribute.
+    pub fn value_type(self) -> Type<'c> {
+        Type::wrap(mlir!(mlirAttributeGetType(self.raw)))
+    }
+
+    pub fn is_unit(self) -> bool {
+        mlir!(mlirAttributeIsAUnit(self.raw))
+    }
+
+    pub fn as_i32(self) -> Option<i32> {
+        self.as_i64()?.try_into().ok()
+    }
+
+    /// A signless integer of up to 64 bits, or an index, sign-extended.
+    pub fn as_i64(self) -> Option<i64> {
+        let fits = || matches!(self.value_type().kind(), TypeKind::Integer(1..=64) | TypeKind::Index);
+        (mlir!(mlirAttributeIsAInteger(self.raw)) && fits())
+            .then(|| mlir!(mlirIntegerAttrGetValueInt(self.raw)))
+    }
+
+    pub fn as_bytes(self) -> Option<&'c [u8]> {
+        mlir!(mlirAttributeIsAString(self.raw)).then(|| ffi::bytes(mlir!(mlirStringAttrGetValue(self.raw))))
+    }
+
+    /// A string. One that is not UTF-8 reads as U+FFFD; `kernel-check-program` refuses those where it matters.
+    pub fn as_string(self) -> Option<&'c str> {
+        mlir!(mlirAttributeIsAString(self.raw)).then(|| text(mlir!(mlirStringAttrGetValue(self.raw))))
+    }
+
+    pub fn as_symbol(self) -> Option<&'c str> {
+        mlir!(mlirAttributeIsAFlatSymbolRef(self.raw))
+            .then(|| text(mlir!(mlirFlatSymbolRefAttrGetValue(self.raw))))
+    }
+
+    pub fn as_ty(self) -> Option<Type<'c>> {
+        mlir!(mlirAttributeIsAType(self.raw)).then(|| Type::wrap(mlir!(mlirTypeAttrGetValue(self.raw))))
+    }
+
+    pub fn as_i32s(self) -> Option<Vec<i32>> {
+        let count = mlir!(mlirAttributeIsADenseI32Array(self.raw))
+            .then(|| mlir!(mlirDenseArrayGetNumElements(self.raw)))?;
+        Some((0..count).map(|i| mlir!(mlirDenseI32ArrayGetElement(self.raw, i))).collect())
+    }
+
+    pub fn as_i64s(self) -> Option<Vec<i64>> {
+        let count = mlir!(mlirAttributeIsADenseI64Array(self.raw))
+            .then(|| mlir!(mlirDenseArrayGetNumElements(self.raw)))?;
+        Some((0..count).map(|i| mlir!(mlirDenseI64ArrayGetElement(self.raw, i))).collect())
+    }
+
+    pub fn as_array(self) -> Option<Vec<Self>> {
+        let count =
+            mlir!(mlirAttributeIsAArray(self.raw)).then(|| mlir!(mlirArrayAttrGetNumElements(self.raw)))?;
+        Some((0..count).map(|i| Self::wrap(mlir!(mlirArrayAttrGetElement(self.raw, i)))).collect())
+    }
+
+    /// For each result of an affine map, the dimension that it is, or `None` if it is anything else.
+    pub fn as_dimension_map(self) -> Option<Vec<Option<usize>>> {
+        let map =
+            mlir!(mlirAttributeIsAAffineMap(self.raw)).then(|| mlir!(mlirAffineMapAttrGetValue(self.raw)))?;
+        let results =
+            (0..mlir!(mlirAffineMapGetNumResults(map))).map(|i| mlir!(mlirAffineMapGetResult(map, i)));
+        let dimension =
+            |e| mlir!(mlirAffineExprIsADim(e)).then(|| mlir!(mlirAffineDimExprGetPosition(e)) as usize);
+        Some(results.map(dimension).collect())
+    }
+
+    /// Dense numbers as they lie in memory, with a byte for an i1. Of a splat, only one element.
+    pub fn as_dense_bytes(self) -> Option<Vec<u8>> {
+        let raw = self.raw;
+        mlir!(mlirAttributeIsADenseElements(raw)).then_some(())?;
+        let element = Type::wrap(mlir!(mlirShapedTypeGetElementType(self.value_type().raw)));
+        let total = mlir!(mlirElementsAttrGetNumElements(raw)) as usize;
+        let count = if mlir!(mlirDenseElementsAttrIsSplat(raw)) { total.min(1) } else { total };
+        Some(match element.bits()? {
+            1 => {
+                (0..count).map(|i| mlir!(mlirDenseElementsAttrGetBoolValue(raw, i as isize)).into()).collect()
+            }
+            bits => {
+                let data = mlir!(mlirDenseElementsAttrGetRawData(raw)).cast();
+                ffi::bytes(MlirStringRef { data, length: count * bits.div_ceil(8) as usize }).to_vec()
+            }
+        })
+    }
+}
+
+fn text<'c>(string: MlirStringRef) -> &'c str {
+    std::str::from_utf8(ffi::bytes(string)).unwrap_or("\u{FFFD}")
+}

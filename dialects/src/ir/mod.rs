@@ -1,0 +1,74 @@
+//! Handles to MLIR's IR, and a builder.
+//!
+//! A handle is a pointer that is `Copy`, hashes by identity, and cannot outlive its context. As in MLIR's C++,
+//! it does not keep its op alive: after [`Op::erase`], the handles to that op, to its results and to everything
+//! nested in it must not be used.
+
+mod attribute;
+mod block;
+mod builder;
+mod location;
+mod op;
+mod types;
+mod value;
+
+pub use attribute::Attr;
+pub use block::{Block, Region};
+pub(crate) use builder::OpState;
+pub use builder::{Builder, Mapping};
+pub use location::Location;
+pub use op::{Op, View};
+pub use types::{Cx, Float, Layout, MemRef, Type, TypeKind};
+pub use value::{Use, Value};
+
+/// Declares a handle over one of the C API's structs. It has the struct's layout, so slices pass as they are.
+macro_rules! handle {
+    ($(#[$doc:meta])* $name:ident($raw:ident) $(, printed by $print:ident)?) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        #[repr(transparent)]
+        pub struct $name<'c> {
+            pub(crate) raw: $crate::ffi::$raw,
+            context: std::marker::PhantomData<&'c ()>,
+        }
+
+        impl $name<'_> {
+            pub(crate) fn wrap(raw: $crate::ffi::$raw) -> Self {
+                Self { raw, context: std::marker::PhantomData }
+            }
+        }
+
+        impl $crate::ir::Nullable for $name<'_> {
+            fn non_null(self) -> Option<Self> {
+                (!self.raw.ptr.is_null()).then_some(self)
+            }
+        }
+
+        impl PartialEq for $name<'_> {
+            fn eq(&self, other: &Self) -> bool {
+                self.raw.ptr == other.raw.ptr
+            }
+        }
+
+        impl Eq for $name<'_> {}
+
+        impl std::hash::Hash for $name<'_> {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                self.raw.ptr.hash(state);
+            }
+        }
+
+        $(impl std::fmt::Display for $name<'_> {
+            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                let text = $crate::ffi::collect(|write, data| $crate::ffi::mlir!($print(self.raw, write, data)));
+                f.write_str(&String::from_utf8_lossy(&text))
+            }
+        })?
+    };
+}
+use handle;
+
+/// The C API says "none" with a null handle.
+trait Nullable: Sized {
+    fn non_null(self) -> Option<Self>;
+}

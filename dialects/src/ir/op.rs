@@ -1,0 +1,243 @@
+//! Operations of any dialect.
+
+#![allow(unsafe_code)]
+
+use std::ffi::c_void;
+use std::iter::successors;
+use std::ops::Range;
+
+use super::{Attr, Block, Cx, Location, Nullable, Region, Use, Value, handle};
+use crate::Error;
+use crate::ffi::{self, MlirOpOperand, MlirOperation, MlirValue, lend, mlir};
+
+handle! {
+    /// An operation. [`Op::cast`] gives its typed view.
+    Op(MlirOperation), printed by mlirOperationPrint
+}
+
+/// A typed view of some ops.
+pub trait View<'c>: Copy {
+    /// The view of `op`, if it is such an op.
+    fn of(op: Op<'c>) -> Option<Self>;
+}
+
+impl<'c> Op<'c> {
+    pub fn cast<V: View<'c>>(self) -> Option<V> {
+        V::of(self)
+    }
+
+    pub fn is<V: View<'c>>(self) -> bool {
+        V::of(self).is_some()
+    }
+
+    /// The name with its dialect, for messages.
+    pub fn name(self) -> &'c str {
+        let name = mlir!(mlirIdentifierStr(mlir!(mlirOperationGetName(self.raw))));
+        std::str::from_utf8(ffi::bytes(name)).unwrap_or_default()
+    }
+
+    pub fn dialect(self) -> &'c str {
+        self.name().split('.').next().unwrap_or_default()
+    }
+
+    pub fn cx(self) -> Cx<'c> {
+        Cx::wrap(mlir!(mlirOperationGetContext(self.raw)))
+    }
+
+    pub fn location(self) -> Location<'c> {
+        Location::wrap(mlir!(mlirOperationGetLocation(self.raw)))
+    }
+
+    /// A message at the op's location.
+    pub fn error(self, message: impl Into<String>) -> Error<'c> {
+        self.location().error(message)
+    }
+
+    /// The C API's handle, for translation to LLVM IR.
+    pub fn to_raw(self) -> MlirOperation {
+        self.raw
+    }
+
+    /// Whether the op and all in it are valid. What is not goes to the context's diagnostics.
+    #[must_use]
+    pub fn verify(self) -> bool {
+        mlir!(mlirOperationVerify(self.raw))
+    }
+
+    /// Whether the op has the `kernel` dialect's `Convergent` trait.
+    pub fn is_convergent(self) -> bool {
+        mlir!(koptIsConvergent(self.raw))
+    }
+
+    pub fn is_memory_effect_free(self) -> bool {
+        mlir!(koptIsMemoryEffectFree(self.raw))
+    }
+}
+
+/// Operands and results.
+impl<'c> Op<'c> {
+    pub fn operand_count(self) -> usize {
+        mlir!(mlirOperationGetNumOperands(self.raw)) as usize
+    }
+
+    pub fn operand(self, index: usize) -> Value<'c> {
+        assert!(index < self.operand_count(), "{} has no operand {index}", self.name());
+        Value::wrap(mlir!(mlirOperationGetOperand(self.raw, index as isize)))
+    }
+
+    pub fn operands(self) -> impl Iterator<Item = Value<'c>> {
+        (0..self.operand_count()).map(move |index| self.operand(index))
+    }
+
+    pub fn set_operand(self, index: usize, value: Value<'c>) {
+        assert!(index < self.operand_count(), "{} has no operand {index}", self.name());
+        mlir!(mlirOperationSetOperand(self.raw, index as isize, value.raw));
+    }
+
+    pub fn set_operands(self, values: &[Value<'c>]) {
+        mlir!(mlirOperationSetOperands(self.raw, values.len() as isize, values.as_ptr().cast()));
+    }
+
+    /// The operands of one group, in an op that records each group's size.
+    pub(crate) fn segment(self, group: usize) -> Range<usize> {
+        let sizes =
+            self.attribute("operandSegmentSizes").and_then(Attr::as_i32s).expect("the op has segments");
+        let start = sizes[..group].iter().sum::<i32>() as usize;
+        start..start + sizes[group] as usize
+    }
+
+    pub fn results(self) -> impl Iterator<Item = Value<'c>> {
+        let count = mlir!(mlirOperationGetNumResults(self.raw));
+        (0..count).map(move |index| Value::wrap(mlir!(mlirOperationGetResult(self.raw, index))))
+    }
+
+    /// The first result.
+    pub fn result(self) -> Value<'c> {
+        self.results().next().expect("the op has a result")
+    }
+
+    /// Each operand that a branch or an op with regions passes on, with the block argument or result that it
+    /// becomes. The operands of the regions' terminators are among them. The order is arbitrary.
+    pub fn forwarded_operands(self) -> Vec<(Use<'c>, Value<'c>)> {
+        extern "C" fn visit(operand: MlirOpOperand, value: MlirValue, data: *mut c_void) {
+            // SAFETY: `data` is the vector below, which nothing else touches during the call.
+            unsafe { &mut *data.cast::<Vec<(Use, Value)>>() }.push((Use::wrap(operand), Value::wrap(value)));
+        }
+        let mut edges = Vec::new();
+        mlir!(koptForwardedOperands(self.raw, visit, (&raw mut edges).cast()));
+        edges
+    }
+}
+
+/// Attributes, inherent or discardable.
+impl<'c> Op<'c> {
+    pub fn attribute(self, name: &str) -> Option<Attr<'c>> {
+        Attr::wrap(mlir!(mlirOperationGetAttributeByName(self.raw, lend(name)))).non_null()
+    }
+
+    pub fn set_attribute(self, name: &str, value: Attr<'c>) {
+        mlir!(mlirOperationSetAttributeByName(self.raw, lend(name), value.raw));
+    }
+
+    pub fn remove_attribute(self, name: &str) {
+        mlir!(mlirOperationRemoveAttributeByName(self.raw, lend(name)));
+    }
+
+    /// Sets a property that is not stored as an attribute, from its attribute form.
+    pub fn set_property(self, name: &str, value: Attr<'c>) {
+        assert!(
+            mlir!(koptSetProperty(self.raw, lend(name), value.raw)),
+            "{} has no such {name}",
+            self.name()
+        );
+    }
+
+    /// Gives `other` the attributes that this op has beyond those of its record.
+    pub fn copy_discardable_attributes(self, other: Self) {
+        for index in 0..mlir!(mlirOperationGetNumDiscardableAttributes(self.raw)) {
+            let named = mlir!(mlirOperationGetDiscardableAttribute(self.raw, index));
+            mlir!(mlirOperationSetAttributeByName(
+                other.raw,
+                mlir!(mlirIdentifierStr(named.name)),
+                named.attribute
+            ));
+        }
+    }
+}
+
+/// The op's place in the tree.
+impl<'c> Op<'c> {
+    pub fn block(self) -> Block<'c> {
+        Block::wrap(mlir!(mlirOperationGetBlock(self.raw))).non_null().expect("the op is in a block")
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        Self::wrap(mlir!(mlirOperationGetParentOperation(self.raw))).non_null()
+    }
+
+    /// The nearest op around this one that is a `V`.
+    pub fn enclosing<V: View<'c>>(self) -> Option<V> {
+        successors(self.parent(), |op| op.parent()).find_map(V::of)
+    }
+
+    pub fn next(self) -> Option<Self> {
+        Self::wrap(mlir!(mlirOperationGetNextInBlock(self.raw))).non_null()
+    }
+
+    pub fn regions(self) -> impl Iterator<Item = Region<'c>> {
+        let count = mlir!(mlirOperationGetNumRegions(self.raw));
+        (0..count).map(move |index| Region::wrap(mlir!(mlirOperationGetRegion(self.raw, index))))
+    }
+
+    pub fn region(self, index: usize) -> Region<'c> {
+        self.regions().nth(index).expect("the op has the region")
+    }
+
+    pub fn successors(self) -> impl DoubleEndedIterator<Item = Block<'c>> {
+        let count = mlir!(mlirOperationGetNumSuccessors(self.raw));
+        (0..count).map(move |index| Block::wrap(mlir!(mlirOperationGetSuccessor(self.raw, index))))
+    }
+
+    /// The ops directly in this op's regions.
+    pub fn children(self) -> Vec<Self> {
+        self.regions().flat_map(Region::blocks).flat_map(Block::ops).collect()
+    }
+
+    /// The ops nested in this one at any depth, each before those nested in it. Blocks come in
+    /// [dominance order](Region::blocks_in_dominance_order), so a definition comes before its uses.
+    ///
+    /// It is a snapshot: a loop over it may insert ops, and may erase the current one if that has no regions.
+    pub fn descendants(self) -> Vec<Self> {
+        let (mut found, mut pending) = (Vec::new(), vec![self]);
+        while let Some(op) = pending.pop() {
+            let start = pending.len();
+            pending.extend(op.regions().flat_map(Region::blocks_in_dominance_order).flat_map(Block::ops));
+            pending[start..].reverse();
+            found.extend((op != self).then_some(op));
+        }
+        found
+    }
+
+    /// The [descendants](Self::descendants) that are `V`s.
+    pub fn all<V: View<'c>>(self) -> Vec<V> {
+        self.descendants().into_iter().filter_map(V::of).collect()
+    }
+
+    /// Destroys the op, whose results must be unused.
+    pub fn erase(self) {
+        assert!(!self.results().any(Value::is_used), "{} is erased while in use", self.name());
+        mlir!(mlirOperationDestroy(self.raw));
+    }
+
+    /// Makes the users of each result use the value in its place, and erases the op.
+    pub fn replace(self, values: &[Value<'c>]) {
+        assert_eq!(self.results().count(), values.len(), "{} needs a value for each result", self.name());
+        self.results().zip(values).for_each(|(result, value)| result.replace_uses(*value));
+        self.erase();
+    }
+
+    /// Erases the blocks, at any depth, that no branch leads to.
+    pub fn erase_unreachable_blocks(self) {
+        mlir!(koptEraseUnreachableBlocks(self.raw));
+    }
+}
