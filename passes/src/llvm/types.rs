@@ -1,0 +1,113 @@
+//! Types, and their layout in memory.
+
+use std::ffi::CStr;
+use std::fmt;
+
+use llvm_sys::LLVMTypeKind::*;
+use llvm_sys::core::*;
+use llvm_sys::prelude::*;
+use llvm_sys::target::*;
+
+use super::take_message;
+
+handle! {
+    /// A type. It displays as LLVM's text.
+    Type(LLVMTypeRef)
+}
+
+pub(crate) enum TypeKind<'m> {
+    Void,
+    Int(u32),
+    Half,
+    BFloat,
+    Float,
+    Double,
+    /// A pointer into this address space.
+    Pointer(u32),
+    Vector(u32, Type<'m>),
+    Array(u64, Type<'m>),
+    Struct {
+        fields: Vec<Type<'m>>,
+        packed: bool,
+    },
+    Other,
+}
+
+impl<'m> Type<'m> {
+    pub fn kind(self) -> TypeKind<'m> {
+        let raw = self.0;
+        // SAFETY: the type is live, and each arm asks only what its kind has.
+        unsafe {
+            let element = || Type::new(LLVMGetElementType(raw));
+            match LLVMGetTypeKind(raw) {
+                LLVMVoidTypeKind => TypeKind::Void,
+                LLVMIntegerTypeKind => TypeKind::Int(LLVMGetIntTypeWidth(raw)),
+                LLVMHalfTypeKind => TypeKind::Half,
+                LLVMBFloatTypeKind => TypeKind::BFloat,
+                LLVMFloatTypeKind => TypeKind::Float,
+                LLVMDoubleTypeKind => TypeKind::Double,
+                LLVMPointerTypeKind => TypeKind::Pointer(LLVMGetPointerAddressSpace(raw)),
+                LLVMVectorTypeKind => TypeKind::Vector(LLVMGetVectorSize(raw), element()),
+                LLVMArrayTypeKind => TypeKind::Array(LLVMGetArrayLength2(raw), element()),
+                LLVMStructTypeKind if LLVMIsOpaqueStruct(raw) == 0 => TypeKind::Struct {
+                    fields: (0..LLVMCountStructElementTypes(raw))
+                        .map(|index| Type::new(LLVMStructGetTypeAtIndex(raw, index)))
+                        .collect(),
+                    packed: LLVMIsPackedStruct(raw) != 0,
+                },
+                _ => TypeKind::Other,
+            }
+        }
+    }
+
+    fn is_sized(self) -> bool {
+        // SAFETY: the type is live.
+        unsafe { LLVMTypeIsSized(self.0) != 0 }
+    }
+}
+
+impl fmt::Display for Type<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        // SAFETY: the type is live, and the message is ours.
+        f.write_str(&unsafe { take_message(LLVMPrintTypeToString(self.0)) })
+    }
+}
+
+/// Sizes and offsets in bytes. A type without a size takes no room.
+pub(crate) struct Layout(LLVMTargetDataRef);
+
+impl Layout {
+    /// The layout of a description, which must be well formed: LLVM aborts otherwise.
+    pub fn new(description: &'static CStr) -> Self {
+        // SAFETY: the string ends in a zero.
+        Self(unsafe { LLVMCreateTargetData(description.as_ptr()) })
+    }
+
+    /// The distance between neighbours in an array.
+    pub fn size(&self, ty: Type) -> u64 {
+        // SAFETY: the type is live and has a size.
+        if ty.is_sized() { unsafe { LLVMABISizeOfType(self.0, ty.0) } } else { 0 }
+    }
+
+    pub fn alignment(&self, ty: Type) -> u32 {
+        // SAFETY: the type is live and has a size.
+        if ty.is_sized() { unsafe { LLVMABIAlignmentOfType(self.0, ty.0) } } else { 1 }
+    }
+
+    /// Where each field of a struct starts; nothing for other types.
+    pub fn field_offsets(&self, ty: Type) -> Vec<u64> {
+        let count = match ty.kind() {
+            TypeKind::Struct { fields, .. } if ty.is_sized() => fields.len() as u32,
+            _ => 0,
+        };
+        // SAFETY: the type is a struct with a size, and has this field.
+        (0..count).map(|index| unsafe { LLVMOffsetOfElement(self.0, ty.0, index) }).collect()
+    }
+}
+
+impl Drop for Layout {
+    fn drop(&mut self) {
+        // SAFETY: the layout is ours.
+        unsafe { LLVMDisposeTargetData(self.0) }
+    }
+}

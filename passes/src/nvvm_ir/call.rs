@@ -1,0 +1,193 @@
+//! Calls: of functions, of inline PTX, and of the intrinsics that need more than their operands.
+
+use super::builder::emit;
+use super::function::{Signature, call_attributes, variadic, words};
+use super::memory::check_writable;
+use super::metadata::Metadata;
+use super::operand::Operand;
+use super::types::{GENERIC, Ty};
+use super::{Printer, Result, commas, gpu, quoted_name};
+use crate::llvm::{Call, InlineAsm, Instruction, Value};
+
+impl<'m> Printer<'m> {
+    pub fn call(&mut self, instruction: Instruction<'m>, call: Call<'m>, ty: Ty) -> Result<Operand> {
+        let intrinsic = call.function().and_then(|function| function.intrinsic());
+        if intrinsic == Some("llvm.assume") {
+            return self.assume(call);
+        }
+        if let Some((tag, _)) = call.bundles().first() {
+            return Err(format!("the operand bundle '{tag}' is not supported"));
+        }
+        match (intrinsic, call.inline_asm()) {
+            (Some(name), _) => self.intrinsic(instruction, call, name, ty),
+            (None, Some(asm)) => self.inline_asm(call, &asm, ty),
+            (None, None) => self.function_call(instruction, call),
+        }
+    }
+
+    fn function_call(&mut self, instruction: Instruction<'m>, call: Call<'m>) -> Result<Operand> {
+        if call.is_variadic() {
+            return Err(variadic());
+        }
+        let result = self.slot(instruction.value().ty(), &call.result_attributes())?;
+        let slot =
+            |(index, argument): (_, Value<'m>)| self.slot(argument.ty(), &call.argument_attributes(index));
+        let signature =
+            Signature { result, parameters: call.arguments().enumerate().map(slot).collect::<Result<_>>()? };
+        let direct = match call.function() {
+            Some(kernel) if kernel.is_kernel() => {
+                return Err(format!(
+                    "the kernel {} can be launched but not called",
+                    quoted_name(kernel.value())
+                ));
+            }
+            Some(function) => Some(self.reference(function)?),
+            None => None,
+        };
+        let function_type = signature.function_type();
+        let (callee, convergence) = match direct {
+            Some((symbol, declared)) if declared.function_type() == function_type => {
+                (format!("@{symbol}"), call_attributes(&symbol))
+            }
+            _ => {
+                let pointer = self.operand(call.callee())?;
+                let pointer = self.b.cast("addrspacecast", &pointer, Ty::pointer(GENERIC));
+                (
+                    emit!(self.b, pointer.ty, "bitcast {pointer} to {function_type}*").text.to_string(),
+                    call_attributes(""),
+                )
+            }
+        };
+        let mut arguments = Vec::new();
+        for (mut argument, slot) in self.operands(call.arguments())?.into_iter().zip(&signature.parameters) {
+            if slot.by_value.is_some() {
+                argument = emit!(self.b, slot.ty, "bitcast {argument} to {}", slot.printed_type());
+            }
+            arguments.push(slot.with_name(&argument.text));
+        }
+        let (ty, attributes) = (signature.result.ty, &signature.result.attributes);
+        let (inlining, range) = (words(&call.attributes(), &["noinline"]), self.range(instruction, call, ty));
+        Ok(emit!(
+            self.b,
+            ty,
+            "call {attributes}{ty} {callee}({}) {inlining}{convergence}{range}",
+            commas(arguments)
+        ))
+    }
+
+    fn inline_asm(&mut self, call: Call<'m>, asm: &InlineAsm, ty: Ty) -> Result<Operand> {
+        let operands = self.operands(call.arguments())?;
+        // `memory(none)` is the attribute with no effect set.
+        let pure = !asm.has_side_effects && call.attributes().number("memory") == Some(0);
+        let results = self.results(ty);
+        let results = self.b.foreign_ptx(asm, pure, &results, &operands.iter().collect::<Vec<_>>())?;
+        Ok(self.join(ty, results))
+    }
+
+    fn intrinsic(
+        &mut self,
+        instruction: Instruction<'m>,
+        call: Call<'m>,
+        name: &str,
+        ty: Ty,
+    ) -> Result<Operand> {
+        if matches!(name, "llvm.donothing" | "llvm.experimental.noalias.scope.decl") {
+            return Ok(Operand::undefined(ty));
+        }
+        let (operands, results) = (self.operands(call.arguments())?, self.results(ty));
+        let operands: Vec<_> = operands.iter().collect();
+        let results = match (name, &operands[..]) {
+            ("llvm.memcpy" | "llvm.memcpy.inline", &[to, from, size, volatile]) => {
+                vec![self.transfer(call, "memcpy", [to, from, size, volatile])?]
+            }
+            ("llvm.memmove", &[to, from, size, volatile]) if to.ty == from.ty => {
+                vec![self.transfer(call, "memmove", [to, from, size, volatile])?]
+            }
+            ("llvm.memmove", &[to, from, size, volatile]) => {
+                // The direction comes from comparing the addresses, which takes one address space.
+                check_writable(to)?;
+                let [to, from] =
+                    [to, from].map(|pointer| self.b.cast("addrspacecast", pointer, Ty::pointer(GENERIC)));
+                vec![self.transfer(call, "memmove", [&to, &from, size, volatile])?]
+            }
+            ("llvm.memset" | "llvm.memset.inline", &[to, byte, size, volatile]) => {
+                vec![self.transfer(call, "memset", [to, byte, size, volatile])?]
+            }
+            _ => match gpu::Intrinsic::find(name) {
+                Some(intrinsic) => {
+                    let range = self.range(instruction, call, ty);
+                    self.b.gpu_intrinsic(name, intrinsic, &range, &results, &operands)?
+                }
+                None => self.b.intrinsic(name, &instruction.fast_math(), &results, &operands)?,
+            },
+        };
+        Ok(self.join(ty, results))
+    }
+
+    /// `memcpy`, `memmove` or `memset`, with the alignment of its pointers.
+    fn transfer(&mut self, call: Call<'m>, name: &str, operands: [&Operand; 4]) -> Result<Operand> {
+        let [to, source, size, _] = operands;
+        check_writable(to)?;
+        let overloads = if name == "memset" { vec![to, size] } else { vec![to, source, size] };
+        let suffixes: Vec<_> = overloads.iter().map(|operand| operand.ty.suffix()).collect();
+        let symbol = format!("llvm.{name}.{}", suffixes.join("."));
+        self.b.declare(&symbol, || {
+            format!("declare void @{symbol}({})\n", commas(operands.map(|operand| operand.ty)))
+        });
+        let aligned = |(index, operand): (_, &Operand)| match call.argument_attributes(index).number("align")
+        {
+            Some(bytes) => format!("{} align {bytes} {}", operand.ty, operand.text),
+            None => operand.to_string(),
+        };
+        Ok(emit!(
+            self.b,
+            Ty::Void,
+            "call void @{symbol}({})",
+            commas(operands.into_iter().enumerate().map(aligned))
+        ))
+    }
+
+    /// LLVM 7 has no bundles on `llvm.assume`, and reads an alignment from a test of the low bits.
+    fn assume(&mut self, call: Call<'m>) -> Result<Operand> {
+        let mut facts = self.operands(call.arguments())?;
+        for (tag, operands) in call.bundles() {
+            if let ("align", &[pointer, alignment]) = (&*tag, &operands[..])
+                && let Some(alignment) = alignment.bits().filter(|bytes| bytes.is_power_of_two())
+            {
+                let pointer = self.operand(pointer)?;
+                let address = self.b.bits(&pointer);
+                let low = self.b.binary_with("and", &address, alignment - 1);
+                facts.push(self.b.icmp("eq", &low, &low.like(0)));
+            }
+        }
+        for fact in &facts {
+            self.b.call("llvm.assume", "", Ty::Void, &[fact]);
+        }
+        Ok(Operand::undefined(Ty::Void))
+    }
+
+    /// The `!range` of a call's result, from its attribute or its metadata.
+    fn range(&mut self, instruction: Instruction<'m>, call: Call<'m>, ty: Ty) -> String {
+        match call.result_attributes().range() {
+            Some((low, high)) => self.metadata.range(ty, &[low.cast_unsigned(), high.cast_unsigned()]),
+            None => self.metadata.range(ty, &Metadata::bounds(instruction)),
+        }
+    }
+
+    /// The separate results that make up a call's type.
+    fn results(&self, ty: Ty) -> Vec<Ty> {
+        match ty {
+            Ty::Void => Vec::new(),
+            Ty::Aggregate(_) => self.types.members(ty).collect(),
+            _ => vec![ty],
+        }
+    }
+
+    /// The inverse of [`Self::results`].
+    fn join(&mut self, ty: Ty, mut results: Vec<Operand>) -> Operand {
+        match ty {
+            Ty::Aggregate(_) => self.b.aggregate(ty, &results),
+            _ => results.pop().unwrap_or_else(|| Operand::undefined(ty)),
+        }
+    }
+}

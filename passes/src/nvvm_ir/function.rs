@@ -1,0 +1,185 @@
+//! Functions: their signatures, attributes and blocks.
+
+use kopt_dialects::Diagnostic;
+
+use super::builder::emit;
+use super::types::{Scalar, Ty};
+use super::{Printer, Result, commas, linkage, quoted_name};
+use crate::llvm::{Attributes, Block, Function, Instruction, Module, Type};
+
+/// The types and attributes of a function, or of a call.
+pub struct Signature {
+    pub result: Slot,
+    pub parameters: Vec<Slot>,
+}
+
+/// A parameter or a result.
+pub struct Slot {
+    pub ty: Ty,
+    /// What a `byval` pointer points to. LLVM 7 reads that from the pointer's type.
+    pub by_value: Option<Ty>,
+    /// Each followed by a space.
+    pub attributes: String,
+}
+
+impl Signature {
+    pub fn function_type(&self) -> String {
+        format!("{} ({})", self.result.ty, commas(self.parameters.iter().map(Slot::printed_type)))
+    }
+}
+
+impl Slot {
+    pub fn printed_type(&self) -> String {
+        self.by_value.map_or_else(|| self.ty.to_string(), |pointee| self.ty.pointing_to(pointee))
+    }
+
+    /// The parameter or argument with this name.
+    pub fn with_name(&self, name: &str) -> String {
+        format!("{} {}{name}", self.printed_type(), self.attributes)
+    }
+}
+
+impl<'m> Printer<'m> {
+    /// The text of all definitions. Declarations are printed when something refers to them.
+    pub fn functions(&mut self, module: &'m Module) -> Result<String, Diagnostic> {
+        let definitions = || module.functions().filter(|function| !function.is_declaration());
+        for function in definitions() {
+            let symbol = self.symbol(function.value()).map_err(|refusal| at_function(function, refusal))?;
+            self.b.declare(&symbol, String::new);
+        }
+        definitions().map(|function| self.definition(function)).collect()
+    }
+
+    /// The symbol and signature of a function, which is declared if need be.
+    pub fn reference(&mut self, function: Function<'m>) -> Result<(String, Signature)> {
+        let (symbol, signature) = (self.symbol(function.value())?, self.signature(function)?);
+        linkage(function.linkage())?;
+        let Signature { result, parameters } = &signature;
+        self.b.declare(&symbol, || {
+            let parameters = commas(parameters.iter().map(|slot| slot.with_name("").trim_end().to_owned()));
+            format!(
+                "declare {}{} @{symbol}({parameters}) {}\n",
+                result.attributes,
+                result.ty,
+                call_attributes(&symbol)
+            )
+        });
+        Ok((symbol, signature))
+    }
+
+    pub fn slot(&mut self, ty: Type<'m>, attributes: &Attributes<'m>) -> Result<Slot> {
+        let ty = self.types.convert(ty)?;
+        if let Ty::Scalar(Scalar::Int(bits)) = ty
+            && !matches!(bits, 1 | 8 | 16 | 32 | 64 | 128)
+        {
+            return Err(format!("a parameter or result must have 1, 8, 16, 32, 64 or 128 bits, not {bits}"));
+        }
+        let mut text = words(attributes, &["signext", "zeroext"]);
+        if matches!(ty, Ty::Scalar(Scalar::Pointer(_))) {
+            text += &words(attributes, &["noalias", "nonnull", "readonly", "readnone", "byval"]);
+            // `captures(none)` is the attribute with no component set.
+            text.extend((attributes.number("captures") == Some(0)).then_some("nocapture "));
+            text.extend(
+                attributes.number("dereferenceable").map(|bytes| format!("dereferenceable({bytes}) ")),
+            );
+            let natural = attributes.by_value().map(|pointee| self.layout.alignment(pointee).into());
+            text.extend(attributes.number("align").or(natural).map(|bytes| format!("align {bytes} ")));
+        }
+        let by_value = attributes.by_value().map(|pointee| self.types.convert(pointee)).transpose()?;
+        Ok(Slot { ty, by_value, attributes: text })
+    }
+
+    pub fn label(&mut self, block: Block<'m>) -> String {
+        let next = self.labels.len();
+        format!("b{}", self.labels.entry(block).or_insert(next))
+    }
+
+    fn definition(&mut self, function: Function<'m>) -> Result<String, Diagnostic> {
+        // Fresh maps, since clearing one costs as much as the largest function so far.
+        (self.locals, self.labels) = Default::default();
+        let header = self.header(function).map_err(|refusal| at_function(function, refusal))?;
+        for (index, block) in function.blocks().enumerate() {
+            if index > 0 {
+                let label = self.label(block);
+                self.b.label(label);
+            }
+            for instruction in block.instructions() {
+                self.instruction(instruction)
+                    .map_err(|refusal| at_instruction(function, instruction, refusal))?;
+            }
+        }
+        Ok(format!("\n{header} {{\n{}}}\n", self.b.take_body()))
+    }
+
+    /// The `define` line. Also opens the entry block, and annotates a kernel.
+    fn header(&mut self, function: Function<'m>) -> Result<String> {
+        let (symbol, signature) = self.reference(function)?;
+        if function.is_kernel() {
+            let kernel = format!("{}* @{symbol}", signature.function_type());
+            self.metadata.annotate_kernel(&kernel, &function.attributes(), &self.b)?;
+        }
+        for entry in function.blocks().take(1) {
+            let label = self.label(entry);
+            self.b.label(label);
+        }
+        let mut parameters = Vec::new();
+        for ((value, _), slot) in function.parameters().zip(&signature.parameters) {
+            let mut name = self.local(value).to_string();
+            if slot.by_value.is_some() {
+                let untyped =
+                    emit!(self.b, slot.ty, "bitcast {} {name}.byval to {}", slot.printed_type(), slot.ty);
+                self.b.bind(&name, &untyped);
+                name += ".byval";
+            }
+            parameters.push(slot.with_name(&name));
+        }
+        // libNVVM removes `convergent` where the body shows that it can.
+        // `nobuiltin` keeps it from taking a function named `sqrtf` for C's.
+        Ok(format!(
+            "define {}{}{} @{symbol}({}) {}convergent nobuiltin nounwind",
+            linkage(function.linkage())?,
+            signature.result.attributes,
+            signature.result.ty,
+            commas(parameters),
+            words(&function.attributes(), &["noinline", "alwaysinline", "inlinehint", "noduplicate"]),
+        ))
+    }
+
+    fn signature(&mut self, function: Function<'m>) -> Result<Signature> {
+        if function.is_variadic() {
+            return Err(variadic());
+        }
+        let result = self.slot(function.result_type(), &function.result_attributes())?;
+        let parameters = function.parameters().map(|(value, attributes)| self.slot(value.ty(), &attributes));
+        Ok(Signature { result, parameters: parameters.collect::<Result<_>>()? })
+    }
+}
+
+/// Any function may hold a barrier, except those of libdevice.
+pub fn call_attributes(symbol: &str) -> &'static str {
+    if symbol.starts_with("__nv_") { "nounwind" } else { "convergent nounwind" }
+}
+
+pub fn variadic() -> String {
+    "variadic functions are not supported; pass the arguments in memory, as vprintf takes them".into()
+}
+
+/// Those of `names` that are set, each followed by a space.
+pub fn words(attributes: &Attributes, names: &[&str]) -> String {
+    names.iter().filter(|name| attributes.has(name)).flat_map(|name| [name, " "]).collect()
+}
+
+fn at_function(function: Function, refusal: String) -> Diagnostic {
+    Diagnostic::error(
+        function.location(),
+        format!("in function {}: {refusal}", quoted_name(function.value())),
+    )
+}
+
+fn at_instruction(function: Function, instruction: Instruction, refusal: String) -> Diagnostic {
+    match instruction.location() {
+        Some(location) => Diagnostic::error(Some(location), refusal),
+        None => at_function(function, refusal)
+            .with_note(None, format!("the instruction is '{}'", instruction.value())),
+    }
+}

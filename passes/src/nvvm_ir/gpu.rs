@@ -1,0 +1,146 @@
+//! The list of `llvm.nvvm` intrinsics that have a form in libNVVM or in PTX.
+
+use super::builder::{Builder, emit};
+use super::operand::Operand;
+use super::ptx::Effect;
+use super::types::Ty;
+use super::{Result, commas};
+
+pub struct Intrinsic {
+    /// The first architecture that has it.
+    oldest: u32,
+    form: Form,
+}
+
+enum Form {
+    /// libNVVM has it under the same name.
+    Same,
+    /// A barrier, which libNVVM has under `zero` for barrier 0, without that operand, and else only in PTX.
+    Barrier { zero: &'static str, template: String },
+    /// Results are numbered first, then operands.
+    Ptx(Effect, String),
+}
+
+impl Intrinsic {
+    pub fn find(name: &str) -> Option<Self> {
+        let same = |oldest| Self { oldest, form: Form::Same };
+        let ptx = |oldest, effect, template: String| Self { oldest, form: Form::Ptx(effect, template) };
+        let words: Vec<_> = name.strip_prefix("llvm.nvvm.")?.split('.').collect();
+        Some(match words[..] {
+            ["read", "ptx", "sreg", ref register @ ..] => return Self::special_register(register),
+
+            ["barrier", "cta", ref barrier @ ..] => return Self::block_barrier(barrier),
+            ["barrier", "cluster", ref rest @ ..] => {
+                ptx(90, Effect::Memory, format!("barrier.cluster.{};", rest.join(".")))
+            }
+            ["bar", "warp", "sync"] | ["membar", "cta" | "gl" | "sys"] | ["exit"] => same(0),
+            ["fence", "sc", "cluster"] => ptx(90, Effect::Memory, "fence.sc.cluster;".into()),
+            ["nanosleep"] => ptx(0, Effect::Volatile, "nanosleep.u32 $0;".into()),
+
+            ["activemask"] => ptx(0, Effect::Volatile, "activemask.b32 $0;".into()),
+            ["shfl", "sync", _, "i32" | "f32"] | ["vote", "all" | "any" | "uni" | "ballot", "sync"] => {
+                same(0)
+            }
+            ["shfl", "sync", mode, "i32p" | "f32p"] => {
+                ptx(0, Effect::Volatile, format!("shfl.sync.{mode}.b32 $0|$1, $3, $4, $5, $2;"))
+            }
+            ["match", "any", "sync", "i32" | "i64"] => same(0),
+            ["match", "all", "sync", ty @ ("i32p" | "i64p")] => {
+                ptx(0, Effect::Volatile, format!("match.all.sync.b{} $0|$1, $3, $2;", &ty[1..3]))
+            }
+            ["redux", "sync", op] => {
+                let op = match op {
+                    "add" | "min" | "max" => format!("{op}.s32"),
+                    "umin" | "umax" => format!("{}.u32", &op[1..]),
+                    "and" | "or" | "xor" => format!("{op}.b32"),
+                    _ => return None,
+                };
+                ptx(80, Effect::Volatile, format!("redux.sync.{op} $0, $1, $2;"))
+            }
+
+            ["prmt"] => ptx(0, Effect::None, "prmt.b32 $0, $1, $2, $3;".into()),
+            ["rcp", "approx", "ftz", "f"] => ptx(0, Effect::None, "rcp.approx.ftz.f32 $0, $1;".into()),
+            _ => return None,
+        })
+    }
+
+    fn special_register(words: &[&str]) -> Option<Self> {
+        let read = |oldest, effect, bits| {
+            let register = words.join(".").replace("lanemask.", "lanemask_");
+            Self { oldest, form: Form::Ptx(effect, format!("mov.u{bits} $0, %{register};")) }
+        };
+        Some(match words {
+            ["tid" | "ntid" | "ctaid" | "nctaid", "x" | "y" | "z"]
+            | ["warpsize" | "laneid" | "nwarpid" | "nsmid"]
+            | ["lanemask", _] => Self { oldest: 0, form: Form::Same },
+            ["dynamic_smem_size" | "total_smem_size" | "gridid"] => read(0, Effect::None, 32),
+            // These change while a thread runs.
+            ["warpid" | "smid"] => read(0, Effect::Volatile, 32),
+            // Clocks also keep their place among the memory accesses that they time.
+            ["clock"] => read(0, Effect::Memory, 32),
+            ["clock64" | "globaltimer"] => read(0, Effect::Memory, 64),
+            ["clusterid" | "nclusterid", "x" | "y" | "z"] => read(90, Effect::None, 32),
+            ["cluster", rest @ ..] => Self {
+                oldest: 90,
+                form: Form::Ptx(Effect::None, format!("mov.u32 $0, %cluster_{};", rest.join("."))),
+            },
+            _ => return None,
+        })
+    }
+
+    /// The operands are the barrier's number, a count of threads if the name says so, and a reduction's predicate.
+    fn block_barrier(words: &[&str]) -> Option<Self> {
+        let (action, aligned, counted) = match words {
+            [action @ .., "aligned", threads] => (action, ".aligned", *threads == "count"),
+            [action @ .., threads] => (action, "", *threads == "count"),
+            [] => return None,
+        };
+        let (opcode, operands, zero) = match action {
+            ["sync"] => (format!("sync{aligned}"), 1, "llvm.nvvm.barrier0"),
+            ["arrive"] => (format!("arrive{aligned}"), 1, ""),
+            ["red", "popc"] => (format!("red.popc{aligned}.u32"), 3, "llvm.nvvm.barrier0.popc"),
+            ["red", "and"] => (format!("red.and{aligned}.pred"), 3, "llvm.nvvm.barrier0.and"),
+            ["red", "or"] => (format!("red.or{aligned}.pred"), 3, "llvm.nvvm.barrier0.or"),
+            _ => return None,
+        };
+        let operands = commas((0..operands + usize::from(counted)).map(|index| format!("${index}")));
+        let template = format!("barrier.{opcode} {operands};");
+        let whole_block = !aligned.is_empty() && !counted;
+        let form =
+            if whole_block { Form::Barrier { zero, template } } else { Form::Ptx(Effect::Memory, template) };
+        Some(Self { oldest: 0, form })
+    }
+}
+
+impl Builder {
+    /// `range` is the metadata of the result.
+    pub fn gpu_intrinsic(
+        &mut self,
+        name: &str,
+        intrinsic: Intrinsic,
+        range: &str,
+        results: &[Ty],
+        operands: &[&Operand],
+    ) -> Result<Vec<Operand>> {
+        self.require(intrinsic.oldest, format_args!("'{name}'"))?;
+        let ty = results.first().copied().unwrap_or(Ty::Void);
+        Ok(match (intrinsic.form, operands) {
+            (Form::Same, _) => {
+                let parameters = operands.iter().map(|operand| operand.ty);
+                self.declare(name, || format!("declare {ty} @{name}({})\n", commas(parameters)));
+                let convergent = if name.contains(".sreg.") { "" } else { " convergent" };
+                vec![emit!(self, ty, "call {ty} @{name}({}){convergent}{range}", commas(operands))]
+            }
+            (Form::Barrier { zero, .. }, [number]) if number.is_zero() => vec![self.call(zero, "", ty, &[])],
+            (Form::Barrier { zero, .. }, [number, predicate]) if number.is_zero() => {
+                let predicate = self.resize(predicate, 32, false);
+                let count = self.call(zero, "", predicate.ty, &[&predicate]);
+                vec![if ty == Ty::BOOL { self.icmp("ne", &count, &count.like(0)) } else { count }]
+            }
+            (Form::Barrier { template, .. }, _) => {
+                self.ptx_results(&template, Effect::Memory, results, operands)
+            }
+            (Form::Ptx(effect, template), _) => self.ptx_results(&template, effect, results, operands),
+        })
+    }
+}

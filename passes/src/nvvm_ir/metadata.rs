@@ -1,0 +1,122 @@
+//! Metadata: the version, kernels with their launch bounds, and hints on instructions.
+
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+
+use super::builder::Builder;
+use super::operand::Operand;
+use super::types::{Scalar, Ty};
+use super::{Literal, Result, commas};
+use crate::llvm::{Attributes, Instruction, Node};
+
+const UNROLL_HINTS: [&[u8]; 5] = [
+    b"llvm.loop.unroll.count",
+    b"llvm.loop.unroll.disable",
+    b"llvm.loop.unroll.enable",
+    b"llvm.loop.unroll.full",
+    b"llvm.loop.unroll.runtime.disable",
+];
+
+/// The nodes made so far. Displays as their definitions. Hints are given as the text that ends an instruction.
+pub struct Metadata<'m> {
+    /// The first is the version.
+    nodes: Vec<String>,
+    annotations: Vec<String>,
+    /// All the branches that close one loop share a node.
+    loops: FxHashMap<Node<'m>, String>,
+}
+
+impl<'m> Metadata<'m> {
+    pub fn new(version: [i32; 4]) -> Self {
+        let version = format!("!{{{}}}", commas(version.map(|number| format!("i32 {number}"))));
+        Self { nodes: vec![version], annotations: Vec::new(), loops: FxHashMap::default() }
+    }
+
+    /// Marks `kernel`, a typed function pointer, as a kernel with the launch bounds in its attributes.
+    pub fn annotate_kernel(&mut self, kernel: &str, attributes: &Attributes, b: &Builder) -> Result<()> {
+        self.annotate(kernel, "kernel", 1);
+        for (key, text) in attributes.strings() {
+            let Some(name) = key.strip_prefix("nvvm.") else { continue };
+            let (oldest, names): (_, &[_]) = match name {
+                "maxntid" => (0, &["maxntidx", "maxntidy", "maxntidz"]),
+                "reqntid" => (0, &["reqntidx", "reqntidy", "reqntidz"]),
+                "minctasm" => (0, &["minctasm"]),
+                "maxnreg" => (0, &["maxnreg"]),
+                "cluster_dim" => (90, &["cluster_dim_x", "cluster_dim_y", "cluster_dim_z"]),
+                _ => return Err(format!("the attribute '{key}' is not supported")),
+            };
+            b.require(oldest, format_args!("the attribute '{key}'"))?;
+            let numbers =
+                text.split(',').map(|number| number.trim().parse().ok().filter(|&number: &i32| number > 0));
+            let Some(numbers) =
+                numbers.collect::<Option<Vec<_>>>().filter(|numbers| numbers.len() <= names.len())
+            else {
+                let most =
+                    if names.len() == 1 { "one positive number" } else { "one to three positive numbers" };
+                return Err(format!("the attribute '{key}' must hold {most}, not '{text}'"));
+            };
+            for (index, name) in names.iter().enumerate() {
+                self.annotate(kernel, name, numbers.get(index).copied().unwrap_or(1));
+            }
+        }
+        Ok(())
+    }
+
+    /// That an integer lies within pairs of bounds.
+    pub fn range(&mut self, ty: Ty, bounds: &[u128]) -> String {
+        if !matches!(ty, Ty::Scalar(Scalar::Int(_))) || bounds.is_empty() || bounds.first() == bounds.get(1) {
+            return String::new();
+        }
+        format!(", !range {}", self.node(commas(bounds.iter().map(|&bound| Operand::constant(ty, bound)))))
+    }
+
+    /// The bounds in an instruction's `!range`.
+    pub fn bounds(instruction: Instruction) -> Vec<u128> {
+        instruction.metadata("range").into_iter().flat_map(Node::operands).filter_map(Node::bits).collect()
+    }
+
+    pub fn invariance(&mut self, load: Instruction) -> String {
+        let invariant = load.metadata("invariant.load");
+        invariant.map(|_| format!(", !invariant.load {}", self.node(""))).unwrap_or_default()
+    }
+
+    pub fn unrolling(&mut self, branch: Instruction<'m>) -> String {
+        let Some(source) = branch.metadata("llvm.loop") else { return String::new() };
+        if !self.loops.contains_key(&source) {
+            let hints: Vec<_> =
+                source.operands().into_iter().filter_map(|hint| self.unroll_hint(hint)).collect();
+            let id = format!("!{}", self.nodes.len());
+            self.nodes.push(format!("distinct !{{{}}}", commas([&id].into_iter().chain(&hints))));
+            self.loops.insert(source, id);
+        }
+        format!(", !llvm.loop {}", self.loops[&source])
+    }
+
+    fn unroll_hint(&mut self, hint: Node) -> Option<String> {
+        let operands = hint.operands();
+        let name = Some(operands.first()?.string()).filter(|name| UNROLL_HINTS.contains(name))?;
+        let count = match name {
+            b"llvm.loop.unroll.count" => format!(", i32 {}", i32::try_from(operands.get(1)?.bits()?).ok()?),
+            _ => String::new(),
+        };
+        Some(self.node(format_args!("!{}{count}", Literal(name))))
+    }
+
+    fn annotate(&mut self, kernel: &str, name: &str, number: i32) {
+        let id = self.node(format_args!("{kernel}, !\"{name}\", i32 {number}"));
+        self.annotations.push(id);
+    }
+
+    fn node(&mut self, operands: impl fmt::Display) -> String {
+        self.nodes.push(format!("!{{{operands}}}"));
+        format!("!{}", self.nodes.len() - 1)
+    }
+}
+
+impl fmt::Display for Metadata<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "!nvvmir.version = !{{!0}}\n!nvvm.annotations = !{{{}}}", self.annotations.join(", "))?;
+        self.nodes.iter().enumerate().try_for_each(|(id, node)| writeln!(f, "!{id} = {node}"))
+    }
+}

@@ -1,0 +1,157 @@
+//! Prints an LLVM 22 module as the LLVM 7 text that libNVVM reads.
+//!
+//! This is the one place that legalises for libNVVM, which turns an intrinsic it does not know into an external
+//! call, and miscompiles some of what it does know. So the printer works from lists of what is known to be right,
+//! and everything else is an error. Only hints are dropped: debug information, and attributes and metadata
+//! that LLVM 7 cannot state.
+//!
+//! [`Printer`] walks the module, once. [`Builder`] writes the text, and knows nothing of the module: the
+//! expansions of floats, integers, atomics and GPU intrinsics are its methods. No expansion splits a block, so
+//! phis keep their edges; one that needs a loop calls a helper function.
+
+mod atomic;
+mod builder;
+mod call;
+mod constant;
+mod conversion;
+mod float;
+mod function;
+mod gpu;
+mod instruction;
+mod integer;
+mod intrinsic;
+mod mask;
+mod memory;
+mod metadata;
+mod operand;
+mod ptx;
+mod types;
+mod variable;
+
+use std::ffi::CStr;
+use std::fmt::{self, Display};
+use std::rc::Rc;
+
+use kopt_dialects::Diagnostic;
+use rustc_hash::FxHashMap;
+
+use crate::Arch;
+use crate::llvm::{Block, Layout, Linkage, Module, Value};
+use crate::mangle::mangle;
+use builder::Builder;
+use metadata::Metadata;
+use operand::Operand;
+use types::Types;
+
+/// The layout of all printed modules. A module without a layout gets weaker alignments from LLVM's default,
+/// such as 4 for a load of `i64`, so whoever makes a module should give it this one.
+pub const DATA_LAYOUT: &CStr = c"e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-\
+    f32:32:32-f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64";
+
+/// What to print for.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// The GPU.
+    pub arch: Arch,
+    /// What libNVVM's `nvvmIRVersion` returns: the IR's major and minor version, then those of debug information.
+    pub ir_version: [i32; 4],
+}
+
+/// The NVVM IR of a module, or an error at the first thing that has none.
+pub fn print(module: &Module, options: &Options) -> Result<String, Diagnostic> {
+    if module.has_other_members() {
+        return Err(Diagnostic::error(None, "aliases, ifuncs and module-level assembly are not supported"));
+    }
+    let mut printer = Printer {
+        b: Builder::new(options.arch),
+        types: Types::default(),
+        layout: Layout::new(DATA_LAYOUT),
+        metadata: Metadata::new(options.ir_version),
+        addresses: FxHashMap::default(),
+        unnamed: FxHashMap::default(),
+        locals: FxHashMap::default(),
+        labels: FxHashMap::default(),
+    };
+    let variables = printer.variables(module)?;
+    let functions = printer.functions(module)?;
+    let Printer { b, types, metadata, .. } = printer;
+    Ok(format!(
+        "target datalayout = \"{}\"\ntarget triple = \"nvptx64-nvidia-cuda\"\n\n{types}{variables}{functions}{}\n{metadata}",
+        DATA_LAYOUT.to_string_lossy(),
+        b.finish(),
+    ))
+}
+
+/// The reason why something has no NVVM IR. The walk adds the place.
+type Refusal = String;
+type Result<T, E = Refusal> = std::result::Result<T, E>;
+
+struct Printer<'m> {
+    b: Builder,
+    types: Types<'m>,
+    layout: Layout,
+    metadata: Metadata<'m>,
+    /// The address of each variable.
+    addresses: FxHashMap<Value<'m>, Operand>,
+    /// Numbers for the functions and variables that have no name.
+    unnamed: FxHashMap<Value<'m>, usize>,
+    /// Names and numbers in the current function, given on first sight.
+    locals: FxHashMap<Value<'m>, Rc<str>>,
+    labels: FxHashMap<Block<'m>, usize>,
+}
+
+impl<'m> Printer<'m> {
+    /// The PTX identifier of a function or variable.
+    fn symbol(&mut self, global: Value<'m>) -> Result<String> {
+        match str::from_utf8(global.name()) {
+            Ok("") => {
+                let next = self.unnamed.len();
+                Ok(format!("$unnamed{}", self.unnamed.entry(global).or_insert(next)))
+            }
+            Ok(name) if name.starts_with("llvm.") => Err(format!("'{name}' is not supported")),
+            Ok(name) => Ok(mangle(name).into_owned()),
+            Err(_) => Err("a symbol must be UTF-8".into()),
+        }
+    }
+}
+
+/// The word for the linkage of a definition, followed by a space.
+fn linkage(linkage: Linkage) -> Result<&'static str> {
+    Ok(match linkage {
+        Linkage::LLVMExternalLinkage => "",
+        Linkage::LLVMInternalLinkage | Linkage::LLVMPrivateLinkage => "internal ",
+        Linkage::LLVMAvailableExternallyLinkage => "available_externally ",
+        Linkage::LLVMLinkOnceAnyLinkage => "linkonce ",
+        Linkage::LLVMLinkOnceODRLinkage => "linkonce_odr ",
+        Linkage::LLVMWeakAnyLinkage | Linkage::LLVMCommonLinkage => "weak ",
+        Linkage::LLVMWeakODRLinkage => "weak_odr ",
+        _ => return Err("appending and extern_weak linkage are not supported".into()),
+    })
+}
+
+/// The name of a function or variable, for a message.
+fn quoted_name(global: Value) -> String {
+    format!("'{}'", String::from_utf8_lossy(global.name()))
+}
+
+/// Items with commas between them.
+fn commas(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// Displays any bytes as a string literal.
+struct Literal<'a>(&'a [u8]);
+
+impl Display for Literal<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        use fmt::Write;
+        f.write_char('"')?;
+        for &byte in self.0 {
+            match byte {
+                b' '..=b'~' if byte != b'"' && byte != b'\\' => f.write_char(byte.into())?,
+                _ => write!(f, "\\{byte:02X}")?,
+            }
+        }
+        f.write_char('"')
+    }
+}
