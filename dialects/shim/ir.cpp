@@ -47,6 +47,8 @@ bool koptSetProperty(MlirOperation raw, MlirStringRef name, MlirAttribute value)
       op->setPropertiesFromAttribute(properties.getDictionary(op->getContext()), [&] { return op->emitError(); }));
 }
 
+MlirOpOperand koptOperandUse(MlirOperation op, size_t index) { return wrap(&unwrap(op)->getOpOperand(index)); }
+
 bool koptIsMemoryEffectFree(MlirOperation op) { return isMemoryEffectFree(unwrap(op)); }
 
 void koptEraseUnreachableBlocks(MlirOperation op) {

@@ -54,6 +54,11 @@ impl Context {
         Some(Module { module, context: self })
     }
 
+    /// Adds a diagnostic from outside MLIR to the context's.
+    pub fn report(&self, diagnostic: Diagnostic) {
+        self.diagnostics.borrow_mut().push(diagnostic);
+    }
+
     /// What has been reported since the last call.
     pub fn take_diagnostics(&self) -> Vec<Diagnostic> {
         self.diagnostics.take()
@@ -86,7 +91,7 @@ impl<'c> Module<'c> {
     /// Runs registered passes, written as for `--pass-pipeline` but without the outer `builtin.module(…)`.
     /// The IR is not verified between them.
     #[must_use]
-    pub fn run(&mut self, passes: &str) -> bool {
+    pub fn run(&mut self, passes: &str) -> Option<()> {
         let manager = PassManager::new(&self.context.context);
         manager.enable_verifier(false);
         let pipeline = format!("builtin.module({passes})");
@@ -94,9 +99,9 @@ impl<'c> Module<'c> {
             melior::utility::parse_pass_pipeline(manager.as_operation_pass_manager(), &pipeline)
         {
             self.op().location().error(error.to_string()).emit(Severity::Error);
-            return false;
+            return None;
         }
-        manager.run(&mut self.module).is_ok()
+        manager.run(&mut self.module).ok()
     }
 }
 

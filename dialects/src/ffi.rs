@@ -55,6 +55,7 @@ unsafe extern "C" {
     );
     pub fn koptIsConvergent(op: MlirOperation) -> bool;
     pub fn koptIsMemoryEffectFree(op: MlirOperation) -> bool;
+    pub fn koptOperandUse(op: MlirOperation, index: usize) -> MlirOpOperand;
     pub fn koptOptMain(argc: c_int, argv: *const *const c_char, registry: MlirDialectRegistry) -> bool;
     pub fn koptParse(context: MlirContext, name: MlirStringRef, bytes: MlirStringRef) -> MlirModule;
     pub fn koptPassOption(pass: MlirPass, index: usize) -> MlirStringRef;

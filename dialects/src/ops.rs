@@ -102,3 +102,11 @@ macro_rules! enumeration {
 }
 
 include!(concat!(env!("OUT_DIR"), "/ops.rs"));
+
+impl llvm::GEPOp<'_> {
+    /// Promises that the address lies in the same object as its base.
+    pub fn set_in_bounds(self) {
+        const INBOUNDS_AND_NUSW: i32 = 3;
+        self.set_property("noWrapFlags", Attr::i32(self.cx(), INBOUNDS_AND_NUSW));
+    }
+}

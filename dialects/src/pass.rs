@@ -65,7 +65,8 @@ impl<'c> Run<'c> {
         mlir!(koptPassRunNested(self.raw, lend(pipeline))).then_some(()).ok_or_else(Error::already_reported)
     }
 
-    fn text(&self, name: &str) -> Option<String> {
+    /// An option as it was written, if it was given.
+    pub fn text(&self, name: &str) -> Option<String> {
         let index = self
             .pass
             .options

@@ -1,9 +1,23 @@
-//! Analyses and lowerings from the kernel dialect to NVVM IR.
+//! Analyses and lowerings from the `kernel` dialect to NVVM IR.
+//!
+//! [`pipeline`] lists the stages, and [`lower`] runs them. Nothing here needs NVIDIA's libraries.
 
+pub mod analysis;
+pub mod conversion;
 pub mod interface;
 pub mod llvm;
+mod lower;
 pub mod mangle;
 pub mod nvvm_ir;
+pub mod pipeline;
+pub mod program;
+mod source;
+pub mod space;
 mod target;
+pub mod transforms;
+pub mod variable;
 
+pub use lower::{Level, Lowered, Options, in_context, inspect, lower, lower_to_gpu};
+pub use pipeline::{PASSES, register_passes};
+pub use source::Source;
 pub use target::Arch;

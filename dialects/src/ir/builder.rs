@@ -1,5 +1,6 @@
 //! Making ops.
 
+use std::cmp::Ordering;
 use std::ops::Deref;
 
 use rustc_hash::FxHashMap;
@@ -160,6 +161,15 @@ impl<'c> Builder<'c> {
             (TypeKind::Integer(from), TypeKind::Integer(to)) if from < to => arith::extui(self, ty, value),
             (TypeKind::Integer(_), TypeKind::Integer(_)) => arith::trunci(self, ty, value),
             _ => arith::index_castui(self, ty, value),
+        }
+    }
+
+    /// Rounds or extends a float to `ty`, which is the same type or has another width.
+    pub fn resize_float(self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+        match value.ty().bits().cmp(&ty.bits()) {
+            Ordering::Less => arith::extf(self, ty, value),
+            Ordering::Equal => value,
+            Ordering::Greater => arith::truncf(self, ty, value),
         }
     }
 

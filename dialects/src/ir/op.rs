@@ -89,6 +89,10 @@ impl<'c> Op<'c> {
         (0..self.operand_count()).map(move |index| self.operand(index))
     }
 
+    pub fn operand_uses(self) -> impl Iterator<Item = Use<'c>> {
+        (0..self.operand_count()).map(move |index| Use::wrap(mlir!(koptOperandUse(self.raw, index))))
+    }
+
     pub fn set_operand(self, index: usize, value: Value<'c>) {
         assert!(index < self.operand_count(), "{} has no operand {index}", self.name());
         mlir!(mlirOperationSetOperand(self.raw, index as isize, value.raw));
@@ -143,8 +147,14 @@ impl<'c> Op<'c> {
         mlir!(mlirOperationRemoveAttributeByName(self.raw, lend(name)));
     }
 
+    /// Whether the op's `fastmath` flags allow approximate functions.
+    pub fn allows_approximation(self) -> bool {
+        let flags = self.attribute("fastmath").map(|flags| flags.to_string()).unwrap_or_default();
+        flags.split(['<', ',', '>']).any(|flag| matches!(flag.trim(), "afn" | "fast"))
+    }
+
     /// Sets a property that is not stored as an attribute, from its attribute form.
-    pub fn set_property(self, name: &str, value: Attr<'c>) {
+    pub(crate) fn set_property(self, name: &str, value: Attr<'c>) {
         assert!(
             mlir!(koptSetProperty(self.raw, lend(name), value.raw)),
             "{} has no such {name}",
@@ -216,6 +226,11 @@ impl<'c> Op<'c> {
             found.extend((op != self).then_some(op));
         }
         found
+    }
+
+    /// Whether any op nested in this one is of the dialect.
+    pub fn contains_dialect(self, dialect: &str) -> bool {
+        self.descendants().into_iter().any(|op| op.dialect() == dialect)
     }
 
     /// The [descendants](Self::descendants) that are `V`s.

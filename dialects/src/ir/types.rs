@@ -223,9 +223,13 @@ impl<'c> Type<'c> {
     }
 
     /// The memref of this shape over this type, with the identity layout.
-    pub fn memref(self, shape: &[i64], memory_space: Option<Attr<'c>>) -> Self {
-        let space = memory_space.map_or(mlir!(mlirAttributeGetNull()), |space| space.raw);
-        Self::wrap(mlir!(mlirMemRefTypeContiguousGet(self.raw, shape.len() as isize, shape.as_ptr(), space)))
+    pub fn memref(self, shape: &[i64], memory_space: Attr<'c>) -> Self {
+        Self::wrap(mlir!(mlirMemRefTypeContiguousGet(
+            self.raw,
+            shape.len() as isize,
+            shape.as_ptr(),
+            memory_space.raw
+        )))
     }
 
     /// The width of a number, a complex number or a whole vector.

@@ -75,15 +75,11 @@ impl Module {
         Ok(module)
     }
 
-    /// Translates a module of the `llvm` and `nvvm` dialects. On failure MLIR has emitted a diagnostic.
-    ///
-    /// # Safety
-    ///
-    /// `op` is a live, verified operation, whose context has the translations to LLVM IR registered.
-    pub unsafe fn translate(op: mlir_sys::MlirOperation) -> Option<Self> {
+    /// Translates a verified module of the `llvm` and `nvvm` dialects. On failure MLIR has emitted a diagnostic.
+    pub fn translate(module: kopt_dialects::ir::Op) -> Option<Self> {
         let context = Context::new();
-        // SAFETY: the caller vouches for `op`. The translation verifies its result, and hands it over.
-        let raw = unsafe { mlir_sys::mlirTranslateModuleToLLVMIR(op, context.0.cast()) };
+        // SAFETY: the op is live, and every context has the translations. They verify their result, and hand it over.
+        let raw = unsafe { mlir_sys::mlirTranslateModuleToLLVMIR(module.to_raw(), context.0.cast()) };
         (!raw.is_null()).then(|| Self { raw: raw.cast(), _context: context })
     }
 

@@ -1,0 +1,23 @@
+//! `kopt [FLAGS] FILE`: a drop-in `mlir-opt`, with the `kernel` dialect and the project's passes.
+
+use std::ffi::{CString, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::process::ExitCode;
+
+use kopt_passes::PASSES;
+
+pub fn main(args: &[OsString]) -> ExitCode {
+    kopt_passes::register_passes();
+    let args = args.iter().map(|arg| CString::new(arg.as_bytes()).expect("an argument holds no NUL"));
+    if kopt_dialects::opt_main(&Vec::from_iter(args)) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// The end of `kopt --help`.
+pub fn help() -> String {
+    let width = PASSES.iter().map(|pass| pass.name.len()).max().unwrap_or(0);
+    let passes: String = PASSES.iter().map(|pass| format!("\n  --{:width$}  {}", pass.name, pass.summary)).collect();
+    format!(
+        "Without a command, `kopt [FLAGS] FILE` runs passes as mlir-opt does; --help-hidden lists its flags.\n\
+         The project's own passes:{passes}"
+    )
+}

@@ -1,0 +1,61 @@
+// RUN: kopt %s --kernel-lower-to-nvvm --split-input-file --verify-diagnostics
+
+kernel.func @heap() {
+  // expected-error @+1 {{'memref.alloc' needs a heap, which kernels do not have; use kernel.local_array}}
+  %x = memref.alloc() : memref<4xf32>
+  kernel.return
+}
+
+// -----
+
+kernel.func @tensors() {
+  // expected-error @+1 {{kopt cannot lower 'tensor.empty'; it takes the dialects kernel, affine,}}
+  %x = tensor.empty() : tensor<4xf32>
+  kernel.return
+}
+
+// -----
+
+// expected-error @+1 {{'kernel.barrier' must be in a kernel.func or a func.func}}
+kernel.barrier
+
+// -----
+
+// expected-error @+1 {{a symbol's name must be UTF-8, and not empty}}
+kernel.func @"\FF"() {
+  kernel.return
+}
+
+// -----
+
+kernel.func @unranked(%x: memref<4xf32>) {
+  // expected-error @+1 {{an array must have a rank, which memref<*xf32> has not}}
+  %any = memref.cast %x : memref<4xf32> to memref<*xf32>
+  kernel.return
+}
+
+// -----
+
+kernel.func @reshape(%x: memref<4xf32>, %shape: memref<2xindex>) {
+  // expected-error @+1 {{kopt has no lowering for 'memref.reshape' on arrays}}
+  %y = memref.reshape %x(%shape) : (memref<4xf32>, memref<2xindex>) -> memref<?x?xf32>
+  kernel.return
+}
+
+// -----
+
+// expected-note @+1 {{but the module gives that name to something else}}
+func.func private @__nv_expf(f64) -> f64
+
+func.func @clash(%x: f32) -> f32 {
+  // expected-error @+1 {{this needs the function '__nv_expf' of type (f32) -> f32}}
+  %e = math.exp %x : f32
+  return %e : f32
+}
+
+// -----
+
+// expected-note @+1 {{the first is here}}
+gpu.module @a {}
+// expected-error @+1 {{a file holds one gpu.module, and this is a second}}
+gpu.module @b {}

@@ -1,0 +1,202 @@
+//! Which arrays a memref may be a view of, and what is done to each.
+//!
+//! Origins are relative to a function: inside a device function, a parameter is an origin of its own. What the
+//! function does to that parameter then counts, at each call, as done to the argument. So one function can
+//! serve a constant table and a global array without the two being confused.
+
+use std::ops::BitOr;
+
+use kopt_dialects::Function;
+use kopt_dialects::ir::{Op, Use, Value};
+use kopt_dialects::ops::{arith, func, kernel, memref, vector};
+use rustc_hash::FxHashMap;
+
+use crate::program::Program;
+use crate::space::Space;
+
+/// Where an array came from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Origin<'c> {
+    /// This parameter of the enclosing function.
+    Parameter(Value<'c>),
+    Variable(memref::GlobalOp<'c>),
+    /// An array that is private to the thread.
+    Local,
+    Unknown,
+}
+
+/// What may be done to an array, beyond reading it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Effects {
+    /// A store or an atomic update.
+    pub stores: bool,
+    /// An atomic op of any kind.
+    pub atomics: bool,
+    /// Its address goes where the analysis cannot follow.
+    pub escapes: bool,
+}
+
+pub struct Arrays<'c> {
+    origins: FxHashMap<Value<'c>, Vec<Origin<'c>>>,
+    effects: FxHashMap<Origin<'c>, Effects>,
+    /// For each array that a call passes, the parameter that receives it.
+    receivers: FxHashMap<Use<'c>, Value<'c>>,
+}
+
+impl<'c> Arrays<'c> {
+    pub fn new(program: &Program<'c>) -> Self {
+        let mut arrays =
+            Self { origins: Default::default(), effects: Default::default(), receivers: Default::default() };
+        for function in program.functions() {
+            arrays.trace_origins(program, function);
+        }
+        arrays.gather_effects();
+        arrays
+    }
+
+    /// Every array that `view` may be a part of.
+    pub fn origins(&self, view: Value<'c>) -> &[Origin<'c>] {
+        self.origins.get(&view).map_or(&[], Vec::as_slice)
+    }
+
+    /// All that is done to an array through any view, in callees too.
+    pub fn effects(&self, origin: Origin<'c>) -> Effects {
+        self.effects.get(&origin).copied().unwrap_or_default()
+    }
+
+    /// What the op that has this operand does to it.
+    pub fn effects_of(&self, operand: Use<'c>) -> Effects {
+        match self.receivers.get(&operand) {
+            Some(parameter) => self.effects(Origin::Parameter(*parameter)),
+            None => direct_effects(operand),
+        }
+    }
+
+    /// Floods each origin forward along the edges that pass an array on.
+    fn trace_origins(&mut self, program: &Program<'c>, function: Function<'c>) {
+        let parameters = function.entry().into_iter().flat_map(|entry| entry.arguments());
+        let mut pending: Vec<_> =
+            parameters.filter(is_array).map(|array| (array, Origin::Parameter(array))).collect();
+        let mut edges = FxHashMap::<Value, Vec<Value>>::default();
+        for op in function.descendants() {
+            for (operand, receiver) in op.forwarded_operands().into_iter().filter(|(_, to)| is_array(to)) {
+                edges.entry(operand.value()).or_default().push(receiver);
+            }
+            if op.regions().next().is_none() {
+                for result in op.results().filter(is_array) {
+                    op.operands()
+                        .filter(is_array)
+                        .for_each(|source| edges.entry(source).or_default().push(result));
+                    pending.extend(origin(program, op).map(|origin| (result, origin)));
+                }
+            }
+            let callee = op.cast::<func::CallOp>().and_then(|call| program.lookup::<Function>(call.callee()));
+            if let Some(entry) = callee.and_then(Function::entry) {
+                let pairs = op.operand_uses().zip(entry.arguments());
+                self.receivers.extend(pairs.filter(|(_, parameter)| is_array(parameter)));
+            }
+        }
+        while let Some((view, origin)) = pending.pop() {
+            let known = self.origins.entry(view).or_default();
+            if !known.contains(&origin) {
+                known.push(origin);
+                pending.extend(edges.get(&view).into_iter().flatten().map(|next| (*next, origin)));
+            }
+        }
+    }
+
+    /// Starts from every use, and revisits the calls of a function whenever it is found to do more.
+    fn gather_effects(&mut self) {
+        let mut callers = FxHashMap::<Origin, Vec<Use>>::default();
+        for (argument, parameter) in &self.receivers {
+            callers.entry(Origin::Parameter(*parameter)).or_default().push(*argument);
+        }
+        let mut pending: Vec<_> = self.origins.keys().flat_map(|view| view.uses()).collect();
+        while let Some(operand) = pending.pop() {
+            let more = self.effects_of(operand);
+            for origin in self.origins.get(&operand.value()).into_iter().flatten() {
+                let effects = self.effects.entry(*origin).or_default();
+                if *effects != *effects | more {
+                    *effects = *effects | more;
+                    pending.extend(callers.get(origin).into_iter().flatten());
+                }
+            }
+        }
+    }
+}
+
+impl Origin<'_> {
+    pub fn is_constant(self) -> bool {
+        matches!(self, Self::Variable(global) if global.constant())
+    }
+
+    /// The address space of a variable.
+    pub fn space(self) -> Option<Space> {
+        match self {
+            Self::Variable(global) => Space::of(&global.r#type().as_memref()?),
+            _ => None,
+        }
+    }
+}
+
+impl Effects {
+    pub fn may_write(self) -> bool {
+        self.stores || self.escapes
+    }
+}
+
+impl BitOr for Effects {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self {
+            stores: self.stores || other.stores,
+            atomics: self.atomics || other.atomics,
+            escapes: self.escapes || other.escapes,
+        }
+    }
+}
+
+fn is_array(value: &Value) -> bool {
+    value.ty().is_memref()
+}
+
+/// The origin that an op's result has besides those of the op's operands.
+fn origin<'c>(program: &Program<'c>, op: Op<'c>) -> Option<Origin<'c>> {
+    match memref::Any::of(op) {
+        Some(memref::Any::GetGlobal(op)) => {
+            Some(program.lookup(op.name()).map_or(Origin::Unknown, Origin::Variable))
+        }
+        Some(memref::Any::Alloca(_)) => Some(Origin::Local),
+        Some(_) if op.operands().any(|operand| is_array(&operand)) => None,
+        _ if op.is::<arith::SelectOp>() => None,
+        _ => Some(Origin::Unknown),
+    }
+}
+
+fn direct_effects(operand: Use) -> Effects {
+    use {memref::Any as M, vector::Any as V};
+    const READS: Effects = Effects { stores: false, atomics: false, escapes: false };
+    const STORES: Effects = Effects { stores: true, ..READS };
+    const UPDATES: Effects = Effects { atomics: true, ..STORES };
+    const ESCAPES: Effects = Effects { escapes: true, ..READS };
+
+    let op = operand.owner();
+    match (kernel::Any::of(op), M::of(op), V::of(op)) {
+        (Some(kernel::Any::Atomic(_)), ..) | (_, Some(M::AtomicRMW(_) | M::GenericAtomicRMW(_)), _) => {
+            UPDATES
+        }
+        (Some(_), ..) | (_, Some(M::ExtractAlignedPointerAsIndex(_)), _) => ESCAPES,
+        (_, Some(M::Store(_)), _) => STORES,
+        (_, Some(M::Copy(_)), _) if operand.index() == 1 => STORES,
+        (
+            ..,
+            Some(V::Store(_) | V::MaskedStore(_) | V::Scatter(_) | V::CompressStore(_) | V::TransferWrite(_)),
+        ) => STORES,
+        (_, Some(_), _) | (.., Some(_)) => READS,
+        // An array that a function returns may be a variable, which the caller's view is not traced back to.
+        _ if op.is::<func::ReturnOp>() => ESCAPES,
+        _ if op.is::<arith::SelectOp>() || matches!(op.dialect(), "cf" | "scf") => READS,
+        _ => ESCAPES,
+    }
+}

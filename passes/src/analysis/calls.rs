@@ -1,0 +1,43 @@
+//! Which functions each function may call.
+
+use indexmap::{IndexMap, IndexSet};
+use kopt_dialects::Function;
+use kopt_dialects::ir::Op;
+use kopt_dialects::ops::func;
+
+use crate::program::Program;
+
+/// The call graph. Taking a function's address counts as calling it.
+pub struct Calls<'c> {
+    callees: IndexMap<Function<'c>, IndexSet<Function<'c>>>,
+}
+
+impl<'c> Calls<'c> {
+    pub fn new(program: &Program<'c>) -> Self {
+        let named = |op| match func::Any::of(op)? {
+            func::Any::Call(call) => program.lookup::<Function>(call.callee()),
+            func::Any::Constant(address) => program.lookup(address.value()),
+            _ => None,
+        };
+        let callees = |function: Function<'c>| function.descendants().into_iter().filter_map(named).collect();
+        Self {
+            callees: program.functions().into_iter().map(|function| (function, callees(function))).collect(),
+        }
+    }
+
+    /// `root`, and every function that it calls at any depth.
+    pub fn reachable(&self, root: Function<'c>) -> IndexSet<Function<'c>> {
+        let mut found = IndexSet::from([root]);
+        let mut next = 0;
+        while let Some(&function) = found.get_index(next) {
+            found.extend(&self.callees[&function]);
+            next += 1;
+        }
+        found
+    }
+
+    /// Every op that a call of `root` may run.
+    pub fn reachable_ops(&self, root: Function<'c>) -> Vec<Op<'c>> {
+        self.reachable(root).into_iter().flat_map(|function| function.descendants()).collect()
+    }
+}

@@ -1,0 +1,85 @@
+//! Reads the [`Interface`] of a program that has been lowered to a `gpu.module`.
+
+use indexmap::IndexSet;
+use kopt_dialects::ir::{Attr, Float, Layout, Op, Type, TypeKind, Value};
+use kopt_dialects::ops::memref;
+use kopt_dialects::{Function, Result, check_array_type, check_element_type};
+
+use super::arrays::{Arrays, Origin};
+use super::calls::Calls;
+use crate::conversion::kernel_to_gpu::MAX_THREADS;
+use crate::interface::{ArrayType, ElementType, Interface, Kernel, Parameter, ScalarType};
+use crate::mangle::mangle;
+use crate::program::Program;
+use crate::space::Space;
+
+pub fn describe<'c>(program: &Program<'c>) -> Result<'c, Interface> {
+    let (calls, arrays) = (Calls::new(program), Arrays::new(program));
+    let kernel = |function: Function<'c>| {
+        let ops = calls.reachable_ops(function);
+        let parameters = function.entry().into_iter().flat_map(|entry| entry.arguments());
+        let block_bound = function.attribute(MAX_THREADS).and_then(Attr::as_i32s);
+        Ok(Kernel {
+            name: function.symbol().into(),
+            symbol: mangle(function.symbol()).into(),
+            parameters: parameters.map(|value| parameter(value, &arrays)).collect::<Result<_>>()?,
+            static_shared_bytes: static_shared_bytes(program, &ops),
+            max_threads: block_bound
+                .map(|sizes| sizes.iter().fold(1, |all, &size| u32::saturating_mul(all, size as u32))),
+        })
+    };
+    let kernels = program.functions().into_iter().filter(|function| function.is_kernel());
+    Ok(Interface { kernels: kernels.map(kernel).collect::<Result<_>>()? })
+}
+
+fn parameter<'c>(value: Value<'c>, arrays: &Arrays<'c>) -> Result<'c, Parameter> {
+    let ty = value.ty();
+    let refuse = |reason| value.location().error(format!("a kernel cannot take this parameter: {reason}"));
+    if !ty.is_memref() {
+        if !ty.is_pointer() {
+            check_element_type(ty).map_err(refuse)?;
+        }
+        return Ok(Parameter::Scalar { element: element_type(ty) });
+    }
+    let array = check_array_type(ty).map_err(refuse)?;
+    Ok(Parameter::Array(ArrayType {
+        element: element_type(array.element),
+        shape: array.shape,
+        strides: match array.layout {
+            Layout::Strided { strides, .. } => Some(strides),
+            _ => None,
+        },
+        written: arrays.effects(Origin::Parameter(value)).may_write(),
+    }))
+}
+
+/// The host's view of an element type, or of a pointer.
+pub fn element_type(ty: Type) -> ElementType {
+    let scalar = match ty.scalar().kind() {
+        TypeKind::Integer(1) => ScalarType::I1,
+        TypeKind::Integer(8) => ScalarType::I8,
+        TypeKind::Integer(16) => ScalarType::I16,
+        TypeKind::Integer(32) => ScalarType::I32,
+        TypeKind::Float(Float::F16) => ScalarType::F16,
+        TypeKind::Float(Float::BF16) => ScalarType::BF16,
+        TypeKind::Float(Float::F32) => ScalarType::F32,
+        TypeKind::Float(Float::F64) => ScalarType::F64,
+        TypeKind::Complex(part) if part.as_float() == Some(Float::F32) => ScalarType::Complex64,
+        TypeKind::Complex(_) => ScalarType::Complex128,
+        _ => ScalarType::I64,
+    };
+    let lanes = match ty.kind() {
+        TypeKind::Vector(shape, _) => Some(shape[0] as u8),
+        _ => None,
+    };
+    ElementType { scalar, lanes }
+}
+
+fn static_shared_bytes<'c>(program: &Program<'c>, ops: &[Op<'c>]) -> u64 {
+    let used = ops
+        .iter()
+        .filter_map(|op| program.lookup::<memref::GlobalOp>(op.cast::<memref::GetGlobalOp>()?.name()));
+    let types = IndexSet::<_>::from_iter(used).into_iter().filter_map(|global| global.r#type().as_memref());
+    let sizes = types.filter(|ty| Space::of(ty) == Some(Space::Shared)).filter_map(|ty| ty.size_in_memory());
+    sizes.fold(0, u64::saturating_add)
+}

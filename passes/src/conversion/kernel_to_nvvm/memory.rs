@@ -1,0 +1,90 @@
+//! Where the GPU keeps arrays.
+
+use kopt_dialects::Result;
+use kopt_dialects::ir::{Attr, Builder, Value};
+use kopt_dialects::ops::{llvm, memref};
+
+use crate::conversion::arrays::{Access, Memory};
+use crate::program::Program;
+use crate::space::Space;
+use crate::variable::{Contents, Variable};
+
+pub struct GpuMemory;
+
+impl<'c> Memory<'c> for GpuMemory {
+    const TRACKS_ALLOCATIONS: bool = false;
+
+    fn variable(
+        &mut self,
+        _: &mut Program<'c>,
+        b: Builder<'c>,
+        global: memref::GlobalOp<'c>,
+    ) -> Result<'c, Value<'c>> {
+        Ok(address_of(b, global.sym_name(), Variable::of(global)?.space))
+    }
+
+    fn local(
+        &mut self,
+        _: &mut Program<'c>,
+        b: Builder<'c>,
+        bytes: u64,
+        alignment: u64,
+    ) -> Result<'c, Value<'c>> {
+        Ok(llvm::AllocaOp::build(b, b.pointer(), b.i32(1), b.byte_array(bytes))
+            .set_alignment(alignment as i64)
+            .result())
+    }
+
+    fn access(
+        &mut self,
+        _: &mut Program<'c>,
+        _: Builder<'c>,
+        access: &Access<'_, 'c>,
+        emit: impl FnOnce() -> Option<Value<'c>>,
+    ) -> Result<'c> {
+        // An address that is really accessed lies in its array, whatever the signs of the strides.
+        if let Some(address) =
+            access.address.defined_by::<llvm::GEPOp>().filter(|_| access.address != access.array.base)
+        {
+            address.set_in_bounds();
+        }
+        emit();
+        Ok(())
+    }
+}
+
+/// A generic pointer to an `llvm.mlir.global`.
+pub fn address_of<'c>(b: Builder<'c>, name: &str, space: Space) -> Value<'c> {
+    llvm::addrspacecast(b, b.pointer(), llvm::mlir_addressof(b, b.pointer_into(space as u32), name))
+}
+
+/// Replaces each `memref.global` with an `llvm.mlir.global` of bytes.
+pub fn define_variables<'c>(program: &Program<'c>) -> Result<'c> {
+    for op in program.op.children().into_iter().filter_map(|op| op.cast::<memref::GlobalOp>()) {
+        define(Builder::before(*op), op.sym_name(), &Variable::of(op)?);
+        op.erase();
+    }
+    Ok(())
+}
+
+pub fn define<'c>(b: Builder<'c>, name: &str, variable: &Variable<'c>) -> llvm::GlobalOp<'c> {
+    let ty = b.byte_array(variable.bytes);
+    let visible = variable.is_public || matches!(variable.contents, Contents::Elsewhere);
+    let global = llvm::GlobalOp::build(b, ty, name, Attr::linkage(*b, visible))
+        .set_addr_space(variable.space as i32)
+        .set_alignment(variable.alignment as i64);
+    if variable.is_constant {
+        global.set_constant();
+    }
+    let initialize_with = |value: fn(Builder<'c>, _) -> Value<'c>| {
+        let b = Builder::at_end(global.initializer().add_block(&[], b.location), b.location);
+        llvm::ReturnOp::build(b, Some(value(b, ty)));
+    };
+    match variable.contents {
+        Contents::Elsewhere => {}
+        Contents::Undefined => initialize_with(llvm::mlir_undef),
+        Contents::Zeros => initialize_with(llvm::mlir_zero),
+        Contents::Dense(_) => drop(global.set_value(Attr::string(*b, &variable.initial_bytes()))),
+    }
+    global
+}

@@ -1,0 +1,9 @@
+//! Passes that take a program one level down.
+
+pub mod arrays;
+pub mod finalize;
+pub mod kernel_to_gpu;
+pub mod kernel_to_nvvm;
+pub mod lanes;
+pub mod math;
+pub mod warp;

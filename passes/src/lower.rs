@@ -1,0 +1,156 @@
+//! From a source to the text of one level, through the pipeline.
+
+use kopt_dialects::{Context, Diagnostic, Module, Severity};
+use tracing::info_span;
+
+use crate::analysis::interface::describe;
+use crate::interface::Interface;
+use crate::program::Program;
+use crate::{Arch, Source, llvm, nvvm_ir, register_passes};
+
+/// Where a lowering stops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// A `gpu.module`.
+    Gpu,
+    /// The `llvm` and `nvvm` dialects.
+    Nvvm,
+    /// LLVM 22 IR.
+    Llvm,
+    /// The text that libNVVM reads.
+    NvvmIr,
+}
+
+/// What a lowering depends on besides the source.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub arch: Arch,
+    pub optimize: bool,
+    /// Whether libNVVM will flush subnormal f32 values to zero.
+    pub ftz: bool,
+    /// Whether every access checks its indices.
+    pub check: bool,
+    /// What libNVVM's `nvvmIRVersion` returns.
+    pub ir_version: [i32; 4],
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { arch: Arch::OLDEST, optimize: true, ftz: false, check: false, ir_version: [2, 0, 3, 1] }
+    }
+}
+
+/// A program at one level.
+pub struct Lowered {
+    pub text: String,
+    pub interface: Interface,
+    /// Warnings and remarks.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Whether NVVM IR calls into libdevice, which takes time to add to a compilation.
+    pub uses_libdevice: bool,
+}
+
+/// Lowers a source to `level`.
+pub fn lower(source: &Source, options: &Options, level: Level) -> Result<Lowered, Vec<Diagnostic>> {
+    let ((text, interface), diagnostics) = match source.is_llvm_ir() {
+        true => (
+            (lower_llvm_ir(source, options, level).map_err(|error| vec![error])?, Interface::default()),
+            Vec::new(),
+        ),
+        false => in_context(|context| lower_mlir(context, source, options, level))?,
+    };
+    Ok(Lowered {
+        uses_libdevice: level == Level::NvvmIr && text.contains("@__nv_"),
+        text,
+        interface,
+        diagnostics,
+    })
+}
+
+/// Checks a source, and reads its interface.
+pub fn inspect(source: &Source) -> Result<Interface, Vec<Diagnostic>> {
+    if source.is_llvm_ir() {
+        return lower(source, &Options::default(), Level::Llvm).map(|lowered| lowered.interface);
+    }
+    in_context(|context| lower_to_gpu(context, source, &Options::default()).map(|(_, interface)| interface))
+        .map(|(interface, _)| interface)
+}
+
+/// Runs `work` in a context of its own. It fails by returning `None`, once it has reported why to the context.
+pub fn in_context<T>(
+    work: impl FnOnce(&Context) -> Option<T>,
+) -> Result<(T, Vec<Diagnostic>), Vec<Diagnostic>> {
+    register_passes();
+    let context = info_span!("context").in_scope(Context::new);
+    let result = work(&context);
+    let diagnostics = context.take_diagnostics();
+    match result {
+        Some(result) if diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error) => {
+            Ok((result, diagnostics))
+        }
+        _ => Err(diagnostics),
+    }
+}
+
+/// The part of the lowering that all devices share.
+pub fn lower_to_gpu<'c>(
+    context: &'c Context,
+    source: &Source,
+    _options: &Options,
+) -> Option<(Module<'c>, Interface)> {
+    let mut module = info_span!("parse").in_scope(|| context.parse(source.name(), source.bytes()))?;
+    let _span = info_span!("gpu").entered();
+    module.run("kernel-lower-to-gpu")?;
+    let described = Program::of(module.op()).and_then(|program| describe(&program));
+    let interface = described.map_err(|error| error.emit(Severity::Error)).ok()?;
+    Some((module, interface))
+}
+
+fn lower_mlir(
+    context: &Context,
+    source: &Source,
+    options: &Options,
+    level: Level,
+) -> Option<(String, Interface)> {
+    let (mut module, interface) = lower_to_gpu(context, source, options)?;
+    if level > Level::Gpu {
+        info_span!("nvvm")
+            .in_scope(|| module.run(&format!("kernel-lower-gpu-to-nvvm{{arch={}}}", options.arch)))?;
+    }
+    module.op().verify().then_some(())?;
+    if level <= Level::Nvvm {
+        return Some((module.op().to_string(), interface));
+    }
+    let text = print(&translate(&module)?, options, level).or_else(|error| {
+        // Only with line tables do LLVM's instructions know where they came from.
+        let located = module.run("ensure-debug-info-scope-on-llvm-func").and_then(|()| translate(&module));
+        located.map_or(Err(error), |located| print(&located, options, level))
+    });
+    Some((text.map_err(|error| context.report(error)).ok()?, interface))
+}
+
+fn lower_llvm_ir(source: &Source, options: &Options, level: Level) -> Result<String, Diagnostic> {
+    if level < Level::Llvm {
+        return Err(Diagnostic::error(
+            None,
+            format!("{} is LLVM IR, which is already below the MLIR levels", source.name()),
+        ));
+    }
+    print(
+        &info_span!("parse").in_scope(|| llvm::Module::parse(source.name(), source.bytes()))?,
+        options,
+        level,
+    )
+}
+
+fn translate(module: &Module) -> Option<llvm::Module> {
+    info_span!("llvm").in_scope(|| llvm::Module::translate(module.op()))
+}
+
+fn print(module: &llvm::Module, options: &Options, level: Level) -> Result<String, Diagnostic> {
+    if level == Level::Llvm {
+        return Ok(module.to_string());
+    }
+    let _span = info_span!("nvvm-ir").entered();
+    nvvm_ir::print(module, &nvvm_ir::Options { arch: options.arch, ir_version: options.ir_version })
+}

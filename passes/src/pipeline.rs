@@ -1,0 +1,130 @@
+//! The lowering, as one list of named stages.
+
+use std::sync::Once;
+
+use kopt_dialects::Result;
+use kopt_dialects::pass::{self, Pass, Run};
+
+use crate::conversion::{finalize, kernel_to_gpu, kernel_to_nvvm, math};
+use crate::transforms::{check_program, hoist_arrays, pin_convergent};
+
+/// The project's passes, in the order that a program meets them.
+pub static PASSES: &[&Pass] = &[
+    &LOWER_TO_NVVM,
+    &LOWER_TO_GPU,
+    &LOWER_GPU_TO_NVVM,
+    &check_program::PASS,
+    &hoist_arrays::PASS,
+    &kernel_to_gpu::PASS,
+    &kernel_to_nvvm::PASS,
+    &math::PASS,
+    &pin_convergent::PASS,
+    &finalize::PASS,
+];
+
+/// Makes [`PASSES`], and the upstream passes that they run, known by name to the process.
+pub fn register_passes() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        pass::register_upstream();
+        PASSES.iter().for_each(|pass| pass.register());
+    });
+}
+
+/// A registered pass, and when it runs.
+pub struct Stage {
+    /// The pass with its options, as in `--pass-pipeline`.
+    pub pass: &'static str,
+    /// The stage is skipped, to save the time of setting it up, if the program has no op of this dialect.
+    pub only_for: Option<&'static str>,
+    /// The options of the whole pipeline that the pass takes too.
+    pub options: &'static [&'static str],
+}
+
+impl Stage {
+    pub const fn new(pass: &'static str) -> Self {
+        Self { pass, only_for: None, options: &[] }
+    }
+
+    pub const fn only_for(self, dialect: &'static str) -> Self {
+        Self { only_for: Some(dialect), ..self }
+    }
+
+    pub const fn with(self, options: &'static [&'static str]) -> Self {
+        Self { options, ..self }
+    }
+}
+
+/// Down to a `gpu.module`. The GPU and the simulator share these.
+const TO_GPU: &[Stage] = &[
+    Stage::new("kernel-check-program"),
+    Stage::new("lower-affine").only_for("affine"),
+    Stage::new("convert-kernel-to-gpu"),
+];
+
+/// What is the same on every device, once its own pass has lowered the `kernel` ops and the arrays.
+///
+/// All that merges blocks comes after the pins. `convert-to-llvm` goes before `convert-gpu-to-nvvm`, which would
+/// make a libdevice call of every `math.fma` and `math.absf`.
+pub const TO_LLVM: &[Stage] = &[
+    Stage::new("kernel-pin-convergent-ops"),
+    Stage::new("convert-vector-to-llvm").only_for("vector"),
+    Stage::new("convert-scf-to-cf").only_for("scf"),
+    Stage::new("convert-to-llvm{filter-dialects=arith,cf,complex,func,index,math,ub}"),
+];
+
+/// Complex arithmetic becomes real arithmetic, and so calls of libdevice too.
+pub const TO_LIBDEVICE: &[Stage] = &[
+    Stage::new("convert-complex-to-standard").only_for("complex"),
+    Stage::new("convert-math-to-libdevice").with(&["approximate"]),
+];
+
+const TO_NVVM: &[&[Stage]] = &[
+    &[Stage::new("convert-kernel-to-nvvm").with(&["arch"])],
+    TO_LIBDEVICE,
+    TO_LLVM,
+    &[
+        Stage::new("gpu.module(convert-gpu-to-nvvm{allowed-dialects=func})"),
+        Stage::new("reconcile-unrealized-casts"),
+        Stage::new("kernel-finalize"),
+    ],
+];
+
+const ARCH: (&str, &str) = ("arch", "the GPU architecture, such as sm_90 (default sm_75)");
+const APPROXIMATE: (&str, &str) = ("approximate", "use libdevice's fast f32 functions");
+
+static LOWER_TO_GPU: Pass = Pass {
+    name: "kernel-lower-to-gpu",
+    summary: "Pipeline: check a program, and lower it to a gpu.module",
+    options: &[],
+    run: |run| run_stages(run, TO_GPU),
+};
+
+static LOWER_GPU_TO_NVVM: Pass = Pass {
+    name: "kernel-lower-gpu-to-nvvm",
+    summary: "Pipeline: lower the result of kernel-lower-to-gpu to the llvm and nvvm dialects",
+    options: &[ARCH, APPROXIMATE],
+    run: |run| TO_NVVM.iter().try_for_each(|stages| run_stages(run, stages)),
+};
+
+static LOWER_TO_NVVM: Pass = Pass {
+    name: "kernel-lower-to-nvvm",
+    summary: "Pipeline: the whole lowering, to the llvm and nvvm dialects",
+    options: &[ARCH, APPROXIMATE],
+    run: |run| (LOWER_TO_GPU.run)(run).and_then(|()| (LOWER_GPU_TO_NVVM.run)(run)),
+};
+
+/// Runs stages as parts of the pass `run`, each in a `tracing` span.
+pub fn run_stages<'c>(run: &Run<'c>, stages: &[Stage]) -> Result<'c> {
+    for stage in stages {
+        if stage.only_for.is_none_or(|dialect| run.root.contains_dialect(dialect)) {
+            let _span = tracing::debug_span!("pass", name = stage.pass).entered();
+            let given = stage.options.iter().filter_map(|name| Some(format!("{name}={}", run.text(name)?)));
+            match Vec::from_iter(given).join(" ") {
+                options if options.is_empty() => run.nested(stage.pass)?,
+                options => run.nested(&format!("{}{{{options}}}", stage.pass))?,
+            }
+        }
+    }
+    Ok(())
+}

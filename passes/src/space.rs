@@ -1,0 +1,29 @@
+//! The GPU's address spaces.
+
+use kopt_dialects::ir::{Attr, Cx, MemRef};
+
+/// Where a device variable lives, by NVVM's numbers. Only `memref.global`s have one: every array is reached
+/// through a generic pointer, and libNVVM infers the space of each access.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    Global = 1,
+    Shared = 3,
+    Constant = 4,
+}
+
+impl Space {
+    /// The space of a `memref.global` of this type, unless it is one that no variable can have.
+    pub fn of(ty: &MemRef) -> Option<Self> {
+        let Some(space) = ty.memory_space else { return Some(Self::Global) };
+        match (space.as_i64(), &*space.to_string()) {
+            (Some(0 | 1), _) | (_, "#gpu.address_space<global>") => Some(Self::Global),
+            (Some(3), _) | (_, "#gpu.address_space<workgroup>") => Some(Self::Shared),
+            (Some(4), _) => Some(Self::Constant),
+            _ => None,
+        }
+    }
+
+    pub fn to_attr(self, cx: Cx) -> Attr {
+        Attr::i64(cx, self as i64)
+    }
+}
