@@ -1,1 +1,32 @@
 //! Compiles with NVIDIA's libraries, and launches on a GPU or the simulator.
+//!
+//! Compiling goes `module` → `compile` → `toolkit`. Running goes `device` → `kernel` → `gate`, and then through
+//! the traits of `backend`, which are all that a kind of device implements.
+
+mod array;
+mod backend;
+mod compile;
+mod device;
+mod error;
+mod gate;
+mod gpu;
+mod kernel;
+mod layout;
+mod manifest;
+mod module;
+mod options;
+#[cfg(test)]
+mod tests;
+mod toolkit;
+mod value;
+
+pub use array::Array;
+pub use compile::{Artifact, Stage};
+pub use device::Device;
+pub use error::{Error, ErrorKind, Result};
+pub use gpu::{driver_version, gpu_count};
+pub use kernel::{Argument, Dim3, Kernel, Launch, Program};
+pub use module::Module;
+pub use options::{OptLevel, Options};
+pub use toolkit::{Files, Toolkit};
+pub use value::{Element, Scalar};

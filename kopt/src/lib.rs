@@ -1,1 +1,40 @@
 //! A GPU kernel compiler on MLIR.
+//!
+//! Parse a [`Module`]. Then either [`compile`](Module::compile) it to any [`Stage`], which needs no GPU, or
+//! [`load`](Device::load) it on a [`Device`] and [`launch`](Kernel::launch) a kernel on numbers and [`Array`]s.
+//!
+//! ```no_run
+//! use kopt::{Array, Device, Launch, Module, Options};
+//!
+//! let text = "kernel.func @scale(%a: f32, %x: memref<?xf32>) {
+//!     %i = kernel.thread_id x
+//!     %old = memref.load %x[%i] : memref<?xf32>
+//!     %new = arith.mulf %a, %old : f32
+//!     memref.store %new, %x[%i] : memref<?xf32>
+//!     kernel.return
+//! }";
+//! let module = Module::parse("scale.mlir", text)?;
+//! let device = Device::open("auto")?;
+//! let scale = device.load(&module, &Options::default())?.kernel("scale")?;
+//! let x = Array::from_slice(&device, &[1.0f32, 2.0, 3.0])?;
+//! scale.launch(Launch::new(1, 3), &[2.0f32.into(), (&x).into()])?;
+//! assert_eq!(x.to_vec::<f32>()?, [2.0, 4.0, 6.0]);
+//! # Ok::<(), kopt::Error>(())
+//! ```
+//!
+//! Bad input is an [`Error`], which carries [`Diagnostic`]s as data; nothing here prints or exits. Every type may be
+//! shared between threads. Each stage of a compilation is a [`tracing`](https://docs.rs/tracing) span.
+#![warn(missing_docs)]
+
+pub use kopt_dialects::{Diagnostic, Severity, SourceLocation};
+pub use kopt_driver::{
+    Argument, Array, Artifact, Device, Dim3, Element, Error, ErrorKind, Kernel, Launch, Module, OptLevel,
+    Options, Program, Result, Scalar, Stage,
+};
+pub use kopt_passes::Arch;
+pub use kopt_passes::interface::{ArrayType, ElementType, Kernel as Signature, Parameter, ScalarType};
+
+/// What this machine has of NVIDIA's: the compiler's libraries, the driver, and GPUs.
+pub mod cuda {
+    pub use kopt_driver::{Files, Toolkit, driver_version, gpu_count};
+}

@@ -1,0 +1,78 @@
+//! The one error type: a kind for programs to match on, and diagnostics for people to read.
+
+use std::fmt;
+
+use kopt_dialects::Diagnostic;
+
+/// The result of a call that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. It displays as its diagnostics, one to a line.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Error {
+    kind: ErrorKind,
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// The broad cause of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The program is invalid, or cannot be compiled for the target.
+    Compile,
+    /// This machine lacks the library or the device that the call needs.
+    Unavailable,
+    /// The call's arguments were refused, and nothing was done.
+    Invalid,
+    /// A kernel failed while it ran.
+    Fault,
+    /// The device could not do what was asked; it may be out of memory, for one.
+    Device,
+}
+
+impl Error {
+    /// The broad cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The messages, of which at least one is an error.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, diagnostics: vec![Diagnostic::error(None, message)] }
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Invalid, message)
+    }
+
+    pub(crate) fn compile(diagnostics: Vec<Diagnostic>) -> Self {
+        Self { kind: ErrorKind::Compile, diagnostics }
+    }
+
+    #[must_use]
+    pub(crate) fn with_note(mut self, message: impl Into<String>) -> Self {
+        let last = self.diagnostics.pop();
+        self.diagnostics.extend(last.map(|last| last.with_note(None, message)));
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let lines: Vec<_> = self.diagnostics.iter().map(Diagnostic::to_string).collect();
+        f.write_str(&lines.join("\n"))
+    }
+}
+
+/// Readable, because `unwrap` and a failing `main` show it.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,132 @@
+//! The one check that every launch passes, on any device. It allocates only to word a refusal.
+
+use kopt_passes::interface::{self, ArrayType, Parameter};
+
+use crate::backend::Limits;
+use crate::{Argument, Array, Device, Error, Launch, Result};
+
+pub(crate) fn check(
+    device: &Device,
+    kernel: &interface::Kernel,
+    limits: &Limits,
+    launch: &Launch,
+    arguments: &[Argument],
+) -> Result<()> {
+    check_arguments(device, &kernel.parameters, arguments)
+        .and_then(|()| check_shape(launch, limits, kernel.max_threads))
+        .map_err(|why| Error::invalid(format!("cannot launch '{}': {why}", kernel.name)))
+}
+
+/// Returns the refusal unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($refusal:tt)*) => {
+        if !$condition {
+            return Err(format!($($refusal)*));
+        }
+    };
+}
+
+fn check_arguments(device: &Device, parameters: &[Parameter], arguments: &[Argument]) -> Result<(), String> {
+    let (wanted, given) = (parameters.len(), arguments.len());
+    require!(
+        wanted == given,
+        "it takes {wanted} argument{}, not {given}",
+        if wanted == 1 { "" } else { "s" }
+    );
+    for (position, pair) in parameters.iter().zip(arguments).enumerate() {
+        check_argument(device, pair).map_err(|why| format!("argument {position} {why}"))?;
+    }
+    Ok(())
+}
+
+fn check_argument(device: &Device, pair: (&Parameter, &Argument)) -> Result<(), String> {
+    match pair {
+        (Parameter::Scalar { element }, Argument::Scalar(scalar)) => {
+            require!(*element == scalar.element(), "must be {element}, but is {}", scalar.element());
+            Ok(())
+        }
+        (Parameter::Array(wanted), Argument::Array(array)) => {
+            require!(array.device() == device, "is on another device, {}", array.device().name());
+            check_array(wanted, array)
+        }
+        (Parameter::Scalar { element }, Argument::Array(_)) => {
+            Err(format!("must be {element}, but is an array"))
+        }
+        (Parameter::Array(wanted), Argument::Scalar(scalar)) => {
+            Err(format!("must be an array of {}, but is a single {}", wanted.element, scalar.element()))
+        }
+    }
+}
+
+fn check_array(wanted: &ArrayType, array: &Array) -> Result<(), String> {
+    let (element, shape, strides) = (wanted.element, array.shape(), array.strides());
+    require!(element == array.element(), "must hold {element}, but holds {}", array.element());
+    require!(
+        wanted.shape.len() == shape.len(),
+        "must have rank {}, but has shape {shape:?}",
+        wanted.shape.len()
+    );
+    let sizes_fit = wanted.shape.iter().zip(shape).all(|(wanted, &size)| fits(*wanted, size as i64));
+    require!(sizes_fit, "must have shape {}, but has shape {shape:?}", pattern(&wanted.shape));
+    if shape.contains(&0) {
+        return Ok(());
+    }
+    match &wanted.strides {
+        None => require!(
+            array.is_contiguous(),
+            "must be contiguous in row-major order, but has shape {shape:?} and strides {strides:?}; \
+             copy it, or give the parameter a strided layout"
+        ),
+        Some(wanted) => {
+            // A stride along an axis of one element is never taken.
+            let fit =
+                (0..shape.len()).all(|axis| shape[axis] == 1 || fits(wanted[axis], strides[axis] as i64));
+            require!(fit, "must have strides {}, but has strides {strides:?}", pattern(wanted));
+        }
+    }
+    let (address, alignment) = (array.address, element.alignment() as u64);
+    require!(
+        address.is_multiple_of(alignment),
+        "must be aligned to {alignment} bytes, but is at {address:#x}"
+    );
+    Ok(())
+}
+
+fn check_shape(launch: &Launch, limits: &Limits, max_threads: Option<u32>) -> Result<(), String> {
+    let (grid, block) = (launch.grid.0, launch.block.0);
+    let threads = block.into_iter().fold(1, usize::saturating_mul);
+    require!(threads > 0, "a block needs at least one thread, but its shape is {block:?}");
+    require!(threads <= limits.threads, "a block has at most {} threads, not {threads}", limits.threads);
+    for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
+        let (size, most) = (block[axis], limits.block[axis]);
+        require!(size <= most, "a block has at most {most} threads along {name}, not {size}");
+        let (size, most) = (grid[axis], limits.grid[axis]);
+        require!(size <= most, "a grid has at most {most} blocks along {name}, not {size}");
+    }
+    if let Some(most) = max_threads {
+        require!(threads <= most as usize, "its max_threads is {most}, but the block has {threads} threads");
+    }
+    if let Some((registers, most)) = limits.registers {
+        require!(
+            threads <= most,
+            "at {registers} registers a thread, a block has at most {most} threads, not {threads}; \
+             use a smaller block, or set max_threads on the kernel"
+        );
+    }
+    let (fixed, dynamic, most) = (limits.static_shared_bytes, launch.shared_bytes, limits.shared_bytes);
+    require!(
+        fixed.saturating_add(dynamic) <= most,
+        "a block has at most {most} bytes of shared memory, not {fixed} static and {dynamic} dynamic"
+    );
+    Ok(())
+}
+
+fn fits(wanted: Option<i64>, number: i64) -> bool {
+    wanted.is_none_or(|wanted| wanted == number)
+}
+
+/// `[?, 3]`
+fn pattern(numbers: &[Option<i64>]) -> String {
+    let numbers = numbers.iter().map(|number| number.map_or("?".to_owned(), |number| number.to_string()));
+    format!("[{}]", Vec::from_iter(numbers).join(", "))
+}

@@ -1,0 +1,137 @@
+//! A GPU's primary context. Every driver call goes through it, because any call can report a kernel's fault.
+
+use std::fmt::Display;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use cudarc::driver::result::{self as cuda, DriverError};
+use cudarc::driver::sys::{CUcontext, CUresult};
+
+use super::driver::{Properties, describe};
+use crate::{Error, ErrorKind, Result};
+
+pub(super) struct Context {
+    pub properties: Properties,
+    handle: CUcontext,
+    /// Who to blame for a fault, which the driver reports late and without a name.
+    running: Mutex<Running>,
+    /// A fault ruins the context for the life of the process.
+    fault: OnceLock<Error>,
+}
+
+/// The kernels launched since the last wait.
+#[derive(Default)]
+struct Running {
+    last: Option<Arc<str>>,
+    others: bool,
+    /// Counts launches, so that a wait does not absolve one that another thread made meanwhile.
+    launches: u64,
+}
+
+// SAFETY: the driver lets any number of threads use a context at once.
+unsafe impl Send for Context {}
+// SAFETY: as above.
+unsafe impl Sync for Context {}
+
+impl Context {
+    pub fn retain(ordinal: usize) -> Result<Self> {
+        let properties = Properties::of(ordinal)?;
+        let _span = tracing::info_span!("driver").entered();
+        // SAFETY: the device came from the driver.
+        let handle = unsafe { cuda::primary_ctx::retain(properties.device) }.map_err(|error| {
+            Error::new(ErrorKind::Device, format!("cannot open {}: {}", properties.name, describe(error)))
+        })?;
+        Ok(Self { properties, handle, running: Mutex::default(), fault: OnceLock::new() })
+    }
+
+    /// Makes driver calls in this context. `action` completes "cannot …" if they fail.
+    pub fn call<T>(&self, action: impl Display, calls: impl FnOnce() -> Result<T, DriverError>) -> Result<T> {
+        if let Some(fault) = self.fault.get() {
+            return Err(fault.clone());
+        }
+        self.enter(calls).map_err(|error| {
+            if is_fault(error.0) {
+                return self.fault.get_or_init(|| self.blame(error)).clone();
+            }
+            Error::new(
+                ErrorKind::Device,
+                format!("cannot {action} on {}: {}", self.properties.name, describe(error)),
+            )
+        })
+    }
+
+    /// Frees something. A `drop` has nobody to tell of a failure, and the next call meets any fault again.
+    pub fn release(&self, calls: impl FnOnce() -> Result<(), DriverError>) {
+        if let Err(error) = self.enter(calls) {
+            tracing::debug!(code = ?error.0, "a release failed");
+        }
+    }
+
+    pub fn synchronize(&self) -> Result<()> {
+        let launches = self.running().launches;
+        // SAFETY: the default stream always exists.
+        self.call("wait for the kernels", || unsafe { cuda::stream::synchronize(cuda::stream::null()) })?;
+        let mut running = self.running();
+        if running.launches == launches {
+            *running = Running { launches, ..Running::default() };
+        }
+        Ok(())
+    }
+
+    pub fn note_launch(&self, kernel: &Arc<str>) {
+        let mut running = self.running();
+        running.launches += 1;
+        if !running.last.as_ref().is_some_and(|last| Arc::ptr_eq(last, kernel)) {
+            running.others |= running.last.replace(kernel.clone()).is_some();
+        }
+    }
+
+    /// Makes this context current for the calls. Another library's context, if one was current, is put back.
+    fn enter<T>(&self, calls: impl FnOnce() -> Result<T, DriverError>) -> Result<T, DriverError> {
+        let previous = cuda::ctx::get_current()?;
+        if previous == Some(self.handle) {
+            return calls();
+        }
+        // SAFETY: this context is never released.
+        unsafe { cuda::ctx::set_current(self.handle) }?;
+        let result = calls();
+        if let Some(previous) = previous {
+            // SAFETY: it was current a moment ago, so its owner still holds it.
+            unsafe { cuda::ctx::set_current(previous) }?;
+        }
+        result
+    }
+
+    fn running(&self) -> MutexGuard<'_, Running> {
+        self.running.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn blame(&self, error: DriverError) -> Error {
+        let culprit = match &*self.running() {
+            Running { last: Some(name), others: false, .. } => format!("kernel '{name}'"),
+            Running { last: Some(name), .. } => format!("kernel '{name}', or one launched before it,"),
+            Running { last: None, .. } => "a kernel that kopt did not launch".to_owned(),
+        };
+        Error::new(
+            ErrorKind::Fault,
+            format!("{culprit} faulted on {}: {}", self.properties.name, describe(error)),
+        )
+        .with_note("this process cannot use the GPU again; run with --check to look for the cause")
+    }
+}
+
+/// Whether the error is one that a running kernel causes, and that every later call repeats.
+fn is_fault(code: CUresult) -> bool {
+    use CUresult::*;
+    matches!(
+        code,
+        CUDA_ERROR_ILLEGAL_ADDRESS
+            | CUDA_ERROR_MISALIGNED_ADDRESS
+            | CUDA_ERROR_INVALID_ADDRESS_SPACE
+            | CUDA_ERROR_ILLEGAL_INSTRUCTION
+            | CUDA_ERROR_INVALID_PC
+            | CUDA_ERROR_HARDWARE_STACK_ERROR
+            | CUDA_ERROR_ASSERT
+            | CUDA_ERROR_LAUNCH_TIMEOUT
+            | CUDA_ERROR_LAUNCH_FAILED
+    )
+}

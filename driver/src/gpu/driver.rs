@@ -1,0 +1,130 @@
+//! Starting the CUDA driver, and asking it about GPUs. None of this makes a context.
+
+use std::sync::OnceLock;
+
+use cudarc::driver::result::{self as cuda, DriverError};
+use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute, CUresult};
+use kopt_passes::Arch;
+
+use crate::{Error, ErrorKind, Result};
+
+/// The oldest driver that has every function that this crate calls; cudarc panics on a missing one.
+const OLDEST: (u32, u32) = (12, 0);
+
+/// The newest CUDA release that the installed driver supports. The error says why there is no usable driver.
+pub fn driver_version() -> Result<(u32, u32)> {
+    static VERSION: OnceLock<Result<(u32, u32)>> = OnceLock::new();
+    VERSION.get_or_init(|| start().map_err(|why| unavailable(&why))).clone()
+}
+
+/// The number of GPUs that this process can see.
+pub fn gpu_count() -> usize {
+    driver_version().ok().and_then(|_| cuda::device::get_count().ok()).map_or(0, |count| count as usize)
+}
+
+/// The architecture of the first GPU, if kopt can compile for it.
+pub(crate) fn first_usable_arch() -> Option<Arch> {
+    Properties::of(0).ok().map(|properties| properties.arch)
+}
+
+fn start() -> Result<(u32, u32), String> {
+    let _span = tracing::info_span!("driver").entered();
+    // SAFETY: loading libcuda has no conditions, and the symbols are only looked for.
+    let present = unsafe {
+        let exports = |name: &str| sys::culib().get::<*const ()>(name).is_ok();
+        sys::is_culib_present()
+            && ["cuInit", "cuDriverGetVersion", "cuGetErrorString"].into_iter().all(exports)
+    };
+    if !present {
+        return Err("cannot load libcuda; on a machine with an NVIDIA GPU, install its driver".to_owned());
+    }
+    cuda::init().map_err(|error| match error.0 {
+        CUresult::CUDA_ERROR_STUB_LIBRARY => {
+            "libcuda is a toolkit's stub; take its `stubs` folder out of LD_LIBRARY_PATH".to_owned()
+        }
+        CUresult::CUDA_ERROR_NO_DEVICE => {
+            "the driver sees none; check nvidia-smi and CUDA_VISIBLE_DEVICES".to_owned()
+        }
+        _ => format!("the driver does not start: {}; check nvidia-smi", describe(error)),
+    })?;
+    let mut number = 0;
+    // SAFETY: the function gets a place to write to.
+    unsafe { sys::cuDriverGetVersion(&mut number) }.result().map_err(describe)?;
+    let version @ (major, minor) = (number as u32 / 1000, number as u32 % 1000 / 10);
+    if version < OLDEST {
+        return Err(format!(
+            "the driver is for CUDA {major}.{minor}; update it to one for CUDA {}",
+            OLDEST.0
+        ));
+    }
+    Ok(version)
+}
+
+fn unavailable(why: &str) -> Error {
+    Error::new(ErrorKind::Unavailable, format!("no GPU is available: {why}"))
+}
+
+/// The driver's words for an error, and its name.
+pub(super) fn describe(error: DriverError) -> String {
+    match error.error_string() {
+        Ok(words) => format!("{} ({:?})", words.to_string_lossy(), error.0),
+        Err(_) => format!("{:?}", error.0),
+    }
+}
+
+/// What does not change about a GPU.
+pub(super) struct Properties {
+    pub device: CUdevice,
+    pub name: String,
+    pub arch: Arch,
+    pub grid: [usize; 3],
+    pub block: [usize; 3],
+    pub threads: usize,
+    /// The shared bytes of a block whose kernel has opted in to more than 48 KiB.
+    pub shared_bytes: usize,
+}
+
+impl Properties {
+    pub fn of(ordinal: usize) -> Result<Self> {
+        driver_version()?;
+        let count = gpu_count();
+        if ordinal >= count {
+            let message = format!("there is no GPU {ordinal}; the driver sees {count}, numbered from 0");
+            return Err(Error::new(ErrorKind::Unavailable, message));
+        }
+        let properties = Self::query(ordinal as i32).map_err(|error| unavailable(&describe(error)))?;
+        let Self { name, arch, .. } = &properties;
+        if *arch < Arch::OLDEST {
+            return Err(unavailable(&format!("{name} is {arch}, and kopt needs {} or later", Arch::OLDEST)));
+        }
+        Ok(properties)
+    }
+
+    fn query(ordinal: i32) -> Result<Self, DriverError> {
+        use CUdevice_attribute::*;
+        let device = cuda::device::get(ordinal)?;
+        // SAFETY: the device came from the driver.
+        let get =
+            |attribute| unsafe { cuda::device::get_attribute(device, attribute) }.map(|value| value as usize);
+        Ok(Self {
+            device,
+            name: cuda::device::get_name(device)?,
+            arch: Arch::new(
+                get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? as u32,
+                get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)? as u32,
+            ),
+            grid: [
+                get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
+                get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
+                get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
+            ],
+            block: [
+                get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
+                get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
+                get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
+            ],
+            threads: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+            shared_bytes: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+        })
+    }
+}

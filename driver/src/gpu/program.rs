@@ -1,0 +1,183 @@
+//! Loading a module on a GPU, and launching its kernels.
+
+use std::ffi::{CString, c_void};
+use std::sync::{Arc, OnceLock};
+
+use cudarc::driver::result::{self as cuda, DriverError};
+use cudarc::driver::sys::{CUfunction, CUfunction_attribute, CUmodule};
+use kopt_passes::Arch;
+use kopt_passes::interface::{self, Parameter};
+use smallvec::SmallVec;
+
+use super::context::Context;
+use super::driver_version;
+use crate::backend::{Entry, Limits, Loaded};
+use crate::compile::Target;
+use crate::{Argument, Dim3, Error, Launch, Module, Options, Result};
+
+/// The static and dynamic shared bytes that a block may have before its kernel opts in to more.
+const SHARED_BYTES_BY_DEFAULT: usize = 48 * 1024;
+
+pub(super) fn load(context: &Arc<Context>, module: &Module, options: &Options) -> Result<Loaded> {
+    let (name, gpu) = (&context.properties.name, context.properties.arch);
+    let target = Target::choose(options, || Some(gpu))?;
+    if target.arch.number() > gpu.number() {
+        return Err(Error::invalid(format!("{name} is {gpu}, and cannot run code for {}", target.arch)));
+    }
+    let ptx = target.ptx(module.source(), options)?;
+    let image = image(&target, &ptx.text, gpu)?;
+
+    let _span = tracing::info_span!("load").entered();
+    // SAFETY: the image is a whole cubin, or PTX that ends in NUL.
+    let handle =
+        context.call("load the module", || unsafe { cuda::module::load_data(image.as_ptr().cast()) });
+    let handle = handle.map_err(|error| match (target.toolkit.version(), driver_version()) {
+        (Ok((toolkit, _)), Ok((driver, _))) if toolkit > driver => error.with_note(format!(
+            "the libraries are of CUDA {toolkit} and the driver is for CUDA {driver}; \
+             update the driver, or set KOPT_CUDA_HOME to a toolkit of CUDA {driver}"
+        )),
+        _ => error,
+    })?;
+    let code = Arc::new(Code { context: context.clone(), handle });
+    let function = |kernel| Ok(Box::new(Function::find(&code, kernel)?) as Box<dyn Entry>);
+    let entries = ptx.interface.kernels.into_iter().map(function).collect::<Result<_>>()?;
+    Ok(Loaded { entries, diagnostics: ptx.diagnostics })
+}
+
+/// A cubin if the toolkit knows the GPU's generation. If not, the driver is the newer, and compiles the PTX itself.
+fn image(target: &Target, ptx: &str, gpu: Arch) -> Result<Vec<u8>> {
+    let closest = target.toolkit.closest(gpu)?;
+    if closest.number() / 10 != gpu.number() / 10 {
+        return Ok(format!("{ptx}\0").into_bytes());
+    }
+    // `sm_90a` sorts after `sm_90`, and its PTX assembles for nothing else.
+    Ok(target.toolkit.jitlink()?.assemble(ptx, closest.max(target.arch))?.image)
+}
+
+/// A loaded module, which its functions keep alive.
+struct Code {
+    context: Arc<Context>,
+    handle: CUmodule,
+}
+
+// SAFETY: the driver lets any number of threads use a module at once.
+unsafe impl Send for Code {}
+// SAFETY: as above.
+unsafe impl Sync for Code {}
+
+impl Drop for Code {
+    fn drop(&mut self) {
+        // SAFETY: no function of the module is left, and the wait ends their launches.
+        self.context.release(|| unsafe {
+            cuda::stream::synchronize(cuda::stream::null())?;
+            cuda::module::unload(self.handle)
+        });
+    }
+}
+
+struct Function {
+    code: Arc<Code>,
+    handle: CUfunction,
+    name: Arc<str>,
+    signature: interface::Kernel,
+    limits: Limits,
+    opted_in: OnceLock<Result<()>>,
+}
+
+// SAFETY: the driver lets any number of threads launch a function at once, and its attributes are set only once.
+unsafe impl Send for Function {}
+// SAFETY: as above.
+unsafe impl Sync for Function {}
+
+impl Function {
+    fn find(code: &Arc<Code>, signature: interface::Kernel) -> Result<Self> {
+        let name: Arc<str> = signature.name.as_str().into();
+        let symbol = CString::new(signature.symbol.as_str()).unwrap_or_default();
+        let (handle, limits) = code.context.call(format_args!("load kernel '{name}'"), || {
+            // SAFETY: the module is loaded.
+            let handle = unsafe { cuda::module::get_function(code.handle, symbol) }?;
+            Ok((handle, limits(&code.context, handle)?))
+        })?;
+        Ok(Self { code: code.clone(), handle, name, signature, limits, opted_in: OnceLock::new() })
+    }
+
+    /// Lets the function have all the shared memory that the device offers.
+    fn opt_in(&self) -> Result<()> {
+        let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        let dynamic = (self.limits.shared_bytes - self.limits.static_shared_bytes) as i32;
+        // SAFETY: the function's module is loaded.
+        self.code.context.call("raise the limit on shared memory", || unsafe {
+            cuda::function::set_function_attribute(self.handle, attribute, dynamic)
+        })
+    }
+}
+
+fn limits(context: &Context, function: CUfunction) -> Result<Limits, DriverError> {
+    use CUfunction_attribute::*;
+    let device = &context.properties;
+    let get = |attribute| {
+        // SAFETY: the function's module is loaded.
+        unsafe { cuda::function::get_function_attribute(function, attribute) }.map(|value| value as usize)
+    };
+    Ok(Limits {
+        grid: device.grid,
+        block: device.block,
+        threads: device.threads,
+        registers: Some((get(CU_FUNC_ATTRIBUTE_NUM_REGS)?, get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?)),
+        shared_bytes: device.shared_bytes,
+        static_shared_bytes: get(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?,
+    })
+}
+
+impl Entry for Function {
+    fn signature(&self) -> &interface::Kernel {
+        &self.signature
+    }
+
+    fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    fn launch(&self, launch: &Launch, arguments: &[Argument]) -> Result<()> {
+        if self.limits.static_shared_bytes + launch.shared_bytes > SHARED_BYTES_BY_DEFAULT {
+            self.opted_in.get_or_init(|| self.opt_in()).clone()?;
+        }
+        let mut pointers = SmallVec::new();
+        point_at(&self.signature.parameters, arguments, &mut pointers);
+        // The gate has held each number to a limit that fits 32 bits.
+        let narrow = |Dim3([x, y, z])| (x as u32, y as u32, z as u32);
+        let (grid, block, shared) = (narrow(launch.grid), narrow(launch.block), launch.shared_bytes as u32);
+        let context = &self.code.context;
+        // SAFETY: the gate has matched the arguments to the signature, so there is a pointer to a value of the right
+        // size for each parameter. The driver only reads them, and does so before it returns.
+        context.call(format_args!("launch '{}'", self.name), || unsafe {
+            cuda::launch_kernel(self.handle, grid, block, shared, cuda::stream::null(), &mut pointers)
+        })?;
+        context.note_launch(&self.name);
+        Ok(())
+    }
+}
+
+/// The kernel ABI. Every value already lies in its argument in the form that the kernel takes, so none is copied.
+fn point_at(parameters: &[Parameter], arguments: &[Argument], pointers: &mut SmallVec<[*mut c_void; 64]>) {
+    const { assert!(size_of::<usize>() == size_of::<i64>()) };
+    fn pointer<T: ?Sized>(value: &T) -> *mut c_void {
+        std::ptr::from_ref(value).cast_mut().cast()
+    }
+    fn dynamic<T>(wanted: &[Option<i64>], values: &[T]) -> impl Iterator<Item = *mut c_void> {
+        wanted.iter().zip(values).filter(|(wanted, _)| wanted.is_none()).map(|(_, value)| pointer(value))
+    }
+    for pair in parameters.iter().zip(arguments) {
+        match pair {
+            (_, Argument::Scalar(scalar)) => pointers.push(pointer(scalar.bytes())),
+            (Parameter::Array(wanted), Argument::Array(array)) => {
+                pointers.push(pointer(&array.address));
+                pointers.extend(dynamic(&wanted.shape, array.shape()));
+                pointers.extend(dynamic(wanted.strides.as_deref().unwrap_or_default(), array.strides()));
+            }
+            (Parameter::Scalar { .. }, Argument::Array(_)) => {
+                unreachable!("the gate refuses an array for a scalar")
+            }
+        }
+    }
+}

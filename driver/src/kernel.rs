@@ -1,0 +1,142 @@
+//! Loaded kernels, and what a launch is made of.
+
+use std::fmt;
+use std::sync::Arc;
+
+use kopt_dialects::Diagnostic;
+use kopt_passes::interface;
+
+use crate::backend::{Entry, Loaded};
+use crate::module::no_such_kernel;
+use crate::{Array, Device, Element, Result, Scalar, gate};
+
+/// A module that is loaded on a device.
+#[derive(Clone, Debug)]
+pub struct Program {
+    kernels: Vec<Kernel>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Program {
+    pub(crate) fn new(device: &Device, loaded: Loaded) -> Self {
+        let kernel = |entry: Box<dyn Entry>| Kernel { device: device.clone(), entry: entry.into() };
+        Self { kernels: loaded.entries.into_iter().map(kernel).collect(), diagnostics: loaded.diagnostics }
+    }
+
+    /// The kernel that the source calls `name`. It may outlive the program.
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        let found = self.kernels.iter().find(|kernel| kernel.signature().name == name);
+        found.cloned().ok_or_else(|| no_such_kernel(name, self.kernels.iter().map(Kernel::signature)))
+    }
+
+    /// The warnings and remarks of its compilation.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+}
+
+/// A kernel that is ready to launch. Clones are cheap.
+#[derive(Clone)]
+pub struct Kernel {
+    device: Device,
+    entry: Arc<dyn Entry>,
+}
+
+impl Kernel {
+    /// Its name and parameters.
+    pub fn signature(&self) -> &interface::Kernel {
+        self.entry.signature()
+    }
+
+    /// Checks the launch against the kernel's parameters and the device's limits, and starts it.
+    ///
+    /// The call may return before the kernel ends; see [`Device::synchronize`]. An empty grid does nothing.
+    pub fn launch(&self, launch: Launch, arguments: &[Argument]) -> Result<()> {
+        gate::check(&self.device, self.signature(), self.entry.limits(), &launch, arguments)?;
+        if launch.grid.0.contains(&0) {
+            return Ok(());
+        }
+        self.entry.launch(&launch, arguments)
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Kernel").field("name", &self.signature().name).field("device", &self.device).finish()
+    }
+}
+
+/// The shape of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Launch {
+    /// The blocks of the grid.
+    pub grid: Dim3,
+    /// The threads of each block.
+    pub block: Dim3,
+    /// The dynamic shared memory of each block.
+    pub shared_bytes: usize,
+}
+
+impl Launch {
+    /// A launch without dynamic shared memory, as in `Launch::new(4, 256)` or `Launch::new([7, 3], [16, 16])`.
+    pub fn new(grid: impl Into<Dim3>, block: impl Into<Dim3>) -> Self {
+        Self { grid: grid.into(), block: block.into(), shared_bytes: 0 }
+    }
+
+    /// Gives each block that much dynamic shared memory.
+    #[must_use]
+    pub fn with_shared_bytes(self, shared_bytes: usize) -> Self {
+        Self { shared_bytes, ..self }
+    }
+}
+
+/// Sizes along x, y and z. Those that a conversion leaves out are 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Dim3(pub [usize; 3]);
+
+impl From<usize> for Dim3 {
+    fn from(x: usize) -> Self {
+        Self([x, 1, 1])
+    }
+}
+
+impl From<[usize; 2]> for Dim3 {
+    fn from([x, y]: [usize; 2]) -> Self {
+        Self([x, y, 1])
+    }
+}
+
+impl From<[usize; 3]> for Dim3 {
+    fn from(sizes: [usize; 3]) -> Self {
+        Self(sizes)
+    }
+}
+
+/// What a launch passes for one parameter. Make one with `into`, from a number or a reference to an array.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Argument<'a> {
+    /// A value.
+    Scalar(Scalar),
+    /// An array on the kernel's device.
+    Array(&'a Array),
+}
+
+impl<T: Element> From<T> for Argument<'_> {
+    fn from(value: T) -> Self {
+        Self::Scalar(value.into())
+    }
+}
+
+impl From<Scalar> for Argument<'_> {
+    fn from(scalar: Scalar) -> Self {
+        Self::Scalar(scalar)
+    }
+}
+
+impl<'a> From<&'a Array> for Argument<'a> {
+    fn from(array: &'a Array) -> Self {
+        Self::Array(array)
+    }
+}

@@ -1,0 +1,97 @@
+//! Where an array's elements lie, counted in elements from the one whose indices are all 0.
+
+use std::ops::Range;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Layout {
+    pub shape: Vec<usize>,
+    pub strides: Vec<isize>,
+}
+
+impl Layout {
+    /// `None` if the ranks differ, or if the number of elements or their reach does not fit an `isize`.
+    pub fn new(shape: &[usize], strides: &[isize]) -> Option<Self> {
+        let layout = Self { shape: shape.to_vec(), strides: strides.to_vec() };
+        let (mut count, mut reach) = (1isize, 1isize);
+        for (&size, &stride) in shape.iter().zip(strides) {
+            let size = isize::try_from(size.max(1)).ok()?;
+            count = count.checked_mul(size)?;
+            reach = reach.checked_add(stride.checked_abs()?.checked_mul(size - 1)?)?;
+        }
+        (shape.len() == strides.len()).then_some(layout)
+    }
+
+    pub fn row_major(shape: &[usize]) -> Option<Self> {
+        let mut strides = vec![1isize; shape.len()];
+        for axis in (1..shape.len()).rev() {
+            strides[axis - 1] = strides[axis].checked_mul(shape[axis].max(1).try_into().ok()?)?;
+        }
+        Self::new(shape, &strides)
+    }
+
+    pub fn count(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// Whether the elements lie one after another in row-major order.
+    pub fn is_contiguous(&self) -> bool {
+        let mut expected = 1;
+        for (&size, &stride) in self.shape.iter().zip(&self.strides).rev() {
+            if size > 1 && stride != expected {
+                return self.count() == 0;
+            }
+            expected *= size as isize;
+        }
+        true
+    }
+
+    /// The smallest range that holds every element.
+    pub fn span(&self) -> Range<isize> {
+        if self.count() == 0 {
+            return 0..0;
+        }
+        let reaches =
+            self.shape.iter().zip(&self.strides).map(|(&size, stride)| (size as isize - 1) * stride);
+        reaches.fold(0..1, |span, reach| span.start + reach.min(0)..span.end + reach.max(0))
+    }
+
+    /// The position of each element, in row-major order.
+    pub fn positions(&self) -> impl Iterator<Item = isize> {
+        (0..self.count()).map(|mut rest| {
+            let mut position = 0;
+            for (&size, stride) in self.shape.iter().zip(&self.strides).rev() {
+                position += (rest % size) as isize * stride;
+                rest /= size;
+            }
+            position
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_negative_stride_reaches_before_the_first_element() {
+        let layout = Layout::new(&[2, 3], &[-4, 1]).unwrap();
+        assert_eq!(Vec::from_iter(layout.positions()), [0, 1, 2, -4, -3, -2]);
+        assert_eq!(layout.span(), -4..3);
+    }
+
+    #[test]
+    fn a_stride_that_is_never_taken_does_not_matter() {
+        let contiguous = |shape, strides| Layout::new(shape, strides).unwrap().is_contiguous();
+        assert!(contiguous(&[2, 1, 3], &[3, 99, 1]));
+        assert!(contiguous(&[0, 3], &[1, 7]));
+        assert!(contiguous(&[], &[]));
+        assert!(!contiguous(&[2, 3], &[1, 2]));
+    }
+
+    #[test]
+    fn refuses_what_overflows() {
+        assert_eq!(Layout::row_major(&[1 << 32, 1 << 32]), None);
+        assert_eq!(Layout::row_major(&[0, usize::MAX]), None);
+        assert_eq!(Layout::new(&[3], &[isize::MAX / 2 + 1]), None);
+    }
+}

@@ -1,0 +1,98 @@
+//! The manifest: what a host needs to launch a cubin's kernels without kopt, and what they use.
+//!
+//! The figures come from nvJitLink's log, so they need no GPU.
+
+use kopt_passes::Arch;
+use kopt_passes::interface::{Interface, Kernel};
+use serde::Serialize;
+
+/// Rises when a field changes its meaning or goes away. New fields leave it alone.
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Manifest<'a> {
+    format_version: u32,
+    arch: String,
+    constant_bytes: u64,
+    kernels: Vec<Entry<'a>>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    #[serde(flatten)]
+    kernel: &'a Kernel,
+    #[serde(flatten)]
+    usage: Usage,
+}
+
+/// A figure that the log does not give is `null`, not a guess.
+#[derive(Debug, PartialEq, Serialize)]
+struct Usage {
+    registers: Option<u64>,
+    stack_bytes: Option<u64>,
+    spill_store_bytes: Option<u64>,
+    spill_load_bytes: Option<u64>,
+}
+
+pub(crate) fn write(interface: &Interface, arch: Arch, log: &str) -> String {
+    let entry = |kernel| Entry { kernel, usage: usage(log, &kernel.symbol) };
+    let manifest = Manifest {
+        format_version: FORMAT_VERSION,
+        arch: arch.to_string(),
+        // Bank 3 holds the program's own constants. The log leaves an empty bank out.
+        constant_bytes: log.lines().rev().find_map(|line| figure(line, "bytes cmem[3]")).unwrap_or(0),
+        kernels: interface.kernels.iter().map(entry).collect(),
+    };
+    serde_json::to_string_pretty(&manifest).expect("a manifest has only string keys") + "\n"
+}
+
+/// Only the assembler counts spills, and only the linker counts what a kernel's callees use.
+fn usage(log: &str, symbol: &str) -> Usage {
+    let line_after = |heading: String| log.lines().skip_while(|line| !line.ends_with(&heading)).nth(1);
+    let assembled = line_after(format!("Function properties for {symbol}")).unwrap_or_default();
+    let linked = line_after(format!("Function properties for '{symbol}':")).unwrap_or_default();
+    Usage {
+        registers: figure(linked, "registers"),
+        stack_bytes: figure(linked, "stack"),
+        spill_store_bytes: figure(assembled, "bytes spill stores"),
+        spill_load_bytes: figure(assembled, "bytes spill loads"),
+    }
+}
+
+/// The number before `unit`.
+fn figure(line: &str, unit: &str) -> Option<u64> {
+    line.split_once(unit)?.0.split_whitespace().next_back()?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LOG: &str = "\
+ptxas info    : Function properties for k2
+ptxas         .     0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
+ptxas info    : Function properties for k
+ptxas         .     8 bytes stack frame, 12 bytes spill stores, 20 bytes spill loads
+ptxas info    : Used 22 registers, used 0 barriers, 256 bytes smem
+info    : 0 bytes gmem, 16 bytes cmem[3]
+info    : Function properties for 'k':
+info    : used 24 registers, used 0 barriers, 200 stack, 1280 bytes smem, 540 bytes cmem[0], 0 bytes lmem
+";
+
+    #[test]
+    fn reads_the_figures_of_the_named_kernel() {
+        let expected = Usage {
+            registers: Some(24),
+            stack_bytes: Some(200),
+            spill_store_bytes: Some(12),
+            spill_load_bytes: Some(20),
+        };
+        assert_eq!(usage(LOG, "k"), expected);
+        assert_eq!(usage(LOG, "k2").registers, None);
+    }
+
+    #[test]
+    fn reads_the_constant_bank() {
+        assert!(write(&Interface::default(), Arch::OLDEST, LOG).contains("\"constant_bytes\": 16"));
+    }
+}

@@ -1,0 +1,68 @@
+//! A verified program, kept as IR so that it can be compiled any number of ways.
+
+use std::fmt;
+use std::sync::Arc;
+
+use kopt_passes::Source;
+use kopt_passes::interface::{self, Interface};
+
+use crate::{Artifact, Error, Options, Result, Stage, compile};
+
+/// A verified program. Clones are cheap, and threads may compile one module at the same time.
+#[derive(Clone)]
+pub struct Module {
+    source: Source,
+    interface: Arc<Interface>,
+}
+
+impl Module {
+    /// Reads and verifies MLIR, as text or bytecode, or LLVM IR if `name` ends in `.ll` or `.bc`.
+    ///
+    /// `name` is the file name that diagnostics give; no file is opened.
+    pub fn parse(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Result<Self> {
+        let _span = tracing::info_span!("verify").entered();
+        let source = Source::new(name, bytes);
+        let interface = kopt_passes::inspect(&source).map_err(Error::compile)?;
+        Ok(Self { source, interface: Arc::new(interface) })
+    }
+
+    /// The name that was given to [`Module::parse`].
+    pub fn name(&self) -> &str {
+        self.source.name()
+    }
+
+    /// The kernels' names and parameters, in source order.
+    pub fn signatures(&self) -> &[interface::Kernel] {
+        &self.interface.kernels
+    }
+
+    /// The parameters of the kernel that the source calls `name`.
+    pub fn signature(&self, name: &str) -> Result<&interface::Kernel> {
+        let kernels = self.signatures();
+        kernels.iter().find(|kernel| kernel.name == name).ok_or_else(|| no_such_kernel(name, kernels))
+    }
+
+    /// Compiles as far as `stage`. This needs no GPU.
+    pub fn compile(&self, stage: Stage, options: &Options) -> Result<Artifact> {
+        compile::to_stage(&self.source, stage, options)
+    }
+
+    pub(crate) fn source(&self) -> &Source {
+        &self.source
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Module").field("name", &self.name()).finish_non_exhaustive()
+    }
+}
+
+pub(crate) fn no_such_kernel<'a>(
+    name: &str,
+    kernels: impl IntoIterator<Item = &'a interface::Kernel>,
+) -> Error {
+    let names: Vec<_> = kernels.into_iter().map(|kernel| format!("'{}'", kernel.name)).collect();
+    let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+    Error::invalid(format!("no kernel is named '{name}'; the module has {names}"))
+}

@@ -1,0 +1,59 @@
+//! The choices that shape generated code.
+
+use kopt_passes::Arch;
+
+/// How to compile. Start from [`Options::default`] and set fields.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Options {
+    /// The target. The default is the GPU in use, or the first one present, or else `sm_75`.
+    pub arch: Option<Arch>,
+    /// How hard to optimise.
+    pub opt_level: OptLevel,
+    /// Whether `f32` arithmetic flushes subnormals to zero. Off by default.
+    pub ftz: bool,
+    /// Whether `f32` division rounds as IEEE 754 says. On by default.
+    pub prec_div: bool,
+    /// Whether `f32` square roots round as IEEE 754 says. On by default.
+    pub prec_sqrt: bool,
+    /// Whether a multiplication and an addition may be fused. On by default.
+    pub fma: bool,
+    /// Whether to check memory accesses as the kernel runs. Off by default.
+    pub check: bool,
+}
+
+/// How hard to optimise.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum OptLevel {
+    /// No optimisation.
+    O0,
+    /// One kernel that serves every launch.
+    O1,
+    /// Also allows a variant for a launch that is big enough to pay for it.
+    #[default]
+    O2,
+    /// Allows a variant for any launch.
+    O3,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            arch: None,
+            opt_level: OptLevel::default(),
+            ftz: false,
+            prec_div: true,
+            prec_sqrt: true,
+            fma: true,
+            check: false,
+        }
+    }
+}
+
+impl Options {
+    /// Sets the four floating-point switches for speed over accuracy.
+    #[must_use]
+    pub fn with_fast_math(self) -> Self {
+        Self { ftz: true, prec_div: false, prec_sqrt: false, fma: true, ..self }
+    }
+}

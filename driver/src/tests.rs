@@ -1,0 +1,192 @@
+//! Arrays and the gate, on a device whose memory is the host's and whose kernels do nothing.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use kopt_passes::Arch;
+use kopt_passes::interface::{self, ArrayType, ElementType, Parameter, ScalarType};
+
+use crate::backend::{Backend, Limits, Loaded, Memory};
+use crate::{Argument, Array, Device, Launch, Module, Options, Result, gate};
+
+struct Host;
+
+impl Backend for Host {
+    fn name(&self) -> &str {
+        "the host"
+    }
+
+    fn arch(&self) -> Option<Arch> {
+        None
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
+        Ok(Box::new(Mutex::new(vec![0; bytes])))
+    }
+
+    fn load(&self, _: &Module, _: &Options) -> Result<Loaded> {
+        Ok(Loaded { entries: Vec::new(), diagnostics: Vec::new() })
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
+        work().map(|()| Duration::ZERO)
+    }
+}
+
+impl Memory for Mutex<Vec<u8>> {
+    fn address(&self) -> u64 {
+        0x1000
+    }
+
+    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        bytes.copy_from_slice(&self.lock().unwrap()[offset..][..bytes.len()]);
+        Ok(())
+    }
+
+    fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
+        self.lock().unwrap()[offset..][..bytes.len()].copy_from_slice(bytes);
+        Ok(())
+    }
+}
+
+fn host() -> Device {
+    Device { backend: Arc::new(Host) }
+}
+
+fn iota(device: &Device, count: i32) -> Array {
+    Array::from_slice(device, &Vec::from_iter(0..count)).unwrap()
+}
+
+#[track_caller]
+fn assert_refused<T: std::fmt::Debug>(result: Result<T>, words: &str) {
+    let message = result.unwrap_err().to_string();
+    assert!(message.contains(words), "{message}");
+}
+
+#[test]
+fn views_read_in_row_major_order() {
+    let x = iota(&host(), 6);
+    let read = |view: Result<Array>| view.unwrap().to_vec::<i32>().unwrap();
+    assert_eq!(read(x.view(0, &[3, 2], &[1, 3])), [0, 3, 1, 4, 2, 5]);
+    assert_eq!(read(x.view(5, &[3], &[-2])), [5, 3, 1]);
+    assert_eq!(read(x.view(4, &[2], &[0])), [4, 4]);
+    assert_eq!(read(x.view(4, &[], &[])), [4]);
+    assert_eq!(read(x.view(99, &[0], &[1])), [0; 0]);
+    assert_eq!(read(x.view(4, &[2], &[1]).unwrap().view(-3, &[2], &[1])), [1, 2]);
+}
+
+#[test]
+fn a_view_shares_its_memory() {
+    let x = iota(&host(), 4);
+    x.view(1, &[2], &[1]).unwrap().write(&[-1, -2]).unwrap();
+    assert_eq!(x.to_vec::<i32>().unwrap(), [0, -1, -2, 3]);
+}
+
+#[test]
+fn a_view_stays_within_its_allocation() {
+    let x = iota(&host(), 6);
+    for (offset, size, stride) in [(1, 6, 1), (-1, 1, 1), (4, 6, -1), (isize::MAX, 1, 1), (isize::MIN, 1, 1)]
+    {
+        assert_refused(x.view(offset, &[size], &[stride]), "leaves the allocation of 6 elements");
+    }
+    assert_refused(x.view(0, &[2, 3], &[1]), "one stride for each size");
+    assert_refused(x.view(0, &[1 << 60], &[0]).unwrap().to_bytes(), "the host has no memory");
+}
+
+#[test]
+fn copies_never_convert_or_truncate() {
+    let x = iota(&host(), 6);
+    assert_refused(x.to_vec::<f32>(), "holds i32, not f32");
+    assert_refused(x.write(&[1, 2]), "has 24 bytes, but 8 were given");
+    assert_refused(x.view(0, &[2], &[2]).unwrap().write(&[1, 2]), "only a contiguous array");
+    assert_refused(x.reshape(&[4, 2]), "cannot reshape");
+    assert_refused(Array::from_slice(&host(), &[[0f32; 3]]), "use f32 with a last axis of 3");
+    assert_refused(Array::zeros(&host(), ScalarType::F64, &[1 << 61]), "too large");
+}
+
+const LIMITS: Limits = Limits {
+    grid: [(1 << 31) - 1, 65535, 65535],
+    block: [1024, 1024, 64],
+    threads: 1024,
+    registers: Some((80, 768)),
+    shared_bytes: 65536,
+    static_shared_bytes: 1024,
+};
+
+fn kernel(parameters: &[Parameter], max_threads: Option<u32>) -> interface::Kernel {
+    let (name, symbol, parameters) = ("k".to_owned(), "k".to_owned(), parameters.to_vec());
+    interface::Kernel { name, symbol, parameters, static_shared_bytes: 1024, max_threads }
+}
+
+fn memref(shape: &[Option<i64>], strides: Option<&[Option<i64>]>) -> Parameter {
+    let (element, shape) = (ScalarType::I32.into(), shape.to_vec());
+    Parameter::Array(ArrayType { element, shape, strides: strides.map(<[_]>::to_vec), written: true })
+}
+
+fn pass(device: &Device, parameter: &Parameter, arguments: &[Argument]) -> Result<()> {
+    gate::check(
+        device,
+        &kernel(std::slice::from_ref(parameter), None),
+        &LIMITS,
+        &Launch::new(1, 1),
+        arguments,
+    )
+}
+
+#[test]
+fn the_gate_checks_count_and_types() {
+    let device = host();
+    let (number, array) =
+        (Parameter::Scalar { element: ElementType::from(ScalarType::F32) }, memref(&[None], None));
+    let doubles = Array::from_slice(&device, &[0.0]).unwrap();
+    assert_eq!(pass(&device, &number, &[1f32.into()]), Ok(()));
+    assert_refused(pass(&device, &number, &[]), "cannot launch 'k': it takes 1 argument, not 0");
+    assert_refused(pass(&device, &number, &[1f64.into()]), "argument 0 must be f32, but is f64");
+    assert_refused(pass(&device, &number, &[(&doubles).into()]), "must be f32, but is an array");
+    assert_refused(pass(&device, &array, &[1.into()]), "must be an array of i32");
+    assert_refused(pass(&device, &array, &[(&doubles).into()]), "must hold i32, but holds f64");
+    assert_refused(pass(&device, &array, &[(&iota(&host(), 1)).into()]), "is on another device");
+}
+
+#[test]
+fn the_gate_checks_shape_and_layout() {
+    let device = host();
+    let x = iota(&device, 6);
+    let pass = |parameter: &Parameter, shape: &[usize], strides: &[isize]| {
+        pass(&device, parameter, &[(&x.view(0, shape, strides).unwrap()).into()])
+    };
+    let (rows, columns) = (memref(&[None, Some(3)], None), memref(&[None, None], Some(&[Some(1), None])));
+    assert_eq!(pass(&rows, &[2, 3], &[3, 1]), Ok(()));
+    assert_eq!(pass(&rows, &[0, 3], &[1, 2]), Ok(()));
+    assert_eq!(pass(&columns, &[2, 3], &[1, 2]), Ok(()));
+    assert_eq!(pass(&columns, &[1, 3], &[3, 1]), Ok(()));
+    assert_refused(pass(&rows, &[6], &[1]), "must have rank 2, but has shape [6]");
+    assert_refused(pass(&rows, &[3, 2], &[2, 1]), "must have shape [?, 3], but has shape [3, 2]");
+    assert_refused(pass(&rows, &[2, 3], &[1, 2]), "must be contiguous");
+    assert_refused(pass(&columns, &[2, 3], &[3, 1]), "must have strides [1, ?], but has strides [3, 1]");
+}
+
+#[test]
+fn the_gate_checks_limits() {
+    let check = |launch, max_threads| gate::check(&host(), &kernel(&[], max_threads), &LIMITS, &launch, &[]);
+    assert_eq!(check(Launch::new([0, 65535], 768).with_shared_bytes(64512), Some(768)), Ok(()));
+    assert_refused(check(Launch::new(1, 2048), None), "at most 1024 threads, not 2048");
+    assert_refused(check(Launch::new(1, [usize::MAX; 3]), None), "at most 1024 threads");
+    assert_refused(check(Launch::new(1, [4, 0]), None), "at least one thread");
+    assert_refused(check(Launch::new(1, [1, 1, 65]), None), "at most 64 threads along z, not 65");
+    assert_refused(check(Launch::new([1, 65536], 1), None), "at most 65535 blocks along y, not 65536");
+    assert_refused(check(Launch::new(1 << 32, 1), None), "along x, not 4294967296");
+    assert_refused(check(Launch::new(1, 257), Some(256)), "max_threads is 256");
+    assert_refused(
+        check(Launch::new(1, 769), None),
+        "at 80 registers a thread, a block has at most 768 threads",
+    );
+    assert_refused(
+        check(Launch::new(1, 1).with_shared_bytes(64513), None),
+        "not 1024 static and 64513 dynamic",
+    );
+}

@@ -1,0 +1,100 @@
+//! NVIDIA's compiler libraries: found once, and each loaded when it is first needed.
+
+mod jitlink;
+mod library;
+mod nvvm;
+mod search;
+
+use std::sync::OnceLock;
+
+use kopt_passes::Arch;
+
+use crate::{Error, ErrorKind, Result};
+use jitlink::JitLink;
+use nvvm::Nvvm;
+pub use search::Files;
+
+/// libNVVM, libdevice and nvJitLink, all from one installation.
+pub struct Toolkit {
+    files: Files,
+    nvvm: Nvvm,
+    jitlink: OnceLock<Result<JitLink>>,
+    libdevice: OnceLock<Result<Vec<u8>>>,
+}
+
+impl Toolkit {
+    /// The process's toolkit. The error lists every place tried, and says how to install one.
+    pub fn find() -> Result<&'static Self> {
+        static TOOLKIT: OnceLock<Result<Toolkit>> = OnceLock::new();
+        borrow(TOOLKIT.get_or_init(|| {
+            let _span = tracing::info_span!("toolkit").entered();
+            let files = search::find(&|name| std::env::var_os(name))?;
+            tracing::debug!(?files);
+            let nvvm = Nvvm::open(&files.nvvm)?;
+            Ok(Self { files, nvvm, jitlink: OnceLock::new(), libdevice: OnceLock::new() })
+        }))
+    }
+
+    /// Where the libraries are.
+    pub fn files(&self) -> &Files {
+        &self.files
+    }
+
+    /// The version of the IR that libNVVM reads.
+    pub fn ir_version(&self) -> (i32, i32) {
+        let [major, minor, ..] = self.nvvm.ir_version();
+        (major, minor)
+    }
+
+    /// The CUDA release, as nvJitLink reports it.
+    pub fn version(&self) -> Result<(u32, u32)> {
+        Ok(self.jitlink()?.version())
+    }
+
+    /// The architectures that both kopt and libNVVM support, oldest first.
+    pub fn targets(&self) -> Vec<Arch> {
+        // libNVVM has no list to ask for, but it refuses an unknown target in microseconds.
+        let plain = (Arch::OLDEST.number()..200).map(|number| Arch::new(number / 10, number % 10));
+        plain
+            .filter(|&arch| self.nvvm.supports(arch))
+            .flat_map(|arch| ["", "a", "f"].map(|suffix| format!("{arch}{suffix}").parse()))
+            .filter_map(|arch| arch.ok().filter(|&arch| self.nvvm.supports(arch)))
+            .collect()
+    }
+
+    /// `arch`, if it is one of the targets.
+    pub(crate) fn require(&self, arch: Arch) -> Result<Arch> {
+        if arch >= Arch::OLDEST && self.nvvm.supports(arch) { Ok(arch) } else { Err(self.unsupported(arch)) }
+    }
+
+    /// The newest target whose code a GPU of architecture `gpu` can run.
+    pub(crate) fn closest(&self, gpu: Arch) -> Result<Arch> {
+        let older = (Arch::OLDEST.number()..=gpu.number()).rev();
+        let mut older = older.map(|number| Arch::new(number / 10, number % 10));
+        older.find(|&arch| self.nvvm.supports(arch)).ok_or_else(|| self.unsupported(gpu))
+    }
+
+    fn unsupported(&self, arch: Arch) -> Error {
+        let targets: Vec<_> = self.targets().iter().map(Arch::to_string).collect();
+        Error::invalid(format!("cannot compile for {arch}; the targets are {}", targets.join(", ")))
+    }
+
+    pub(crate) fn nvvm(&self) -> &Nvvm {
+        &self.nvvm
+    }
+
+    pub(crate) fn jitlink(&self) -> Result<&JitLink> {
+        borrow(self.jitlink.get_or_init(|| JitLink::open(&self.files.jitlink)))
+    }
+
+    pub(crate) fn libdevice(&self) -> Result<&[u8]> {
+        let path = &self.files.libdevice;
+        let unreadable =
+            |why| Error::new(ErrorKind::Unavailable, format!("cannot read {}: {why}", path.display()));
+        borrow(self.libdevice.get_or_init(|| std::fs::read(path).map_err(unreadable))).map(Vec::as_slice)
+    }
+}
+
+fn borrow<T>(result: &Result<T>) -> Result<&T> {
+    result.as_ref().map_err(Error::clone)
+}
