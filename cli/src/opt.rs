@@ -15,7 +15,8 @@ pub fn main(args: &[OsString]) -> ExitCode {
 /// The end of `kopt --help`.
 pub fn help() -> String {
     let width = PASSES.iter().map(|pass| pass.name.len()).max().unwrap_or(0);
-    let passes: String = PASSES.iter().map(|pass| format!("\n  --{:width$}  {}", pass.name, pass.summary)).collect();
+    let passes: String =
+        PASSES.iter().map(|pass| format!("\n  --{:width$}  {}", pass.name, pass.summary)).collect();
     format!(
         "Without a command, `kopt [FLAGS] FILE` runs passes as mlir-opt does; --help-hidden lists its flags.\n\
          The project's own passes:{passes}"

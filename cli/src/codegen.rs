@@ -1,0 +1,80 @@
+//! What `compile` and `run` share: the input file, and the flags that shape generated code.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::TypedValueParser;
+use kopt::{Arch, Module, OptLevel, Options};
+
+use crate::files;
+use crate::report::{Reporter, Result};
+
+#[derive(Args)]
+pub struct Input {
+    /// MLIR as text or bytecode, or LLVM IR (.ll, .bc); `-` is standard input
+    file: PathBuf,
+}
+
+impl Input {
+    pub fn parse(&self, reporter: &mut Reporter) -> Result<Module> {
+        let name =
+            if files::is_standard(&self.file) { "<stdin>".into() } else { self.file.to_string_lossy() };
+        let bytes = files::read(&self.file)?;
+        reporter.set_input(&name, &bytes);
+        Ok(Module::parse(name, bytes)?)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Code generation")]
+pub struct Codegen {
+    /// The target, as sm_90, sm_90a, compute_90, 90 or 9.0 [default: the GPU present, else sm_75]
+    #[arg(long)]
+    arch: Option<Arch>,
+    /// How hard to optimise, from 0 to 3
+    #[arg(short = 'O', value_name = "LEVEL", env = "KOPT_OPT", default_value = "2", value_parser = opt_level())]
+    opt_level: OptLevel,
+    /// Short for --ftz --prec-div=false --prec-sqrt=false
+    #[arg(long)]
+    fast_math: bool,
+    /// Flush f32 subnormals to zero [default: false]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(hide_possible_values = true)]
+    ftz: Option<bool>,
+    /// Round f32 division as IEEE 754 says [default: true]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(hide_possible_values = true)]
+    prec_div: Option<bool>,
+    /// Round f32 square roots as IEEE 754 says [default: true]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(hide_possible_values = true)]
+    prec_sqrt: Option<bool>,
+    /// Fuse multiplications with additions [default: true]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(hide_possible_values = true)]
+    fma: Option<bool>,
+    /// Check memory accesses as the kernel runs
+    #[arg(long)]
+    check: bool,
+}
+
+impl Codegen {
+    /// A switch that is named wins over `--fast-math`, wherever it stands.
+    pub fn options(&self) -> Options {
+        let mut options =
+            if self.fast_math { Options::default().with_fast_math() } else { Options::default() };
+        options.arch = self.arch;
+        options.opt_level = self.opt_level;
+        options.ftz = self.ftz.unwrap_or(options.ftz);
+        options.prec_div = self.prec_div.unwrap_or(options.prec_div);
+        options.prec_sqrt = self.prec_sqrt.unwrap_or(options.prec_sqrt);
+        options.fma = self.fma.unwrap_or(options.fma);
+        options.check = self.check;
+        options
+    }
+}
+
+fn opt_level() -> impl TypedValueParser<Value = OptLevel> {
+    const LEVELS: [OptLevel; 4] = [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3];
+    clap::value_parser!(u8).range(0..=3).map(|level| LEVELS[usize::from(level)])
+}

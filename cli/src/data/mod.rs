@@ -1,0 +1,170 @@
+//! A launch's data: from `--arg` to the host, to the device, and back.
+
+mod generate;
+mod literal;
+pub mod npy;
+mod number;
+pub mod print;
+mod slice;
+mod tensor;
+
+use std::path::Path;
+
+use kopt::{Argument, Array, Device, ElementType, Parameter, Scalar, Signature};
+
+use crate::files;
+use crate::report::Result;
+use slice::Slices;
+use tensor::{Dtype, Tensor};
+
+/// An argument on the host.
+#[derive(Debug)]
+pub enum Value {
+    Tensor(Tensor),
+    /// A part of the argument at that position.
+    View(usize, Slices),
+}
+
+/// Reads each `--arg` as the type of its parameter. Shapes and layouts are left to the launch to check.
+pub fn read(kernel: &Signature, texts: &[String]) -> Result<Vec<Value>, String> {
+    let (name, wanted, given) = (&kernel.name, kernel.parameters.len(), texts.len());
+    if wanted != given {
+        return Err(format!(
+            "'{name}' needs one --arg for each parameter, which makes {wanted}, not {given}"
+        ));
+    }
+    let value = |(position, (parameter, text)): (usize, (&Parameter, &String))| {
+        read_one(position, parameter, text).map_err(|why| format!("argument {position} of '{name}': {why}"))
+    };
+    kernel.parameters.iter().zip(texts).enumerate().map(value).collect()
+}
+
+fn read_one(position: usize, parameter: &Parameter, text: &str) -> Result<Value, String> {
+    let element = element_of(parameter);
+    let tensor = if text.ends_with(".npy") {
+        npy::decode(&files::read(Path::new(text))?, element.scalar).map_err(|why| format!("{text} {why}"))?
+    } else if let Some(view) = text.strip_prefix('@') {
+        let (base, slices) = view.split_at(view.find('[').unwrap_or(view.len()));
+        let base = base.parse().map_err(|_| format!("'{text}' is not a view; write one like @1[3:]"))?;
+        return Ok(Value::View(base, slices.parse()?));
+    } else if let Some((generator, shape)) = text.split_once(':') {
+        generate::tensor(generator, shape, element, position as u64)?
+    } else {
+        literal::parse(text, element.scalar)?
+    };
+    let shape = &tensor.shape;
+    if let Some(lanes) = element.lanes
+        && shape.last() != Some(&lanes.into())
+    {
+        return Err(format!("{element} needs a last axis of {lanes}, but the shape is {shape:?}"));
+    }
+    if matches!(parameter, Parameter::Scalar { .. }) && !without_lanes(shape, element).is_empty() {
+        return Err(format!("it must be a single {element}, but has shape {shape:?}"));
+    }
+    // Only a strided parameter can take Fortran's order, and even it needs a vector's lanes side by side.
+    let strided =
+        matches!(parameter, Parameter::Array(array) if array.strides.is_some() && element.lanes.is_none());
+    Ok(Value::Tensor(if strided { tensor } else { tensor.into_row_major() }))
+}
+
+/// The arguments of a launch, on its device.
+pub struct Arguments(Vec<Slot>);
+
+enum Slot {
+    Scalar(Scalar, Tensor),
+    Array { array: Array, storage: Array, input: Tensor },
+    View(Array, Dtype),
+}
+
+impl Arguments {
+    pub fn upload(device: &Device, parameters: &[Parameter], values: Vec<Value>) -> Result<Self> {
+        let (mut slots, mut views) = (Vec::new(), Vec::new());
+        for (position, (parameter, value)) in parameters.iter().zip(values).enumerate() {
+            slots.push(match value {
+                Value::Tensor(tensor) => Some(Slot::upload(device, parameter, tensor)?),
+                Value::View(base, slices) => {
+                    views.push((position, base, slices));
+                    None
+                }
+            });
+        }
+        for (position, base, slices) in views {
+            let refuse = |why: String| format!("argument {position}: {why}");
+            let (array, dtype) = match slots.get(base) {
+                Some(Some(Slot::Array { array, input, .. })) => (array, input.dtype),
+                Some(Some(Slot::View(array, dtype))) => (array, *dtype),
+                _ => {
+                    return Err(
+                        refuse(format!("@{base} must name an array argument, or an earlier view")).into()
+                    );
+                }
+            };
+            let view = slices.apply(array.shape(), array.strides()).map_err(refuse)?;
+            slots[position] = Some(Slot::View(array.view(view.offset, &view.shape, &view.strides)?, dtype));
+        }
+        Ok(Self(slots.into_iter().flatten().collect()))
+    }
+
+    pub fn for_launch(&self) -> Vec<Argument<'_>> {
+        let argument = |slot| match slot {
+            &Slot::Scalar(scalar, _) => Argument::Scalar(scalar),
+            Slot::Array { array, .. } | Slot::View(array, _) => Argument::Array(array),
+        };
+        self.0.iter().map(argument).collect()
+    }
+
+    /// The argument as it is now, in the dtype that came in.
+    pub fn download(&self, position: usize) -> Result<Tensor> {
+        let (array, dtype) = match &self.0[position] {
+            Slot::Scalar(_, input) => return Ok(input.clone()),
+            Slot::Array { array, input, .. } => (array, input.dtype),
+            Slot::View(array, dtype) => (array, *dtype),
+        };
+        let shape = array.shape().iter().copied().chain(array.element().lanes.map(usize::from)).collect();
+        Ok(Tensor::new(dtype, shape, array.to_bytes()?))
+    }
+
+    /// Undoes what launches have written.
+    pub fn restore(&self) -> Result<()> {
+        for slot in &self.0 {
+            if let Slot::Array { storage, input, .. } = slot {
+                storage.write_bytes(&input.bytes)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Slot {
+    fn upload(device: &Device, parameter: &Parameter, input: Tensor) -> kopt::Result<Self> {
+        let element = element_of(parameter);
+        if let Parameter::Scalar { .. } = parameter {
+            let mut padded = input.bytes.clone();
+            padded.resize(element.size(), 0);
+            return Ok(Self::Scalar(Scalar::from_bytes(element, &padded)?, input));
+        }
+        let shape = without_lanes(&input.shape, element);
+        if !input.fortran_order {
+            let array = Array::from_bytes(device, element, shape, &input.bytes)?;
+            return Ok(Self::Array { storage: array.clone(), array, input });
+        }
+        // Fortran's order is the row-major order of the transpose.
+        let storage = Array::from_bytes(device, element, &reversed(shape), &input.bytes)?;
+        Ok(Self::Array { array: storage.view(0, shape, &reversed(storage.strides()))?, storage, input })
+    }
+}
+
+fn element_of(parameter: &Parameter) -> ElementType {
+    match parameter {
+        Parameter::Scalar { element } => *element,
+        Parameter::Array(array) => array.element,
+    }
+}
+
+fn without_lanes(shape: &[usize], element: ElementType) -> &[usize] {
+    &shape[..shape.len() - usize::from(element.lanes.is_some())]
+}
+
+fn reversed<T: Copy>(items: &[T]) -> Vec<T> {
+    items.iter().rev().copied().collect()
+}

@@ -1,0 +1,64 @@
+//! Reading and writing, where `-` is the standard stream and a file is replaced whole or not at all.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use crate::report::{Failure, Result};
+
+pub fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, String> {
+    let mut input = Vec::new();
+    let bytes =
+        if is_standard(path) { io::stdin().read_to_end(&mut input).map(|_| input) } else { fs::read(path) };
+    bytes.map_err(|why| format!("cannot read {}: {why}", path.display()))
+}
+
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    if is_standard(path) {
+        return print(bytes);
+    }
+    Ok(replace(path, bytes).map_err(|why| format!("cannot write {}: {}", path.display(), why.kind()))?)
+}
+
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
+    let mut output = io::stdout().lock();
+    output.write_all(bytes.as_ref()).and_then(|()| output.flush()).map_err(|why| match why.kind() {
+        io::ErrorKind::BrokenPipe => Failure::silent(1),
+        _ => format!("cannot write to standard output: {why}").into(),
+    })
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let (path, permissions) = match fs::metadata(path) {
+        // A device or a pipe must be written to, not renamed over.
+        Ok(existing) if !existing.is_file() => return fs::write(path, bytes),
+        Ok(existing) => (path.canonicalize()?, existing.permissions()),
+        Err(_) => (std::path::absolute(path)?, Permissions::from_mode(0o666)),
+    };
+    let folder = path.parent().unwrap_or(&path);
+    let mut draft = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+    draft.write_all(bytes)?;
+    draft.persist(&path)?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn writes_through_a_link_and_leaves_no_draft() {
+        let folder = tempfile::tempdir().unwrap();
+        let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+        write(&file, b"old").unwrap();
+        std::os::unix::fs::symlink(&file, &link).unwrap();
+        write(&link, b"new").unwrap();
+        assert_eq!(fs::read(&file).unwrap(), b"new");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+    }
+}

@@ -1,0 +1,10 @@
+//! The `kopt` binary: a subcommand, or else a pass pipeline as `mlir-opt` would run it.
+
+mod opt;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let args = Vec::from_iter(std::env::args_os());
+    if kopt_cli::handles(&args) { kopt_cli::main(&args, &opt::help()).into() } else { opt::main(&args) }
+}

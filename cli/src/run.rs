@@ -1,0 +1,157 @@
+//! `kopt run`.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use kopt::{Device, Dim3, ErrorKind, Kernel, Launch, Module, Parameter, Signature};
+
+use crate::codegen::{Codegen, Input};
+use crate::data::{self, Arguments, npy, print};
+use crate::files;
+use crate::report::{Failure, Reporter, Result, tell};
+use crate::trace::{self, Timings};
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    input: Input,
+    /// The kernel to launch, if the module has several
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// The blocks of the grid
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = dimensions)]
+    grid: Dim3,
+    /// The threads of each block
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = dimensions)]
+    block: Dim3,
+    /// The dynamic shared memory of each block
+    #[arg(long, value_name = "BYTES", default_value_t = 0)]
+    shared: usize,
+    /// auto, gpu or gpu:N
+    #[arg(long, env = "KOPT_DEVICE", default_value = "auto")]
+    device: String,
+    /// One for each parameter: 2.5, [[1,2],[3,4]], x.npy, zeros:64x64, ones:…, iota:…, random:…, or @1[3:]
+    #[arg(long = "arg", value_name = "VALUE", allow_hyphen_values = true)]
+    args: Vec<String>,
+    /// Write argument N, counted from 0, after the launch
+    #[arg(long, value_name = "N=OUT.npy", value_parser = destination)]
+    save: Vec<(usize, PathBuf)>,
+    /// Print argument N in full after the launch
+    #[arg(long, value_name = "N")]
+    print: Vec<usize>,
+    /// Report the time of each stage, and the kernel's median time over more launches
+    #[arg(long)]
+    time: bool,
+    #[command(flatten)]
+    codegen: Codegen,
+}
+
+impl Run {
+    pub fn execute(&self, reporter: &mut Reporter, timings: &Timings) -> Result<()> {
+        // Whatever can be refused without a device is refused first.
+        let module = self.input.parse(reporter)?;
+        let signature = self.choose_kernel(&module)?;
+        let values = data::read(signature, &self.args)?;
+        self.check_positions(signature)?;
+
+        let device = Device::open(&self.device).map_err(|error| match error.kind() {
+            ErrorKind::Invalid => Failure::from(error).usage(),
+            _ => error.into(),
+        })?;
+        let program = device.load(&module, &self.codegen.options())?;
+        reporter.show(program.diagnostics());
+        let kernel = program.kernel(&signature.name)?;
+        let arguments = Arguments::upload(&device, &signature.parameters, values)?;
+        let launch = Launch::new(self.grid, self.block).with_shared_bytes(self.shared);
+        kernel.launch(launch, &arguments.for_launch())?;
+        device.synchronize()?;
+
+        self.write_results(kernel.signature(), &arguments)?;
+        if self.time {
+            tell(&timings.table());
+            let times = repeat(&device, &kernel, launch, &arguments)?;
+            let name = format!("kernel, the median of {} launches on {}", times.len(), device.name());
+            tell(&trace::row(&name, times[times.len() / 2]));
+        }
+        Ok(())
+    }
+
+    fn choose_kernel<'a>(&self, module: &'a Module) -> Result<&'a Signature> {
+        match (&self.kernel, module.signatures()) {
+            (Some(name), _) => Ok(module.signature(name)?),
+            (None, [only]) => Ok(only),
+            (None, []) => Err(format!("{} has no kernel", module.name()).into()),
+            (None, several) => {
+                let names =
+                    Vec::from_iter(several.iter().map(|kernel| format!("'{}'", kernel.name))).join(", ");
+                Err(format!("{} has several kernels; choose with --kernel among {names}", module.name())
+                    .into())
+            }
+        }
+    }
+
+    fn check_positions(&self, signature: &Signature) -> Result<(), String> {
+        let (name, count) = (&signature.name, signature.parameters.len());
+        match self
+            .save
+            .iter()
+            .map(|(position, _)| position)
+            .chain(&self.print)
+            .find(|&&position| position >= count)
+        {
+            Some(position) => {
+                Err(format!("there is no argument {position}; '{name}' has {count}, counted from 0"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn write_results(&self, signature: &Signature, arguments: &Arguments) -> Result<()> {
+        for (position, path) in &self.save {
+            files::write(path, &npy::encode(&arguments.download(*position)?))?;
+        }
+        for &position in &self.print {
+            files::print(print::in_full(&arguments.download(position)?))?;
+        }
+        if !self.save.is_empty() || !self.print.is_empty() {
+            return Ok(());
+        }
+        for (position, parameter) in signature.parameters.iter().enumerate() {
+            if matches!(parameter, Parameter::Array(array) if array.written) {
+                let tensor = arguments.download(position)?;
+                let (dtype, shape, summary) = (tensor.dtype, &tensor.shape, print::summary(&tensor));
+                files::print(format!("argument {position}, {dtype} {shape:?}:\n{summary}"))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The sorted times of more launches. Each starts from the first one's inputs, and so does the same work.
+fn repeat(device: &Device, kernel: &Kernel, launch: Launch, arguments: &Arguments) -> Result<Vec<Duration>> {
+    const MOST: usize = 25;
+    const PATIENCE: Duration = Duration::from_secs(1);
+    let (start, list, mut times) = (Instant::now(), arguments.for_launch(), Vec::new());
+    while times.is_empty() || (times.len() < MOST && start.elapsed() < PATIENCE) {
+        arguments.restore()?;
+        times.push(device.time(|| kernel.launch(launch, &list))?);
+    }
+    times.sort();
+    Ok(times)
+}
+
+fn dimensions(text: &str) -> Result<Dim3, &'static str> {
+    match text.split(',').map(|size| size.trim().parse()).collect::<Result<Vec<usize>, _>>().as_deref() {
+        Ok(&[x]) => Ok(x.into()),
+        Ok(&[x, y]) => Ok([x, y].into()),
+        Ok(&[x, y, z]) => Ok([x, y, z].into()),
+        _ => Err("write one to three whole numbers, like 16,16"),
+    }
+}
+
+fn destination(text: &str) -> Result<(usize, PathBuf), &'static str> {
+    let parts = text.split_once('=').filter(|(_, path)| !path.is_empty());
+    let parsed = parts.and_then(|(position, path)| Some((position.parse().ok()?, path.into())));
+    parsed.ok_or("write a position and a file, like 2=out.npy")
+}
