@@ -77,6 +77,11 @@ impl Array {
         &self.allocation.device
     }
 
+    /// The address in the device's memory of the element whose indices are all 0, for other libraries' use.
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
     /// The type of its elements.
     pub fn element(&self) -> ElementType {
         self.element
