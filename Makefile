@@ -2,7 +2,8 @@
 # make demo        takes an example through every level, and runs it
 # make test        every check: lint, cargo's tests and lit (also `make lint`, `make test-cargo`, `make test-lit`)
 # make bench       the benchmarks; SUITES=kernels chooses among them
-# make gpu-bundle  dist/kopt-gpu.tar.xz: the tests and benchmarks, for a machine with a GPU and no Rust
+# make gpu-bundle  dist/kopt-gpu.tar.xz: the tests and benchmarks, for a machine with a GPU and no Rust;
+#                  CARRY='FILE...' adds files to it
 #
 # Each first installs what is missing. The tests use cargo's dev profile, and the rest PROFILE.
 
@@ -32,11 +33,19 @@ lint: setup-tests
 	$(CARGO) clippy --workspace --all-targets -- --deny warnings
 
 test-cargo: setup-tests
-	$(CARGO) test --workspace
+	$(CARGO) test --workspace --quiet
 
 test-lit: setup-tests
 	$(CARGO) build --bin kopt
 	$(VENV)/lit --succinct --verbose --show-unsupported --param kopt=$(CARGO_TARGET_DIR)/debug/kopt lit
+
+bench: setup
+	$(CARGO) build --profile $(PROFILE) --bin kopt-bench
+	$(OUT)/kopt-bench $(SUITES)
+
+gpu-bundle: setup
+	$(CARGO) build --profile $(PROFILE) --bin kopt-bundle
+	@bundle/pack.sh $(OUT)/kopt-bundle dist/kopt-gpu.tar.xz $(CARRY)
 
 setup:
 	@scripts/setup.sh

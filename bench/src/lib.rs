@@ -1,0 +1,53 @@
+//! Measures kopt beside its peers. Each suite prints a table, with the hardware that it ran on.
+
+mod cuda;
+mod kernels;
+mod nvcc;
+mod workloads;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+use kopt::{Device, ErrorKind};
+
+/// Measures kopt beside its peers. Fails if a result is wrong.
+#[derive(Parser)]
+#[command(name = "kopt-bench")]
+struct Command {
+    /// The suites to run [default: all]
+    suites: Vec<Suite>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Suite {
+    /// Kernel time on the GPU, beside the same kernels in CUDA C++ under nvcc -O3
+    Kernels,
+}
+
+/// Runs the suites that the command line names.
+pub fn main() -> ExitCode {
+    let Command { suites } = Command::parse();
+    let mut status = ExitCode::SUCCESS;
+    for suite in if suites.is_empty() { Suite::value_variants() } else { &suites } {
+        println!("== {suite:?}");
+        let outcome = match suite {
+            Suite::Kernels => on_gpu(kernels::run),
+        };
+        if let Err(error) = outcome {
+            eprintln!("failed: {error:#}");
+            status = ExitCode::FAILURE;
+        }
+    }
+    status
+}
+
+fn on_gpu(suite: fn(&Device) -> Result<()>) -> Result<()> {
+    match Device::gpu(0) {
+        Err(error) if error.kind() == ErrorKind::Unavailable => {
+            println!("skipped ({error})");
+            Ok(())
+        }
+        gpu => suite(&gpu?),
+    }
+}

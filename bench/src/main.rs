@@ -1,0 +1,5 @@
+//! The benchmark binary.
+
+fn main() -> std::process::ExitCode {
+    kopt_bench::main()
+}

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Packs the bundle. usage: pack.sh KOPT_BUNDLE ARCHIVE [FILE...], where each FILE is carried along.
+set -euo pipefail
+
+readonly PROGRAM=$1 ARCHIVE=$2 LIMIT_MIB=60
+shift 2
+
+staging=$(mktemp -d)
+trap 'rm -rf "$staging"' EXIT
+mkdir -p "$staging/kopt/bin" "$(dirname "$ARCHIVE")"
+strip -o "$staging/kopt/bin/kopt" "$PROGRAM"
+ln -s kopt "$staging/kopt/bin/kopt-tests"
+ln -s kopt "$staging/kopt/bin/kopt-bench"
+cp -r bundle/run examples LICENSE "$@" "$staging/kopt"
+
+tar -C "$staging" --sort=name --mtime=@0 --owner=0 --group=0 --numeric-owner -c kopt | xz -T0 -1 >"$staging/packed"
+bytes=$(wc -c <"$staging/packed")
+if ((bytes >= LIMIT_MIB << 20)); then
+    rm -f "$ARCHIVE"
+    echo "error: the bundle must be under $LIMIT_MIB MiB, but takes $((bytes >> 20)) MiB" >&2
+    exit 1
+fi
+mv "$staging/packed" "$ARCHIVE"
+echo "$ARCHIVE: $((bytes >> 20)) MiB. On the GPU machine: tar -xf $(basename "$ARCHIVE") && kopt/run"

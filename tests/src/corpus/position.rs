@@ -1,0 +1,70 @@
+//! Every position op, in launches of one to three dimensions.
+
+use crate::harness::{Module, tabulate};
+
+/// Where a thread is in a launch.
+struct Place {
+    grid: [usize; 3],
+    block: [usize; 3],
+    block_id: [usize; 3],
+    thread_id: [usize; 3],
+}
+
+/// An op, and what it gives along an axis.
+type Rule = (&'static str, fn(&Place, usize) -> usize);
+
+const PER_AXIS: [Rule; 6] = [
+    ("thread_id", |place, axis| place.thread_id[axis]),
+    ("block_id", |place, axis| place.block_id[axis]),
+    ("block_dim", |place, axis| place.block[axis]),
+    ("grid_dim", |place, axis| place.grid[axis]),
+    ("global_id", |place, axis| place.block_id[axis] * place.block[axis] + place.thread_id[axis]),
+    ("grid_size", |place, axis| place.grid[axis] * place.block[axis]),
+];
+
+/// Grids and blocks: all sizes differ, with a partial last warp; the largest block; a single thread.
+const LAUNCHES: [(&str, [usize; 3], [usize; 3]); 3] =
+    [("uneven", [4, 2, 6], [7, 5, 3]), ("full", [3, 1, 1], [32, 32, 1]), ("single", [1, 1, 1], [1, 1, 1])];
+
+pub fn module() -> Module {
+    let mut module = Module::new("position", include_str!("position.mlir"));
+    for (op, rule) in PER_AXIS {
+        for (axis, letter) in ["x", "y", "z"].into_iter().enumerate() {
+            record(&mut module, &format!("{op} {letter}"), move |place| rule(place, axis));
+        }
+    }
+    record(&mut module, "warp_size", |_| 32);
+    record(&mut module, "lane_id", |Place { block, thread_id: [x, y, z], .. }| {
+        (x + block[0] * (y + block[1] * z)) % 32
+    });
+    module
+}
+
+/// Has every thread store what `op` gives it.
+fn record(module: &mut Module, op: &str, rule: impl Fn(&Place) -> usize + Copy + Send + Sync + 'static) {
+    let kernel = op.replace(' ', "_");
+    module.define(format!(
+        "kernel.func @{kernel}(%out: memref<?xindex>) {{
+           %slot = func.call @slot() : () -> index
+           %value = kernel.{op}
+           memref.store %value, %out[%slot] : memref<?xindex>
+           kernel.return
+         }}"
+    ));
+    for (launch, grid, block) in LAUNCHES {
+        let kernel = kernel.clone();
+        module.case(format!("{kernel}_{launch}"), move |case| {
+            let threads: usize = block.iter().product();
+            let expected = tabulate(threads * grid.iter().product::<usize>(), |slot| {
+                let (block_id, thread_id) =
+                    (unflatten(slot / threads, grid), unflatten(slot % threads, block));
+                rule(&Place { grid, block, block_id, thread_id }) as i64
+            });
+            case.kernel(&kernel).grid(grid).block(block).output(&expected)
+        });
+    }
+}
+
+fn unflatten(index: usize, [width, height, _]: [usize; 3]) -> [usize; 3] {
+    [index % width, index / width % height, index / width / height]
+}

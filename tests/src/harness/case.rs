@@ -1,0 +1,112 @@
+//! One launch, and what must come of it.
+
+use kopt::Scalar;
+
+use super::array::{Array, Layout, Tolerance};
+use super::element::Element;
+
+/// A launch. Arguments come in the kernel's order; `shape`, `view` and the tolerances qualify the latest.
+///
+/// Results must match bit for bit, except that any NaN matches any other.
+pub struct Case {
+    pub(super) kernel: String,
+    pub(super) grid: [usize; 3],
+    pub(super) block: [usize; 3],
+    pub(super) arguments: Vec<Argument>,
+    pub(super) failure: Option<&'static str>,
+}
+
+pub enum Argument {
+    Scalar(Scalar),
+    Array(Array),
+}
+
+impl Case {
+    pub(super) fn new(kernel: &str) -> Self {
+        Self { kernel: kernel.to_owned(), grid: [1; 3], block: [1; 3], arguments: Vec::new(), failure: None }
+    }
+
+    pub fn kernel(self, name: impl Into<String>) -> Self {
+        Self { kernel: name.into(), ..self }
+    }
+
+    pub fn grid<const N: usize>(self, sizes: [usize; N]) -> Self {
+        Self { grid: dimensions(&sizes), ..self }
+    }
+
+    pub fn block<const N: usize>(self, sizes: [usize; N]) -> Self {
+        Self { block: dimensions(&sizes), ..self }
+    }
+
+    pub fn scalar(mut self, value: impl Into<Scalar>) -> Self {
+        self.arguments.push(Argument::Scalar(value.into()));
+        self
+    }
+
+    /// An array that the kernel must leave as it is.
+    pub fn input<T: Element>(self, values: &[T]) -> Self {
+        self.inout(values, values)
+    }
+
+    /// An array that the kernel must fill. Every element starts out wrong.
+    pub fn output<T: Element>(self, expected: &[T]) -> Self {
+        let wrong: Vec<T> = expected.iter().map(|value| T::with_bits(!value.bits())).collect();
+        self.inout(&wrong, expected)
+    }
+
+    pub fn inout<T: Element>(mut self, before: &[T], after: &[T]) -> Self {
+        self.arguments.push(Argument::Array(Array::new(before, after)));
+        self
+    }
+
+    /// Passes the array in row-major order with this shape, instead of as one row.
+    pub fn shape<const N: usize>(self, shape: [usize; N]) -> Self {
+        let strides = std::array::from_fn(|axis| shape[axis + 1..].iter().product::<usize>() as isize);
+        self.view(0, shape, strides)
+    }
+
+    /// Passes a view that starts at element `first`. The whole array is still checked.
+    pub fn view<const N: usize>(self, first: usize, shape: [usize; N], strides: [isize; N]) -> Self {
+        self.qualify(|array| array.layout = Layout { first, shape: shape.into(), strides: strides.into() })
+    }
+
+    pub fn within_ulps(self, ulps: u64) -> Self {
+        self.qualify(|array| array.tolerance = Tolerance::Ulps(ulps))
+    }
+
+    /// Allows each element an absolute error.
+    pub fn within(self, error: f64) -> Self {
+        self.qualify(|array| array.tolerance = Tolerance::Absolute(error))
+    }
+
+    /// Accepts any permutation of the expected elements.
+    pub fn in_any_order(self) -> Self {
+        self.qualify(|array| array.ordered = false)
+    }
+
+    /// Expects a refusal or a fault whose message contains `text`.
+    pub fn fails(self, text: &'static str) -> Self {
+        Self { failure: Some(text), ..self }
+    }
+
+    pub(super) fn arrays(&self) -> impl Iterator<Item = (usize, &Array)> {
+        self.arguments.iter().enumerate().filter_map(|(position, argument)| match argument {
+            Argument::Array(array) => Some((position, array)),
+            Argument::Scalar(_) => None,
+        })
+    }
+
+    fn qualify(mut self, change: impl FnOnce(&mut Array)) -> Self {
+        match self.arguments.last_mut() {
+            Some(Argument::Array(array)) => change(array),
+            _ => panic!("a layout or a tolerance must follow the array that it is for"),
+        }
+        self
+    }
+}
+
+fn dimensions(sizes: &[usize]) -> [usize; 3] {
+    let mut padded = [1; 3];
+    padded[..sizes.len()].copy_from_slice(sizes);
+    padded
+}

@@ -1,0 +1,33 @@
+//! Kernels that are compiled together, and the cases that launch them.
+
+use super::case::Case;
+
+/// Makes a case. It is called only when the case runs, so large inputs cost nothing until then.
+pub type Recipe = Box<dyn Fn(Case) -> Case + Send + Sync>;
+
+/// MLIR text and its cases. It is compiled once for each device and level, however many cases it has.
+pub struct Module {
+    pub(super) name: &'static str,
+    pub(super) source: String,
+    pub(super) cases: Vec<(String, Recipe)>,
+}
+
+impl Module {
+    pub fn new(name: &'static str, source: &str) -> Self {
+        Self { name, source: source.to_owned(), cases: Vec::new() }
+    }
+
+    /// Appends generated functions to the source.
+    pub fn define(&mut self, text: String) {
+        self.source.extend([&text, "\n"]);
+    }
+
+    /// Adds a case. `recipe` starts from a launch of one thread of the kernel called `name`.
+    pub fn case(&mut self, name: impl Into<String>, recipe: impl Fn(Case) -> Case + Send + Sync + 'static) {
+        self.cases.push((name.into(), Box::new(recipe)));
+    }
+
+    pub(super) fn parse(&self) -> kopt::Result<kopt::Module> {
+        kopt::Module::parse(self.name, self.source.as_str())
+    }
+}

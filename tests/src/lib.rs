@@ -1,0 +1,17 @@
+//! Kernels run end to end. They are all embedded, so the binary needs no source tree.
+//!
+//! A case of the corpus becomes the tests `DEVICE::MODULE::CASE::LEVEL`, which are skipped where the device is
+//! missing, unless `KOPT_TEST_REQUIRE_GPU` is set. A module also becomes `cubin::MODULE::ARCH::LEVEL`.
+
+mod corpus;
+mod harness;
+
+use std::process::ExitCode;
+
+use libtest_mimic::Arguments;
+
+/// Runs the tests that the command line selects, as `cargo test` would.
+pub fn main() -> ExitCode {
+    let trials = [harness::self_tests(), harness::trials(corpus::modules())];
+    libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
+}

@@ -1,0 +1,5 @@
+//! The test binary.
+
+fn main() -> std::process::ExitCode {
+    kopt_tests::main()
+}
