@@ -28,7 +28,7 @@ func.func @approximate(%x: f32) -> f32 {
 
 // CHECK-LABEL: @instructions_stay
 // CHECK-NEXT:  math.fma
-// CHECK-NEXT:  math.sqrt
+// CHECK-NEXT:  llvm.call_intrinsic "llvm.sqrt"
 func.func @instructions_stay(%x: f32) -> f32 {
   %a = math.fma %x, %x, %x : f32
   %b = math.sqrt %a : f32

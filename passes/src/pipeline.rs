@@ -65,7 +65,7 @@ const TO_GPU: &[Stage] = &[
 /// What is the same on every device, once its own pass has lowered the `kernel` ops and the arrays.
 ///
 /// All that merges blocks comes after the pins. `convert-to-llvm` goes before `convert-gpu-to-nvvm`, which would
-/// make a libdevice call of every `math.fma` and `math.absf`.
+/// make a libdevice call of every `math.fma` and `arith.maxnumf`.
 pub const TO_LLVM: &[Stage] = &[
     Stage::new("kernel-pin-convergent-ops"),
     Stage::new("convert-vector-to-llvm").only_for("vector"),

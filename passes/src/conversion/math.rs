@@ -1,12 +1,13 @@
 //! `math` ops as calls into libdevice.
 //!
-//! Afterwards only the exact functions that LLVM has as intrinsics are left. Since the rest are opaque calls
-//! before any upstream pass sees them, none is folded with the host's libm. The simulator shares this pass, and
-//! supplies the same functions for the host.
+//! The exact functions become LLVM's intrinsics instead, and only `math.fma` and the integer ops are left. Since
+//! the rest are opaque calls before any upstream pass sees them, none is folded with the host's libm. The simulator
+//! shares this pass, and supplies the same functions for the host.
 
 use kopt_dialects::Result;
 use kopt_dialects::ir::{Builder, Float, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpFPredicate, CmpIPredicate};
+use kopt_dialects::ops::llvm;
 use kopt_dialects::ops::math::{self, Any};
 use kopt_dialects::pass::Pass;
 
@@ -20,7 +21,8 @@ pub static PASS: Pass = Pass {
     run: |run| {
         let mut lowering =
             Lowering { program: Program::of(run.root)?, approximate: run.flag("approximate")? };
-        lowering.program.op.descendants().into_iter().try_for_each(|op| lowering.lower(op))
+        lowering.program.op.descendants().into_iter().try_for_each(|op| lowering.lower(op))?;
+        lowering.program.op.descendants().into_iter().try_for_each(lower_exact)
     },
 };
 
@@ -97,6 +99,26 @@ impl<'c> Lowering<'c> {
             }
         }
     }
+}
+
+/// `convert-gpu-to-nvvm` would call libdevice for these ops, and refuses the `llvm` dialect's own ops for them.
+fn lower_exact(op: Op) -> Result {
+    let name = match Any::of(op) {
+        Some(Any::AbsF(_)) => "llvm.fabs",
+        Some(Any::Ceil(_)) => "llvm.ceil",
+        Some(Any::CopySign(_)) => "llvm.copysign",
+        Some(Any::Floor(_)) => "llvm.floor",
+        Some(Any::Round(_)) => "llvm.round",
+        Some(Any::RoundEven(_)) => "llvm.roundeven",
+        Some(Any::Sqrt(_)) => "llvm.sqrt",
+        Some(Any::Trunc(_)) => "llvm.trunc",
+        _ => return Ok(()),
+    };
+    let (b, ty) = (Builder::before(op), op.result().ty());
+    let call =
+        |lane: &[_]| Ok(llvm::CallIntrinsicOp::build(b, Some(ty.scalar()), name, lane, &[], &[]).result());
+    op.replace(&[lanes::map(b, ty, &Vec::from_iter(op.operands()), call)?]);
+    Ok(())
 }
 
 fn libdevice_name(op: Any) -> Option<&'static str> {
