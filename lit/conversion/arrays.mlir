@@ -66,7 +66,7 @@ kernel.func @arrays_cross_branches_and_calls(%which: i1, %a: memref<?xf32>, %b: 
 
 // -----
 
-// CHECK:       llvm.mlir.global internal @shared_array() {addr_space = 3 : i32, alignment = 8 : i64} : !llvm.array<32 x i8>
+// CHECK:       llvm.mlir.global internal @shared_array() {addr_space = 3 : i32, alignment = 16 : i64} : !llvm.array<32 x i8>
 // CHECK-NEXT:    llvm.mlir.undef
 // CHECK-LABEL: gpu.func @shared
 // CHECK:       llvm.addrspacecast %{{.*}} : !llvm.ptr<3> to !llvm.ptr

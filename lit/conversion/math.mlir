@@ -28,9 +28,9 @@ func.func @approximate(%x: f32) -> f32 {
 
 // CHECK-LABEL: @instructions_stay
 // CHECK-NEXT:  math.fma
-// CHECK-NEXT:  llvm.call_intrinsic "llvm.sqrt"
+// CHECK-NEXT:  llvm.call_intrinsic "llvm.floor"
 func.func @instructions_stay(%x: f32) -> f32 {
   %a = math.fma %x, %x, %x : f32
-  %b = math.sqrt %a : f32
+  %b = math.floor %a : f32
   return %b : f32
 }

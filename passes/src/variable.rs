@@ -57,10 +57,17 @@ impl<'c> Variable<'c> {
                 Some(_) => Contents::Dense(value),
             },
         };
+        // The assembler joins adjacent accesses into 16-byte ones only if it is told the alignment. Raising it for
+        // whole multiples of 16 costs no padding.
+        let free_alignment = if bytes % 16 == 0 { 16 } else { 1 };
         Ok(Self {
             space,
             bytes,
-            alignment: ty.element.alignment_in_memory().max(op.alignment().unwrap_or(1) as u64),
+            alignment: ty
+                .element
+                .alignment_in_memory()
+                .max(op.alignment().unwrap_or(1) as u64)
+                .max(free_alignment),
             is_constant: op.constant(),
             is_public: space != Space::Shared && matches!(op.sym_visibility(), None | Some("public")),
             contents,

@@ -110,7 +110,7 @@ fn lower_exact(op: Op) -> Result {
         Some(Any::Floor(_)) => "llvm.floor",
         Some(Any::Round(_)) => "llvm.round",
         Some(Any::RoundEven(_)) => "llvm.roundeven",
-        Some(Any::Sqrt(_)) => "llvm.sqrt",
+
         Some(Any::Trunc(_)) => "llvm.trunc",
         _ => return Ok(()),
     };
@@ -146,6 +146,8 @@ fn libdevice_name(op: Any) -> Option<&'static str> {
         Any::Rsqrt(_) => "rsqrt",
         Any::Sin(_) => "sin",
         Any::Sinh(_) => "sinh",
+        // LLVM's intrinsic would ignore libNVVM's `-prec-sqrt`.
+        Any::Sqrt(_) => "sqrt",
         Any::Tan(_) => "tan",
         Any::Tanh(_) => "tanh",
         _ => return None,
