@@ -1,5 +1,7 @@
 //! Functions and global variables.
 
+use std::ptr;
+
 use kopt_dialects::SourceLocation;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
@@ -7,7 +9,7 @@ use llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex, LLVMCallCon
 
 pub(crate) use llvm_sys::LLVMLinkage as Linkage;
 
-use super::{Attributes, Block, Type, Value, bytes, list};
+use super::{Attributes, Block, Type, Value, bytes, list, take_message};
 
 handle! {
     /// A function, defined or declared.
@@ -45,11 +47,12 @@ impl<'m> Function<'m> {
     }
 
     /// The name of an intrinsic without the suffixes for its types, if LLVM knows it.
-    pub fn intrinsic(self) -> Option<&'m str> {
-        // SAFETY: the function is live, and a known intrinsic has its base name in a static table.
+    pub fn intrinsic(self) -> Option<String> {
+        // SAFETY: the function is live. With no types the name is the base name, in a copy that is ours.
         unsafe {
             let id = Some(LLVMGetIntrinsicID(self.0)).filter(|&id| id != 0)?;
-            str::from_utf8(bytes(|length| LLVMIntrinsicGetName(id, length))).ok()
+            let module = LLVMGetGlobalParent(self.0);
+            Some(take_message(LLVMIntrinsicCopyOverloadedName2(module, id, ptr::null_mut(), 0, &mut 0)))
         }
     }
 

@@ -12,14 +12,14 @@ use crate::llvm::{Call, InlineAsm, Instruction, Value};
 impl<'m> Printer<'m> {
     pub fn call(&mut self, instruction: Instruction<'m>, call: Call<'m>, ty: Ty) -> Result<Operand> {
         let intrinsic = call.function().and_then(|function| function.intrinsic());
-        if intrinsic == Some("llvm.assume") {
+        if intrinsic.as_deref() == Some("llvm.assume") {
             return self.assume(call);
         }
         if let Some((tag, _)) = call.bundles().first() {
             return Err(format!("the operand bundle '{tag}' is not supported"));
         }
         match (intrinsic, call.inline_asm()) {
-            (Some(name), _) => self.intrinsic(instruction, call, name, ty),
+            (Some(name), _) => self.intrinsic(instruction, call, &name, ty),
             (None, Some(asm)) => self.inline_asm(call, &asm, ty),
             (None, None) => self.function_call(instruction, call),
         }

@@ -11,9 +11,10 @@ impl Builder {
         let ty = value.ty.with(to);
         match (value.ty.scalar(), to) {
             (from, _) if from == to => value.clone(),
+            // Below sm_100 libNVVM folds its own `fpext` into a wide load of halves, and forgets to convert.
             (Scalar::Half, _) => {
-                let native = self.reinterpret(value, ty.with(Scalar::NativeHalf));
-                self.cast("fpext", &native, ty)
+                let opcode = format!("cvt.{}.f16", to.suffix());
+                self.lanewise(ty, [value], |b, lanes| b.ptx(&opcode, Ty::Scalar(to), &lanes))
             }
             (Scalar::BFloat, _) => {
                 let bits = self.resize(value, 32, false);
@@ -34,12 +35,13 @@ impl Builder {
         }
     }
 
-    pub fn float_to_int(&mut self, value: &Operand, ty: Ty, signed: bool) -> Operand {
+    pub fn float_to_int(&mut self, value: &Operand, ty: Ty, signed: bool) -> Result<Operand> {
+        check_widths(value.ty.scalar(), ty.scalar())?;
         // libNVVM converts to `i1` by testing for exactly one, so 1.5 would give false.
         let width = ty.scalar().bits();
         let (value, register) = (self.widen(value), ty.with(Scalar::Int(register_width(width))));
         let integer = self.cast(if signed { "fptosi" } else { "fptoui" }, &value, register);
-        self.resize(&integer, width, signed)
+        Ok(self.resize(&integer, width, signed))
     }
 
     pub fn float_to_int_saturating(&mut self, value: &Operand, ty: Ty, signed: bool) -> Result<Operand> {
@@ -68,23 +70,20 @@ impl Builder {
     }
 
     pub fn int_to_float(&mut self, value: &Operand, ty: Ty, signed: bool) -> Result<Operand> {
+        check_widths(ty.scalar(), value.ty.scalar())?;
         let (op, width) = (if signed { "sitofp" } else { "uitofp" }, value.width());
         let register = self.resize(value, register_width(width), signed);
         Ok(match ty.scalar() {
-            Scalar::BFloat if width > 64 => {
-                return Err(format!("an integer converted to bfloat may have 64 bits at most, not {width}"));
-            }
             Scalar::BFloat if width > f32::MANTISSA_DIGITS => {
                 self.wide_to_bfloat(&register, &ptx_integer(register.width(), signed))
             }
-            Scalar::Half if width <= 64 => {
+            Scalar::Half => {
                 let native = self.cast(op, &register, ty.with(Scalar::NativeHalf));
                 self.reinterpret(&native, ty)
             }
-            // The float is exact, or else too large for a half.
-            Scalar::BFloat | Scalar::Half => {
-                let float = self.cast(op, &register, ty.with(Scalar::Float));
-                self.convert_float(&float, ty.scalar())
+            Scalar::BFloat => {
+                let exact = self.cast(op, &register, ty.with(Scalar::Float));
+                self.convert_float(&exact, Scalar::BFloat)
             }
             _ => self.cast(op, &register, ty),
         })
@@ -174,6 +173,15 @@ impl Builder {
         let rounded = self.binary_with("lshr", &sum, 16u32);
         let (rounded, is_nan) = (self.cast("trunc", &rounded, ty), self.fcmp("uno", "", value, value));
         self.select(&is_nan, &rounded.like(0x7FFF), &rounded)
+    }
+}
+
+fn check_widths(float: Scalar, integer: Scalar) -> Result<()> {
+    match integer.bits() {
+        bits @ 65.. if float.is_narrow_float() => {
+            Err(format!("a 16-bit float converts to and from integers of 64 bits at most, not {bits}"))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -92,7 +92,7 @@ impl<'m> Printer<'m> {
                     Cast::Plain(name) => self.b.cast(name, &value, ty),
                     Cast::Bits => self.b.bitcast(&value, ty)?,
                     Cast::FloatToFloat => self.b.convert_float(&value, ty.scalar()),
-                    Cast::FloatToInt { signed } => self.b.float_to_int(&value, ty, signed),
+                    Cast::FloatToInt { signed } => self.b.float_to_int(&value, ty, signed)?,
                     Cast::IntToFloat { signed } => self.b.int_to_float(&value, ty, signed)?,
                 }
             }

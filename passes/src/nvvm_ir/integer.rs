@@ -93,8 +93,11 @@ impl Builder {
         self.binary("or", &kept, &other)
     }
 
-    /// `ctpop`, `ctlz`, `cttz`, `bitreverse` or `bswap`, which libNVVM has for scalars.
+    /// `ctpop`, `ctlz`, `cttz`, `bitreverse` or `bswap`, which libNVVM has for scalars other than `i1`.
     pub fn bit_scan(&mut self, name: &str, value: &Operand) -> Operand {
+        if value.width() == 1 {
+            return self.binary_with("xor", value, matches!(name, "ctlz" | "cttz"));
+        }
         let symbol = format!("llvm.{name}.{}", value.ty.scalar().suffix());
         self.lanewise(value.ty, [value], |b, [lane]| match name {
             "ctlz" | "cttz" => b.call(&symbol, "", lane.ty, &[lane, &Operand::constant(Ty::BOOL, 0)]),

@@ -37,15 +37,22 @@ impl Builder {
     }
 
     pub fn extract_element(&mut self, vector: &Operand, index: &Operand) -> Operand {
+        let index = &self.index(index);
         let indexable = self.indexable(vector, index);
         let element = emit!(self, Ty::Scalar(indexable.ty.scalar()), "extractelement {indexable}, {index}");
         self.cast("trunc", &element, Ty::Scalar(vector.ty.scalar()))
     }
 
     pub fn insert_element(&mut self, vector: &Operand, element: &Operand, index: &Operand) -> Operand {
+        let index = &self.index(index);
         let (indexable, element) = (self.indexable(vector, index), self.indexable(element, index));
         let result = emit!(self, indexable.ty, "insertelement {indexable}, {element}, {index}");
         self.cast("trunc", &result, vector.ty)
+    }
+
+    /// An index too narrow to name every lane crashes libNVVM.
+    fn index(&mut self, index: &Operand) -> Operand {
+        self.resize(index, index.width().max(32), false)
     }
 
     /// Widens lanes of `i1` to bytes if `index` is known only at run time.

@@ -267,7 +267,7 @@ fn scalar(ty: Type) -> Result<Scalar> {
 fn vector(lanes: u32, scalar: Scalar) -> Result<Ty> {
     match scalar.bits() {
         _ if lanes > MAX_LANES => Err(format!("vectors may have {MAX_LANES} lanes at most, not {lanes}")),
-        1 | 8 | 16 | 32 | 64 | 128 => Ok(Ty::Vector(lanes, scalar)),
-        bits => Err(format!("a vector's lanes must have 1, 8, 16, 32, 64 or 128 bits, not {bits}")),
+        1 | 8 | 16 | 32 | 64 => Ok(Ty::Vector(lanes, scalar)),
+        bits => Err(format!("a vector's lanes must have 1, 8, 16, 32 or 64 bits, not {bits}")),
     }
 }
