@@ -1,6 +1,7 @@
 ; Floats follow LLVM where libNVVM alone would not, with the instructions that the target has.
 ; RUN: kopt compile %s --arch sm_75 --emit ptx | FileCheck %s --check-prefixes=CHECK,SM75 --implicit-check-not='.extern .func'
 ; RUN: kopt compile %s --arch sm_90 --emit ptx | FileCheck %s --check-prefixes=CHECK,SM90 --implicit-check-not='.extern .func'
+; RUN: kopt compile %s --arch sm_100 --emit ptx | FileCheck %s --check-prefix=SM100
 ; RUN: kopt compile %s --arch sm_75 --emit cubin -o %t
 ; RUN: kopt compile %s --arch sm_90 --emit cubin -o %t
 ; RUN: kopt compile %s --arch sm_100 --emit cubin -o %t
@@ -174,5 +175,16 @@ define ptx_kernel void @widens_loaded_halves(ptr %data) {
   %halves = load <8 x half>, ptr %data
   %floats = fpext <8 x half> %halves to <8 x float>
   store <8 x float> %floats, ptr %data
+  ret void
+}
+
+; CHECK-LABEL: widens_loaded_floats(
+; CHECK-COUNT-8: cvt.f64.f32
+; SM100-LABEL: widens_loaded_floats(
+; SM100-COUNT-8: cvt.f64.f32
+define ptx_kernel void @widens_loaded_floats(ptr %data) {
+  %floats = load <8 x float>, ptr %data
+  %doubles = fpext <8 x float> %floats to <8 x double>
+  store <8 x double> %doubles, ptr %data
   ret void
 }

@@ -87,4 +87,15 @@ define ptx_kernel void @mask(ptr %data) {
   ret void
 }
 
+; PTX-LABEL: .entry chosen_lane(
+; PTX-NOT: .local
+; PTX: ret;
+define ptx_kernel void @chosen_lane(ptr %data, ptr %flag) {
+  %which = load i1, ptr %flag
+  %pair = load <2 x i64>, ptr %data
+  %lane = extractelement <2 x i64> %pair, i1 %which
+  store i64 %lane, ptr %data
+  ret void
+}
+
 ; CHECK: [[RANGE]] = !{i32 1, i32 9}

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 /// The PTX identifier of a symbol. Different symbols get different identifiers.
 ///
-/// A C identifier stays as it is, unless NVIDIA's tools use it themselves. Any other symbol gets the prefix `_$`,
-/// and each byte that C does not allow becomes `$` and two hexadecimal digits: `k.1` is `_$k$2E1`.
-/// No result starts with `$`, which leaves those names to the compiler.
+/// A C identifier stays as it is, unless NVIDIA's tools use it themselves. Any other symbol gets the prefix
+/// `_$`, and each byte that C does not allow becomes `$` and two hexadecimal digits: `k.1` is `_$k$2E1`. No
+/// result starts with `$`, which leaves those names to the compiler.
 pub fn mangle(name: &str) -> Cow<'_, str> {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
     let starts_well = name.bytes().next().is_some_and(|first| !first.is_ascii_digit());

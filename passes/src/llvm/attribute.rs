@@ -45,7 +45,8 @@ impl<'m> Attributes<'m> {
 
     /// The number in an attribute such as `align 16`.
     pub fn number(&self, name: &str) -> Option<u64> {
-        // SAFETY: the attribute is live, and is read only if it is of the kind that holds a number or nothing.
+        // SAFETY: the attribute is live, and is read only if it is of the kind that holds a number or
+        // nothing.
         self.find(name).and_then(|raw| unsafe {
             (LLVMIsEnumAttribute(raw) != 0).then(|| LLVMGetEnumAttributeValue(raw))
         })

@@ -144,7 +144,8 @@ impl<'m> Call<'m> {
 
     /// The tag and the operands of each operand bundle.
     pub fn bundles(self) -> Vec<(String, Vec<Value<'m>>)> {
-        // SAFETY: the value is a call, and the indices are in range. A bundle is a copy, freed once it is read.
+        // SAFETY: the value is a call, and the indices are in range. A bundle is a copy, freed once it is
+        // read.
         unsafe {
             let read = |index| {
                 let bundle = LLVMGetOperandBundleAtIndex(self.0, index);

@@ -75,10 +75,12 @@ impl Module {
         Ok(module)
     }
 
-    /// Translates a verified module of the `llvm` and `nvvm` dialects. On failure MLIR has emitted a diagnostic.
+    /// Translates a verified module of the `llvm` and `nvvm` dialects. On failure MLIR has emitted a
+    /// diagnostic.
     pub fn translate(module: kopt_dialects::ir::Op) -> Option<Self> {
         let context = Context::new();
-        // SAFETY: the op is live, and every context has the translations. They verify their result, and hand it over.
+        // SAFETY: the op is live, and every context has the translations. They verify their result, and hand
+        // it over.
         let raw = unsafe { mlir_sys::mlirTranslateModuleToLLVMIR(module.to_raw(), context.0.cast()) };
         (!raw.is_null()).then(|| Self { raw: raw.cast(), _context: context })
     }

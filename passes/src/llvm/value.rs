@@ -112,7 +112,8 @@ impl<'m> Value<'m> {
             TypeKind::Vector(..) => return ValueKind::Elements,
             _ => return ValueKind::Other,
         };
-        // SAFETY: a number's cast to the integer of its width folds to a `ConstantInt`, here of 64 bits at most.
+        // SAFETY: a number's cast to the integer of its width folds to a `ConstantInt`, here of 64 bits at
+        // most.
         unsafe {
             let integer = LLVMIntTypeInContext(LLVMGetValueContext(self.0), width);
             ValueKind::Bits(LLVMConstIntGetZExtValue(LLVMConstBitCast(self.0, integer)).into())

@@ -1,7 +1,8 @@
 //! Atomics and fences, in PTX's memory model.
 //!
-//! libNVVM drops orderings and scopes, and has no fences or atomic loads, so these are inline PTX. Only what it
-//! emits anyway, a relaxed operation at device scope, is left to it, because then it infers the address space.
+//! libNVVM drops orderings and scopes, and has no fences or atomic loads, so these are inline PTX. Only what
+//! it emits anyway, a relaxed operation at device scope, is left to it, because then it infers the address
+//! space.
 
 use super::Result;
 use super::builder::{Builder, emit};
@@ -62,7 +63,8 @@ impl Cell {
             && ty.scalar().bits() >= 32
     }
 
-    /// The start of an `ld`, `st` or `atom`. `strongest` is the most that it can order; a fence adds the rest.
+    /// The start of an `ld`, `st` or `atom`. `strongest` is the most that it can order; a fence adds the
+    /// rest.
     fn opcode(&self, name: &str, strongest: &str) -> String {
         let scope = self.scope;
         let space = match self.pointer.ty.space() {
@@ -284,8 +286,8 @@ impl Builder {
         Ok(self.resize(&seen, 8, false))
     }
 
-    /// The loop of a helper. `attempt` takes a guess at the cell's integer, and gives the one it saw and whether
-    /// it is done. The result is what the last attempt saw.
+    /// The loop of a helper. `attempt` takes a guess at the cell's integer, and gives the one it saw and
+    /// whether it is done. The result is what the last attempt saw.
     fn retry(
         &mut self,
         cell: &Cell,

@@ -187,41 +187,6 @@ impl Builder {
         format!("{ty} {}", emit!(self, pointer.ty, "bitcast {pointer} to {ty}").text)
     }
 
-    /// One lane of a vector. A scalar stands for all lanes.
-    pub fn lane(&mut self, value: &Operand, index: u32) -> Operand {
-        match value.ty {
-            Ty::Vector(_, scalar) => emit!(self, Ty::Scalar(scalar), "extractelement {value}, i32 {index}"),
-            _ => value.clone(),
-        }
-    }
-
-    /// The lanes of a vector, or a scalar alone.
-    pub fn lanes(&mut self, value: &Operand) -> Vec<Operand> {
-        (0..value.ty.lanes().unwrap_or(1)).map(|index| self.lane(value, index)).collect()
-    }
-
-    /// The vector of type `ty` whose lanes `lane` gives; for a scalar type, lane 0.
-    pub fn vector(&mut self, ty: Ty, mut lane: impl FnMut(&mut Self, u32) -> Operand) -> Operand {
-        let Some(lanes) = ty.lanes() else { return lane(self, 0) };
-        (0..lanes).fold(Operand::undefined(ty), |vector, index| {
-            let element = lane(self, index);
-            emit!(self, ty, "insertelement {vector}, {element}, i32 {index}")
-        })
-    }
-
-    /// Applies a scalar expansion to each lane of `operands`, for a result of type `ty`.
-    pub fn lanewise<const N: usize>(
-        &mut self,
-        ty: Ty,
-        operands: [&Operand; N],
-        mut expand: impl FnMut(&mut Self, [&Operand; N]) -> Operand,
-    ) -> Operand {
-        self.vector(ty, |b, index| {
-            let scalars = operands.map(|operand| b.lane(operand, index));
-            expand(b, scalars.each_ref())
-        })
-    }
-
     pub fn aggregate(&mut self, ty: Ty, members: &[Operand]) -> Operand {
         members.iter().enumerate().fold(Operand::undefined(ty), |aggregate, (index, member)| {
             emit!(self, ty, "insertvalue {aggregate}, {member}, {index}")

@@ -6,12 +6,13 @@ use super::operand::Operand;
 use super::types::{Scalar, Ty};
 
 impl Builder {
-    /// `fpext` or `fptrunc`.
+    /// `fpext` or `fptrunc`. No vector is ever extended whole: libNVVM folds that into a wide load, and
+    /// forgets
+    /// to convert.
     pub fn convert_float(&mut self, value: &Operand, to: Scalar) -> Operand {
         let ty = value.ty.with(to);
         match (value.ty.scalar(), to) {
             (from, _) if from == to => value.clone(),
-            // Below sm_100 libNVVM folds its own `fpext` into a wide load of halves, and forgets to convert.
             (Scalar::Half, _) => {
                 let opcode = format!("cvt.{}.f16", to.suffix());
                 self.lanewise(ty, [value], |b, lanes| b.ptx(&opcode, Ty::Scalar(to), &lanes))
@@ -30,7 +31,9 @@ impl Builder {
                 self.lanewise(ty, [value], |b, [lane]| b.float_to_bfloat(lane))
             }
             (_, Scalar::BFloat) => self.wide_to_bfloat(value, "f64"),
-            (_, Scalar::Double) => self.cast("fpext", value, ty),
+            (_, Scalar::Double) => {
+                self.lanewise(ty, [value], |b, [lane]| b.cast("fpext", lane, Ty::Scalar(to)))
+            }
             _ => self.cast("fptrunc", value, ty),
         }
     }
@@ -136,8 +139,8 @@ impl Builder {
         self.reinterpret(&result, ty)
     }
 
-    /// The `float` result of a PTX instruction, rounded to whichever neighbour is odd. An inexact result then never
-    /// looks like a tie, so rounding it to a shorter type gives what rounding the exact one would.
+    /// The `float` result of a PTX instruction, rounded to whichever neighbour is odd. An inexact result then
+    /// never looks like a tie, so rounding it to a shorter type gives what rounding the exact one would.
     pub fn rounded_to_odd<const N: usize>(
         &mut self,
         name: &str,
@@ -164,7 +167,8 @@ impl Builder {
         if self.has(80) {
             return self.ptx("cvt.rn.bf16.f32", ty, &[value]);
         }
-        // Adding just under half a unit, and the last bit that stays, carries exactly when the nearest even is above.
+        // Adding just under half a unit, and the last bit that stays, carries exactly when the nearest even
+        // is above.
         let bits = self.bits(value);
         let kept = self.binary_with("lshr", &bits, 16u32);
         let last = self.binary_with("and", &kept, 1u32);

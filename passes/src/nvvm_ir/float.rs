@@ -1,7 +1,7 @@
 //! Float arithmetic, comparisons and intrinsics, for every float type and for vectors.
 //!
-//! A 16-bit operation that the GPU lacks is done in `float` and rounded again. For `+`, `-`, `*`, `/` and `sqrt`
-//! that equals rounding once, since `float` has at least twice the digits and two more.
+//! A 16-bit operation that the GPU lacks is done in `float` and rounded again. For `+`, `-`, `*`, `/` and
+//! `sqrt` that equals rounding once, since `float` has at least twice the digits and two more.
 
 use super::builder::{Builder, emit};
 use super::operand::Operand;

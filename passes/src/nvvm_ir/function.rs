@@ -74,9 +74,15 @@ impl<'m> Printer<'m> {
         {
             return Err(format!("a parameter or result must have 1, 8, 16, 32, 64 or 128 bits, not {bits}"));
         }
+        let by_value = attributes.by_value().map(|pointee| self.types.convert(pointee)).transpose()?;
         let mut text = words(attributes, &["signext", "zeroext"]);
+        // From sm_100 on a newer parser reads the text. It takes typed pointers, but ignores their types.
+        text.extend(
+            by_value
+                .map(|pointee| if self.b.has(100) { format!("byval({pointee}) ") } else { "byval ".into() }),
+        );
         if matches!(ty, Ty::Scalar(Scalar::Pointer(_))) {
-            text += &words(attributes, &["noalias", "nonnull", "readonly", "readnone", "byval"]);
+            text += &words(attributes, &["noalias", "nonnull", "readonly", "readnone"]);
             // `captures(none)` is the attribute with no component set.
             text.extend((attributes.number("captures") == Some(0)).then_some("nocapture "));
             text.extend(
@@ -85,7 +91,6 @@ impl<'m> Printer<'m> {
             let natural = attributes.by_value().map(|pointee| self.layout.alignment(pointee).into());
             text.extend(attributes.number("align").or(natural).map(|bytes| format!("align {bytes} ")));
         }
-        let by_value = attributes.by_value().map(|pointee| self.types.convert(pointee)).transpose()?;
         Ok(Slot { ty, by_value, attributes: text })
     }
 

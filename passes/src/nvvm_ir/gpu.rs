@@ -88,7 +88,8 @@ impl Intrinsic {
         })
     }
 
-    /// The operands are the barrier's number, a count of threads if the name says so, and a reduction's predicate.
+    /// The operands are the barrier's number, a count of threads if the name says so, and a reduction's
+    /// predicate.
     fn block_barrier(words: &[&str]) -> Option<Self> {
         let (action, aligned, counted) = match words {
             [action @ .., "aligned", threads] => (action, ".aligned", *threads == "count"),

@@ -163,7 +163,8 @@ impl<'m> Printer<'m> {
         format!("label %{}", self.label(block))
     }
 
-    /// LLVM 7 has no `freeze`. A move that the optimiser cannot see through stops poison as well, and ptxas removes it.
+    /// LLVM 7 has no `freeze`. A move that the optimiser cannot see through stops poison as well, and ptxas
+    /// removes it.
     fn freeze(&mut self, value: &Operand, budget: &mut usize) -> Result<Operand> {
         *budget =
             budget.checked_sub(1).ok_or_else(|| format!("freeze takes {MAX_FROZEN} members at most"))?;

@@ -71,7 +71,8 @@ impl Builder {
                 )
             }
             ("ptrmask", &[pointer, mask]) => {
-                // An offset keeps the pointer's origin in view, which a round trip through an integer would not.
+                // An offset keeps the pointer's origin in view, which a round trip through an integer would
+                // not.
                 let address = self.bits(pointer);
                 let masked = self.binary("and", &address, mask);
                 let offset = self.binary("sub", &masked, &address);

@@ -1,12 +1,12 @@
 //! Vectors of `i1`, wherever their layout shows.
 //!
-//! LLVM packs the lanes into bits, but below sm_100 libNVVM loads and stores a byte for each. It also folds a cast
-//! into the load beside it, and indexes a vector through memory. So bits are packed and unpacked here, with shifts.
+//! LLVM packs the lanes into bits, but below sm_100 libNVVM loads and stores a byte for each. It also folds a
+//! cast into the load beside it. So bits are packed and unpacked here, with shifts.
 
 use super::Result;
-use super::builder::{Builder, emit};
+use super::builder::Builder;
 use super::operand::Operand;
-use super::types::{Scalar, Ty};
+use super::types::Ty;
 
 impl Builder {
     /// The `bitcast` instruction.
@@ -34,31 +34,6 @@ impl Builder {
             let bit = b.binary_with("and", bits, 1u128 << index);
             b.icmp("ne", &bit, &bit.like(0))
         })
-    }
-
-    pub fn extract_element(&mut self, vector: &Operand, index: &Operand) -> Operand {
-        let index = &self.index(index);
-        let indexable = self.indexable(vector, index);
-        let element = emit!(self, Ty::Scalar(indexable.ty.scalar()), "extractelement {indexable}, {index}");
-        self.cast("trunc", &element, Ty::Scalar(vector.ty.scalar()))
-    }
-
-    pub fn insert_element(&mut self, vector: &Operand, element: &Operand, index: &Operand) -> Operand {
-        let index = &self.index(index);
-        let (indexable, element) = (self.indexable(vector, index), self.indexable(element, index));
-        let result = emit!(self, indexable.ty, "insertelement {indexable}, {element}, {index}");
-        self.cast("trunc", &result, vector.ty)
-    }
-
-    /// An index too narrow to name every lane crashes libNVVM.
-    fn index(&mut self, index: &Operand) -> Operand {
-        self.resize(index, index.width().max(32), false)
-    }
-
-    /// Widens lanes of `i1` to bytes if `index` is known only at run time.
-    fn indexable(&mut self, value: &Operand, index: &Operand) -> Operand {
-        let widen = value.ty.scalar() == Scalar::Int(1) && index.text.starts_with('%');
-        if widen { self.resize(value, 8, false) } else { value.clone() }
     }
 }
 

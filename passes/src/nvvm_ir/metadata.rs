@@ -18,7 +18,8 @@ const UNROLL_HINTS: [&[u8]; 5] = [
     b"llvm.loop.unroll.runtime.disable",
 ];
 
-/// The nodes made so far. Displays as their definitions. Hints are given as the text that ends an instruction.
+/// The nodes made so far. Displays as their definitions. Hints are given as the text that ends an
+/// instruction.
 pub struct Metadata<'m> {
     /// The first is the version.
     nodes: Vec<String>,

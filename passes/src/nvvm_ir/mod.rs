@@ -1,13 +1,13 @@
 //! Prints an LLVM 22 module as the LLVM 7 text that libNVVM reads.
 //!
-//! This is the one place that legalises for libNVVM, which turns an intrinsic it does not know into an external
-//! call, and miscompiles some of what it does know. So the printer works from lists of what is known to be right,
-//! and everything else is an error. Only hints are dropped: debug information, and attributes and metadata
-//! that LLVM 7 cannot state.
+//! This is the one place that legalises for libNVVM, which turns an intrinsic it does not know into an
+//! external call, and miscompiles some of what it does know. So the printer works from lists of what is known
+//! to be right, and everything else is an error. Only hints are dropped: debug information, and attributes
+//! and metadata that LLVM 7 cannot state.
 //!
 //! [`Printer`] walks the module, once. [`Builder`] writes the text, and knows nothing of the module: the
-//! expansions of floats, integers, atomics and GPU intrinsics are its methods. No expansion splits a block, so
-//! phis keep their edges; one that needs a loop calls a helper function.
+//! expansions of floats, integers, atomics and GPU intrinsics are its methods. No expansion splits a block,
+//! so phis keep their edges; one that needs a loop calls a helper function.
 
 mod atomic;
 mod builder;
@@ -27,6 +27,7 @@ mod operand;
 mod ptx;
 mod types;
 mod variable;
+mod vector;
 
 use std::ffi::CStr;
 use std::fmt::{self, Display};
@@ -53,7 +54,8 @@ pub const DATA_LAYOUT: &CStr = c"e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-
 pub struct Options {
     /// The GPU.
     pub arch: Arch,
-    /// What libNVVM's `nvvmIRVersion` returns: the IR's major and minor version, then those of debug information.
+    /// What libNVVM's `nvvmIRVersion` returns: the IR's major and minor version, then those of debug
+    /// information.
     pub ir_version: [i32; 4],
 }
 

@@ -49,6 +49,10 @@ impl Operand {
         1 << (self.width() - 1)
     }
 
+    pub fn is_constant(&self) -> bool {
+        !self.text.starts_with('%')
+    }
+
     /// Whether this is the integer constant zero.
     pub fn is_zero(&self) -> bool {
         &*self.text == "0"

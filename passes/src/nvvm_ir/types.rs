@@ -1,7 +1,7 @@
 //! The types that have an NVVM IR form, and that form.
 //!
-//! Every pointer is an `i8*`, cast where it is used. `bfloat` is an `i16`, since libNVVM cannot parse it. So is
-//! `half`, outside arithmetic: below sm_100 libNVVM silently drops a `half` that a function returns.
+//! Every pointer is an `i8*`, cast where it is used. `bfloat` is an `i16`, since libNVVM cannot parse it. So
+//! is `half`, outside arithmetic: below sm_100 libNVVM silently drops a `half` that a function returns.
 
 use std::fmt;
 

@@ -113,7 +113,8 @@ impl<'m> Printer<'m> {
                 )
             }
         };
-        // The host may write any variable that it can look up, so libNVVM must not fold the initializer into loads.
+        // The host may write any variable that it can look up, so libNVVM must not fold the initializer into
+        // loads.
         let host_writes = variable.is_externally_initialized() || linkage.is_empty();
         let kind = match space {
             GLOBAL | CONSTANT if host_writes => "externally_initialized global",
