@@ -124,7 +124,8 @@ impl Builder {
             let returned = build(self, &parameters)?;
             let body = mem::replace(&mut self.body, caller).text;
             self.helpers[number] = format!(
-                "\ndefine internal {result} @$helper{number}({}) alwaysinline nounwind {{\nentry:\n{body}  ret {returned}\n}}\n",
+                "\ndefine internal {result} @$helper{number}({}) alwaysinline nounwind {{\n\
+                 entry:\n{body}  ret {returned}\n}}\n",
                 commas(parameters)
             );
         }

@@ -61,7 +61,8 @@ impl<'m> Printer<'m> {
                 let indices: String =
                     self.operands(indices)?.iter().map(|index| format!(", {index}")).collect();
                 format!(
-                    "bitcast ({} getelementptr {}({element}, {typed} bitcast ({base} to {typed}){indices}) to {ty})",
+                    "bitcast ({} getelementptr {}({element}, \
+                     {typed} bitcast ({base} to {typed}){indices}) to {ty})",
                     ty.pointing_to(pointee),
                     if in_bounds { "inbounds " } else { "" },
                 )

@@ -78,7 +78,8 @@ pub fn print(module: &Module, options: &Options) -> Result<String, Diagnostic> {
     let functions = printer.functions(module)?;
     let Printer { b, types, metadata, .. } = printer;
     Ok(format!(
-        "target datalayout = \"{}\"\ntarget triple = \"nvptx64-nvidia-cuda\"\n\n{types}{variables}{functions}{}\n{metadata}",
+        "target datalayout = \"{}\"\ntarget triple = \"nvptx64-nvidia-cuda\"\n\n\
+         {types}{variables}{functions}{}\n{metadata}",
         DATA_LAYOUT.to_string_lossy(),
         b.finish(),
     ))

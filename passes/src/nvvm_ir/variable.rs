@@ -214,6 +214,7 @@ fn is_address(constant: Value) -> bool {
 
 fn not_loadable(constant: Value) -> String {
     format!(
-        "an initializer may hold numbers, and addresses of functions and of global or constant memory, but not '{constant}'"
+        "an initializer may hold numbers, and addresses of functions and of global or constant memory, \
+         but not '{constant}'"
     )
 }
