@@ -21,7 +21,7 @@ const DIALECTS: &[(&str, &str, &str)] = &[
     ("func", "mlir/Dialect/Func/IR/FuncOps.td", ""),
     ("gpu", "mlir/Dialect/GPU/IR/GPUOps.td", "barrier block_ dynamic_ func global_id grid_dim lane_id module return thread_id"),
     ("index", "mlir/Dialect/Index/IR/IndexOps.td", "ceildiv div floordiv rem"),
-    ("llvm", "mlir/Dialect/LLVMIR/LLVMOps.td", "addrspacecast alloca atomicrmw call cmpxchg extractvalue fence func getelementptr \
+    ("llvm", "mlir/Dialect/LLVMIR/LLVMOps.td", "addrspacecast alloca atomicrmw call cmpxchg extractvalue fence freeze func getelementptr \
         inline_asm insertvalue inttoptr load mlir. ptrtoint return store"),
     ("math", "mlir/Dialect/Math/IR/MathOps.td", ""),
     ("memref", "mlir/Dialect/MemRef/IR/MemRefOps.td", ""),

@@ -3,6 +3,7 @@
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Registration.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/FunctionImplementation.h"
@@ -17,6 +18,11 @@ extern "C" bool kopt_verify_op(MlirOperation op);
 
 namespace kopt::kernel {
 template <typename Op> struct Convergent : OpTrait::TraitBase<Op, Convergent> {};
+
+static Type booleansFor(Type type) {
+  Type i1 = IntegerType::get(type.getContext(), 1);
+  return isa<VectorType>(type) ? cast<VectorType>(type).clone(i1) : i1;
+}
 
 static LogicalResult verifyInRust(Operation *op) { return success(kopt_verify_op(wrap(op))); }
 } // namespace kopt::kernel
@@ -49,6 +55,7 @@ void KernelDialect::initialize() {
 #include "op-defs.inc"
       >();
   addInterfaces<Inliner>();
+  getContext()->getOrLoadDialect("llvm"); // for the type of `address_of`
 }
 
 ParseResult FuncOp::parse(OpAsmParser &parser, OperationState &state) {

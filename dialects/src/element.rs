@@ -60,6 +60,11 @@ impl Type<'_> {
     }
 }
 
+/// Whether `ty` is f16, bf16, or an element type that is a vector of them.
+pub fn is_half(ty: Type) -> bool {
+    matches!(ty.scalar().as_float(), Some(Float::F16 | Float::BF16)) && check_element_type(ty).is_ok()
+}
+
 impl MemRef<'_> {
     /// The bytes of a contiguous array of this type, if the shape is static and they fit 63 bits.
     pub fn size_in_memory(&self) -> Option<u64> {

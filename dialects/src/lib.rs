@@ -9,6 +9,7 @@ mod diagnostic;
 mod element;
 mod error;
 mod ffi;
+pub mod format;
 mod function;
 pub mod ir;
 pub mod ops;
@@ -18,7 +19,7 @@ mod verify;
 
 pub use context::{Context, Module};
 pub use diagnostic::{Diagnostic, Severity, SourceLocation};
-pub use element::{check_array_type, check_element_type};
+pub use element::{check_array_type, check_element_type, is_half};
 pub use error::{Error, Result};
 pub use function::Function;
 pub use opt_main::opt_main;

@@ -103,6 +103,21 @@ macro_rules! enumeration {
 
 include!(concat!(env!("OUT_DIR"), "/ops.rs"));
 
+impl kernel::AssertOp<'_> {
+    /// The most values that a message may show.
+    pub const MAX_VALUES: usize = 64;
+}
+
+/// A reduction follows the rule of the atomic kind of its name.
+impl From<kernel::ReduceKind> for kernel::AtomicKind {
+    fn from(kind: kernel::ReduceKind) -> Self {
+        *Self::ALL
+            .iter()
+            .find(|atomic| atomic.to_string() == kind.to_string())
+            .expect("an atomic kind has the name")
+    }
+}
+
 impl llvm::GEPOp<'_> {
     /// Promises that the address lies in the same object as its base.
     pub fn set_in_bounds(self) {

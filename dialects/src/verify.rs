@@ -1,9 +1,9 @@
 //! The rules of `kernel` ops that ODS cannot state. MLIR calls them after the op's ODS constraints hold.
 
 use crate::ffi::{self, MlirOperation};
-use crate::ir::{Float, Layout, Op, Type, TypeKind, Value};
-use crate::ops::kernel::{self, Any};
-use crate::{check_array_type, check_element_type};
+use crate::ir::{Layout, MemRef, Op, Type, TypeKind, Value};
+use crate::ops::kernel::{self, Any, AtomicKind, Order};
+use crate::{check_array_type, check_element_type, format, is_half};
 
 /// A broken rule, in words that follow "'kernel.x' op".
 type Verdict = Result<(), String>;
@@ -18,10 +18,29 @@ extern "C" fn kopt_verify_op(op: MlirOperation) -> bool {
 fn verify(op: Op) -> Verdict {
     match Any::of(op) {
         Some(Any::Func(op)) => function(op),
-        Some(Any::SharedArray(op)) => static_array(op.result().ty(), op.alignment()),
+        Some(Any::SharedArray(op)) => static_array(op.result().ty()).and(alignment(op.alignment())),
+        Some(Any::LocalArray(op)) => static_array(op.result().ty()).and(alignment(op.alignment())),
+        Some(Any::DynamicShared(op)) => dynamic_shared(op.result().ty()).and(alignment(op.alignment())),
+        Some(Any::ConstArray(op)) => const_array(op),
+        Some(Any::AddressOf(op)) => one_index_for_each_dimension(op.array(), &op.indices()),
         Some(Any::Shuffle(op)) => shuffle(op),
-        Some(Any::Atomic(op)) => atomic(op),
-        _ => Ok(()),
+        Some(Any::MatchAny(_) | Any::MatchAll(_)) => one_of(op.operand(1), WORDS),
+        Some(Any::WarpReduce(op)) => kind_takes(op.kind().into(), op.value()),
+        Some(Any::Atomic(op)) => {
+            one_index_for_each_dimension(op.array(), &op.indices()).and(kind_takes(op.kind(), op.value()))
+        }
+        Some(Any::AtomicCas(op)) => word_access(op.array(), &op.indices(), op.value()),
+        Some(Any::AtomicLoad(op)) => {
+            word_access(op.array(), &op.indices(), op.result()).and(order(op.order(), Order::Acquire))
+        }
+        Some(Any::AtomicStore(op)) => {
+            word_access(op.array(), &op.indices(), op.value()).and(order(op.order(), Order::Release))
+        }
+        Some(Any::Brev(_) | Any::Ffs(_)) => one_of(op.operand(0), &["i8", "i16", "i32", "i64"]),
+        Some(Any::Printf(op)) => printf(op),
+        Some(Any::Assert(op)) => assertion(op),
+        // The other ops with a verifier are those of half precision.
+        _ => half(op.operand(0).ty()),
     }
 }
 
@@ -56,14 +75,32 @@ fn function(op: kernel::FuncOp) -> Verdict {
     })
 }
 
-fn static_array(ty: Type, alignment: Option<i32>) -> Verdict {
+fn plain_array(ty: Type) -> Result<MemRef, String> {
     let array = check_array_type(ty).map_err(|reason| format!("cannot make its array: {reason}"))?;
     require(array.layout == Layout::Identity && array.memory_space.is_none(), || {
         format!("makes an array with the identity layout and no memory space, not {ty}")
     })?;
-    require(array.size_in_memory().is_some(), || {
+    Ok(array)
+}
+
+fn static_array(ty: Type) -> Verdict {
+    require(plain_array(ty)?.size_in_memory().is_some(), || {
         format!("needs a static shape of under 2^63 bytes, not {ty}")
-    })?;
+    })
+}
+
+fn dynamic_shared(ty: Type) -> Verdict {
+    require(plain_array(ty)?.shape == [None], || {
+        format!("makes an array of one dynamic dimension, as in memref<?xf32>, not {ty}")
+    })
+}
+
+fn const_array(op: kernel::ConstArrayOp) -> Verdict {
+    static_array(op.result().ty())?;
+    require(op.value().is_dense(), || "needs its table written as dense<…>".into())
+}
+
+fn alignment(alignment: Option<i32>) -> Verdict {
     let alignment = alignment.unwrap_or(1);
     require(alignment.count_ones() == 1 && (1..=1024).contains(&alignment), || {
         format!("needs an alignment that is a power of two up to 1024, not {alignment}")
@@ -77,13 +114,66 @@ fn shuffle(op: kernel::ShuffleOp) -> Verdict {
     })
 }
 
-fn atomic(op: kernel::AtomicOp) -> Verdict {
-    one_index_for_each_dimension(op.array(), &op.indices())?;
-    let ty = op.value().ty();
-    require(
-        matches!(ty.kind(), TypeKind::Integer(32 | 64) | TypeKind::Float(Float::F32 | Float::F64)),
-        || format!("{} takes i32, i64, f32 or f64, not {ty}", op.kind()),
-    )
+/// The types that can be exchanged and compared as bits.
+const WORDS: &[&str] = &["i32", "i64", "f32", "f64"];
+
+fn one_of(value: Value, types: &[&str]) -> Verdict {
+    let (ty, (last, others)) = (value.ty().to_string(), types.split_last().expect("some type is allowed"));
+    require(types.contains(&&*ty), || format!("takes {} or {last}, not {ty}", others.join(", ")))
+}
+
+fn kind_takes(kind: AtomicKind, value: Value) -> Verdict {
+    use AtomicKind::*;
+    let types = match kind {
+        Add | Sub => &["i32", "i64", "f16", "bf16", "f32", "f64"][..],
+        And | Or | Xor | Smax | Smin | Umax | Umin | Inc | Dec => &["i32", "i64"],
+        Exch => WORDS,
+        Max | Min | Nanmax | Nanmin => &["f32", "f64"],
+    };
+    one_of(value, types).map_err(|rule| format!("{kind} {rule}"))
+}
+
+fn word_access(array: Value, indices: &[Value], value: Value) -> Verdict {
+    one_index_for_each_dimension(array, indices).and(one_of(value, WORDS))
+}
+
+fn order(order: Order, allowed: Order) -> Verdict {
+    require(order == Order::Relaxed || order == allowed, || {
+        format!("takes the order relaxed or {allowed}, not {order}")
+    })
+}
+
+fn half(ty: Type) -> Verdict {
+    require(is_half(ty), || format!("takes f16, bf16, or a vector of 1 to 4 or 8 of them, not {ty}"))
+}
+
+fn printf(op: kernel::PrintfOp) -> Verdict {
+    let (conversions, values) = (format::conversions(op.format())?, op.values());
+    require(values.len() <= format::MAX_VALUES, || {
+        format!("takes at most {} operands, not {}", format::MAX_VALUES, values.len())
+    })?;
+    require(conversions.len() == values.len(), || {
+        format!(
+            "needs an operand for each of the format's {} conversions, but has {}",
+            conversions.len(),
+            values.len()
+        )
+    })?;
+    for (index, (conversion, value)) in conversions.iter().zip(values).enumerate() {
+        conversion.accepts(value.ty()).map_err(|wanted| {
+            format!("prints {wanted} with '{}', but operand {index} is {}", conversion.text, value.ty())
+        })?;
+    }
+    Ok(())
+}
+
+fn assertion(op: kernel::AssertOp) -> Verdict {
+    let (values, places, most) =
+        (op.values().len(), op.message().matches("{}").count(), kernel::AssertOp::MAX_VALUES);
+    require(values <= most, || format!("takes at most {most} values, not {values}"))?;
+    require(values == 0 || values == places, || {
+        format!("needs a '{{}}' in its message for each of its {values} values, but has {places}")
+    })
 }
 
 fn one_index_for_each_dimension(array: Value, indices: &[Value]) -> Verdict {

@@ -87,7 +87,7 @@ impl<'c> Attr<'c> {
 
     /// Dense elements under another shaped type with as many elements.
     pub fn reshape(self, ty: Type<'c>) -> Self {
-        assert!(mlir!(mlirAttributeIsADenseElements(self.raw)));
+        assert!(self.is_dense());
         Self::wrap(mlir!(mlirDenseElementsAttrReshapeGet(self.raw, ty.raw)))
     }
 
@@ -102,6 +102,10 @@ impl<'c> Attr<'c> {
 
     pub fn is_unit(self) -> bool {
         mlir!(mlirAttributeIsAUnit(self.raw))
+    }
+
+    pub fn is_dense(self) -> bool {
+        mlir!(mlirAttributeIsADenseElements(self.raw))
     }
 
     pub fn as_i32(self) -> Option<i32> {
@@ -165,7 +169,7 @@ impl<'c> Attr<'c> {
     /// Dense numbers as they lie in memory, with a byte for an i1. Of a splat, only one element.
     pub fn as_dense_bytes(self) -> Option<Vec<u8>> {
         let raw = self.raw;
-        mlir!(mlirAttributeIsADenseElements(raw)).then_some(())?;
+        self.is_dense().then_some(())?;
         let element = Type::wrap(mlir!(mlirShapedTypeGetElementType(self.value_type().raw)));
         let total = mlir!(mlirElementsAttrGetNumElements(raw)) as usize;
         let count = if mlir!(mlirDenseElementsAttrIsSplat(raw)) { total.min(1) } else { total };

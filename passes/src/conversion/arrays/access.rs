@@ -89,9 +89,27 @@ impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
 
     fn update(&mut self, b: Builder<'c>, op: kernel::AtomicOp<'c>) -> Result<'c, Value<'c>> {
         let cell = Cell { array: op.array(), indices: op.indices(), ty: op.value().ty(), alignment: None };
+        let is_float = cell.ty.as_float().is_some();
         let operation = match op.kind() {
-            AtomicKind::Add if cell.ty.as_float().is_some() => AtomicBinOp::Fadd,
+            AtomicKind::Add if is_float => AtomicBinOp::Fadd,
+            AtomicKind::Sub if is_float => AtomicBinOp::Fsub,
             AtomicKind::Add => AtomicBinOp::Add,
+            AtomicKind::Sub => AtomicBinOp::Sub,
+            AtomicKind::And => AtomicBinOp::And,
+            AtomicKind::Or => AtomicBinOp::Or,
+            AtomicKind::Xor => AtomicBinOp::Xor,
+            AtomicKind::Smax => AtomicBinOp::Max,
+            AtomicKind::Smin => AtomicBinOp::Min,
+            AtomicKind::Umax => AtomicBinOp::Umax,
+            AtomicKind::Umin => AtomicBinOp::Umin,
+            AtomicKind::Exch => AtomicBinOp::Xchg,
+            AtomicKind::Inc => AtomicBinOp::UincWrap,
+            AtomicKind::Dec => AtomicBinOp::UdecWrap,
+            kind @ (AtomicKind::Max | AtomicKind::Min | AtomicKind::Nanmax | AtomicKind::Nanmin) => {
+                return Err(
+                    op.error(format!("no instruction is an atomic {kind}; run kernel-expand-ops first"))
+                );
+            }
         };
         let kind = AccessKind::Atomic { reads: true, writes: true, scope: op.scope(), order: op.order() };
         self.access(b, &cell, kind, |address, _| {
