@@ -1,7 +1,8 @@
 //! Kernels run end to end. They are all embedded, so the binary needs no source tree.
 //!
-//! A case of the corpus becomes the tests `DEVICE::MODULE::CASE::LEVEL`, which are skipped where the device is
-//! missing, unless `KOPT_TEST_REQUIRE_GPU` is set. A module also becomes `cubin::MODULE::ARCH::LEVEL`.
+//! A case of the corpus becomes the tests `DEVICE::MODULE::CASE::MODE`, which are skipped where the device is
+//! missing, unless `KOPT_TEST_REQUIRE_GPU` is set. The modes are `O0`, `O2`, and `check`, in which a correct kernel
+//! must give the same results and no finding. A module also becomes `cubin::MODULE::ARCH::MODE`.
 
 mod corpus;
 mod harness;

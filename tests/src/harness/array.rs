@@ -1,5 +1,6 @@
 //! An array argument: its contents before and after a launch, and how closely they must match.
 
+use kopt::{ElementType, ScalarType};
 use libtest_mimic::Trial;
 
 use super::element::{Element, Type};
@@ -7,6 +8,8 @@ use super::element::{Element, Type};
 /// Elements are held as their bits.
 pub struct Array {
     pub element: Type,
+    /// What the kernel sees: the same elements, or groups of them as vectors or complex numbers.
+    pub seen_as: ElementType,
     pub before: Vec<u64>,
     pub after: Vec<u64>,
     pub layout: Layout,
@@ -25,6 +28,7 @@ pub struct Layout {
 pub enum Tolerance {
     Ulps(u64),
     Absolute(f64),
+    Any,
 }
 
 /// An element that is not as expected.
@@ -40,12 +44,33 @@ impl Array {
         let bits = |values: &[T]| values.iter().map(|value| value.bits()).collect();
         Self {
             element: T::TYPE,
+            seen_as: T::TYPE.scalar.into(),
             before: bits(before),
             after: bits(after),
             layout: Layout { first: 0, shape: vec![before.len()], strides: vec![1] },
             tolerance: Tolerance::Ulps(0),
             ordered: true,
         }
+    }
+
+    pub fn group_as_vectors(&mut self, lanes: usize) {
+        self.group(ElementType { scalar: self.element.scalar, lanes: Some(lanes as u8) });
+    }
+
+    pub fn group_as_complex(&mut self) {
+        self.group(
+            if self.element.size == 4 { ScalarType::Complex64 } else { ScalarType::Complex128 }.into(),
+        );
+    }
+
+    fn group(&mut self, element: ElementType) {
+        self.seen_as = element;
+        self.layout.shape = vec![self.length()];
+    }
+
+    /// How many elements the kernel sees in the allocation.
+    pub fn length(&self) -> usize {
+        self.before.len() * self.element.size / self.seen_as.size()
     }
 
     pub fn mismatches(&self, bytes: &[u8]) -> Vec<Mismatch> {
@@ -63,14 +88,14 @@ impl Array {
     }
 
     fn accepts(&self, found: u64, expected: u64) -> bool {
-        let Some(value) = self.element.float_value else { return found == expected };
-        let (a, b) = (value(found), value(expected));
-        if !a.is_finite() || !b.is_finite() {
-            return found == expected || a.is_nan() && b.is_nan();
-        }
-        match self.tolerance {
-            Tolerance::Ulps(ulps) => self.rank(found).abs_diff(self.rank(expected)) <= ulps,
-            Tolerance::Absolute(error) => (a - b).abs() <= error,
+        match (self.tolerance, self.element.float_value.map(|value| (value(found), value(expected)))) {
+            (Tolerance::Any, _) => true,
+            (_, None) => found == expected,
+            (_, Some((a, b))) if !a.is_finite() || !b.is_finite() => {
+                found == expected || a.is_nan() && b.is_nan()
+            }
+            (Tolerance::Ulps(ulps), _) => self.rank(found).abs_diff(self.rank(expected)) <= ulps,
+            (Tolerance::Absolute(error), Some((a, b))) => (a - b).abs() <= error,
         }
     }
 

@@ -1,5 +1,7 @@
 //! One launch, and what must come of it.
 
+use std::collections::BTreeMap;
+
 use kopt::Scalar;
 
 use super::array::{Array, Layout, Tolerance};
@@ -12,18 +14,43 @@ pub struct Case {
     pub(super) kernel: String,
     pub(super) grid: [usize; 3],
     pub(super) block: [usize; 3],
+    pub(super) shared_bytes: usize,
     pub(super) arguments: Vec<Argument>,
-    pub(super) failure: Option<&'static str>,
+    pub(super) failure: Vec<String>,
+    pub(super) property: Option<Property>,
+    pub(super) earlier: Option<Box<Case>>,
+}
+
+type Property = Box<dyn Fn(&Results)>;
+
+/// The bytes of each array after a launch, by the argument's position.
+pub struct Results(pub(super) BTreeMap<usize, Vec<u8>>);
+
+impl Results {
+    pub fn array<T: Element>(&self, position: usize) -> Vec<T> {
+        T::TYPE.decode(&self.0[&position]).into_iter().map(T::with_bits).collect()
+    }
 }
 
 pub enum Argument {
     Scalar(Scalar),
     Array(Array),
+    /// Another view of the array at that position.
+    Alias(usize, Layout),
 }
 
 impl Case {
     pub(super) fn new(kernel: &str) -> Self {
-        Self { kernel: kernel.to_owned(), grid: [1; 3], block: [1; 3], arguments: Vec::new(), failure: None }
+        Self {
+            kernel: kernel.to_owned(),
+            grid: [1; 3],
+            block: [1; 3],
+            shared_bytes: 0,
+            arguments: Vec::new(),
+            failure: Vec::new(),
+            property: None,
+            earlier: None,
+        }
     }
 
     pub fn kernel(self, name: impl Into<String>) -> Self {
@@ -36,6 +63,10 @@ impl Case {
 
     pub fn block<const N: usize>(self, sizes: [usize; N]) -> Self {
         Self { block: dimensions(&sizes), ..self }
+    }
+
+    pub fn shared_bytes(self, shared_bytes: usize) -> Self {
+        Self { shared_bytes, ..self }
     }
 
     pub fn scalar(mut self, value: impl Into<Scalar>) -> Self {
@@ -57,6 +88,28 @@ impl Case {
     pub fn inout<T: Element>(mut self, before: &[T], after: &[T]) -> Self {
         self.arguments.push(Argument::Array(Array::new(before, after)));
         self
+    }
+
+    /// An array that may end with any contents, as far as [`Self::verify`] allows.
+    pub fn scratch<T: Element>(self, before: &[T]) -> Self {
+        self.input(before).qualify(|array| array.tolerance = Tolerance::Any)
+    }
+
+    /// `length` elements of the array at `position`, from element `first`.
+    pub fn alias(mut self, position: usize, first: usize, length: usize) -> Self {
+        self.arguments
+            .push(Argument::Alias(position, Layout { first, shape: vec![length], strides: vec![1] }));
+        self
+    }
+
+    /// Passes each `lanes` elements as one vector. A shape or a view that follows counts in vectors.
+    pub fn vectors(self, lanes: usize) -> Self {
+        self.qualify(|array| array.group_as_vectors(lanes))
+    }
+
+    /// Passes each two floats as one complex number.
+    pub fn complex(self) -> Self {
+        self.qualify(Array::group_as_complex)
     }
 
     /// Passes the array in row-major order with this shape, instead of as one row.
@@ -84,16 +137,38 @@ impl Case {
         self.qualify(|array| array.ordered = false)
     }
 
-    /// Expects a refusal or a fault whose message contains `text`.
-    pub fn fails(self, text: &'static str) -> Self {
-        Self { failure: Some(text), ..self }
+    /// Expects a refusal or a fault whose message contains `text`, and that of each other such call.
+    /// The arrays are checked all the same.
+    pub fn fails(mut self, text: impl Into<String>) -> Self {
+        self.failure.push(text.into());
+        self
+    }
+
+    /// Asserts what no one list of values can say, because it depends on the order in which threads ran.
+    pub fn verify(self, property: impl Fn(&Results) + 'static) -> Self {
+        Self { property: Some(Box::new(property)), ..self }
+    }
+
+    /// Starts another launch, which follows this one in the same program.
+    pub fn then(self, kernel: &str) -> Self {
+        Self { earlier: Some(Box::new(self)), ..Self::new(kernel) }
     }
 
     pub(super) fn arrays(&self) -> impl Iterator<Item = (usize, &Array)> {
         self.arguments.iter().enumerate().filter_map(|(position, argument)| match argument {
             Argument::Array(array) => Some((position, array)),
-            Argument::Scalar(_) => None,
+            _ => None,
         })
+    }
+
+    /// As [`Self::vectors`], for every array so far.
+    pub(super) fn all_vectors(mut self, lanes: usize) -> Self {
+        for argument in &mut self.arguments {
+            if let Argument::Array(array) = argument {
+                array.group_as_vectors(lanes);
+            }
+        }
+        self
     }
 
     fn qualify(mut self, change: impl FnOnce(&mut Array)) -> Self {

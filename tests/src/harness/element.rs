@@ -1,7 +1,10 @@
 //! The Rust types that stand for a kernel's, and values of them worth testing.
 
+use std::cmp::Ordering;
+use std::fmt::Debug;
+
 use fastrand::Rng;
-use half::f16;
+use half::{bf16, f16};
 use kopt::{Scalar, ScalarType};
 
 pub fn tabulate<T>(length: usize, element: impl FnMut(usize) -> T) -> Vec<T> {
@@ -14,7 +17,7 @@ pub fn random<T: Element>(length: usize) -> Vec<T> {
     tabulate(length, |_| T::random(&mut rng))
 }
 
-pub trait Element: Copy + Into<Scalar> + 'static {
+pub trait Element: Copy + Debug + Into<Scalar> + Send + Sync + 'static {
     const MLIR: &str;
     const TYPE: Type;
 
@@ -22,9 +25,16 @@ pub trait Element: Copy + Into<Scalar> + 'static {
     fn bits(self) -> u64;
     /// Ignores the bits that do not fit.
     fn with_bits(bits: u64) -> Self;
+    /// The nearest value, or for an integer the low bits.
+    fn whole(number: i64) -> Self;
     /// The values where lowerings go wrong.
     fn edges() -> Vec<Self>;
     fn random(rng: &mut Rng) -> Self;
+}
+
+pub trait Float: Element + Into<f64> + PartialOrd {
+    /// Rounds once, to nearest even.
+    fn nearest(value: f64) -> Self;
 }
 
 /// An [`Element`] type as a value, which handles elements as their bits.
@@ -38,7 +48,7 @@ pub struct Type {
 }
 
 impl Type {
-    const fn of<T: Element + std::fmt::Debug>(scalar: ScalarType) -> Self {
+    const fn of<T: Element>(scalar: ScalarType) -> Self {
         let show = |bits| format!("{:?} ({bits:#x})", T::with_bits(bits));
         Self { scalar, size: size_of::<T>(), float_value: None, show }
     }
@@ -65,6 +75,10 @@ impl Element for bool {
         bits & 1 == 1
     }
 
+    fn whole(number: i64) -> Self {
+        Self::with_bits(number as u64)
+    }
+
     fn edges() -> Vec<Self> {
         vec![false, true]
     }
@@ -86,6 +100,10 @@ macro_rules! integers {
 
             fn with_bits(bits: u64) -> Self {
                 bits as Self
+            }
+
+            fn whole(number: i64) -> Self {
+                number as Self
             }
 
             fn edges() -> Vec<Self> {
@@ -116,6 +134,11 @@ integers! {
 
 macro_rules! floats {
     ($($T:ident: $scalar:ident, $round:expr;)*) => {$(
+        impl Float for $T {
+            fn nearest(value: f64) -> Self {
+                $round(value)
+            }
+        }
         impl Element for $T {
             const MLIR: &str = stringify!($T);
             const TYPE: Type = Type {
@@ -129,6 +152,10 @@ macro_rules! floats {
 
             fn with_bits(bits: u64) -> Self {
                 Self::from_bits(bits as _)
+            }
+
+            fn whole(number: i64) -> Self {
+                $round(number as f64)
             }
 
             fn edges() -> Vec<Self> {
@@ -149,9 +176,20 @@ macro_rules! floats {
 }
 
 floats! {
-    f16: F16, f16::from_f64;
+    f16: F16, |value| f16::from_f32(to_odd(value));
+    bf16: BF16, |value| bf16::from_f32(to_odd(value));
     f32: F32, to_f32;
     f64: F64, std::convert::identity;
+}
+
+/// Takes the odd neighbour of an inexact value, so that rounding it again to 16 bits is as rounding once.
+fn to_odd(value: f64) -> f32 {
+    let rounded = value as f32;
+    match value.partial_cmp(&rounded.into()) {
+        Some(Ordering::Less) if rounded.to_bits() & 1 == 0 => rounded.next_down(),
+        Some(Ordering::Greater) if rounded.to_bits() & 1 == 0 => rounded.next_up(),
+        _ => rounded,
+    }
 }
 
 fn to_f32(value: f64) -> f32 {

@@ -27,15 +27,47 @@ impl Module {
         ulps: u64,
         reference: impl Reference<A, R>,
     ) {
-        let op = op.replace("$A", A::TYPES[0]).replace("$R", R::Value::MLIR);
-        let name = name(&op);
-        self.define(kernel(&name, &op, A::TYPES, R::Value::MLIR));
+        self.elementwise(None, &format!("%result = {op}"), None, ulps, reference);
+    }
+
+    /// As [`Self::inexact_op`], on vectors: `reference` gives each of the `lanes`.
+    pub fn vector_op<A: Operands, R: Outcome>(
+        &mut self,
+        lanes: usize,
+        op: &str,
+        ulps: u64,
+        reference: impl Reference<A, R>,
+    ) {
+        self.elementwise(None, &format!("%result = {op}"), Some(lanes), ulps, reference);
+    }
+
+    /// As [`Self::op`], for several ops that define `%result`. The name may hold `$A` and `$R` too.
+    pub fn ops<A: Operands, R: Outcome>(&mut self, name: &str, body: &str, reference: impl Reference<A, R>) {
+        self.elementwise(Some(name), body, None, 0, reference);
+    }
+
+    fn elementwise<A: Operands, R: Outcome>(
+        &mut self,
+        title: Option<&str>,
+        body: &str,
+        lanes: Option<usize>,
+        ulps: u64,
+        reference: impl Reference<A, R>,
+    ) {
+        let widen = |t: &&str| lanes.map_or(t.to_string(), |lanes| format!("vector<{lanes}x{t}>"));
+        let (operands, result) = (Vec::from_iter(A::TYPES.iter().map(widen)), widen(&R::Value::MLIR));
+        let fill = |text: &str| text.replace("$A", &operands[0]).replace("$R", &result);
+        let name = name(&fill(title.unwrap_or(body)));
+        self.define(kernel(&name, &fill(body), &operands, &result));
         self.case(name, move |case| {
             let defined = |operands| Some((operands, reference(operands).defined()?));
             let (operands, results): (Vec<A>, Vec<_>) = A::samples().into_iter().filter_map(defined).unzip();
-            assert!(!results.is_empty(), "the reference is defined for none of the samples");
-            let case = case.grid([results.len().div_ceil(128)]).block([128]);
-            A::pass(case, &operands).output(&results).within_ulps(ulps)
+            let threads = results.len() / lanes.unwrap_or(1);
+            assert!(threads > 0, "the reference is defined for none of the samples");
+            let length = threads * lanes.unwrap_or(1);
+            let case = A::pass(case.grid([threads.div_ceil(128)]).block([128]), &operands[..length]);
+            let case = case.output(&results[..length]).within_ulps(ulps);
+            if let Some(lanes) = lanes { case.all_vectors(lanes) } else { case }
         });
     }
 }
@@ -46,7 +78,7 @@ fn name(op: &str) -> String {
     words.filter(|word| !word.is_empty() && !word.starts_with('%')).collect::<Vec<_>>().join("_")
 }
 
-fn kernel(name: &str, op: &str, operands: &[&str], result: &str) -> String {
+fn kernel(name: &str, body: &str, operands: &[String], result: &str) -> String {
     let (mut parameters, mut loads) = (String::new(), String::new());
     for (operand, t) in ('a'..).zip(operands) {
         _ = write!(parameters, "%all_{operand}: memref<?x{t}>, ");
@@ -60,7 +92,7 @@ fn kernel(name: &str, op: &str, operands: &[&str], result: &str) -> String {
            %in_range = arith.cmpi ult, %i, %length : index
            scf.if %in_range {{
              {loads}
-             %result = {op}
+             {body}
              memref.store %result, %results[%i] : memref<?x{result}>
            }}
            kernel.return

@@ -9,6 +9,8 @@ mod run;
 mod trials;
 
 pub use array::self_tests;
-pub use element::{Element, random, tabulate};
+pub use case::Case;
+pub use element::{Element, Float, random, tabulate};
+pub use elementwise::Operands;
 pub use module::Module;
 pub use trials::trials;

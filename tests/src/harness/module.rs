@@ -10,11 +10,28 @@ pub struct Module {
     pub(super) name: &'static str,
     pub(super) source: String,
     pub(super) cases: Vec<(String, Recipe)>,
+    pub(super) needs_check: bool,
+    pub(super) needs_gpu: bool,
 }
 
 impl Module {
     pub fn new(name: &'static str, source: &str) -> Self {
-        Self { name, source: source.to_owned(), cases: Vec::new() }
+        Self { name, source: source.to_owned(), cases: Vec::new(), needs_check: false, needs_gpu: false }
+    }
+
+    /// Compiles it only with `Options::check`, without which its kernels' behaviour is undefined.
+    pub fn checked(self) -> Self {
+        Self { needs_check: true, ..self }
+    }
+
+    /// Keeps it from the simulator, for launches that would take minutes there.
+    pub fn gpu_only(self) -> Self {
+        Self { needs_gpu: true, ..self }
+    }
+
+    /// Appends `template` to the source, with each placeholder replaced in turn.
+    pub fn instantiate(&mut self, template: &str, replacements: &[(&str, &str)]) {
+        self.define(replacements.iter().fold(template.to_owned(), |text, (from, to)| text.replace(from, to)));
     }
 
     /// Appends generated functions to the source.

@@ -1,50 +1,66 @@
 //! Runs one case on a device, and explains what differs.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use kopt::{Device, Launch, Program};
 use libtest_mimic::Failed;
 
 use super::array::{Array, Layout, Mismatch};
-use super::case::{Argument, Case};
+use super::case::{Argument, Case, Results};
 
 /// How many wrong elements a failure lists.
 const SHOWN: usize = 4;
 
 pub fn run(case: &Case, program: &Program, device: &Device) -> Result<(), Failed> {
-    match (launch(case, program, device), case.failure) {
-        (Ok(results), None) => compare(case, &results),
-        (Ok(_), Some(text)) => {
-            Err(format!("expected a failure with '{text}', but the launch succeeded").into())
-        }
-        (Err(error), Some(text)) if error.to_string().contains(text) => Ok(()),
-        (Err(error), Some(text)) => Err(format!("expected a failure with '{text}', but got: {error}").into()),
-        (Err(error), None) => Err(error.into()),
+    if let Some(earlier) = &case.earlier {
+        run(earlier, program, device)?;
     }
+    let upload = |(position, array): (usize, &Array)| {
+        let bytes = array.element.encode(&array.before);
+        Ok((position, kopt::Array::from_bytes(device, array.seen_as, &[array.length()], &bytes)?))
+    };
+    let arrays: BTreeMap<_, _> = case.arrays().map(upload).collect::<kopt::Result<_>>()?;
+    judge(launch(case, program, &arrays).and_then(|()| device.synchronize()), &case.failure)?;
+    let download = |(position, array): (usize, kopt::Array)| Ok((position, array.to_bytes()?));
+    let results = Results(arrays.into_iter().map(download).collect::<kopt::Result<_>>()?);
+    compare(case, &results)?;
+    case.property.iter().for_each(|property| property(&results));
+    Ok(())
 }
 
-/// Returns the bytes of each array after the launch.
-fn launch(case: &Case, program: &Program, device: &Device) -> kopt::Result<Vec<Vec<u8>>> {
-    let (mut wholes, mut views) = (Vec::new(), Vec::new());
-    for (_, Array { element, before, layout: Layout { first, shape, strides }, .. }) in case.arrays() {
-        let whole =
-            kopt::Array::from_bytes(device, element.scalar, &[before.len()], &element.encode(before))?;
-        views.push(whole.view(*first as isize, shape, strides)?);
-        wholes.push(whole);
-    }
+fn launch(case: &Case, program: &Program, arrays: &BTreeMap<usize, kopt::Array>) -> kopt::Result<()> {
+    let view = |position, Layout { first, shape, strides }: &Layout| {
+        arrays[&position].view(*first as isize, shape, strides)
+    };
+    let views = case.arguments.iter().enumerate().filter_map(|(position, argument)| match argument {
+        Argument::Scalar(_) => None,
+        Argument::Array(array) => Some(view(position, &array.layout)),
+        Argument::Alias(position, layout) => Some(view(*position, layout)),
+    });
+    let views: Vec<_> = views.collect::<kopt::Result<_>>()?;
     let mut views = views.iter();
     let arguments = case.arguments.iter().filter_map(|argument| match argument {
         Argument::Scalar(scalar) => Some((*scalar).into()),
-        Argument::Array(_) => views.next().map(kopt::Argument::from),
+        _ => views.next().map(kopt::Argument::from),
     });
-    program.kernel(&case.kernel)?.launch(Launch::new(case.grid, case.block), &Vec::from_iter(arguments))?;
-    device.synchronize()?;
-    wholes.iter().map(kopt::Array::to_bytes).collect()
+    let launch = Launch::new(case.grid, case.block).with_shared_bytes(case.shared_bytes);
+    program.kernel(&case.kernel)?.launch(launch, &Vec::from_iter(arguments))
 }
 
-fn compare(case: &Case, results: &[Vec<u8>]) -> Result<(), Failed> {
+/// `failure` is what the error must say, and is empty if there must be none.
+fn judge(outcome: kopt::Result<()>, failure: &[String]) -> Result<(), Failed> {
+    match outcome {
+        outcome if failure.is_empty() => Ok(outcome?),
+        Ok(()) => Err(format!("expected a failure with {failure:?}, but the launch succeeded").into()),
+        Err(error) if failure.iter().all(|text| error.to_string().contains(text)) => Ok(()),
+        Err(error) => Err(format!("expected a failure with {failure:?}, but got: {error}").into()),
+    }
+}
+
+fn compare(case: &Case, results: &Results) -> Result<(), Failed> {
     let mut report = String::new();
-    for ((position, array), bytes) in case.arrays().zip(results) {
+    for ((position, array), bytes) in case.arrays().zip(results.0.values()) {
         let (mismatches, length, show) = (array.mismatches(bytes), array.after.len(), array.element.show);
         if !mismatches.is_empty() {
             writeln!(report, "argument {position}: {} of {length} elements are wrong", mismatches.len())?;

@@ -1,20 +1,43 @@
 //! Turns the corpus into tests: every case on every device, and every module for every architecture.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use kopt::{Device, ErrorKind, OptLevel, Options, Stage};
+use kopt::{Device, Diagnostic, ErrorKind, OptLevel, Options, Severity, Stage};
 use libtest_mimic::{Failed, Trial};
 
 use super::case::Case;
 use super::module::Module;
 use super::run::run;
 
-const DEVICES: &[&str] = &["gpu"];
-const ARCHITECTURES: &[&str] = &["sm_75", "sm_90", "sm_100"];
-const LEVELS: &[OptLevel] = &[OptLevel::O0, OptLevel::O2];
+const DEVICES: &[&str] = &["cpu", "gpu"];
+const ARCHITECTURES: &[&str] = &["sm_75", "sm_80", "sm_90", "sm_100", "sm_120"];
 
 /// The functions that the CUDA driver supplies.
 const SYSTEM_CALLS: &[&str] = &["vprintf"];
+
+/// A way to compile.
+#[derive(Clone, Copy)]
+struct Mode {
+    name: &'static str,
+    level: OptLevel,
+    check: bool,
+}
+
+const MODES: [Mode; 3] = [
+    Mode { name: "O0", level: OptLevel::O0, check: false },
+    Mode { name: "O2", level: OptLevel::O2, check: false },
+    Mode { name: "check", level: OptLevel::O2, check: true },
+];
+
+impl Mode {
+    /// Without fusing, every device rounds as Rust does.
+    fn options(self, module: &Module) -> Options {
+        let mut options = Options::default();
+        (options.opt_level, options.fma, options.check) =
+            (self.level, false, self.check || module.needs_check);
+        options
+    }
+}
 
 pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
     let modules: Vec<_> = modules.into_iter().map(Arc::new).collect();
@@ -22,20 +45,20 @@ pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
     for &name in DEVICES {
         let device = Device::open(name);
         let skip = device.as_ref().is_err_and(|error| excuses(name, error));
-        for module in &modules {
-            for &level in LEVELS {
-                trials.extend(
-                    launches(name, &device, module, level).map(|trial| trial.with_ignored_flag(skip)),
-                );
+        let turn = Arc::default();
+        for module in modules.iter().filter(|module| name == "gpu" || !module.needs_gpu) {
+            for mode in MODES.into_iter().filter(|mode| !(mode.check && module.needs_check)) {
+                let launches = launches(name, &device, &turn, module, mode);
+                trials.extend(launches.map(|trial| trial.with_ignored_flag(skip)));
             }
         }
     }
     for module in &modules {
         for &arch in ARCHITECTURES {
-            for &level in LEVELS {
+            for mode in MODES.into_iter().filter(|mode| !mode.check) {
                 let module = module.clone();
-                let name = format!("cubin::{}::{arch}::{level:?}", module.name);
-                trials.push(Trial::test(name, move || assemble(&module, arch, level)));
+                let name = format!("cubin::{}::{arch}::{}", module.name, mode.name);
+                trials.push(Trial::test(name, move || assemble(&module, arch, mode)));
             }
         }
     }
@@ -53,37 +76,48 @@ fn excuses(device: &str, error: &kopt::Error) -> bool {
 }
 
 /// A module's cases on one device. The first to run compiles it for all.
+///
+/// Cases take turns on the device, because a fault goes to whoever synchronises next.
 fn launches(
     device_name: &str,
     device: &kopt::Result<Device>,
+    turn: &Arc<Mutex<()>>,
     module: &Arc<Module>,
-    level: OptLevel,
+    mode: Mode,
 ) -> impl Iterator<Item = Trial> {
     let loaded = Arc::new(LazyLock::new({
         let (device, module) = (device.clone(), module.clone());
         move || -> kopt::Result<_> {
             let device = device?;
-            Ok((device.load(&module.parse()?, &options(level))?, device))
+            Ok((device.load(&module.parse()?, &mode.options(&module))?, device))
         }
     }));
     module.cases.iter().enumerate().map(move |(index, (name, _))| {
-        let (loaded, module) = (loaded.clone(), module.clone());
-        Trial::test(format!("{device_name}::{}::{name}::{level:?}", module.name), move || {
+        let (loaded, module, turn) = (loaded.clone(), module.clone(), turn.clone());
+        Trial::test(format!("{device_name}::{}::{name}::{}", module.name, mode.name), move || {
             let (program, device) = loaded.as_ref().as_ref()?;
+            has_no_warning(program.diagnostics())?;
             let (name, recipe) = &module.cases[index];
-            run(&recipe(Case::new(name)), program, device)
+            let case = recipe(Case::new(name));
+            let _turn = turn.lock().unwrap_or_else(PoisonError::into_inner);
+            run(&case, program, device)
         })
     })
 }
 
+fn has_no_warning(diagnostics: &[Diagnostic]) -> Result<(), Failed> {
+    match diagnostics.iter().find(|diagnostic| diagnostic.severity != Severity::Remark) {
+        Some(diagnostic) => Err(format!("a correct kernel gets no warning, but: {diagnostic}").into()),
+        None => Ok(()),
+    }
+}
+
 /// libNVVM turns an intrinsic that it does not know into a call of an external function, without a word.
-fn assemble(module: &Module, arch: &str, level: OptLevel) -> Result<(), Failed> {
-    let (module, mut options) = (module.parse()?, options(level));
+fn assemble(module: &Module, arch: &str, mode: Mode) -> Result<(), Failed> {
+    let (module, mut options) = (module.parse()?, mode.options(module));
     options.arch = Some(arch.parse()?);
     let ptx = module.compile(Stage::Ptx, &options)?;
-    if let Some(diagnostic) = ptx.diagnostics().first() {
-        return Err(format!("a correct kernel compiles in silence, but: {diagnostic}").into());
-    }
+    has_no_warning(ptx.diagnostics())?;
     let unresolved: Vec<_> = external_functions(ptx.text().ok_or("the PTX is not text")?)
         .filter(|function| !SYSTEM_CALLS.contains(function))
         .collect();
@@ -102,11 +136,4 @@ fn external_functions(ptx: &str) -> impl Iterator<Item = &str> {
             rest.strip_prefix('(').and_then(|rest| rest.split_once(')')).map_or(rest, |(_, rest)| rest);
         named.trim_start().split([' ', '\n', '(', ';']).next().unwrap_or_default()
     })
-}
-
-/// Without fusing, every device rounds as Rust does.
-fn options(level: OptLevel) -> Options {
-    let mut options = Options::default();
-    (options.opt_level, options.fma) = (level, false);
-    options
 }
