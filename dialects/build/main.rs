@@ -19,10 +19,11 @@ const DIALECTS: &[(&str, &str, &str)] = &[
     ("cf", "mlir/Dialect/ControlFlow/IR/ControlFlowOps.td", ""),
     ("complex", "mlir/Dialect/Complex/IR/ComplexOps.td", "create im re"),
     ("func", "mlir/Dialect/Func/IR/FuncOps.td", ""),
-    ("gpu", "mlir/Dialect/GPU/IR/GPUOps.td", "barrier block_ dynamic_ func global_id grid_dim lane_id module return thread_id"),
+    ("gpu", "mlir/Dialect/GPU/IR/GPUOps.td", "barrier block_ dynamic_ func global_id grid_dim lane_id module \
+        printf return thread_id"),
     ("index", "mlir/Dialect/Index/IR/IndexOps.td", "ceildiv div floordiv rem"),
     ("llvm", "mlir/Dialect/LLVMIR/LLVMOps.td", "addrspacecast alloca atomicrmw call cmpxchg extractvalue fence freeze func getelementptr \
-        inline_asm insertvalue inttoptr load mlir. ptrtoint return store"),
+        inline_asm insertvalue inttoptr load mlir. ptrtoint return store unreachable"),
     ("math", "mlir/Dialect/Math/IR/MathOps.td", ""),
     ("memref", "mlir/Dialect/MemRef/IR/MemRefOps.td", ""),
     ("nvvm", "mlir/Dialect/LLVMIR/NVVMOps.td", "bar.warp barrier exit match nanosleep read.ptx.sreg.dynamic \

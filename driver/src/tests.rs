@@ -119,7 +119,7 @@ const LIMITS: Limits = Limits {
 
 fn kernel(parameters: &[Parameter], max_threads: Option<u32>) -> interface::Kernel {
     let (name, symbol, parameters) = ("k".to_owned(), "k".to_owned(), parameters.to_vec());
-    interface::Kernel { name, symbol, parameters, static_shared_bytes: 1024, max_threads }
+    interface::Kernel { name, symbol, parameters, static_shared_bytes: 1024, max_threads, cooperative: false }
 }
 
 fn memref(shape: &[Option<i64>], strides: Option<&[Option<i64>]>) -> Parameter {

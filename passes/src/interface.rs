@@ -1,14 +1,18 @@
-//! What the host must know to call a module: its kernels, their parameters, and its device variables.
+//! What the host must know to call a module: its kernels, their parameters, and how they can fail.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+
+use crate::fault::Faults;
 
 /// The outside of a module.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Interface {
     /// The entry points, in source order.
     pub kernels: Vec<Kernel>,
+    /// The assertions, if there are any.
+    pub faults: Option<Faults>,
 }
 
 /// An entry point.
@@ -24,6 +28,8 @@ pub struct Kernel {
     pub static_shared_bytes: u64,
     /// The most threads that a block may have, if the kernel bounds them.
     pub max_threads: Option<u32>,
+    /// Whether it may wait for the whole grid, all of whose blocks must then be resident at once.
+    pub cooperative: bool,
 }
 
 /// A kernel's parameter.

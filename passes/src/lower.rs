@@ -96,11 +96,11 @@ pub fn in_context<T>(
 pub fn lower_to_gpu<'c>(
     context: &'c Context,
     source: &Source,
-    _options: &Options,
+    options: &Options,
 ) -> Option<(Module<'c>, Interface)> {
     let mut module = info_span!("parse").in_scope(|| context.parse(source.name(), source.bytes()))?;
     let _span = info_span!("gpu").entered();
-    module.run("kernel-lower-to-gpu")?;
+    module.run(&format!("kernel-lower-to-gpu{{check={}}}", options.check))?;
     let described = Program::of(module.op()).and_then(|program| describe(&program));
     let interface = described.map_err(|error| error.emit(Severity::Error)).ok()?;
     Some((module, interface))

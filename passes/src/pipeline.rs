@@ -5,8 +5,9 @@ use std::sync::Once;
 use kopt_dialects::Result;
 use kopt_dialects::pass::{self, Pass, Run};
 
+use crate::Arch;
 use crate::conversion::{finalize, kernel_to_gpu, kernel_to_nvvm, math};
-use crate::transforms::{check_program, hoist_arrays, pin_convergent};
+use crate::transforms::{check_bounds, check_program, expand_ops, hoist_arrays, normalize, pin_convergent};
 
 /// The project's passes, in the order that a program meets them.
 pub static PASSES: &[&Pass] = &[
@@ -14,8 +15,11 @@ pub static PASSES: &[&Pass] = &[
     &LOWER_TO_GPU,
     &LOWER_GPU_TO_NVVM,
     &check_program::PASS,
+    &normalize::PASS,
+    &check_bounds::PASS,
     &hoist_arrays::PASS,
     &kernel_to_gpu::PASS,
+    &expand_ops::PASS,
     &kernel_to_nvvm::PASS,
     &math::PASS,
     &pin_convergent::PASS,
@@ -37,17 +41,23 @@ pub struct Stage {
     pub pass: &'static str,
     /// The stage is skipped, to save the time of setting it up, if the program has no op of this dialect.
     pub only_for: Option<&'static str>,
+    /// The stage is skipped unless the whole pipeline has this flag.
+    pub only_with: Option<&'static str>,
     /// The options of the whole pipeline that the pass takes too.
     pub options: &'static [&'static str],
 }
 
 impl Stage {
     pub const fn new(pass: &'static str) -> Self {
-        Self { pass, only_for: None, options: &[] }
+        Self { pass, only_for: None, only_with: None, options: &[] }
     }
 
     pub const fn only_for(self, dialect: &'static str) -> Self {
         Self { only_for: Some(dialect), ..self }
+    }
+
+    pub const fn only_with(self, flag: &'static str) -> Self {
+        Self { only_with: Some(flag), ..self }
     }
 
     pub const fn with(self, options: &'static [&'static str]) -> Self {
@@ -57,8 +67,10 @@ impl Stage {
 
 /// Down to a `gpu.module`. The GPU and the simulator share these.
 const TO_GPU: &[Stage] = &[
-    Stage::new("kernel-check-program"),
     Stage::new("lower-affine").only_for("affine"),
+    Stage::new("kernel-check-program"),
+    Stage::new("kernel-normalize"),
+    Stage::new("kernel-check-bounds").only_with("check"),
     Stage::new("convert-kernel-to-gpu"),
 ];
 
@@ -80,7 +92,7 @@ pub const TO_LIBDEVICE: &[Stage] = &[
 ];
 
 const TO_NVVM: &[&[Stage]] = &[
-    &[Stage::new("convert-kernel-to-nvvm").with(&["arch"])],
+    &[Stage::new("kernel-expand-ops").with(&["arch"]), Stage::new("convert-kernel-to-nvvm").with(&["arch"])],
     TO_LIBDEVICE,
     TO_LLVM,
     &[
@@ -90,34 +102,35 @@ const TO_NVVM: &[&[Stage]] = &[
     ],
 ];
 
-const ARCH: (&str, &str) = ("arch", "the GPU architecture, such as sm_90 (default sm_75)");
+const CHECK: (&str, &str) = ("check", "assert that each access is in bounds");
 const APPROXIMATE: (&str, &str) = ("approximate", "use libdevice's fast f32 functions");
 
 static LOWER_TO_GPU: Pass = Pass {
     name: "kernel-lower-to-gpu",
     summary: "Pipeline: check a program, and lower it to a gpu.module",
-    options: &[],
+    options: &[CHECK],
     run: |run| run_stages(run, TO_GPU),
 };
 
 static LOWER_GPU_TO_NVVM: Pass = Pass {
     name: "kernel-lower-gpu-to-nvvm",
     summary: "Pipeline: lower the result of kernel-lower-to-gpu to the llvm and nvvm dialects",
-    options: &[ARCH, APPROXIMATE],
+    options: &[Arch::OPTION, APPROXIMATE],
     run: |run| TO_NVVM.iter().try_for_each(|stages| run_stages(run, stages)),
 };
 
 static LOWER_TO_NVVM: Pass = Pass {
     name: "kernel-lower-to-nvvm",
     summary: "Pipeline: the whole lowering, to the llvm and nvvm dialects",
-    options: &[ARCH, APPROXIMATE],
+    options: &[Arch::OPTION, APPROXIMATE, CHECK],
     run: |run| (LOWER_TO_GPU.run)(run).and_then(|()| (LOWER_GPU_TO_NVVM.run)(run)),
 };
 
 /// Runs stages as parts of the pass `run`, each in a `tracing` span.
 pub fn run_stages<'c>(run: &Run<'c>, stages: &[Stage]) -> Result<'c> {
     for stage in stages {
-        if stage.only_for.is_none_or(|dialect| run.root.contains_dialect(dialect)) {
+        let is_wanted = stage.only_with.map_or(Ok(true), |flag| run.flag(flag))?;
+        if is_wanted && stage.only_for.is_none_or(|dialect| run.root.contains_dialect(dialect)) {
             let _span = tracing::debug_span!("pass", name = stage.pass).entered();
             let given = stage.options.iter().filter_map(|name| Some(format!("{name}={}", run.text(name)?)));
             match Vec::from_iter(given).join(" ") {

@@ -38,6 +38,15 @@ impl<'c> Program<'c> {
         self.symbols.get(name)?.cast()
     }
 
+    /// A name that starts with `stem` and is not taken. Until it is, [`Self::define`] keeps it as it is.
+    pub fn free_name(&self, stem: &str) -> String {
+        let mut name = stem.to_owned();
+        while self.symbols.contains_key(&*name) {
+            name.push('_');
+        }
+        name
+    }
+
     /// Adds the symbol that `build` makes, under `stem` or, if that is taken, a name like it.
     pub fn define<V: Deref<Target = Op<'c>>>(
         &mut self,

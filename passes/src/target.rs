@@ -14,6 +14,9 @@ impl Arch {
     /// The oldest architecture that kopt compiles for, and the default without a GPU.
     pub const OLDEST: Self = Self { number: 75, suffix: None };
 
+    /// The option that names a pass's target.
+    pub(crate) const OPTION: (&str, &str) = ("arch", "the GPU architecture, such as sm_90 (default sm_75)");
+
     /// The architecture of a compute capability.
     pub fn new(major: u32, minor: u32) -> Self {
         Self { number: major * 10 + minor, suffix: None }

@@ -22,6 +22,10 @@ pub enum Origin<'c> {
     Variable(memref::GlobalOp<'c>),
     /// An array that is private to the thread.
     Local,
+    /// A `kernel.const_array` that is not yet a variable.
+    Table,
+    /// The launch's dynamic shared memory, or a `kernel.shared_array` that is not yet a variable.
+    Shared,
     Unknown,
 }
 
@@ -127,13 +131,15 @@ impl<'c> Arrays<'c> {
 
 impl Origin<'_> {
     pub fn is_constant(self) -> bool {
-        matches!(self, Self::Variable(global) if global.constant())
+        matches!(self, Self::Variable(global) if global.constant()) || self.space() == Some(Space::Constant)
     }
 
-    /// The address space of a variable.
+    /// The address space, where it is known.
     pub fn space(self) -> Option<Space> {
         match self {
             Self::Variable(global) => Space::of(&global.r#type().as_memref()?),
+            Self::Table => Some(Space::Constant),
+            Self::Shared => Some(Space::Shared),
             _ => None,
         }
     }
@@ -168,6 +174,9 @@ fn origin<'c>(program: &Program<'c>, op: Op<'c>) -> Option<Origin<'c>> {
             Some(program.lookup(op.name()).map_or(Origin::Unknown, Origin::Variable))
         }
         Some(memref::Any::Alloca(_)) => Some(Origin::Local),
+        _ if op.is::<kernel::LocalArrayOp>() => Some(Origin::Local),
+        _ if op.is::<kernel::ConstArrayOp>() => Some(Origin::Table),
+        _ if op.is::<kernel::SharedArrayOp>() || op.is::<kernel::DynamicSharedOp>() => Some(Origin::Shared),
         Some(_) if op.operands().any(|operand| is_array(&operand)) => None,
         _ if op.is::<arith::SelectOp>() => None,
         _ => Some(Origin::Unknown),
@@ -175,17 +184,17 @@ fn origin<'c>(program: &Program<'c>, op: Op<'c>) -> Option<Origin<'c>> {
 }
 
 fn direct_effects(operand: Use) -> Effects {
-    use {memref::Any as M, vector::Any as V};
+    use {kernel::Any as K, memref::Any as M, vector::Any as V};
     const READS: Effects = Effects { stores: false, atomics: false, escapes: false };
     const STORES: Effects = Effects { stores: true, ..READS };
     const UPDATES: Effects = Effects { atomics: true, ..STORES };
     const ESCAPES: Effects = Effects { escapes: true, ..READS };
 
     let op = operand.owner();
-    match (kernel::Any::of(op), M::of(op), V::of(op)) {
-        (Some(kernel::Any::Atomic(_)), ..) | (_, Some(M::AtomicRMW(_) | M::GenericAtomicRMW(_)), _) => {
-            UPDATES
-        }
+    match (K::of(op), M::of(op), V::of(op)) {
+        (Some(K::Atomic(_) | K::AtomicCas(_) | K::AtomicStore(_)), ..)
+        | (_, Some(M::AtomicRMW(_) | M::GenericAtomicRMW(_)), _) => UPDATES,
+        (Some(K::AtomicLoad(_)), ..) => Effects { atomics: true, ..READS },
         (Some(_), ..) | (_, Some(M::ExtractAlignedPointerAsIndex(_)), _) => ESCAPES,
         (_, Some(M::Store(_)), _) => STORES,
         (_, Some(M::Copy(_)), _) if operand.index() == 1 => STORES,

@@ -2,12 +2,13 @@
 
 use indexmap::IndexSet;
 use kopt_dialects::ir::{Attr, Float, Layout, Op, Type, TypeKind, Value};
-use kopt_dialects::ops::memref;
+use kopt_dialects::ops::{kernel, memref};
 use kopt_dialects::{Function, Result, check_array_type, check_element_type};
 
 use super::arrays::{Arrays, Origin};
 use super::calls::Calls;
 use crate::conversion::kernel_to_gpu::MAX_THREADS;
+use crate::fault::Faults;
 use crate::interface::{ArrayType, ElementType, Interface, Kernel, Parameter, ScalarType};
 use crate::mangle::mangle;
 use crate::program::Program;
@@ -26,10 +27,11 @@ pub fn describe<'c>(program: &Program<'c>) -> Result<'c, Interface> {
             static_shared_bytes: static_shared_bytes(program, &ops),
             max_threads: block_bound
                 .map(|sizes| sizes.iter().fold(1, |all, &size| u32::saturating_mul(all, size as u32))),
+            cooperative: ops.iter().any(|op| op.is::<kernel::GridSyncOp>()),
         })
     };
     let kernels = program.functions().into_iter().filter(|function| function.is_kernel());
-    Ok(Interface { kernels: kernels.map(kernel).collect::<Result<_>>()? })
+    Ok(Interface { kernels: kernels.map(kernel).collect::<Result<_>>()?, faults: Faults::of(program) })
 }
 
 fn parameter<'c>(value: Value<'c>, arrays: &Arrays<'c>) -> Result<'c, Parameter> {

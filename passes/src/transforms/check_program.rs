@@ -3,23 +3,40 @@
 //! The rules here span several ops, or concern upstream's; those of one `kernel` op are in its verifier.
 
 use kopt_dialects::ir::{Attr, Op};
-use kopt_dialects::ops::{builtin, kernel, memref};
+use kopt_dialects::ops::{builtin, cf, func, gpu, kernel, memref, vector};
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Function, Result, check_array_type};
 
+use crate::analysis::arrays::{Arrays, Origin};
+use crate::analysis::calls::Calls;
 use crate::program::Program;
 
 pub static PASS: Pass = Pass {
     name: "kernel-check-program",
     summary: "Refuse what is valid MLIR but cannot run on a device",
     options: &[],
-    run: |run| Program::of(run.root)?.op.descendants().into_iter().try_for_each(check),
+    run: |run| check_program(&Program::of(run.root)?),
 };
+
+/// The most local memory that the hardware gives a thread.
+const MAX_LOCAL_BYTES: u64 = 512 * 1024;
 
 const DIALECTS: &[&str] = &[
     "kernel", "affine", "arith", "builtin", "cf", "complex", "func", "gpu", "index", "llvm", "math",
     "memref", "nvvm", "scf", "ub", "vector",
 ];
+
+fn check_program<'c>(program: &Program<'c>) -> Result<'c> {
+    let ops = program.op.descendants();
+    ops.iter().copied().try_for_each(check)?;
+    let (arrays, calls) = (Arrays::new(program), Calls::new(program));
+    ops.into_iter().try_for_each(|op| check_array_uses(op, &arrays))?;
+    program.functions().into_iter().try_for_each(|function| {
+        check_local_bytes(function)?;
+        check_c_signature(function)?;
+        check_exported_assertions(function, &calls)
+    })
+}
 
 fn check(op: Op) -> Result {
     if !DIALECTS.contains(&op.dialect()) {
@@ -40,6 +57,15 @@ fn check(op: Op) -> Result {
             op.name()
         )));
     }
+    if op.is::<vector::PrintOp>() {
+        return Err(op.error("'vector.print' needs MLIR's host runtime; use kernel.printf"));
+    }
+    if is_assertion(op) || op.is::<kernel::PrintfOp>() || op.is::<gpu::PrintfOp>() {
+        let text = ["message", "msg", "format"].into_iter().find_map(|name| op.attribute(name)?.as_bytes());
+        if text.is_some_and(|text| str::from_utf8(text).is_err()) {
+            return Err(op.error(format!("the text of '{}' must be UTF-8", op.name())));
+        }
+    }
     if op.dialect() == "kernel" && !op.is::<kernel::FuncOp>() && op.enclosing::<Function>().is_none() {
         return Err(op.error(format!("'{}' must be in a kernel.func or a func.func", op.name())));
     }
@@ -55,4 +81,79 @@ fn check(op: Op) -> Result {
         check_array_type(value.ty()).map_err(|reason| value.location().error(reason))?;
     }
     Ok(())
+}
+
+/// A call counts as all that its callee does to the argument.
+fn check_array_uses<'c>(op: Op<'c>, arrays: &Arrays<'c>) -> Result<'c> {
+    for operand in op.operand_uses() {
+        for origin in arrays.origins(operand.value()) {
+            let effects = arrays.effects_of(operand);
+            let (deed, rule) = if effects.atomics && (*origin == Origin::Local || origin.is_constant()) {
+                let kind = if origin.is_constant() { "constant" } else { "local" };
+                (format!("uses a {kind} array atomically"), "atomics work on global and shared arrays")
+            } else if effects.stores && origin.is_constant() {
+                ("stores to a constant array".into(), "copy it to a kernel.local_array first")
+            } else {
+                continue;
+            };
+            let culprit = match op.cast::<func::CallOp>() {
+                Some(call) => format!("this call of '{}'", call.callee()),
+                None => format!("'{}'", op.name()),
+            };
+            return Err(op.error(format!("{culprit} {deed}; {rule}")));
+        }
+    }
+    Ok(())
+}
+
+fn check_local_bytes(function: Function) -> Result {
+    let mut total = 0u64;
+    for op in function.descendants() {
+        if op.is::<kernel::LocalArrayOp>() || op.is::<memref::AllocaOp>() {
+            let bytes = op.result().ty().as_memref().and_then(|ty| ty.size_in_memory());
+            total = total.saturating_add(bytes.unwrap_or(0));
+            if total > MAX_LOCAL_BYTES {
+                return Err(op.error(format!(
+                    "the local arrays of a function may total {MAX_LOCAL_BYTES} bytes, and with this one those of '{}' \
+                     have {total}; pass a global array",
+                    function.symbol()
+                )));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn check_c_signature(function: Function) -> Result {
+    let (role, remedy) = match function.entry() {
+        None => ("import", ""),
+        Some(_) if function.is_export() => ("export", ", or make the function private"),
+        Some(_) => return Ok(()),
+    };
+    let (parameters, results) = function.signature();
+    let (cannot, instead) = if let Some(array) = parameters.iter().chain(&results).find(|ty| ty.is_memref()) {
+        (format!("pass {array}"), "pass an !llvm.ptr, which kernel.address_of gives")
+    } else if results.len() > 1 {
+        (format!("have {} results", results.len()), "write the others through an !llvm.ptr")
+    } else {
+        return Ok(());
+    };
+    let name = function.symbol();
+    Err(function
+        .error(format!("the {role} '{name}' has the C ABI, which cannot {cannot}; {instead}{remedy}")))
+}
+
+fn check_exported_assertions<'c>(function: Function<'c>, calls: &Calls<'c>) -> Result<'c> {
+    let reached = function.is_export().then(|| calls.reachable_ops(function));
+    let Some(assertion) = reached.into_iter().flatten().find(|op| is_assertion(*op)) else { return Ok(()) };
+    let error = assertion.error(format!(
+        "an assertion cannot be reached from the export '{}', whose caller reads no fault record; \
+         return a status, or make the function private",
+        function.symbol()
+    ));
+    Err(error.with_note(function.location(), "it is exported here"))
+}
+
+fn is_assertion(op: Op) -> bool {
+    op.is::<kernel::AssertOp>() || op.is::<cf::AssertOp>()
 }

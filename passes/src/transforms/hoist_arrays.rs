@@ -1,15 +1,22 @@
-//! Gives each shared array a symbol.
+//! Gives each shared array, and each distinct constant table, a symbol.
 //!
 //! A `kernel.shared_array` stands for one array however often it runs, so a copy of the op would be a second
 //! array. Afterwards the op is a `memref.get_global`, which may be inlined and unrolled freely.
+//!
+//! Tables fill the constant bank in source order. Nothing writes to one, so equal ones may be the same memory.
 
-use kopt_dialects::Result;
 use kopt_dialects::ir::{Attr, Builder, Op};
 use kopt_dialects::ops::{kernel, memref};
 use kopt_dialects::pass::Pass;
+use kopt_dialects::{Result, Severity};
+use rustc_hash::FxHashMap;
 
 use crate::program::Program;
 use crate::space::Space;
+use crate::variable::Variable;
+
+/// The bytes of constant memory that a module may have.
+const CONSTANT_BANK: u64 = 64 * 1024;
 
 pub static PASS: Pass = Pass {
     name: "kernel-hoist-arrays",
@@ -27,7 +34,51 @@ pub fn hoist_arrays<'c>(program: &mut Program<'c>) -> Result<'c> {
         }
         replace_with_global(*op, global);
     }
+    hoist_tables(program)
+}
+
+fn hoist_tables<'c>(program: &mut Program<'c>) -> Result<'c> {
+    let mut free = CONSTANT_BANK;
+    for global in program.op.children().into_iter().filter_map(Op::cast::<memref::GlobalOp>) {
+        if global.r#type().as_memref().and_then(|ty| Space::of(&ty)) == Some(Space::Constant) {
+            let variable = Variable::of(global)?;
+            free = free.saturating_sub(variable.bytes.next_multiple_of(variable.alignment.max(16)));
+        }
+    }
+    let mut globals = FxHashMap::default();
+    for op in program.op.all::<kernel::ConstArrayOp>() {
+        let global = *globals.entry(op.value()).or_insert_with(|| define_table(program, op, &mut free));
+        replace_with_global(*op, global);
+    }
     Ok(())
+}
+
+/// `free` is what is left of the constant bank.
+fn define_table<'c>(
+    program: &mut Program<'c>,
+    op: kernel::ConstArrayOp<'c>,
+    free: &mut u64,
+) -> memref::GlobalOp<'c> {
+    let array = op.result().ty().as_memref().expect("the op makes an array");
+    let (shape, bytes) =
+        array.static_shape().zip(array.size_in_memory()).expect("the verifier wants a static shape");
+    // The table after this one may be aligned to 16 bytes.
+    let space = match free.checked_sub(bytes.next_multiple_of(16)) {
+        Some(left) => {
+            *free = left;
+            Space::Constant
+        }
+        None => {
+            let remark = format!(
+                "this table of {bytes} bytes goes to read-only global memory, as the constant bank has {free} of its {CONSTANT_BANK} left"
+            );
+            op.error(remark).emit(Severity::Remark);
+            Space::Global
+        }
+    };
+    define(program, *op, "const_array", space)
+        .set_constant()
+        .set_initial_value(op.value().reshape(array.element.tensor(&shape)))
 }
 
 /// A private global with the shape and the elements of the array that `op` makes.

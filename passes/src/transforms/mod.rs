@@ -1,5 +1,17 @@
 //! Passes that leave a program at the level where they found it.
 
+pub mod cas_loop;
+pub mod check_bounds;
 pub mod check_program;
+pub mod expand_ops;
 pub mod hoist_arrays;
+pub mod normalize;
 pub mod pin_convergent;
+
+use kopt_dialects::ir::{Builder, Value};
+use kopt_dialects::ops::memref;
+
+/// The size of one of an array's dimensions.
+fn size<'c>(b: Builder<'c>, array: Value<'c>, dimension: usize) -> Value<'c> {
+    memref::dim(b, array, b.constant(b.index(), dimension as i64))
+}

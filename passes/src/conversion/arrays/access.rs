@@ -1,12 +1,13 @@
 //! Loads, stores and atomics, as LLVM's.
 
 use kopt_dialects::Result;
-use kopt_dialects::ir::{Attr, Builder, Op, Type, Value};
+use kopt_dialects::ir::{Attr, Builder, Op, Type, TypeKind, Value};
 use kopt_dialects::ops::kernel::{self, AtomicKind, Order, Scope};
 use kopt_dialects::ops::llvm::{self, AtomicBinOp, AtomicOrdering};
-use kopt_dialects::ops::memref;
+use kopt_dialects::ops::{memref, vector};
 
 use super::{Array, Lowering, Memory, from_memory, memory_type, to_memory};
+use crate::transforms::cas_loop::bits;
 
 /// One use of an array's memory, as a [`Memory`] sees it.
 pub struct Access<'a, 'c> {
@@ -41,31 +42,42 @@ struct Cell<'c> {
     alignment: Option<i64>,
 }
 
-impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
+impl<'c> Cell<'c> {
+    fn new(array: Value<'c>, indices: Vec<Value<'c>>, value: Value<'c>, alignment: Option<i64>) -> Self {
+        Self { array, indices, ty: value.ty(), alignment }
+    }
+}
+
+impl<'c, T: Memory<'c>> Lowering<'_, 'c, T> {
     /// Lowers `op` if it is such an op.
     pub(super) fn lower_access(&mut self, op: Op<'c>) -> Result<'c, bool> {
+        use {kernel::Any as K, memref::Any as M, vector::Any as V};
         let b = Builder::before(op);
-        let result = match (memref::Any::of(op), kernel::Any::of(op)) {
-            (Some(memref::Any::Load(op)), _) => Some(self.load(
-                b,
-                Cell {
-                    array: op.memref(),
-                    indices: op.indices(),
-                    ty: op.result().ty(),
-                    alignment: op.alignment(),
-                },
-            )?),
-            (Some(memref::Any::Store(op)), _) => {
-                let cell = Cell {
-                    array: op.memref(),
-                    indices: op.indices(),
-                    ty: op.value().ty(),
-                    alignment: op.alignment(),
-                };
-                self.store(b, cell, op.value()).map(|()| None)?
+        let result = match (M::of(op), V::of(op), K::of(op)) {
+            (Some(M::Load(op)), ..) => {
+                Some(self.load(b, Cell::new(op.memref(), op.indices(), op.result(), op.alignment()))?)
             }
-            (Some(memref::Any::Prefetch(_)), _) => None,
-            (_, Some(kernel::Any::Atomic(op))) => Some(self.update(b, op)?),
+            (Some(M::Store(op)), ..) => {
+                self.store(b, Cell::new(op.memref(), op.indices(), op.value(), op.alignment()), op.value())?;
+                None
+            }
+            (Some(M::Prefetch(_)), ..) => None,
+            (_, Some(V::Load(op)), _) if is_row(op.result()) => {
+                Some(self.load(b, Cell::new(op.base(), op.indices(), op.result(), op.alignment()))?)
+            }
+            (_, Some(V::Store(op)), _) if is_row(op.value_to_store()) => {
+                let value = op.value_to_store();
+                self.store(b, Cell::new(op.base(), op.indices(), value, op.alignment()), value)?;
+                None
+            }
+            (.., Some(K::Atomic(op))) => Some(self.update(b, op)?),
+            (.., Some(K::AtomicCas(op))) => Some(self.compare_and_swap(b, op)?),
+            (.., Some(K::AtomicLoad(op))) => Some(self.atomic_load(b, op)?),
+            (.., Some(K::AtomicStore(op))) => {
+                self.atomic_store(b, op)?;
+                None
+            }
+            (.., Some(K::AddressOf(op))) => Some(self.arrays[&op.array()].address(b, &op.indices())),
             _ => return Ok(false),
         };
         op.replace(result.as_slice());
@@ -88,7 +100,7 @@ impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
     }
 
     fn update(&mut self, b: Builder<'c>, op: kernel::AtomicOp<'c>) -> Result<'c, Value<'c>> {
-        let cell = Cell { array: op.array(), indices: op.indices(), ty: op.value().ty(), alignment: None };
+        let cell = Cell::new(op.array(), op.indices(), op.value(), None);
         let is_float = cell.ty.as_float().is_some();
         let operation = match op.kind() {
             AtomicKind::Add if is_float => AtomicBinOp::Fadd,
@@ -119,14 +131,50 @@ impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
         })
     }
 
+    fn compare_and_swap(&mut self, b: Builder<'c>, op: kernel::AtomicCasOp<'c>) -> Result<'c, Value<'c>> {
+        let cell = Cell::new(op.array(), op.indices(), op.value(), None);
+        let on_failure = match op.order() {
+            Order::Relaxed | Order::Release => AtomicOrdering::Monotonic,
+            Order::Acquire | Order::AcqRel => AtomicOrdering::Acquire,
+        };
+        let (expected, value) = (bits(b, op.expected()), bits(b, op.value()));
+        let kind = AccessKind::Atomic { reads: true, writes: true, scope: op.scope(), order: op.order() };
+        self.access(b, &cell, kind, |address, _| {
+            let swap =
+                llvm::AtomicCmpXchgOp::build(b, address, expected, value, ordering(op.order()), on_failure);
+            set_scope(*swap, op.scope());
+            (b.bitcast(b.field(swap.result(), 0), cell.ty), Some(b.field(swap.result(), 1)))
+        })
+    }
+
+    fn atomic_load(&mut self, b: Builder<'c>, op: kernel::AtomicLoadOp<'c>) -> Result<'c, Value<'c>> {
+        let cell = Cell::new(op.array(), op.indices(), op.result(), None);
+        let kind = AccessKind::Atomic { reads: true, writes: false, scope: op.scope(), order: op.order() };
+        self.access(b, &cell, kind, |address, alignment| {
+            let load = llvm::LoadOp::build(b, cell.ty, address).set_alignment(alignment);
+            set_scope(*load.set_ordering(ordering(op.order())), op.scope());
+            (load.result(), None)
+        })
+    }
+
+    fn atomic_store(&mut self, b: Builder<'c>, op: kernel::AtomicStoreOp<'c>) -> Result<'c> {
+        let cell = Cell::new(op.array(), op.indices(), op.value(), None);
+        let kind = AccessKind::Atomic { reads: false, writes: true, scope: op.scope(), order: op.order() };
+        self.access(b, &cell, kind, |address, alignment| {
+            let store = llvm::StoreOp::build(b, op.value(), address).set_alignment(alignment);
+            set_scope(*store.set_ordering(ordering(op.order())), op.scope());
+            ((), None)
+        })
+    }
+
     /// Has the [`Memory`] run `emit` on the cell's address and alignment.
-    fn access<T>(
+    fn access<R>(
         &mut self,
         b: Builder<'c>,
         cell: &Cell<'c>,
         kind: AccessKind<'c>,
-        emit: impl FnOnce(Value<'c>, i64) -> (T, Option<Value<'c>>),
-    ) -> Result<'c, T> {
+        emit: impl FnOnce(Value<'c>, i64) -> (R, Option<Value<'c>>),
+    ) -> Result<'c, R> {
         let array = &self.arrays[&cell.array];
         let alignment = cell.alignment.unwrap_or(array.element.alignment_in_memory() as i64);
         let address = array.address(b, &cell.indices);
@@ -146,6 +194,11 @@ impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
         })?;
         Ok(result.expect("the memory has emitted the access"))
     }
+}
+
+/// Whether a vector lies in memory as it does in an LLVM value.
+fn is_row(vector: Value) -> bool {
+    matches!(vector.ty().kind(), TypeKind::Vector(shape, _) if shape.len() == 1)
 }
 
 fn ordering(order: Order) -> AtomicOrdering {

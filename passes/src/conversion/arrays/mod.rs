@@ -18,7 +18,7 @@ use kopt_dialects::{Function, Result, check_array_type};
 use rustc_hash::FxHashMap;
 
 pub use self::abi::{from_memory, memory_type, to_memory};
-pub use self::access::{Access, AccessKind};
+pub use self::access::{Access, AccessKind, set_scope};
 pub use self::array::{Allocation, Array, Number};
 use crate::program::Program;
 
@@ -43,6 +43,15 @@ pub trait Memory<'c> {
         bytes: u64,
         alignment: u64,
     ) -> Result<'c, Value<'c>>;
+
+    /// A generic pointer to the launch's dynamic shared memory, and its bytes as an `index`. Every call gives the
+    /// same memory, aligned to the largest `alignment` of any.
+    fn dynamic_shared(
+        &mut self,
+        program: &mut Program<'c>,
+        b: Builder<'c>,
+        alignment: u64,
+    ) -> Result<'c, (Value<'c>, Value<'c>)>;
 
     /// Emits the access by calling `emit`, which returns whether memory was written if that is decided at run time.
     fn access(

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use kopt_dialects::ir::{Attr, Builder, Layout, MemRef, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
-use kopt_dialects::ops::llvm;
 use kopt_dialects::ops::memref::{self, Any};
+use kopt_dialects::ops::{kernel, llvm};
 use kopt_dialects::{Result, check_array_type};
 
 use super::{Allocation, Array, Lowering, Memory, Number};
@@ -51,17 +51,35 @@ impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
     fn allocate(&mut self, b: Builder<'c>, op: Op<'c>, ty: &MemRef<'c>) -> Result<'c, Option<Array<'c>>> {
         let bytes =
             || ty.size_in_memory().ok_or_else(|| op.error(format!("'{}' needs a static shape", op.name())));
-        let base = match Any::of(op) {
-            Some(Any::GetGlobal(op)) => {
+        let base = match (Any::of(op), kernel::Any::of(op)) {
+            (Some(Any::GetGlobal(op)), _) => {
                 let global = self.program.lookup(op.name()).expect("the verifier has found the global");
                 self.memory.variable(self.program, b, global)?
             }
-            Some(Any::Alloca(op)) => self.local(*op, bytes()?, ty, op.alignment())?,
+            (Some(Any::Alloca(op)), _) => self.local(*op, bytes()?, ty, op.alignment())?,
+            (_, Some(kernel::Any::LocalArray(op))) => {
+                self.local(*op, bytes()?, ty, op.alignment().map(i64::from))?
+            }
+            (_, Some(kernel::Any::DynamicShared(op))) => return self.dynamic_shared(b, op, ty).map(Some),
             _ => return Ok(None),
         };
         let array = Array::contiguous(b, ty.element, base, Number::mixed(ty.shape.clone(), Vec::new()));
         let allocation = Allocation { start: base, bytes: Number::Static(bytes()? as i64) };
         Ok(Some(Array { allocation: M::TRACKS_ALLOCATIONS.then_some(allocation), ..array }))
+    }
+
+    fn dynamic_shared(
+        &mut self,
+        b: Builder<'c>,
+        op: kernel::DynamicSharedOp<'c>,
+        ty: &MemRef<'c>,
+    ) -> Result<'c, Array<'c>> {
+        let alignment = op.alignment().unwrap_or(1).max(16) as u64;
+        let (start, bytes) = self.memory.dynamic_shared(self.program, b, alignment)?;
+        let length = arith::divui(b, bytes, b.constant(b.index(), ty.element.size_in_memory() as i64));
+        let array = Array::contiguous(b, ty.element, start, vec![Number::Dynamic(length)]);
+        let allocation = Allocation { start, bytes: Number::Dynamic(bytes) };
+        Ok(Array { allocation: M::TRACKS_ALLOCATIONS.then_some(allocation), ..array })
     }
 
     /// In the entry block, so that a loop does not grow the stack.

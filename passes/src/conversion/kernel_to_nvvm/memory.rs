@@ -2,16 +2,19 @@
 
 use kopt_dialects::Result;
 use kopt_dialects::ir::{Attr, Builder, Value};
-use kopt_dialects::ops::{llvm, memref};
+use kopt_dialects::ops::{llvm, memref, nvvm};
 
 use crate::conversion::arrays::{Access, Memory};
 use crate::program::Program;
 use crate::space::Space;
 use crate::variable::{Contents, Variable};
 
-pub struct GpuMemory;
+#[derive(Default)]
+pub struct GpuMemory<'c> {
+    dynamic_shared: Option<llvm::GlobalOp<'c>>,
+}
 
-impl<'c> Memory<'c> for GpuMemory {
+impl<'c> Memory<'c> for GpuMemory<'c> {
     const TRACKS_ALLOCATIONS: bool = false;
 
     fn variable(
@@ -33,6 +36,29 @@ impl<'c> Memory<'c> for GpuMemory {
         Ok(llvm::AllocaOp::build(b, b.pointer(), b.i32(1), b.byte_array(bytes))
             .set_alignment(alignment as i64)
             .result())
+    }
+
+    /// To PTX, it is a shared array that is external and has no length.
+    fn dynamic_shared(
+        &mut self,
+        program: &mut Program<'c>,
+        b: Builder<'c>,
+        alignment: u64,
+    ) -> Result<'c, (Value<'c>, Value<'c>)> {
+        let variable = Variable {
+            space: Space::Shared,
+            bytes: 0,
+            alignment,
+            is_constant: false,
+            is_public: false,
+            contents: Contents::Elsewhere,
+        };
+        let global = *self.dynamic_shared.get_or_insert_with(|| {
+            program.define(b.location, "dynamic_shared", |b, name| define(b, name, &variable))
+        });
+        global.set_alignment(global.alignment().unwrap_or(1).max(alignment as i64));
+        let bytes = nvvm::read_ptx_sreg_dynamic_smem_size(b, b.int(32));
+        Ok((address_of(b, global.sym_name(), Space::Shared), b.resize(bytes, b.index())))
     }
 
     fn access(

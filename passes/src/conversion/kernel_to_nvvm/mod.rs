@@ -11,7 +11,7 @@ use kopt_dialects::pass::Pass;
 use kopt_dialects::{Function, Result};
 
 use super::arrays::lower_arrays;
-use super::warp::narrow_shuffle;
+
 use crate::program::Program;
 
 pub static PASS: Pass = Pass {
@@ -30,8 +30,7 @@ fn convert<'c>(program: &mut Program<'c>) -> Result<'c> {
             kernel.error("convert-kernel-to-nvvm expects gpu functions; run convert-kernel-to-gpu first")
         );
     }
-    program.op.all().into_iter().for_each(narrow_shuffle);
-    lower_arrays(program, &mut memory::GpuMemory)?;
+    lower_arrays(program, &mut memory::GpuMemory::default())?;
     memory::define_variables(program)?;
     program.functions().into_iter().for_each(set_linkage);
     program.op.descendants().into_iter().try_for_each(convert_op)

@@ -1,0 +1,118 @@
+//! Rewrites the `kernel` ops that a device has no instruction for, in terms of those that it has.
+//!
+//! It expects normalised code. Afterwards:
+//! - shuffles are of i32, and matches of i32 or i64;
+//! - a `warp_reduce` is of i32, and is left only for hardware with `redux`;
+//! - no `atomic` is a `max`, `min`, `nanmax` or `nanmin`;
+//! - there is no `brev` and no `ffs`;
+//! - each operand of a `printf` is what C reads for its conversion: an i32, an i64, an f64 or a pointer.
+//!
+//! Each expansion follows the op's description, so the GPU and the simulator agree by sharing it.
+
+mod warp;
+
+use kopt_dialects::format::{self, Class};
+use kopt_dialects::ir::{Builder, Float, Op, Value};
+use kopt_dialects::ops::arith::{self, CmpFPredicate, CmpIPredicate};
+use kopt_dialects::ops::kernel::{self, Any, AtomicKind};
+use kopt_dialects::ops::{llvm, math};
+use kopt_dialects::pass::Pass;
+
+use super::cas_loop::{Cell, bits};
+use crate::Arch;
+use crate::program::Program;
+
+pub static PASS: Pass = Pass {
+    name: "kernel-expand-ops",
+    summary: "Rewrite the kernel ops that the target has no instruction for",
+    options: &[Arch::OPTION],
+    run: |run| {
+        let arch = run.option("arch")?.unwrap_or(Arch::OLDEST);
+        expand_ops(&Program::of(run.root)?, Hardware { redux: arch.number() >= 80 });
+        Ok(())
+    },
+};
+
+/// The instructions that only some devices have.
+#[derive(Clone, Copy, Default)]
+pub struct Hardware {
+    /// A warp reduces i32 values in one step.
+    pub redux: bool,
+}
+
+pub fn expand_ops(program: &Program, hardware: Hardware) {
+    for op in program.op.descendants() {
+        if let Some(value) = expand(op, hardware) {
+            op.replace(&[value]);
+        }
+    }
+}
+
+/// The value that replaces `op`, unless it is left or changed in place.
+fn expand(op: Op, hardware: Hardware) -> Option<Value> {
+    let b = Builder::before(op);
+    match Any::of(op)? {
+        Any::Shuffle(op) => warp::narrow_shuffle(b, op),
+        Any::WarpReduce(op) => warp::reduce(b, op, hardware),
+        Any::MatchAny(_) | Any::MatchAll(_) => {
+            op.set_operand(1, bits(b, op.operand(1)));
+            None
+        }
+        Any::Atomic(op) => float_extremum(b, op),
+        Any::Brev(op) => {
+            let value = op.operand();
+            Some(
+                llvm::CallIntrinsicOp::build(b, Some(value.ty()), "llvm.bitreverse", &[value], &[], &[])
+                    .result(),
+            )
+        }
+        Any::Ffs(op) => {
+            let value = op.operand();
+            let position = arith::addi(b, math::cttz(b, value), b.constant(value.ty(), 1));
+            Some(arith::select(b, b.compare(value, CmpIPredicate::Eq, 0), value, position))
+        }
+        Any::Printf(op) => {
+            widen_operands(b, op);
+            None
+        }
+        _ => None,
+    }
+}
+
+fn float_extremum<'c>(b: Builder<'c>, op: kernel::AtomicOp<'c>) -> Option<Value<'c>> {
+    matches!(op.kind(), AtomicKind::Max | AtomicKind::Min | AtomicKind::Nanmax | AtomicKind::Nanmin).then(
+        || {
+            let cell =
+                Cell { array: op.array(), indices: op.indices(), scope: op.scope(), order: op.order() };
+            cell.replace_if(b, op.value(), |b, old| replaces(b, op.kind(), old, op.value()))
+        },
+    )
+}
+
+/// Whether `value` takes the place of `old`, under one of the four kinds of float extremum.
+fn replaces<'c>(b: Builder<'c>, kind: AtomicKind, old: Value<'c>, value: Value<'c>) -> Value<'c> {
+    let compare = |predicate| arith::cmpf(b, predicate, old, value);
+    let is_number = || arith::cmpf(b, CmpFPredicate::Ord, value, value);
+    match kind {
+        AtomicKind::Max => compare(CmpFPredicate::Olt),
+        AtomicKind::Min => compare(CmpFPredicate::Ogt),
+        AtomicKind::Nanmax => arith::andi(b, compare(CmpFPredicate::Ult), is_number()),
+        AtomicKind::Nanmin => arith::andi(b, compare(CmpFPredicate::Ugt), is_number()),
+        _ => unreachable!("{kind} is no float extremum"),
+    }
+}
+
+fn widen_operands<'c>(b: Builder<'c>, op: kernel::PrintfOp<'c>) {
+    let conversions = format::conversions(op.format()).expect("the verifier has read the format");
+    let widen = |(value, conversion): (Value<'c>, format::Conversion)| match conversion.class {
+        Class::Integer { bits, signed: true }
+            if (2..bits.into()).contains(&value.ty().bits().unwrap_or(0)) =>
+        {
+            arith::extsi(b, b.int(bits), value)
+        }
+        Class::Integer { bits, .. } => b.resize(value, b.int(bits)),
+        Class::Double => b.resize_float(value, b.float(Float::F64)),
+        Class::Pointer => value,
+    };
+    op.set_operands(&Vec::from_iter(op.values().into_iter().zip(conversions).map(widen)));
+}

@@ -1,0 +1,112 @@
+//! Warp ops in terms of those that the hardware has, which move 32 bits at a time.
+
+use kopt_dialects::ir::{Builder, TypeKind, Value};
+use kopt_dialects::ops::arith::{self, CmpIPredicate};
+use kopt_dialects::ops::kernel::{self, ReduceKind, ShuffleMode};
+use kopt_dialects::ops::{complex, math, vector};
+
+use super::{Hardware, replaces};
+use crate::conversion::lanes;
+use crate::transforms::cas_loop::bits;
+
+pub fn narrow_shuffle<'c>(b: Builder<'c>, op: kernel::ShuffleOp<'c>) -> Option<Value<'c>> {
+    let shuffle = |word| {
+        kernel::ShuffleOp::build(b, op.mode(), op.mask(), word, op.offset()).set_width(op.width()).result()
+    };
+    (op.value().ty() != b.int(32)).then(|| map_words(b, op.value(), &shuffle))
+}
+
+pub fn reduce<'c>(b: Builder<'c>, op: kernel::WarpReduceOp<'c>, hardware: Hardware) -> Option<Value<'c>> {
+    let (kind, value) = (op.kind(), op.value());
+    if hardware.redux && value.ty() == b.int(32) {
+        return None;
+    }
+    if hardware.redux && matches!(kind, ReduceKind::And | ReduceKind::Or | ReduceKind::Xor) {
+        return Some(map_words(b, value, &|word| kernel::warp_reduce(b, kind, op.mask(), word)));
+    }
+    // Even a full mask may name lanes that do not exist or have returned.
+    let members = kernel::ballot(b, op.mask(), b.bool(true));
+    let is_full = b.compare(members, CmpIPredicate::Eq, -1);
+    Some(b.if_else(is_full, value.ty(), |b| as_tree(b, kind, value), |b| in_order(b, kind, members, value)))
+}
+
+fn as_tree<'c>(b: Builder<'c>, kind: ReduceKind, value: Value<'c>) -> Value<'c> {
+    let all = b.i32(-1);
+    let total = [16, 8, 4, 2, 1].into_iter().fold(value, |total, distance| {
+        combine(b, kind, total, shuffle(b, ShuffleMode::Xor, all, total, b.i32(distance)))
+    });
+    // Lanes may disagree on a float: by a zero's sign, a NaN's payload, or a product fused into the first sum.
+    match value.ty().as_float() {
+        Some(_) => shuffle(b, ShuffleMode::Idx, all, total, b.i32(0)),
+        None => total,
+    }
+}
+
+/// Every member reads every member, from the lowest lane up.
+fn in_order<'c>(b: Builder<'c>, kind: ReduceKind, members: Value<'c>, value: Value<'c>) -> Value<'c> {
+    let [total, _] = b.do_while([value, members], |b, [total, unread]| {
+        let next = shuffle(b, ShuffleMode::Idx, members, value, math::cttz(b, unread));
+        let is_first = arith::cmpi(b, CmpIPredicate::Eq, unread, members);
+        let total = arith::select(b, is_first, next, combine(b, kind, total, next));
+        let unread = arith::andi(b, unread, arith::subi(b, unread, b.i32(1)));
+        (b.compare(unread, CmpIPredicate::Ne, 0), [total, unread])
+    });
+    total
+}
+
+fn combine<'c>(b: Builder<'c>, kind: ReduceKind, x: Value<'c>, y: Value<'c>) -> Value<'c> {
+    match kind {
+        ReduceKind::Add if x.ty().as_float().is_some() => arith::addf(b, x, y),
+        ReduceKind::Add => arith::addi(b, x, y),
+        ReduceKind::And => arith::andi(b, x, y),
+        ReduceKind::Or => arith::ori(b, x, y),
+        ReduceKind::Xor => arith::xori(b, x, y),
+        ReduceKind::Smax => arith::maxsi(b, x, y),
+        ReduceKind::Smin => arith::minsi(b, x, y),
+        ReduceKind::Umax => arith::maxui(b, x, y),
+        ReduceKind::Umin => arith::minui(b, x, y),
+        ReduceKind::Nanmax | ReduceKind::Nanmin => arith::select(b, replaces(b, kind.into(), x, y), y, x),
+    }
+}
+
+fn shuffle<'c>(
+    b: Builder<'c>,
+    mode: ShuffleMode,
+    mask: Value<'c>,
+    value: Value<'c>,
+    offset: Value<'c>,
+) -> Value<'c> {
+    map_words(b, value, &|word| kernel::shuffle(b, mode, mask, word, offset))
+}
+
+/// Cuts a value of any element type into i32 words, and puts it together again from what `word` makes of each.
+fn map_words<'c>(b: Builder<'c>, value: Value<'c>, word: &impl Fn(Value<'c>) -> Value<'c>) -> Value<'c> {
+    let ty = value.ty();
+    match ty.kind() {
+        // Narrow lanes share words.
+        TypeKind::Vector(_, lane)
+            if matches!(lane.bits(), Some(8 | 16)) && ty.size_in_memory().is_multiple_of(4) =>
+        {
+            let words = vector::bitcast(b, b.int(32).vector(&[ty.size_in_memory() as i64 / 4]), value);
+            vector::bitcast(b, ty, map_words(b, words, word))
+        }
+        TypeKind::Vector(..) => lanes::join(
+            b,
+            ty,
+            &Vec::from_iter(lanes::split(b, value).into_iter().map(|lane| map_words(b, lane, word))),
+        ),
+        TypeKind::Complex(_) => {
+            let [re, im] =
+                [complex::re(b, value), complex::im(b, value)].map(|part| map_words(b, part, word));
+            complex::create(b, ty, re, im)
+        }
+        TypeKind::Float(_) => b.bitcast(map_words(b, bits(b, value), word), ty),
+        TypeKind::Integer(64) | TypeKind::Index => {
+            let shift = b.constant(ty, 32);
+            let [low, high] = [value, arith::shrui(b, value, shift)]
+                .map(|half| b.resize(word(b.resize(half, b.int(32))), ty));
+            arith::ori(b, low, arith::shli(b, high, shift))
+        }
+        _ => b.resize(word(b.resize(value, b.int(32))), ty),
+    }
+}

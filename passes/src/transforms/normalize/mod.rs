@@ -1,0 +1,90 @@
+//! Leaves one way to say each thing, where upstream's dialects have a second.
+//!
+//! Afterwards arrays are accessed only by `memref.load` and `store`, by `vector.load` and `store` of one dimension,
+//! and by the `kernel` dialect's atomics. So the checks, the optimiser and each device know those alone. Every
+//! rewrite is the op's definition in upstream's reference, spelled out.
+
+mod atomics;
+mod vectors;
+
+use kopt_dialects::ir::{Attr, Builder, Float, Op, Value};
+use kopt_dialects::ops::{cf, gpu, kernel, math, memref};
+use kopt_dialects::pass::Pass;
+use kopt_dialects::{Result, format, is_half};
+
+use crate::conversion::lanes;
+use crate::program::Program;
+
+pub static PASS: Pass = Pass {
+    name: "kernel-normalize",
+    summary: "Rewrite upstream's asserts, atomics, copies and vector accesses as the few ops that kopt lowers",
+    options: &[],
+    // Backwards, so that an op's regions are done before it is erased.
+    run: |run| Program::of(run.root)?.op.descendants().into_iter().rev().try_for_each(normalize),
+};
+
+fn normalize(op: Op) -> Result {
+    let b = Builder::before(op);
+    let results = if let Some(op) = op.cast::<cf::AssertOp>() {
+        kernel::AssertOp::build(b, op.arg(), op.msg(), &[]);
+        Vec::new()
+    } else if let Some(op) = op.cast::<memref::AtomicRMWOp>() {
+        vec![atomics::named(b, op)?]
+    } else if let Some(op) = op.cast::<memref::GenericAtomicRMWOp>() {
+        vec![atomics::generic(b, op)?]
+    } else if let Some(op) = op.cast::<memref::CopyOp>() {
+        copy(b, op, &[]);
+        Vec::new()
+    } else if op.is::<gpu::DynamicSharedMemoryOp>() {
+        vec![dynamic_shared(b, op)]
+    } else if let Some(op) = op.cast::<gpu::PrintfOp>().filter(|op| is_portable(*op)) {
+        kernel::PrintfOp::build(b, op.format(), &op.args());
+        Vec::new()
+    } else if op.is::<math::FmaOp>()
+        && matches!(op.result().ty().scalar().as_float(), Some(Float::F16 | Float::BF16))
+    {
+        vec![half_fma(b, op)?]
+    } else if let Some(results) = vectors::scalarize(b, op) {
+        results
+    } else {
+        return Ok(());
+    };
+    op.replace(&results);
+    Ok(())
+}
+
+/// Copies the elements whose indices start with `outer`.
+fn copy<'c>(b: Builder<'c>, op: memref::CopyOp<'c>, outer: &[Value<'c>]) {
+    if op.source().ty().as_memref().is_none_or(|ty| ty.rank() == outer.len()) {
+        memref::StoreOp::build(b, memref::load(b, op.source(), outer), op.target(), outer);
+    } else {
+        let size = super::size(b, op.source(), outer.len());
+        b.for_each(size, |b, index| copy(b, op, &[outer, &[index]].concat()));
+    }
+}
+
+fn dynamic_shared<'c>(b: Builder<'c>, op: Op<'c>) -> Value<'c> {
+    const DYNAMIC: i64 = i64::MIN;
+    let bytes = kernel::dynamic_shared(b, b.int(8).memref(&[DYNAMIC], Attr::i64(*b, 0)));
+    memref::memory_space_cast(b, op.result().ty(), bytes)
+}
+
+/// Whether `kernel.printf` takes this format and these operands. Upstream lowers the others as they are.
+fn is_portable(op: gpu::PrintfOp) -> bool {
+    let values = op.args();
+    format::conversions(op.format()).is_ok_and(|conversions| {
+        conversions.len() == values.len()
+            && values.len() <= format::MAX_VALUES
+            && conversions
+                .iter()
+                .zip(&values)
+                .all(|(conversion, value)| conversion.accepts(value.ty()).is_ok())
+    })
+}
+
+/// Through f32 it would round twice.
+fn half_fma<'c>(b: Builder<'c>, op: Op<'c>) -> Result<'c, Value<'c>> {
+    let (ty, operands) = (op.result().ty(), Vec::from_iter(op.operands()));
+    let fma = |x: &[Value<'c>]| Ok(kernel::hfma(b, x[0], x[1], x[2]));
+    if is_half(ty) { fma(&operands) } else { lanes::map(b, ty, &operands, fma) }
+}
