@@ -8,7 +8,7 @@
 // RUN: kopt compile %t.nvvm.mlir --emit llvm | FileCheck %s --check-prefix=LLVM
 // RUN: not kopt %s --kernel-lower-to-nvvm='arch=hopper' 2>&1 | FileCheck %s --check-prefix=ARCH
 
-// ARCH: error: option 'arch' of convert-kernel-to-nvvm: 'hopper' is not a GPU architecture
+// ARCH: error: option 'arch' of kernel-expand-ops: 'hopper' is not a GPU architecture
 
 // CHECK-LABEL: llvm.func @scale(
 // CHECK-SAME:    attributes {nvvm.kernel}

@@ -1,4 +1,4 @@
-// RUN: kopt %s --convert-kernel-to-gpu --convert-kernel-to-nvvm | FileCheck %s
+// RUN: kopt %s --convert-kernel-to-gpu --kernel-expand-ops --convert-kernel-to-nvvm | FileCheck %s
 
 // CHECK-LABEL: @segments
 // CHECK:       %[[UP:.*]] = arith.constant 6144 : i32

@@ -94,8 +94,10 @@ pub fn define_variables<'c>(program: &Program<'c>) -> Result<'c> {
 }
 
 pub fn define<'c>(b: Builder<'c>, name: &str, variable: &Variable<'c>) -> llvm::GlobalOp<'c> {
-    let ty = b.byte_array(variable.bytes);
-    let visible = variable.is_public || matches!(variable.contents, Contents::Elsewhere);
+    let is_elsewhere = matches!(variable.contents, Contents::Elsewhere);
+    // PTX defines no variable of no bytes.
+    let ty = b.byte_array(variable.bytes.max(u64::from(!is_elsewhere)));
+    let visible = variable.is_public || is_elsewhere;
     let global = llvm::GlobalOp::build(b, ty, name, Attr::linkage(*b, visible))
         .set_addr_space(variable.space as i32)
         .set_alignment(variable.alignment as i64);
