@@ -45,7 +45,7 @@ kernel.func @reshape(%x: memref<4xf32>, %shape: memref<2xindex>) {
 // -----
 
 // expected-note @+1 {{but the module gives that name to something else}}
-func.func private @__nv_expf(f64) -> f64
+memref.global "private" @__nv_expf : memref<f64> = uninitialized
 
 func.func @clash(%x: f32) -> f32 {
   // expected-error @+1 {{this needs the function '__nv_expf' of type (f32) -> f32}}

@@ -6,6 +6,7 @@ pub mod analysis;
 pub mod conversion;
 pub mod fault;
 pub mod interface;
+pub mod libdevice;
 pub mod llvm;
 mod lower;
 pub mod mangle;

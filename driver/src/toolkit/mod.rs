@@ -98,3 +98,51 @@ impl Toolkit {
 fn borrow<T>(result: &Result<T>) -> Result<&T> {
     result.as_ref().map_err(Error::clone)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use kopt_passes::libdevice::{self, Kind};
+
+    use super::Toolkit;
+
+    /// Each function as its result, its name and its parameters, in LLVM's words.
+    #[test]
+    fn the_table_of_libdevice_is_the_installed_library() {
+        let bitcode = Toolkit::find().unwrap().libdevice().unwrap();
+        let text = kopt_passes::llvm::Module::parse("libdevice", bitcode).unwrap().to_string();
+        let installed: BTreeSet<Vec<&str>> = text
+            .lines()
+            .filter_map(|line| Some(line.strip_prefix("define ")?.rsplit_once(')')?.0))
+            .map(|header| Vec::from_iter(header.split([' ', ',', '(', '@'])))
+            .map(|words| {
+                words.into_iter().filter(|word| is_type(word) || word.starts_with("__nv_")).collect()
+            })
+            .filter(|words: &Vec<_>| words.get(1).is_some_and(|name| name.starts_with("__nv_")))
+            .collect();
+        let listed: BTreeSet<Vec<&str>> = libdevice::functions()
+            .map(|(name, signature)| {
+                let parameters = signature.parameters.iter().copied().map(spell);
+                [signature.result.map_or("void", spell), name].into_iter().chain(parameters).collect()
+            })
+            .collect();
+        let different = Vec::from_iter(installed.symmetric_difference(&listed));
+        assert!(different.is_empty(), "{different:?}");
+    }
+
+    fn is_type(word: &str) -> bool {
+        ["void", "i8", "i16", "i32", "i64", "half", "float", "double", "ptr"].contains(&word)
+    }
+
+    fn spell(kind: Kind) -> &'static str {
+        match kind {
+            Kind::I16 => "i16",
+            Kind::I32 => "i32",
+            Kind::I64 => "i64",
+            Kind::F32 => "float",
+            Kind::F64 => "double",
+            Kind::Pointer { .. } => "ptr",
+        }
+    }
+}

@@ -76,6 +76,7 @@ fn check(op: Op) -> Result {
     {
         return Err(op.error("a symbol's name must be UTF-8, and not empty"));
     }
+    op.cast().map_or(Ok(()), crate::libdevice::check_import)?;
     let arguments = op.regions().flat_map(|region| region.blocks()).flat_map(|block| block.arguments());
     for value in op.results().chain(arguments).filter(|value| value.ty().is_memref()) {
         check_array_type(value.ty()).map_err(|reason| value.location().error(reason))?;
