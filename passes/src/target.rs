@@ -33,6 +33,22 @@ impl Arch {
     }
 }
 
+/// Instructions for 16-bit floats. Every target has the arithmetic of f16.
+impl Arch {
+    pub(crate) fn has_half_extrema(self) -> bool {
+        self.number >= 80
+    }
+
+    pub(crate) fn has_bf16_fma(self) -> bool {
+        self.number >= 80
+    }
+
+    /// Sums, products, comparisons, and rounding to integers.
+    pub(crate) fn has_bf16_arithmetic(self) -> bool {
+        self.number >= 90
+    }
+}
+
 /// Reads `sm_90`, `sm_90a`, `compute_90`, `90` and `9.0`.
 impl FromStr for Arch {
     type Err = String;

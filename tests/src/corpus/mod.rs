@@ -4,7 +4,9 @@ mod arith;
 mod atomic;
 mod control;
 mod examples;
+mod half;
 mod launch;
+mod libdevice;
 mod math;
 mod position;
 mod shared;
@@ -28,5 +30,7 @@ pub fn modules() -> Vec<Module> {
         views::module(),
     ];
     modules.extend(examples::modules());
+    modules.extend(half::modules());
+    modules.extend(libdevice::modules());
     modules
 }

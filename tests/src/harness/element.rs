@@ -35,6 +35,10 @@ pub trait Element: Copy + Debug + Into<Scalar> + Send + Sync + 'static {
 pub trait Float: Element + Into<f64> + PartialOrd {
     /// Rounds once, to nearest even.
     fn nearest(value: f64) -> Self;
+
+    fn wide(self) -> f64 {
+        self.into()
+    }
 }
 
 /// An [`Element`] type as a value, which handles elements as their bits.

@@ -12,11 +12,19 @@ pub struct Module {
     pub(super) cases: Vec<(String, Recipe)>,
     pub(super) needs_check: bool,
     pub(super) needs_gpu: bool,
+    pub(super) fast_math: bool,
 }
 
 impl Module {
     pub fn new(name: &'static str, source: &str) -> Self {
-        Self { name, source: source.to_owned(), cases: Vec::new(), needs_check: false, needs_gpu: false }
+        Self {
+            name,
+            source: source.to_owned(),
+            cases: Vec::new(),
+            needs_check: false,
+            needs_gpu: false,
+            fast_math: false,
+        }
     }
 
     /// Compiles it only with `Options::check`, without which its kernels' behaviour is undefined.
@@ -27,6 +35,10 @@ impl Module {
     /// Keeps it from the simulator, for launches that would take minutes there.
     pub fn gpu_only(self) -> Self {
         Self { needs_gpu: true, ..self }
+    }
+
+    pub fn with_fast_math(self) -> Self {
+        Self { fast_math: true, ..self }
     }
 
     /// Appends `template` to the source, with each placeholder replaced in turn.

@@ -35,7 +35,7 @@ impl Mode {
         let mut options = Options::default();
         (options.opt_level, options.fma, options.check) =
             (self.level, false, self.check || module.needs_check);
-        options
+        if module.fast_math { options.with_fast_math() } else { options }
     }
 }
 

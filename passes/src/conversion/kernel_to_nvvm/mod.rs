@@ -2,6 +2,7 @@
 //!
 //! It expects the output of `convert-kernel-to-gpu`. Afterwards there is no `kernel` op and no memref.
 
+mod half;
 mod memory;
 mod warp;
 
@@ -12,19 +13,17 @@ use kopt_dialects::{Function, Result};
 
 use super::arrays::lower_arrays;
 
+use crate::Arch;
 use crate::program::Program;
 
 pub static PASS: Pass = Pass {
     name: "convert-kernel-to-nvvm",
     summary: "Lower arrays and the remaining kernel ops to the nvvm and llvm dialects",
     options: &[("arch", "the GPU architecture, such as sm_90 (default sm_75)")],
-    run: |run| {
-        run.option::<crate::Arch>("arch")?;
-        convert(&mut Program::of(run.root)?)
-    },
+    run: |run| convert(&mut Program::of(run.root)?, run.option("arch")?.unwrap_or(Arch::OLDEST)),
 };
 
-fn convert<'c>(program: &mut Program<'c>) -> Result<'c> {
+fn convert<'c>(program: &mut Program<'c>, arch: Arch) -> Result<'c> {
     if let Some(kernel) = program.op.children().into_iter().find(|op| op.is::<kernel::FuncOp>()) {
         return Err(
             kernel.error("convert-kernel-to-nvvm expects gpu functions; run convert-kernel-to-gpu first")
@@ -33,6 +32,7 @@ fn convert<'c>(program: &mut Program<'c>) -> Result<'c> {
     lower_arrays(program, &mut memory::GpuMemory::default())?;
     memory::define_variables(program)?;
     program.functions().into_iter().for_each(set_linkage);
+    half::lower_all(program, arch)?;
     program.op.descendants().into_iter().try_for_each(convert_op)
 }
 
