@@ -215,8 +215,9 @@ pub fn add_fast(menu: &mut Menu) {
     let on = |range: std::ops::Range<f64>, reference: fn(f64) -> f64| {
         move |a: f32| range.contains(&a.wide()).then(|| reference(a.wide()) as f32)
     };
-    let absolute: [(_, _, _, fn(f64) -> f64); 7] = [
-        ("sin", -3.0..3.0, -21.0, f64::sin),
+    // A function, a range, the logarithm of its absolute error there, and its reference.
+    let absolute = [
+        ("sin", -3.0..3.0, -21.0, f64::sin as fn(f64) -> f64),
         ("cos", -3.0..3.0, -21.0, f64::cos),
         ("tan", -1.0..1.0, -18.0, f64::tan),
         ("tanh", -10.0..10.0, -10.0, f64::tanh),
