@@ -53,6 +53,10 @@ impl Error {
         Self { kind: ErrorKind::Compile, diagnostics }
     }
 
+    pub(crate) fn fault(diagnostics: Vec<Diagnostic>) -> Self {
+        Self { kind: ErrorKind::Fault, diagnostics }
+    }
+
     #[must_use]
     pub(crate) fn with_note(mut self, message: impl Into<String>) -> Self {
         let last = self.diagnostics.pop();

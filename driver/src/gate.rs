@@ -17,6 +17,19 @@ pub(crate) fn check(
         .map_err(|why| Error::invalid(format!("cannot launch '{}': {why}", kernel.name)))
 }
 
+/// The further check of a cooperative kernel, given how many of this launch's blocks the device holds at once.
+pub(crate) fn check_resident(kernel: &interface::Kernel, launch: &Launch, most: usize) -> Result<()> {
+    let blocks = launch.grid.0.into_iter().fold(1, usize::saturating_mul);
+    if blocks <= most {
+        return Ok(());
+    }
+    Err(Error::invalid(format!(
+        "cannot launch '{}': kernel.grid_sync needs all {blocks} blocks resident at once, and the device holds {most} \
+         of this size; use a smaller grid, and a loop in the kernel",
+        kernel.name
+    )))
+}
+
 /// Returns the refusal unless the condition holds.
 macro_rules! require {
     ($condition:expr, $($refusal:tt)*) => {

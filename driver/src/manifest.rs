@@ -3,6 +3,7 @@
 //! The figures come from nvJitLink's log, so they need no GPU.
 
 use kopt_passes::Arch;
+use kopt_passes::fault::Faults;
 use kopt_passes::interface::{Interface, Kernel};
 use serde::Serialize;
 
@@ -15,6 +16,7 @@ struct Manifest<'a> {
     arch: String,
     constant_bytes: u64,
     kernels: Vec<Entry<'a>>,
+    faults: &'a Option<Faults>,
 }
 
 #[derive(Serialize)]
@@ -42,6 +44,7 @@ pub(crate) fn write(interface: &Interface, arch: Arch, log: &str) -> String {
         // Bank 3 holds the program's own constants. The log leaves an empty bank out.
         constant_bytes: log.lines().rev().find_map(|line| figure(line, "bytes cmem[3]")).unwrap_or(0),
         kernels: interface.kernels.iter().map(entry).collect(),
+        faults: &interface.faults,
     };
     serde_json::to_string_pretty(&manifest).expect("a manifest has only string keys") + "\n"
 }

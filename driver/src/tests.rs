@@ -171,6 +171,13 @@ fn the_gate_checks_shape_and_layout() {
 }
 
 #[test]
+fn the_gate_checks_that_a_grid_can_be_resident() {
+    let check = |grid| gate::check_resident(&kernel(&[], None), &Launch::new(grid, 64), 264);
+    assert_eq!(check([132, 2]), Ok(()));
+    assert_refused(check([53, 5]), "needs all 265 blocks resident at once, and the device holds 264");
+}
+
+#[test]
 fn the_gate_checks_limits() {
     let check = |launch, max_threads| gate::check(&host(), &kernel(&[], max_threads), &LIMITS, &launch, &[]);
     assert_eq!(check(Launch::new([0, 65535], 768).with_shared_bytes(64512), Some(768)), Ok(()));

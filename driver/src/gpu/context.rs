@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use cudarc::driver::result::{self as cuda, DriverError};
 use cudarc::driver::sys::{CUcontext, CUresult};
 
+use super::code::Code;
 use super::driver::{Properties, describe};
 use crate::{Error, ErrorKind, Result};
 
@@ -14,6 +15,8 @@ pub(super) struct Context {
     handle: CUcontext,
     /// Who to blame for a fault, which the driver reports late and without a name.
     running: Mutex<Running>,
+    /// The modules with assertions that have launched since their records were read.
+    unread: Mutex<Vec<Arc<Code>>>,
     /// A fault ruins the context for the life of the process.
     fault: OnceLock<Error>,
 }
@@ -40,7 +43,13 @@ impl Context {
         let handle = unsafe { cuda::primary_ctx::retain(properties.device) }.map_err(|error| {
             Error::new(ErrorKind::Device, format!("cannot open {}: {}", properties.name, describe(error)))
         })?;
-        Ok(Self { properties, handle, running: Mutex::default(), fault: OnceLock::new() })
+        Ok(Self {
+            properties,
+            handle,
+            running: Mutex::default(),
+            unread: Mutex::default(),
+            fault: OnceLock::new(),
+        })
     }
 
     /// Makes driver calls in this context. `action` completes "cannot …" if they fail.
@@ -66,7 +75,16 @@ impl Context {
         }
     }
 
+    /// Waits for every launch so far, and reports the first failed assertion of each module.
     pub fn synchronize(&self) -> Result<()> {
+        self.wait()?;
+        let modules = std::mem::take(&mut *self.unread());
+        let faults =
+            modules.iter().filter_map(|code| code.take_fault().transpose()).collect::<Result<Vec<_>>>()?;
+        if faults.is_empty() { Ok(()) } else { Err(Error::fault(faults)) }
+    }
+
+    fn wait(&self) -> Result<()> {
         let launches = self.running().launches;
         // SAFETY: the default stream always exists.
         self.call("wait for the kernels", || unsafe { cuda::stream::synchronize(cuda::stream::null()) })?;
@@ -77,7 +95,13 @@ impl Context {
         Ok(())
     }
 
-    pub fn note_launch(&self, kernel: &Arc<str>) {
+    pub fn note_launch(&self, kernel: &Arc<str>, code: &Arc<Code>) {
+        if code.faults.is_some() {
+            let mut unread = self.unread();
+            if !unread.iter().any(|other| Arc::ptr_eq(other, code)) {
+                unread.push(code.clone());
+            }
+        }
         let mut running = self.running();
         running.launches += 1;
         if !running.last.as_ref().is_some_and(|last| Arc::ptr_eq(last, kernel)) {
@@ -103,6 +127,10 @@ impl Context {
 
     fn running(&self) -> MutexGuard<'_, Running> {
         self.running.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn unread(&self) -> MutexGuard<'_, Vec<Arc<Code>>> {
+        self.unread.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn blame(&self, error: DriverError) -> Error {

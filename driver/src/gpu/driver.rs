@@ -80,6 +80,7 @@ pub(super) struct Properties {
     pub grid: [usize; 3],
     pub block: [usize; 3],
     pub threads: usize,
+    pub multiprocessors: usize,
     /// The shared bytes of a block whose kernel has opted in to more than 48 KiB.
     pub shared_bytes: usize,
 }
@@ -124,6 +125,7 @@ impl Properties {
                 get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
             ],
             threads: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+            multiprocessors: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             shared_bytes: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
         })
     }

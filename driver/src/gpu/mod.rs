@@ -4,6 +4,7 @@
 //! libraries that use that stream.
 #![allow(unsafe_code)]
 
+mod code;
 mod context;
 mod driver;
 mod memory;

@@ -4,16 +4,17 @@ use std::ffi::{CString, c_void};
 use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::result::{self as cuda, DriverError};
-use cudarc::driver::sys::{CUfunction, CUfunction_attribute, CUmodule};
+use cudarc::driver::sys::{CUfunction, CUfunction_attribute};
 use kopt_passes::Arch;
 use kopt_passes::interface::{self, Parameter};
 use smallvec::SmallVec;
 
+use super::code::Code;
 use super::context::Context;
 use super::driver_version;
 use crate::backend::{Entry, Limits, Loaded};
 use crate::compile::Target;
-use crate::{Argument, Dim3, Error, Launch, Module, Options, Result};
+use crate::{Argument, Dim3, Error, Launch, Module, Options, Result, gate};
 
 /// The static and dynamic shared bytes that a block may have before its kernel opts in to more.
 const SHARED_BYTES_BY_DEFAULT: usize = 48 * 1024;
@@ -38,7 +39,7 @@ pub(super) fn load(context: &Arc<Context>, module: &Module, options: &Options) -
         )),
         _ => error,
     })?;
-    let code = Arc::new(Code { context: context.clone(), handle });
+    let code = Arc::new(Code { context: context.clone(), handle, faults: ptx.interface.faults });
     let function = |kernel| Ok(Box::new(Function::find(&code, kernel)?) as Box<dyn Entry>);
     let entries = ptx.interface.kernels.into_iter().map(function).collect::<Result<_>>()?;
     Ok(Loaded { entries, diagnostics: ptx.diagnostics })
@@ -52,27 +53,6 @@ fn image(target: &Target, ptx: &str, gpu: Arch) -> Result<Vec<u8>> {
     }
     // `sm_90a` sorts after `sm_90`, and its PTX assembles for nothing else.
     Ok(target.toolkit.jitlink()?.assemble(ptx, closest.max(target.arch))?.image)
-}
-
-/// A loaded module, which its functions keep alive.
-struct Code {
-    context: Arc<Context>,
-    handle: CUmodule,
-}
-
-// SAFETY: the driver lets any number of threads use a module at once.
-unsafe impl Send for Code {}
-// SAFETY: as above.
-unsafe impl Sync for Code {}
-
-impl Drop for Code {
-    fn drop(&mut self) {
-        // SAFETY: no function of the module is left, and the wait ends their launches.
-        self.context.release(|| unsafe {
-            cuda::stream::synchronize(cuda::stream::null())?;
-            cuda::module::unload(self.handle)
-        });
-    }
 }
 
 struct Function {
@@ -110,6 +90,16 @@ impl Function {
             cuda::function::set_function_attribute(self.handle, attribute, dynamic)
         })
     }
+
+    /// How many of the launch's blocks the GPU can hold at once.
+    fn resident_blocks(&self, launch: &Launch) -> Result<usize> {
+        let (context, threads) = (&self.code.context, launch.block.0.iter().product::<usize>() as i32);
+        // SAFETY: the function's module is loaded.
+        let each = context.call("count the blocks that can be resident", || unsafe {
+            cuda::occupancy::max_active_block_per_multiprocessor(self.handle, threads, launch.shared_bytes)
+        })?;
+        Ok(each as usize * context.properties.multiprocessors)
+    }
 }
 
 fn limits(context: &Context, function: CUfunction) -> Result<Limits, DriverError> {
@@ -142,6 +132,12 @@ impl Entry for Function {
         if self.limits.static_shared_bytes + launch.shared_bytes > SHARED_BYTES_BY_DEFAULT {
             self.opted_in.get_or_init(|| self.opt_in()).clone()?;
         }
+        let start = if self.signature.cooperative {
+            gate::check_resident(&self.signature, launch, self.resident_blocks(launch)?)?;
+            cuda::launch_cooperative_kernel
+        } else {
+            cuda::launch_kernel
+        };
         let mut pointers = SmallVec::new();
         point_at(&self.signature.parameters, arguments, &mut pointers);
         // The gate has held each number to a limit that fits 32 bits.
@@ -151,9 +147,9 @@ impl Entry for Function {
         // SAFETY: the gate has matched the arguments to the signature, so there is a pointer to a value of the right
         // size for each parameter. The driver only reads them, and does so before it returns.
         context.call(format_args!("launch '{}'", self.name), || unsafe {
-            cuda::launch_kernel(self.handle, grid, block, shared, cuda::stream::null(), &mut pointers)
+            start(self.handle, grid, block, shared, cuda::stream::null(), &mut pointers)
         })?;
-        context.note_launch(&self.name);
+        context.note_launch(&self.name, &self.code);
         Ok(())
     }
 }

@@ -33,4 +33,5 @@ fn may_be_convergent(op: Op) -> bool {
         || op.is::<func::CallIndirectOp>()
         || op.is::<llvm::CallOp>()
         || op.is::<llvm::InlineAsmOp>()
+        || op.cast::<llvm::CallIntrinsicOp>().is_some_and(|call| call.intrin().starts_with("llvm.nvvm."))
 }

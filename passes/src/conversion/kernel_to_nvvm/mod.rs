@@ -1,25 +1,33 @@
 //! The `kernel` ops that `gpu` cannot say, and all arrays, as `nvvm` and `llvm` ops.
 //!
-//! It expects the output of `convert-kernel-to-gpu`. Afterwards there is no `kernel` op and no memref.
+//! It expects the output of `convert-kernel-to-gpu` and `kernel-expand-ops`. Afterwards there is no `kernel` op and
+//! no memref. Assertions and `grid_sync` go first, as they become calls of functions that use arrays and atomics.
 
+mod assert;
+mod grid_sync;
 mod half;
 mod memory;
+mod printf;
+mod record;
+mod synchronisation;
 mod warp;
 
 use kopt_dialects::ir::{Attr, Builder, Op};
 use kopt_dialects::ops::kernel::{self, Any};
+use kopt_dialects::ops::nvvm::{self, BarrierReduction};
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Function, Result};
 
+use self::printf::Formats;
+use self::record::Record;
 use super::arrays::lower_arrays;
-
 use crate::Arch;
 use crate::program::Program;
 
 pub static PASS: Pass = Pass {
     name: "convert-kernel-to-nvvm",
     summary: "Lower arrays and the remaining kernel ops to the nvvm and llvm dialects",
-    options: &[("arch", "the GPU architecture, such as sm_90 (default sm_75)")],
+    options: &[Arch::OPTION],
     run: |run| convert(&mut Program::of(run.root)?, run.option("arch")?.unwrap_or(Arch::OLDEST)),
 };
 
@@ -29,11 +37,17 @@ fn convert<'c>(program: &mut Program<'c>, arch: Arch) -> Result<'c> {
             kernel.error("convert-kernel-to-nvvm expects gpu functions; run convert-kernel-to-gpu first")
         );
     }
+    if let Some(record) = Record::define(program) {
+        assert::lower(program, record);
+        grid_sync::lower(program, record);
+    }
     lower_arrays(program, &mut memory::GpuMemory::default())?;
     memory::define_variables(program)?;
     program.functions().into_iter().for_each(set_linkage);
-    half::lower_all(program, arch)?;
-    program.op.descendants().into_iter().try_for_each(convert_op)
+    // The table of symbols held the `memref.global`s, which are gone.
+    let (mut program, mut formats) = (Program::of(program.op)?, Formats::default());
+    half::lower_all(&mut program, arch)?;
+    program.op.descendants().into_iter().try_for_each(|op| convert_op(&mut program, &mut formats, op))
 }
 
 /// A private device function that is left visible would stay in the PTX after it has been inlined everywhere.
@@ -43,15 +57,58 @@ fn set_linkage(function: Function) {
     }
 }
 
-fn convert_op(op: Op) -> Result {
+fn convert_op<'c>(program: &mut Program<'c>, formats: &mut Formats<'c>, op: Op<'c>) -> Result<'c> {
+    use Any::*;
     let Some(view) = Any::of(op) else { return Ok(()) };
     let b = Builder::before(op);
+    let too_early = |pass| Err(op.error(format!("'{}' is lowered by {pass}; run that first", op.name())));
     let results = match view {
-        Any::Shuffle(op) => vec![warp::shuffle(b, op)],
-        _ => {
-            return Err(
-                op.error(format!("'{}' is lowered by convert-kernel-to-gpu; run that first", op.name()))
-            );
+        Shuffle(op) if op.value().ty() == b.int(32) => vec![warp::shuffle(b, op)],
+        Vote(op) => vec![warp::vote(b, op)],
+        Ballot(op) => vec![warp::ballot(b, op)],
+        MatchAny(op) if op.value().ty().as_float().is_none() => vec![warp::match_any(b, op)],
+        MatchAll(op) if op.value().ty().as_float().is_none() => warp::match_all(b, op),
+        WarpReduce(op) if op.value().ty() == b.int(32) => vec![warp::reduce(b, op)],
+        ActiveMask(_) => vec![warp::active_mask(b)],
+        LaneMask(op) => vec![warp::lane_mask(b, op)],
+
+        BarrierCount(_) => vec![synchronisation::reducing_barrier(b, op, BarrierReduction::Popc)],
+        BarrierAll(_) => vec![synchronisation::reducing_barrier(b, op, BarrierReduction::And)],
+        BarrierAny(_) => vec![synchronisation::reducing_barrier(b, op, BarrierReduction::Or)],
+        Fence(op) => {
+            synchronisation::fence(b, op.scope());
+            Vec::new()
+        }
+        SyncWarp(op) => {
+            nvvm::SyncWarpOp::build(b, op.mask());
+            Vec::new()
+        }
+        Nanosleep(op) => {
+            nvvm::NanosleepOp::build(b, op.nanoseconds());
+            Vec::new()
+        }
+        Printf(op) if printf::is_widened(op) => {
+            printf::lower(program, formats, b, op)?;
+            Vec::new()
+        }
+
+        HAdd(_) | HSub(_) | HMul(_) | HDiv(_) | HMax(_) | HMin(_) | HFma(_) | HNeg(_) | HAbs(_) | HSin(_)
+        | HCos(_) | HLog(_) | HLog2(_) | HLog10(_) | HExp(_) | HExp2(_) | HExp10(_) | HFloor(_)
+        | HCeil(_) | HRint(_) | HTrunc(_) | HSqrt(_) | HRsqrt(_) | HRcp(_) | HCmp(_) => {
+            unreachable!("the half-precision ops have been lowered");
+        }
+
+        Func(_) | Return(_) | Barrier(_) | SharedArray(_) | ConstArray(_) | ThreadId(_) | BlockId(_)
+        | BlockDim(_) | GridDim(_) | GlobalId(_) | GridSize(_) | LaneId(_) | WarpSize(_) => {
+            return too_early("convert-kernel-to-gpu");
+        }
+        Shuffle(_) | MatchAny(_) | MatchAll(_) | WarpReduce(_) | Brev(_) | Ffs(_) | Printf(_) => {
+            return too_early("kernel-expand-ops");
+        }
+        // Those in functions have been lowered.
+        Assert(_) | GridSync(_) | LocalArray(_) | DynamicShared(_) | AddressOf(_) | Atomic(_)
+        | AtomicCas(_) | AtomicLoad(_) | AtomicStore(_) => {
+            return Err(op.error(format!("'{}' must be in a kernel.func or a func.func", op.name())));
         }
     };
     op.replace(&results);

@@ -1,0 +1,62 @@
+//! The fault record on the device. [`crate::fault::record`] has its layout.
+
+use kopt_dialects::ir::{Attr, Builder, Location, Type, Value};
+use kopt_dialects::ops::{func, kernel, llvm, memref, nvvm};
+
+use crate::fault::{Faults, record};
+use crate::program::Program;
+use crate::space::Space;
+
+#[derive(Clone, Copy)]
+pub struct Record<'c> {
+    global: memref::GlobalOp<'c>,
+    /// Whether the module has an assertion. If not, the record is only there for its counter.
+    pub can_fail: bool,
+}
+
+impl<'c> Record<'c> {
+    /// Adds the variable, if the program has a use for it.
+    pub fn define(program: &mut Program<'c>) -> Option<Self> {
+        let faults = Faults::of(program);
+        if faults.is_none() && program.op.all::<kernel::GridSyncOp>().is_empty() {
+            return None;
+        }
+        let (cx, can_fail) = (program.op.cx(), faults.is_some());
+        let length = faults.map_or(record::VALUES, |faults| faults.record_length());
+        let ty = cx.int(64).memref(&[length as i64], Space::Global.to_attr(cx));
+        let global = program.define(program.op.location(), &program.free_name(record::NAME), |b, name| {
+            memref::GlobalOp::build(b, name, ty)
+                .set_sym_visibility(if can_fail { "public" } else { "private" })
+                .set_initial_value(Attr::unit(cx))
+        });
+        Some(Self { global, can_fail })
+    }
+
+    /// The array and the indices of one of the record's words.
+    pub fn word(self, b: Builder<'c>, position: usize) -> (Value<'c>, [Value<'c>; 1]) {
+        let array = memref::get_global(b, self.global.r#type(), self.global.sym_name());
+        (array, [b.constant(b.index(), position as i64)])
+    }
+}
+
+/// Adds a private function without results, and returns its name. `body` ends with the terminator.
+pub fn define_function<'c>(
+    program: &mut Program<'c>,
+    location: Location<'c>,
+    stem: &str,
+    parameters: &[Type<'c>],
+    body: impl FnOnce(Builder<'c>, &[Value<'c>]),
+) -> &'c str {
+    let function = program.define(location, stem, |b, name| {
+        func::FuncOp::build(b, name, b.function(parameters, &[])).set_sym_visibility("private")
+    });
+    let entry = function.body().add_block(parameters, location);
+    body(Builder::at_end(entry, location), &entry.arguments());
+    function.sym_name()
+}
+
+/// Ends the thread from any depth of calls. To barriers and warp ops it has then returned.
+pub fn end_thread(b: Builder) {
+    nvvm::Exit::build(b);
+    llvm::UnreachableOp::build(b);
+}
