@@ -90,19 +90,21 @@ pub fn parse(file: &str, include: &Path) -> Result<RecordKeeper<'static>> {
 
 /// The dialect's ops that start with one of the space-separated `prefixes`; all of them if there are none.
 pub fn ops(records: &RecordKeeper, dialect: &str, prefixes: &str) -> Result<Vec<Op>> {
+    // ODS derives result types only in a file that knows of the interface.
+    let can_infer = records.def("InferTypeOpInterface").is_ok();
     let mut ops = Vec::new();
     for record in records.all_derived_definitions("Op") {
         let mnemonic = record.str_value("opName")?;
         if record.def_value("opDialect")?.str_value("name")? == dialect
             && prefixes.split(' ').any(|prefix| mnemonic.starts_with(prefix))
         {
-            ops.push(op(record, format!("{dialect}.{mnemonic}"))?);
+            ops.push(op(record, format!("{dialect}.{mnemonic}"), can_infer)?);
         }
     }
     Ok(ops)
 }
 
-fn op(record: Record, name: String) -> Result<Op> {
+fn op(record: Record, name: String, can_infer: bool) -> Result<Op> {
     let mut arguments = Vec::new();
     for (name, constraint) in fields(record, "arguments")? {
         if constraint.subclass_of("TypeConstraint") {
@@ -124,7 +126,7 @@ fn op(record: Record, name: String) -> Result<Op> {
         regions: groups("regions")?,
         successors: groups("successors")?,
         has_segment_sizes: traits.iter().any(|t| t.name() == Ok("AttrSizedOperandSegments")),
-        infers_results: infers_results(&fields(record, "results")?, &traits),
+        infers_results: can_infer && infers_results(&fields(record, "results")?, &traits),
     })
 }
 

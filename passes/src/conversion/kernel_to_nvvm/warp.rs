@@ -53,7 +53,7 @@ pub fn reduce<'c>(b: Builder<'c>, op: kernel::WarpReduceOp<'c>) -> Value<'c> {
         ReduceKind::Umin => ReduxKind::Umin,
         ReduceKind::Nanmax | ReduceKind::Nanmin => unreachable!("the verifier wants a float for these"),
     };
-    nvvm::redux_sync(b, op.value(), kind, op.mask())
+    nvvm::redux_sync(b, b.int(32), op.value(), kind, op.mask())
 }
 
 /// The `nvvm` dialect has no op for it.
