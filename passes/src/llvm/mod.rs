@@ -1,7 +1,7 @@
 //! LLVM modules, and borrowed views of what they hold, over LLVM's C API.
 //!
-//! A view is a handle that borrows its [`Module`]. A module has passed LLVM's verifier and never changes,
-//! so a handle stays valid and of its kind for as long as the borrow: the safety of every call rests on that.
+//! A view is a handle that borrows its [`Module`]. A module has passed LLVM's verifier and does not change
+//! while it is borrowed, so a handle stays valid and of its kind for as long as the borrow: the safety of every call rests on that.
 //! Whatever is valid only for one kind of value is read where the kind is tested, and returned as an enum.
 
 #![allow(unsafe_code)]
@@ -83,6 +83,11 @@ impl Module {
         // it over.
         let raw = unsafe { mlir_sys::mlirTranslateModuleToLLVMIR(module.to_raw(), context.0.cast()) };
         (!raw.is_null()).then(|| Self { raw: raw.cast(), _context: context })
+    }
+
+    /// The C API's handle, through which the module may be changed as long as it stays valid.
+    pub fn as_raw(&mut self) -> LLVMModuleRef {
+        self.raw
     }
 
     pub(crate) fn functions(&self) -> impl Iterator<Item = Function<'_>> {

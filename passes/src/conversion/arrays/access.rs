@@ -187,8 +187,8 @@ impl<'c, T: Memory<'c>> Lowering<'_, 'c, T> {
             kind,
         };
         let mut result = None;
-        self.memory.access(self.program, b, &access, || {
-            let (value, wrote) = emit(address, alignment);
+        self.memory.access(self.program, b, &access, |address, alignment| {
+            let (value, wrote) = emit(address, alignment as i64);
             result = Some(value);
             wrote
         })?;

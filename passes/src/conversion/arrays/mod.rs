@@ -53,13 +53,14 @@ pub trait Memory<'c> {
         alignment: u64,
     ) -> Result<'c, (Value<'c>, Value<'c>)>;
 
-    /// Emits the access by calling `emit`, which returns whether memory was written if that is decided at run time.
+    /// Emits the access by calling `emit` with its address and alignment. That returns whether memory was written,
+    /// if this is decided at run time.
     fn access(
         &mut self,
         program: &mut Program<'c>,
         b: Builder<'c>,
         access: &Access<'_, 'c>,
-        emit: impl FnOnce() -> Option<Value<'c>>,
+        emit: impl FnOnce(Value<'c>, u64) -> Option<Value<'c>>,
     ) -> Result<'c>;
 
     /// Sees each view as it is made.

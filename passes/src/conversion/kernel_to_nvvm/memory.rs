@@ -66,7 +66,7 @@ impl<'c> Memory<'c> for GpuMemory<'c> {
         _: &mut Program<'c>,
         _: Builder<'c>,
         access: &Access<'_, 'c>,
-        emit: impl FnOnce() -> Option<Value<'c>>,
+        emit: impl FnOnce(Value<'c>, u64) -> Option<Value<'c>>,
     ) -> Result<'c> {
         // An address that is really accessed lies in its array, whatever the signs of the strides.
         if let Some(address) =
@@ -74,7 +74,7 @@ impl<'c> Memory<'c> for GpuMemory<'c> {
         {
             address.set_in_bounds();
         }
-        emit();
+        emit(access.address, access.alignment);
         Ok(())
     }
 }

@@ -1,0 +1,136 @@
+//! Checks wherever the host would trap, run for ever, or let LLVM assume that something cannot happen.
+
+use indexmap::IndexSet;
+use kopt_dialects::Function;
+use kopt_dialects::ir::{Block, Builder, Op, Region, Value};
+use kopt_dialects::ops::arith::{self, CmpIPredicate};
+use kopt_dialects::ops::{index, kernel, llvm, scf, ub};
+use kopt_passes::conversion::lanes;
+use kopt_passes::program::Program;
+
+use super::functions::Calls;
+use super::runtime::{Runtime, register, require, word};
+use crate::site::Action;
+
+/// A loop with constant bounds, no loop inside and at most this many turns does not count them.
+const SHORT_LOOP: i64 = 128;
+
+pub fn insert<'c>(program: &Program<'c>, calls: &Calls<'c>, runtime: &mut Runtime<'c>) {
+    for op in program.op.descendants() {
+        let b = Builder::before(op);
+        for header in op.regions().flat_map(loop_headers).chain(repeated_block(op)) {
+            burn_fuel(runtime, Builder::at_start(header, op.location()));
+        }
+        guard_division(b, op);
+        watch_for_spinning(runtime, op);
+        if op.is::<ub::UnreachableOp>() {
+            require(b, b.bool(false), "the thread has reached 'ub.unreachable'", &[]);
+        } else if op.is::<arith::SelectOp>() && op.result().ty().is_memref() {
+            op.set_operand(0, llvm::freeze(b, op.operand(0)));
+        }
+    }
+    calls.may_recurse().into_iter().for_each(|function| guard_stack(runtime, function));
+}
+
+/// Branching on poison is undefined behaviour, with which LLVM could remove any guard.
+pub fn freeze_branches(root: Op) {
+    for branch in root.descendants().into_iter().filter(|op| op.successors().nth(1).is_some()) {
+        branch.set_operand(0, llvm::freeze(Builder::before(branch), branch.operand(0)));
+    }
+}
+
+/// The blocks that a branch leads back to.
+fn loop_headers(region: Region) -> IndexSet<Block> {
+    let blocks = IndexSet::<_>::from_iter(region.blocks_in_dominance_order());
+    let backwards = |(position, block): (usize, &Block<'_>)| {
+        Vec::from_iter(block.successors().iter().filter_map(|next| blocks.get_index_of(next)).filter(|&next| next <= position))
+    };
+    blocks.iter().enumerate().flat_map(backwards).map(|position| blocks[position]).collect()
+}
+
+/// A block that runs on every turn of a structured loop that may be long.
+fn repeated_block(op: Op) -> Option<Block> {
+    match scf::Any::of(op)? {
+        scf::Any::For(op) if is_short(op) => None,
+        scf::Any::For(_) | scf::Any::While(_) | scf::Any::Parallel(_) | scf::Any::Forall(_) => op.region(0).entry(),
+        _ => None,
+    }
+}
+
+fn is_short(op: scf::ForOp) -> bool {
+    let small = |value: Value, least| value.as_constant().is_some_and(|value| (least..=SHORT_LOOP).contains(&value));
+    let is_wide = op.step().ty().bits() >= Some(16);
+    let is_innermost = || !op.descendants().into_iter().any(|op| op.is::<scf::ForOp>());
+    small(op.lower_bound(), 0) && small(op.upper_bound(), 0) && small(op.step(), 1) && is_wide && is_innermost()
+}
+
+/// Yields now and then, so that other threads run and a launch can be cancelled.
+fn burn_fuel<'c>(runtime: &mut Runtime<'c>, b: Builder<'c>) {
+    let fuel = arith::subi(b, runtime.get(b, register!(fuel)), b.i64(1));
+    runtime.set(b, register!(fuel), fuel);
+    b.if_then(b.compare(fuel, CmpIPredicate::Eq, 0), |b| {
+        runtime.act(b, Action::Yield, &[]);
+    });
+}
+
+fn guard_stack<'c>(runtime: &mut Runtime<'c>, function: Function<'c>) {
+    let b = Builder::at_start(function.entry().expect("a function that calls has a body"), function.location());
+    let stack = llvm::CallIntrinsicOp::build(b, Some(b.pointer()), "llvm.stacksave", &[], &[], &[]).result();
+    let has_room = arith::cmpi(b, CmpIPredicate::Ugt, word(b, stack), runtime.get(b, register!(stack_floor)));
+    require(b, has_room, "stack overflow: the recursion is too deep", &[]);
+    burn_fuel(runtime, b);
+}
+
+/// A thread that keeps reading the same value from a cell is waiting, and yields long before its fuel is gone.
+fn watch_for_spinning<'c>(runtime: &mut Runtime<'c>, op: Op<'c>) {
+    let indices = match kernel::Any::of(op) {
+        Some(kernel::Any::Atomic(op)) => op.indices(),
+        Some(kernel::Any::AtomicCas(op)) => op.indices(),
+        Some(kernel::Any::AtomicLoad(op)) => op.indices(),
+        _ => return,
+    };
+    if op.result().is_used() {
+        let b = Builder::after(op);
+        let mix = |digest, index| arith::addi(b, arith::muli(b, digest, b.i64(0x9E37_79B9)), word(b, index));
+        runtime.act(b, Action::Poll, &[indices.into_iter().fold(word(b, op.result()), mix)]);
+    }
+}
+
+#[derive(PartialEq)]
+enum Division {
+    Unsigned,
+    SignedQuotient,
+    SignedRemainder,
+}
+
+fn guard_division<'c>(b: Builder<'c>, op: Op<'c>) {
+    use {arith::Any as A, index::Any as I};
+    let division = match (A::of(op), I::of(op)) {
+        (Some(A::DivUI(_) | A::CeilDivUI(_) | A::RemUI(_)), _) | (_, Some(I::DivU(_) | I::CeilDivU(_) | I::RemU(_))) => {
+            Division::Unsigned
+        }
+        (Some(A::DivSI(_) | A::CeilDivSI(_) | A::FloorDivSI(_)), _)
+        | (_, Some(I::DivS(_) | I::CeilDivS(_) | I::FloorDivS(_))) => Division::SignedQuotient,
+        (Some(A::RemSI(_)), _) | (_, Some(I::RemS(_))) => Division::SignedRemainder,
+        _ => return,
+    };
+    if op.operand(1).as_constant().is_some_and(|divisor| divisor > 0) {
+        return;
+    }
+    let (ty, bits) = (op.result().ty(), op.result().ty().scalar().bits().unwrap_or(64));
+    let freeze = |lane| b.resize(llvm::freeze(b, b.resize(lane, b.int(bits as u32))), ty.scalar());
+    let [dividends, mut divisors] = [0, 1].map(|i| Vec::from_iter(lanes::split(b, op.operand(i)).into_iter().map(freeze)));
+    for (dividend, divisor) in dividends.iter().zip(&mut divisors) {
+        require(b, b.compare(*divisor, CmpIPredicate::Ne, 0), "integer division by zero", &[]);
+        let (is_minus_one, one) = (b.compare(*divisor, CmpIPredicate::Eq, -1), b.constant(ty.scalar(), 1));
+        if division == Division::SignedQuotient {
+            let least = arith::shli(b, one, b.constant(ty.scalar(), bits as i64 - 1));
+            let overflows = arith::andi(b, is_minus_one, arith::cmpi(b, CmpIPredicate::Eq, *dividend, least));
+            require(b, b.not(overflows), &format!("integer overflow: the least {} is divided by -1", ty.scalar()), &[]);
+        } else if division == Division::SignedRemainder {
+            // The remainder is 0 either way, but the host would trap on the least dividend.
+            *divisor = arith::select(b, is_minus_one, one, *divisor);
+        }
+    }
+    op.set_operands(&[lanes::join(b, ty, &dividends), lanes::join(b, ty, &divisors)]);
+}

@@ -1,0 +1,261 @@
+//! The thread that a fiber is running: what compiled code reads of it, and the runtime that it calls.
+
+use std::cell::{Cell, RefCell};
+use std::fmt::Display;
+use std::ops::Range;
+use std::ptr;
+use std::rc::Rc;
+
+use corosensei::Yielder;
+use kopt_dialects::Diagnostic;
+use kopt_dialects::ops::kernel::AssertOp;
+
+use super::worker::Core;
+use super::{Grid, print};
+use crate::check::Checker;
+use crate::findings::{Findings, Kind};
+use crate::site::{Access, Action, SiteId, Wait, WarpOp};
+
+/// The turns of a loop, and the calls, after which a thread yields.
+const FUEL: u64 = 1 << 14;
+
+/// How often a thread must see a cell unchanged to count as waiting for it.
+const SPINS: u32 = 8;
+
+/// The words that compiled code reads and writes. Every function takes a pointer to them.
+#[repr(C)]
+pub struct Registers {
+    pub thread_id: Cell<[u64; 3]>,
+    pub block_id: Cell<[u64; 3]>,
+    pub block_dim: [u64; 3],
+    pub grid_dim: [u64; 3],
+    /// The number in its block of the thread at x = 0.
+    pub row_start: Cell<u64>,
+    /// The x before which the fiber stops starting threads.
+    pub row_end: Cell<u64>,
+    pub fuel: Cell<u64>,
+    pub shared: Cell<u64>,
+    pub dynamic_shared: Cell<u64>,
+    pub dynamic_shared_bytes: u64,
+    /// Where the next local array goes.
+    pub locals_top: Cell<u64>,
+    /// No function that calls another may start below this address.
+    pub stack_floor: u64,
+    /// The numbers of a message or a `printf`.
+    pub values: [Cell<u64>; AssertOp::MAX_VALUES],
+}
+
+#[repr(C)]
+pub struct Thread<'a> {
+    registers: Registers,
+    yielder: Cell<*const Yielder<u64, Stop>>,
+    grid: &'a Grid<'a>,
+    pub locals: Range<u64>,
+    /// Under the checker, whether each byte of the local arrays has been written.
+    initialised: RefCell<Vec<bool>>,
+    /// What was last seen at some polling sites, and how often.
+    polls: [Cell<(u64, u32)>; 4],
+    findings: Rc<RefCell<Findings>>,
+    checker: Option<Rc<RefCell<Checker<'a>>>>,
+}
+
+/// Why a fiber hands control back.
+#[derive(Clone, Copy)]
+pub enum Stop {
+    /// The last thread of its row has returned.
+    Returned,
+    /// The thread has ended with an error, and must not be resumed.
+    Failed,
+    Yielded,
+    Waits {
+        site: SiteId,
+        wait: Wait,
+        words: [u64; 3],
+    },
+}
+
+/// A kernel's compiled entry: it runs the rest of a row of threads on the arguments.
+pub type Entry = unsafe extern "C" fn(*const Registers, *const u8);
+
+/// The one function that compiled code calls.
+pub extern "C" fn act(thread: &Thread, site: u64, first: u64, second: u64, third: u64) -> u64 {
+    thread.act(site as SiteId, [first, second, third])
+}
+
+/// For the scheduler.
+impl<'a> Thread<'a> {
+    pub fn new(core: &Core<'a>, locals: Range<u64>, stack_floor: u64) -> Self {
+        let launch = core.grid.launch;
+        let registers = Registers {
+            thread_id: Cell::default(),
+            block_id: Cell::default(),
+            block_dim: launch.block,
+            grid_dim: launch.grid,
+            row_start: Cell::default(),
+            row_end: Cell::default(),
+            fuel: FUEL.into(),
+            shared: Cell::default(),
+            dynamic_shared: Cell::default(),
+            dynamic_shared_bytes: launch.shared_bytes,
+            locals_top: Cell::default(),
+            stack_floor,
+            values: std::array::from_fn(|_| Cell::default()),
+        };
+        Self {
+            registers,
+            yielder: ptr::null::<Yielder<_, _>>().into(),
+            grid: core.grid,
+            locals,
+            initialised: RefCell::default(),
+            polls: Default::default(),
+            findings: Rc::clone(&core.findings),
+            checker: core.checker.clone(),
+        }
+    }
+
+    /// Prepares to run the thread that has this id and number, and those after it in its row.
+    pub fn begin_row(&self, block_id: [u64; 3], id: [u64; 3], number: usize, shared: Range<u64>) {
+        let registers = &self.registers;
+        registers.block_id.set(block_id);
+        registers.thread_id.set(id);
+        registers.row_start.set(number as u64 - id[0]);
+        registers.row_end.set(registers.block_dim[0]);
+        registers.fuel.set(FUEL);
+        registers.shared.set(shared.start);
+        registers.dynamic_shared.set(shared.end - registers.dynamic_shared_bytes);
+        registers.locals_top.set(self.locals.start);
+    }
+
+    /// Makes the current thread the last one that the fiber runs.
+    pub fn end_row(&self) {
+        self.registers.row_end.set(0);
+    }
+
+    /// The current thread's number in its block.
+    pub fn number(&self) -> usize {
+        (self.registers.row_start.get() + self.registers.thread_id.get()[0]) as usize
+    }
+
+    /// A fiber's whole life.
+    pub fn serve(&self, yielder: &Yielder<u64, Stop>) {
+        self.yielder.set(yielder);
+        loop {
+            // SAFETY: the registers start the thread, as `act` expects, and the arguments were packed for this kernel.
+            unsafe { (self.grid.kernel.entry)(ptr::from_ref(self).cast(), self.grid.launch.arguments.bytes.as_ptr()) };
+            yielder.suspend(Stop::Returned);
+        }
+    }
+}
+
+/// For compiled code.
+impl Thread<'_> {
+    fn act(&self, site: SiteId, words: [u64; 3]) -> u64 {
+        match &self.grid.program.sites[site as usize].action {
+            Action::Wait(wait) => return self.wait(site, *wait, words),
+            Action::Local { bytes, alignment } => return self.allocate(site, *bytes, *alignment),
+            Action::Fail(assertion) => self.fail(site, |block| {
+                let values = self.registers.values.each_ref().map(|value| value.get() as i64);
+                assertion.report(&values, self.grid.block_id(block).map(|id| id as u32), self.registers.thread_id.get().map(|id| id as u32))
+            }),
+            Action::Print(format) => print::print(format, self.registers.values.iter().map(Cell::get)),
+            Action::Yield => self.pause(),
+            Action::Poll => self.poll(site, words[0]),
+            Action::Dereference { bytes } => self.dereference(site, words[0], *bytes),
+            Action::Access(access) => self.check_access(site, access, words),
+            Action::Fence(scope) => {
+                self.checker.iter().for_each(|checker| checker.borrow_mut().fence(self.number(), *scope));
+            }
+        }
+        0
+    }
+
+    fn stop(&self, stop: Stop) -> u64 {
+        // SAFETY: only code that `serve` has called gets here, on the stack that holds the yielder.
+        unsafe { &*self.yielder.get() }.suspend(stop)
+    }
+
+    fn pause(&self) {
+        self.registers.fuel.set(FUEL);
+        self.stop(Stop::Yielded);
+    }
+
+    fn poll(&self, site: SiteId, digest: u64) {
+        let slot = &self.polls[site as usize % self.polls.len()];
+        let digest = digest ^ (self.number() as u64).rotate_right(10);
+        match slot.get() {
+            (seen, SPINS) if seen == digest => self.pause(),
+            (seen, times) if seen == digest => slot.set((seen, times + 1)),
+            _ => slot.set((digest, 1)),
+        }
+    }
+
+    fn wait(&self, site: SiteId, wait: Wait, words: [u64; 3]) -> u64 {
+        let (lane, mask) = (self.number() % 32, words[0] as u32);
+        if matches!(wait, Wait::Warp(op) if op != WarpOp::ActiveMask) && mask >> lane & 1 == 0 {
+            self.refuse(site, format_args!("lane {lane} runs a warp op whose mask {mask:#010x} leaves it out"));
+        }
+        self.stop(Stop::Waits { site, wait, words })
+    }
+
+    fn allocate(&self, site: SiteId, bytes: u64, alignment: u64) -> u64 {
+        let start = self.registers.locals_top.get().next_multiple_of(alignment);
+        if start.saturating_add(bytes) > self.locals.end {
+            self.refuse(site, "stack overflow: the calls in progress have too many local arrays");
+        }
+        self.registers.locals_top.set(start + bytes);
+        if self.checker.is_some() {
+            let (mut initialised, offset) = (self.initialised.borrow_mut(), (start - self.locals.start) as usize);
+            initialised.truncate(offset);
+            initialised.resize(offset + bytes as usize, false);
+        }
+        start
+    }
+
+    fn dereference(&self, site: SiteId, address: u64, bytes: u64) {
+        let registers = &self.registers;
+        let shared = registers.shared.get()..registers.dynamic_shared.get() + registers.dynamic_shared_bytes;
+        let own = [shared, self.locals.start..registers.locals_top.get()];
+        let holds = |range: &Range<u64>| range.contains(&address) && bytes <= range.end - address;
+        if !own.iter().chain(self.grid.regions.iter().map(|region| &region.addresses)).any(holds) {
+            self.refuse(site, format_args!("out of bounds: the {bytes} bytes at a pointer are in no array of this launch"));
+        }
+    }
+
+    fn check_access(&self, site: SiteId, access: &Access, [address, extra, _]: [u64; 3]) {
+        let Some(checker) = &self.checker else { return };
+        let mut checker = checker.borrow_mut();
+        if self.locals.contains(&address) {
+            let (mut initialised, offset) = (self.initialised.borrow_mut(), (address - self.locals.start) as usize);
+            match initialised.get_mut(offset..offset + access.bytes as usize) {
+                Some(bytes) if access.writes => bytes.fill(true),
+                Some(bytes) if !bytes.contains(&false) => {}
+                _ => checker.uninitialised(self.number(), site, "local"),
+            }
+        } else if let Some((scope, order)) = access.atomic {
+            let access = Access { writes: access.writes && extra != 0, ..*access };
+            checker.atomic(self.number(), site, address, &access, scope, order);
+        } else {
+            let bytes = |at: u64| {
+                // SAFETY: compiled code has checked the address, and holds the new value. No other thread is running.
+                unsafe { std::slice::from_raw_parts(at as *const u8, access.bytes as usize) }
+            };
+            checker.plain(self.number(), site, address, access, || extra != 0 && bytes(extra) == bytes(address));
+        }
+    }
+
+    fn refuse(&self, site: SiteId, message: impl Display) -> ! {
+        self.fail(site, |block| {
+            let error = self.grid.program.sites[site as usize].error(message.to_string());
+            error.with_note(None, format!("in {}", self.grid.name(block, self.number())))
+        })
+    }
+
+    /// `describe` takes the block's number.
+    fn fail(&self, site: SiteId, describe: impl FnOnce(u64) -> Diagnostic) -> ! {
+        let ([x, y, z], [width, height, _]) = (self.registers.block_id.get(), self.registers.grid_dim);
+        let block = (z * height + y) * width + x;
+        self.findings.borrow_mut().add(Kind::Fault, [site; 2], block, || describe(block));
+        self.stop(Stop::Failed);
+        unreachable!("a thread that has failed is not resumed")
+    }
+}
