@@ -32,6 +32,7 @@ pub fn execute() -> Result<()> {
                 .and_then(|device| try_device(&device, &module)),
         )?;
     }
+    healthy &= verdict("cpu", try_device(&Device::cpu(), &module))?;
     if healthy { Ok(()) } else { Err(Failure::silent(1)) }
 }
 

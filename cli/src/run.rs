@@ -28,7 +28,7 @@ pub struct Run {
     /// The dynamic shared memory of each block
     #[arg(long, value_name = "BYTES", default_value_t = 0)]
     shared: usize,
-    /// auto, gpu or gpu:N
+    /// cpu for the simulator, gpu, gpu:N, or auto: the GPU if there is one
     #[arg(long, env = "KOPT_DEVICE", default_value = "auto")]
     device: String,
     /// One for each parameter: 2.5, [[1,2],[3,4]], x.npy, zeros:64x64, ones:…, iota:…, random:…, or @1[3:]
@@ -59,6 +59,9 @@ impl Run {
             ErrorKind::Invalid => Failure::from(error).usage(),
             _ => error.into(),
         })?;
+        if self.device == "auto" && device == Device::cpu() {
+            tell("note: there is no GPU, so this runs on the simulator\n");
+        }
         let program = device.load(&module, &self.codegen.options())?;
         reporter.show(program.diagnostics());
         let kernel = program.kernel(&signature.name)?;

@@ -22,6 +22,9 @@ pub(crate) trait Backend: Send + Sync {
     /// Waits for every launch so far, and reports their faults.
     fn synchronize(&self) -> Result<()>;
 
+    /// Stops the launches that are running, if the device can.
+    fn cancel(&self) {}
+
     /// How long the device takes over what `work` launches.
     fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration>;
 }

@@ -125,7 +125,7 @@ impl Target {
     }
 }
 
-fn lowering_options(options: &Options, arch: Arch) -> kopt_passes::Options {
+pub(crate) fn lowering_options(options: &Options, arch: Arch) -> kopt_passes::Options {
     kopt_passes::Options {
         arch,
         optimize: options.opt_level > OptLevel::O0,

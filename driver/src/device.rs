@@ -7,7 +7,7 @@ use std::time::Duration;
 use kopt_passes::Arch;
 
 use crate::backend::Backend;
-use crate::{Error, Module, Options, Program, Result, gpu};
+use crate::{Error, Module, Options, Program, Result, cpu, gpu};
 
 /// A place where arrays live and kernels run. Clones, and devices opened under the same name, are equal.
 ///
@@ -25,12 +25,19 @@ impl Device {
         Ok(Self { backend: gpu::open(ordinal)? })
     }
 
-    /// The device of that name: `gpu`, `gpu:N`, or `auto` for the best that the machine has.
+    /// The simulator, which runs kernels on this machine's cores and needs none of NVIDIA's libraries.
+    pub fn cpu() -> Self {
+        Self { backend: cpu::open() }
+    }
+
+    /// The device of that name: `cpu`, `gpu`, `gpu:N`, or `auto` for the first GPU, or the simulator if there is none.
     pub fn open(name: &str) -> Result<Self> {
         match (name, name.strip_prefix("gpu:").map(str::parse)) {
+            ("cpu", _) => Ok(Self::cpu()),
+            ("auto", _) if gpu::gpu_count() == 0 => Ok(Self::cpu()),
             ("auto" | "gpu", _) => Self::gpu(0),
             (_, Some(Ok(ordinal))) => Self::gpu(ordinal),
-            _ => Err(Error::invalid(format!("'{name}' is not a device; write auto, gpu or gpu:N"))),
+            _ => Err(Error::invalid(format!("'{name}' is not a device; write auto, cpu, gpu or gpu:N"))),
         }
     }
 
@@ -52,6 +59,12 @@ impl Device {
     /// Waits for every launch so far. A kernel's fault shows here, or when an array is next copied.
     pub fn synchronize(&self) -> Result<()> {
         self.backend.synchronize()
+    }
+
+    /// From another thread, stops every launch that is running on the simulator. Each then fails as
+    /// [`Cancelled`](crate::ErrorKind::Cancelled). A GPU cannot be interrupted, so there this does nothing.
+    pub fn cancel(&self) {
+        self.backend.cancel();
     }
 
     /// Calls `work` once, waits for what it launches, and says how long that took on the device's own clock.

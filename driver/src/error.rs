@@ -28,6 +28,8 @@ pub enum ErrorKind {
     Fault,
     /// The device could not do what was asked; it may be out of memory, for one.
     Device,
+    /// [`Device::cancel`](crate::Device::cancel) stopped the launch.
+    Cancelled,
 }
 
 impl Error {

@@ -3,9 +3,11 @@
 //! Compiling goes `module` → `compile` → `toolkit`. Running goes `device` → `kernel` → `gate`, and then through
 //! the traits of `backend`, which are all that a kind of device implements.
 
+mod abi;
 mod array;
 mod backend;
 mod compile;
+mod cpu;
 mod device;
 mod error;
 mod gate;

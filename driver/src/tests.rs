@@ -1,61 +1,9 @@
-//! Arrays and the gate, on a device whose memory is the host's and whose kernels do nothing.
+//! Arrays and the gate, on the simulator.
 
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
-
-use kopt_passes::Arch;
 use kopt_passes::interface::{self, ArrayType, ElementType, Parameter, ScalarType};
 
-use crate::backend::{Backend, Limits, Loaded, Memory};
-use crate::{Argument, Array, Device, Launch, Module, Options, Result, gate};
-
-struct Host;
-
-impl Backend for Host {
-    fn name(&self) -> &str {
-        "the host"
-    }
-
-    fn arch(&self) -> Option<Arch> {
-        None
-    }
-
-    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
-        Ok(Box::new(Mutex::new(vec![0; bytes])))
-    }
-
-    fn load(&self, _: &Module, _: &Options) -> Result<Loaded> {
-        Ok(Loaded { entries: Vec::new(), diagnostics: Vec::new() })
-    }
-
-    fn synchronize(&self) -> Result<()> {
-        Ok(())
-    }
-
-    fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
-        work().map(|()| Duration::ZERO)
-    }
-}
-
-impl Memory for Mutex<Vec<u8>> {
-    fn address(&self) -> u64 {
-        0x1000
-    }
-
-    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
-        bytes.copy_from_slice(&self.lock().unwrap()[offset..][..bytes.len()]);
-        Ok(())
-    }
-
-    fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
-        self.lock().unwrap()[offset..][..bytes.len()].copy_from_slice(bytes);
-        Ok(())
-    }
-}
-
-fn host() -> Device {
-    Device { backend: Arc::new(Host) }
-}
+use crate::backend::Limits;
+use crate::{Argument, Array, Device, ErrorKind, Launch, Module, Options, Result, gate};
 
 fn iota(device: &Device, count: i32) -> Array {
     Array::from_slice(device, &Vec::from_iter(0..count)).unwrap()
@@ -69,7 +17,7 @@ fn assert_refused<T: std::fmt::Debug>(result: Result<T>, words: &str) {
 
 #[test]
 fn views_read_in_row_major_order() {
-    let x = iota(&host(), 6);
+    let x = iota(&Device::cpu(), 6);
     let read = |view: Result<Array>| view.unwrap().to_vec::<i32>().unwrap();
     assert_eq!(read(x.view(0, &[3, 2], &[1, 3])), [0, 3, 1, 4, 2, 5]);
     assert_eq!(read(x.view(5, &[3], &[-2])), [5, 3, 1]);
@@ -81,14 +29,14 @@ fn views_read_in_row_major_order() {
 
 #[test]
 fn a_view_shares_its_memory() {
-    let x = iota(&host(), 4);
+    let x = iota(&Device::cpu(), 4);
     x.view(1, &[2], &[1]).unwrap().write(&[-1, -2]).unwrap();
     assert_eq!(x.to_vec::<i32>().unwrap(), [0, -1, -2, 3]);
 }
 
 #[test]
 fn a_view_stays_within_its_allocation() {
-    let x = iota(&host(), 6);
+    let x = iota(&Device::cpu(), 6);
     for (offset, size, stride) in [(1, 6, 1), (-1, 1, 1), (4, 6, -1), (isize::MAX, 1, 1), (isize::MIN, 1, 1)]
     {
         assert_refused(x.view(offset, &[size], &[stride]), "leaves the allocation of 6 elements");
@@ -99,13 +47,13 @@ fn a_view_stays_within_its_allocation() {
 
 #[test]
 fn copies_never_convert_or_truncate() {
-    let x = iota(&host(), 6);
+    let x = iota(&Device::cpu(), 6);
     assert_refused(x.to_vec::<f32>(), "holds i32, not f32");
     assert_refused(x.write(&[1, 2]), "has 24 bytes, but 8 were given");
     assert_refused(x.view(0, &[2], &[2]).unwrap().write(&[1, 2]), "only a contiguous array");
     assert_refused(x.reshape(&[4, 2]), "cannot reshape");
-    assert_refused(Array::from_slice(&host(), &[[0f32; 3]]), "use f32 with a last axis of 3");
-    assert_refused(Array::zeros(&host(), ScalarType::F64, &[1 << 61]), "too large");
+    assert_refused(Array::from_slice(&Device::cpu(), &[[0f32; 3]]), "use f32 with a last axis of 3");
+    assert_refused(Array::zeros(&Device::cpu(), ScalarType::F64, &[1 << 61]), "too large");
 }
 
 const LIMITS: Limits = Limits {
@@ -139,7 +87,7 @@ fn pass(device: &Device, parameter: &Parameter, arguments: &[Argument]) -> Resul
 
 #[test]
 fn the_gate_checks_count_and_types() {
-    let device = host();
+    let device = Device::cpu();
     let (number, array) =
         (Parameter::Scalar { element: ElementType::from(ScalarType::F32) }, memref(&[None], None));
     let doubles = Array::from_slice(&device, &[0.0]).unwrap();
@@ -149,12 +97,15 @@ fn the_gate_checks_count_and_types() {
     assert_refused(pass(&device, &number, &[(&doubles).into()]), "must be f32, but is an array");
     assert_refused(pass(&device, &array, &[1.into()]), "must be an array of i32");
     assert_refused(pass(&device, &array, &[(&doubles).into()]), "must hold i32, but holds f64");
-    assert_refused(pass(&device, &array, &[(&iota(&host(), 1)).into()]), "is on another device");
+    assert_refused(
+        pass(&device, &array, &[(&iota(&Device { backend: crate::cpu::another() }, 1)).into()]),
+        "is on another device",
+    );
 }
 
 #[test]
 fn the_gate_checks_shape_and_layout() {
-    let device = host();
+    let device = Device::cpu();
     let x = iota(&device, 6);
     let pass = |parameter: &Parameter, shape: &[usize], strides: &[isize]| {
         pass(&device, parameter, &[(&x.view(0, shape, strides).unwrap()).into()])
@@ -179,7 +130,8 @@ fn the_gate_checks_that_a_grid_can_be_resident() {
 
 #[test]
 fn the_gate_checks_limits() {
-    let check = |launch, max_threads| gate::check(&host(), &kernel(&[], max_threads), &LIMITS, &launch, &[]);
+    let check =
+        |launch, max_threads| gate::check(&Device::cpu(), &kernel(&[], max_threads), &LIMITS, &launch, &[]);
     assert_eq!(check(Launch::new([0, 65535], 768).with_shared_bytes(64512), Some(768)), Ok(()));
     assert_refused(check(Launch::new(1, 2048), None), "at most 1024 threads, not 2048");
     assert_refused(check(Launch::new(1, [usize::MAX; 3]), None), "at most 1024 threads");
@@ -196,4 +148,18 @@ fn the_gate_checks_limits() {
         check(Launch::new(1, 1).with_shared_bytes(64513), None),
         "not 1024 static and 64513 dynamic",
     );
+}
+
+#[test]
+fn cancelling_stops_a_kernel_that_never_ends() {
+    let source = "kernel.func @forever() { cf.br ^again ^again: cf.br ^again }";
+    let device = Device { backend: crate::cpu::another() };
+    let program = device.load(&Module::parse("forever.mlir", source).unwrap(), &Options::default()).unwrap();
+    let launch = std::thread::spawn(move || program.kernel("forever")?.launch(Launch::new(4, 32), &[]));
+    while !launch.is_finished() {
+        device.cancel();
+        std::thread::yield_now();
+    }
+    assert_eq!(launch.join().unwrap().unwrap_err().kind(), ErrorKind::Cancelled);
+    assert_eq!(device.synchronize(), Ok(()));
 }

@@ -3,7 +3,7 @@
 //! Parse a [`Module`]. Then either [`compile`](Module::compile) it to any [`Stage`], which needs no GPU, or
 //! [`load`](Device::load) it on a [`Device`] and [`launch`](Kernel::launch) a kernel on numbers and [`Array`]s.
 //!
-//! ```no_run
+//! ```
 //! use kopt::{Array, Device, Launch, Module, Options};
 //!
 //! let text = "kernel.func @scale(%a: f32, %x: memref<?xf32>) {

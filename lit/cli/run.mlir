@@ -1,5 +1,4 @@
 // Arguments reach the kernel, and results come back.
-// REQUIRES: gpu
 
 // DEFINE: %{run} = kopt run %s --grid 1 --block 3
 

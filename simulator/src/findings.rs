@@ -22,7 +22,13 @@ pub struct Findings(IndexMap<(Kind, [SiteId; 2]), (u64, Diagnostic)>);
 
 impl Findings {
     /// `describe` runs only if the finding is new.
-    pub fn add(&mut self, kind: Kind, mut sites: [SiteId; 2], block: u64, describe: impl FnOnce() -> Diagnostic) {
+    pub fn add(
+        &mut self,
+        kind: Kind,
+        mut sites: [SiteId; 2],
+        block: u64,
+        describe: impl FnOnce() -> Diagnostic,
+    ) {
         sites.sort_unstable();
         self.0.entry((kind, sites)).or_insert_with(|| (block, describe()));
     }

@@ -42,8 +42,12 @@ impl Code {
             check(LLVMOrcCreateLLJIT(&mut jit, null_mut()))?;
             let (code, library) = (Self(jit), LLVMOrcLLJITGetMainJITDylib(jit));
             LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit), ignore, null_mut());
-            let mut symbols = Vec::from_iter(imports.into_iter().map(|(name, address)| code.symbol(name, address)));
-            check(LLVMOrcJITDylibDefine(library, LLVMOrcAbsoluteSymbols(symbols.as_mut_ptr(), symbols.len())))?;
+            let mut symbols =
+                Vec::from_iter(imports.into_iter().map(|(name, address)| code.symbol(name, address)));
+            check(LLVMOrcJITDylibDefine(
+                library,
+                LLVMOrcAbsoluteSymbols(symbols.as_mut_ptr(), symbols.len()),
+            ))?;
 
             let (raw, layout) = (module.as_raw(), LLVMCreateTargetDataLayout(machine.0));
             LLVMSetTarget(raw, LLVMOrcLLJITGetTripleString(jit));
@@ -55,7 +59,8 @@ impl Code {
                 LLVMDisposePassBuilderOptions(options);
                 check(outcome)?;
             }
-            let (kind, mut message, mut object) = (LLVMCodeGenFileType::LLVMObjectFile, null_mut(), null_mut());
+            let (kind, mut message, mut object) =
+                (LLVMCodeGenFileType::LLVMObjectFile, null_mut(), null_mut());
             if LLVMTargetMachineEmitToMemoryBuffer(machine.0, raw, kind, &mut message, &mut object) != 0 {
                 return Err(take(message).to_string_lossy().into());
             }
@@ -112,7 +117,15 @@ impl Machine {
                 return Err(take(message).to_string_lossy().into());
             }
             let (relocation, model) = (LLVMRelocMode::LLVMRelocPIC, LLVMCodeModel::LLVMCodeModelSmall);
-            Ok(Self(LLVMCreateTargetMachine(target, triple.as_ptr(), cpu.as_ptr(), features.as_ptr(), level, relocation, model)))
+            Ok(Self(LLVMCreateTargetMachine(
+                target,
+                triple.as_ptr(),
+                cpu.as_ptr(),
+                features.as_ptr(),
+                level,
+                relocation,
+                model,
+            )))
         }
     }
 }
@@ -125,8 +138,12 @@ impl Drop for Machine {
 }
 
 #[cfg(target_arch = "x86_64")]
-const BACK_END: [unsafe extern "C" fn(); 4] =
-    [LLVMInitializeX86TargetInfo, LLVMInitializeX86Target, LLVMInitializeX86TargetMC, LLVMInitializeX86AsmPrinter];
+const BACK_END: [unsafe extern "C" fn(); 4] = [
+    LLVMInitializeX86TargetInfo,
+    LLVMInitializeX86Target,
+    LLVMInitializeX86TargetMC,
+    LLVMInitializeX86AsmPrinter,
+];
 
 #[cfg(target_arch = "aarch64")]
 const BACK_END: [unsafe extern "C" fn(); 4] = [

@@ -1,4 +1,24 @@
 //! Runs kernels on the CPU, and checks them.
+//!
+//! A [`Program`] is a second lowering (`lower`) of the same `gpu.module` that the GPU starts from, compiled for the
+//! host (`jit`). A launch (`run`) spreads blocks over the cores, and gives a stack of its own to each thread that
+//! must wait. With checks, every access also goes to the race detector (`check`).
 
-#[allow(dead_code)]
+#[allow(unsafe_code)]
+mod buffer;
+mod check;
+mod conversions;
+mod findings;
+#[allow(unsafe_code)]
+mod jit;
 mod libdevice;
+mod lower;
+#[allow(unsafe_code)]
+mod program;
+#[allow(unsafe_code)]
+mod run;
+mod site;
+
+pub use buffer::Buffer;
+pub use program::{Arguments, Failure, Launch, Program};
+pub use run::resident_blocks;

@@ -72,20 +72,31 @@ impl Program {
         let (mut module, interface) = kopt_passes::lower_to_gpu(context, source, options)?;
         let lowered = info_span!("host").in_scope(|| lower::lower(&mut module, options.check))?;
         let _span = info_span!("jit").entered();
-        let report = |cause| context.report(Diagnostic::error(None, format!("cannot compile for this host: {cause}")));
+        let report =
+            |cause| context.report(Diagnostic::error(None, format!("cannot compile for this host: {cause}")));
 
         let declared = module.op().children().into_iter().filter_map(kopt_passes::program::symbol);
         let from_libdevice = declared.filter_map(|name| Some((name, libdevice::host_function(name)?)));
-        let imports = [ACT, FAIL].map(|name| (name, thread::act as *const ())).into_iter().chain(conversions::all());
-        let code = Code::compile(llvm::Module::translate(module.op())?, options.optimize, imports.chain(from_libdevice));
+        let imports =
+            [ACT, FAIL].map(|name| (name, thread::act as *const ())).into_iter().chain(conversions::all());
+        let code = Code::compile(
+            llvm::Module::translate(module.op())?,
+            options.optimize,
+            imports.chain(from_libdevice),
+        );
         let code = code.map_err(report).ok()?;
 
         let kernel = |(number, (signature, dynamic_shared_offset))| {
             let address = code.lookup(&lower::entry_name(number))?;
             // SAFETY: the lowering gives each entry this type, and the program keeps the code loaded.
-            Ok(Kernel { signature, entry: unsafe { std::mem::transmute::<usize, Entry>(address) }, dynamic_shared_offset })
+            Ok(Kernel {
+                signature,
+                entry: unsafe { std::mem::transmute::<usize, Entry>(address) },
+                dynamic_shared_offset,
+            })
         };
-        let kernels = interface.kernels.into_iter().zip(lowered.dynamic_shared_offsets).enumerate().map(kernel);
+        let kernels =
+            interface.kernels.into_iter().zip(lowered.dynamic_shared_offsets).enumerate().map(kernel);
         Some(Self {
             kernels: kernels.collect::<Result<_, _>>().map_err(report).ok()?,
             globals: lowered.globals,
@@ -111,8 +122,17 @@ impl Program {
     /// # Safety
     /// The arguments must match the kernel's signature, and their allocations must be live.
     pub unsafe fn launch(&self, kernel: usize, launch: &Launch) -> Result<(), Failure> {
-        let variables = self.globals.values().map(|global| Region { addresses: global.buffer.addresses(), written: !global.is_constant });
-        Grid::new(self, &self.kernels[kernel], launch, variables.chain(launch.arguments.regions.clone()).collect()).run()
+        let variables = self
+            .globals
+            .values()
+            .map(|global| Region { addresses: global.buffer.addresses(), written: !global.is_constant });
+        Grid::new(
+            self,
+            &self.kernels[kernel],
+            launch,
+            variables.chain(launch.arguments.regions.clone()).collect(),
+        )
+        .run()
     }
 }
 
@@ -126,12 +146,17 @@ impl Arguments {
 
     /// Ends an array with the allocation that it is a view of.
     pub fn push_allocation(&mut self, addresses: Range<u64>, written: bool) {
-        [addresses.start, addresses.end - addresses.start].iter().for_each(|word| self.push(&word.to_ne_bytes()));
+        [addresses.start, addresses.end - addresses.start]
+            .iter()
+            .for_each(|word| self.push(&word.to_ne_bytes()));
         // Foreign arrays may overlap without being the same, and the checker needs one region for each byte.
         let mut whole = Region { addresses: addresses.clone(), written };
-        let overlaps = |other: &mut Region| other.addresses.start < addresses.end && addresses.start < other.addresses.end;
+        let overlaps = |other: &mut Region| {
+            other.addresses.start < addresses.end && addresses.start < other.addresses.end
+        };
         for part in self.regions.extract_if(.., overlaps) {
-            whole.addresses = whole.addresses.start.min(part.addresses.start)..whole.addresses.end.max(part.addresses.end);
+            whole.addresses =
+                whole.addresses.start.min(part.addresses.start)..whole.addresses.end.max(part.addresses.end);
             whole.written |= part.written;
         }
         self.regions.push(whole);

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use cudarc::driver::result::{self as cuda, DriverError};
 use cudarc::driver::sys::{CUfunction, CUfunction_attribute};
 use kopt_passes::Arch;
-use kopt_passes::interface::{self, Parameter};
+use kopt_passes::interface;
 use smallvec::SmallVec;
 
 use super::code::Code;
@@ -14,7 +14,7 @@ use super::context::Context;
 use super::driver_version;
 use crate::backend::{Entry, Limits, Loaded};
 use crate::compile::Target;
-use crate::{Argument, Dim3, Error, Launch, Module, Options, Result, gate};
+use crate::{Argument, Dim3, Error, Launch, Module, Options, Result, abi, gate};
 
 /// The static and dynamic shared bytes that a block may have before its kernel opts in to more.
 const SHARED_BYTES_BY_DEFAULT: usize = 48 * 1024;
@@ -138,8 +138,10 @@ impl Entry for Function {
         } else {
             cuda::launch_kernel
         };
-        let mut pointers = SmallVec::new();
-        point_at(&self.signature.parameters, arguments, &mut pointers);
+        let mut pointers = SmallVec::<[*mut c_void; 64]>::new();
+        for (parameter, argument) in self.signature.parameters.iter().zip(arguments) {
+            abi::expand(parameter, argument, |value| pointers.push(value.as_ptr().cast_mut().cast()));
+        }
         // The gate has held each number to a limit that fits 32 bits.
         let narrow = |Dim3([x, y, z])| (x as u32, y as u32, z as u32);
         let (grid, block, shared) = (narrow(launch.grid), narrow(launch.block), launch.shared_bytes as u32);
@@ -151,29 +153,5 @@ impl Entry for Function {
         })?;
         context.note_launch(&self.name, &self.code);
         Ok(())
-    }
-}
-
-/// The kernel ABI. Every value already lies in its argument in the form that the kernel takes, so none is copied.
-fn point_at(parameters: &[Parameter], arguments: &[Argument], pointers: &mut SmallVec<[*mut c_void; 64]>) {
-    const { assert!(size_of::<usize>() == size_of::<i64>()) };
-    fn pointer<T: ?Sized>(value: &T) -> *mut c_void {
-        std::ptr::from_ref(value).cast_mut().cast()
-    }
-    fn dynamic<T>(wanted: &[Option<i64>], values: &[T]) -> impl Iterator<Item = *mut c_void> {
-        wanted.iter().zip(values).filter(|(wanted, _)| wanted.is_none()).map(|(_, value)| pointer(value))
-    }
-    for pair in parameters.iter().zip(arguments) {
-        match pair {
-            (_, Argument::Scalar(scalar)) => pointers.push(pointer(scalar.bytes())),
-            (Parameter::Array(wanted), Argument::Array(array)) => {
-                pointers.push(pointer(&array.address));
-                pointers.extend(dynamic(&wanted.shape, array.shape()));
-                pointers.extend(dynamic(wanted.strides.as_deref().unwrap_or_default(), array.strides()));
-            }
-            (Parameter::Scalar { .. }, Argument::Array(_)) => {
-                unreachable!("the gate refuses an array for a scalar")
-            }
-        }
     }
 }

@@ -53,7 +53,8 @@ const SHARED: usize = 0;
 
 impl<'a> Checker<'a> {
     pub fn new(grid: &'a Grid<'a>, findings: Rc<RefCell<Findings>>) -> Self {
-        let written = grid.regions.iter().filter(|region| region.written).map(|region| region.addresses.clone());
+        let written =
+            grid.regions.iter().filter(|region| region.written).map(|region| region.addresses.clone());
         Self {
             reporter: Reporter { grid, findings },
             clock: Clock::new(),
@@ -92,7 +93,8 @@ impl<'a> Checker<'a> {
     }
 
     pub fn sync_warp(&mut self, warp: usize, members: u32, mask: u32) {
-        self.clock.sync_warp((0..32).filter(|lane| members >> lane & 1 == 1).map(|lane| warp * 32 + lane), mask);
+        self.clock
+            .sync_warp((0..32).filter(|lane| members >> lane & 1 == 1).map(|lane| warp * 32 + lane), mask);
     }
 
     /// All threads that have not ended are at a barrier, each at the site given.
@@ -102,7 +104,8 @@ impl<'a> Checker<'a> {
         for (other, elsewhere) in waiters.filter(|(_, elsewhere)| *elsewhere != site) {
             let (block, name) = (self.clock.block.number, |thread| self.name(thread));
             self.reporter.report(Kind::DivergentBarrier, block, [site, elsewhere], || {
-                let message = format!("threads of one block meet at different barriers: {} waits here", name(thread));
+                let message =
+                    format!("threads of one block meet at different barriers: {} waits here", name(thread));
                 (message, Some(format!("{} waits here", name(other))))
             });
         }
@@ -111,7 +114,13 @@ impl<'a> Checker<'a> {
     pub fn shuffle(&mut self, thread: usize, site: SiteId, source: usize, mask: u32) {
         if mask >> source & 1 == 0 {
             self.reporter.report(Kind::ShuffleOutsideMask, self.clock.block.number, [site; 2], || {
-                (format!("a shuffle reads lane {source}, outside its mask {mask:#010x}, in {}", self.name(thread)), None)
+                (
+                    format!(
+                        "a shuffle reads lane {source}, outside its mask {mask:#010x}, in {}",
+                        self.name(thread)
+                    ),
+                    None,
+                )
             });
         }
     }
@@ -122,13 +131,28 @@ impl<'a> Checker<'a> {
 
     /// A load, or a store that is about to happen. `unchanged` says whether that stores what is there already.
     #[inline]
-    pub fn plain(&mut self, thread: usize, site: SiteId, address: u64, access: &Access, unchanged: impl Fn() -> bool) {
+    pub fn plain(
+        &mut self,
+        thread: usize,
+        site: SiteId,
+        address: u64,
+        access: &Access,
+        unchanged: impl Fn() -> bool,
+    ) {
         let class = if access.writes { Class::Write } else { Class::Read };
         self.access(Current { thread, site, class, reads: access.reads }, address, access.bytes, unchanged);
     }
 
     /// An atomic op that has just happened.
-    pub fn atomic(&mut self, thread: usize, site: SiteId, address: u64, access: &Access, scope: Scope, order: Order) {
+    pub fn atomic(
+        &mut self,
+        thread: usize,
+        site: SiteId,
+        address: u64,
+        access: &Access,
+        scope: Scope,
+        order: Order,
+    ) {
         if access.reads {
             self.clock.atomic_read(thread, address, scope, order);
         }
@@ -145,7 +169,8 @@ impl<'a> Checker<'a> {
             return;
         };
         let cells = self.shadows[region].cells(address, bytes);
-        let checked = cells.and_then(|mut cells| cells.try_for_each(|cell| self.touch(current, region, cell, &unchanged)));
+        let checked = cells
+            .and_then(|mut cells| cells.try_for_each(|cell| self.touch(current, region, cell, &unchanged)));
         if let Err(error) = checked {
             self.shadows[region] = Shadow::new(0..0);
             self.exhausted = Some(error);
@@ -153,7 +178,13 @@ impl<'a> Checker<'a> {
     }
 
     #[inline]
-    fn touch(&mut self, current: Current, region: usize, cell: usize, unchanged: impl Fn() -> bool) -> io::Result<()> {
+    fn touch(
+        &mut self,
+        current: Current,
+        region: usize,
+        cell: usize,
+        unchanged: impl Fn() -> bool,
+    ) -> io::Result<()> {
         let record = Record::new(Event { thread: current.thread, time: self.clock.now }, current.site);
         let [write, _] = self.shadows[region].get(Class::Write, cell);
         if let Some(write) = write.filter(|write| !self.clock.happens_before(write.event(), current.thread)) {
@@ -197,7 +228,8 @@ impl<'a> Checker<'a> {
             let action = &self.reporter.grid.program.sites[site as usize].action;
             matches!(action, Action::Access(Access { atomic: Some((Scope::Block, _)), .. }))
         };
-        !is_narrow(site) && !is_narrow(earlier.site()) || self.clock.block_at(earlier.event().time) == self.clock.block.number
+        !is_narrow(site) && !is_narrow(earlier.site())
+            || self.clock.block_at(earlier.event().time) == self.clock.block.number
     }
 
     /// Which of a cell's two records of its class the access replaces, if any.
@@ -210,9 +242,12 @@ impl<'a> Checker<'a> {
         // The further apart two threads are, the fewer ops can order both before a third.
         let Some(second) = second.map(Record::event) else { return Some(1) };
         let first = first.event();
-        let distance = |other: Event| (!self.clock.share_turn(first.time, other.time), first.thread / 32 != other.thread / 32);
+        let distance = |other: Event| {
+            (!self.clock.share_turn(first.time, other.time), first.thread / 32 != other.thread / 32)
+        };
         let own = Event { thread: current.thread, time: self.clock.now };
-        (distance(own) >= distance(second) || self.clock.is_plainly_before(second, current.thread)).then_some(1)
+        (distance(own) >= distance(second) || self.clock.is_plainly_before(second, current.thread))
+            .then_some(1)
     }
 
     #[cold]
@@ -246,9 +281,16 @@ impl Reporter<'_> {
     }
 
     /// `words` gives the message for the first site, and the note for the second.
-    fn report(&self, kind: Kind, block: u64, pair: [SiteId; 2], words: impl FnOnce() -> (String, Option<String>)) {
+    fn report(
+        &self,
+        kind: Kind,
+        block: u64,
+        pair: [SiteId; 2],
+        words: impl FnOnce() -> (String, Option<String>),
+    ) {
         self.findings.borrow_mut().add(kind, pair, block, || {
-            let ([first, second], (message, note)) = (pair.map(|site| &self.grid.program.sites[site as usize]), words());
+            let ([first, second], (message, note)) =
+                (pair.map(|site| &self.grid.program.sites[site as usize]), words());
             let add = |error: Diagnostic, note| error.with_note(second.location(), note);
             note.into_iter().fold(first.error(message), add)
         });

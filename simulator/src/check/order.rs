@@ -117,10 +117,13 @@ impl Clock {
             return true;
         }
         self.searches += 1;
-        let mut pending = Vec::from_iter([self.block.known, own.and_then(|own| own.known)].into_iter().flatten());
+        let mut pending =
+            Vec::from_iter([self.block.known, own.and_then(|own| own.known)].into_iter().flatten());
         while let Some(node) = pending.pop() {
             let node = &mut self.nodes[node as usize];
-            if node.time < event.time || std::mem::replace(&mut node.last_search, self.searches) == self.searches {
+            if node.time < event.time
+                || std::mem::replace(&mut node.last_search, self.searches) == self.searches
+            {
                 continue;
             }
             if let Some(release) = node.release.as_ref().filter(|release| release.block == block)
@@ -225,7 +228,8 @@ impl Clock {
     /// All that happens before this point in the thread.
     fn release(&mut self, thread: usize) -> Known {
         let ThreadClock { known, lanes, .. } = self.thread(thread).clone();
-        let release = Release { block: self.block.number, thread, last_barrier: self.block.last_barrier, lanes };
+        let release =
+            Release { block: self.block.number, thread, last_barrier: self.block.last_barrier, lanes };
         let time = self.tick();
         self.add(Node { time, parents: [self.block.known, known], release: Some(release), last_search: 0 })
     }
@@ -270,7 +274,8 @@ impl BlockClock {
 
 /// Whether an earlier event of the same block happens before a point in `thread`.
 fn is_ordered_in_block(event: Event, thread: usize, last_barrier: Time, lanes: Option<&[Time; 32]>) -> bool {
-    let through_warp = |lanes: &[Time; 32]| event.thread / 32 == thread / 32 && event.time <= lanes[event.thread % 32];
+    let through_warp =
+        |lanes: &[Time; 32]| event.thread / 32 == thread / 32 && event.time <= lanes[event.thread % 32];
     event.thread == thread || event.time <= last_barrier || lanes.is_some_and(through_warp)
 }
 

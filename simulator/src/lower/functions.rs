@@ -24,7 +24,10 @@ pub struct Calls<'c>(Vec<(func::CallOp<'c>, Function<'c>)>);
 impl<'c> Calls<'c> {
     pub fn of(program: &Program<'c>) -> Self {
         let with_callee = |call: func::CallOp<'c>| {
-            program.lookup::<Function>(call.callee()).filter(|callee| callee.entry().is_some()).map(|callee| (call, callee))
+            program
+                .lookup::<Function>(call.callee())
+                .filter(|callee| callee.entry().is_some())
+                .map(|callee| (call, callee))
         };
         Self(program.op.all().into_iter().filter_map(with_callee).collect())
     }
@@ -32,22 +35,31 @@ impl<'c> Calls<'c> {
     /// The functions that both call and are called.
     pub fn may_recurse(&self) -> Vec<Function<'c>> {
         let called = IndexSet::<_>::from_iter(self.0.iter().map(|(_, callee)| *callee));
-        let callers = IndexSet::<_>::from_iter(self.0.iter().filter_map(|(call, _)| call.enclosing::<Function>()));
+        let callers =
+            IndexSet::<_>::from_iter(self.0.iter().filter_map(|(call, _)| call.enclosing::<Function>()));
         called.intersection(&callers).copied().collect()
     }
 }
 
 /// Also renames every function, since the host's own code may have any name. Returns the sites.
 pub fn finish<'c>(program: &Program<'c>, calls: Calls<'c>, mut runtime: Runtime<'c>) -> Vec<Site> {
-    let b = Builder::at_end(program.op.region(0).entry().expect("a module has a body"), program.op.location());
-    let (defined, imports): (Vec<_>, _) = program.functions().into_iter().partition(|function| function.entry().is_some());
-    let names: IndexMap<_, _> = defined.into_iter().zip(0..).map(|(old, number)| (old, format!("kopt.{number}"))).collect();
+    let b =
+        Builder::at_end(program.op.region(0).entry().expect("a module has a body"), program.op.location());
+    let (defined, imports): (Vec<_>, _) =
+        program.functions().into_iter().partition(|function| function.entry().is_some());
+    let names: IndexMap<_, _> =
+        defined.into_iter().zip(0..).map(|(old, number)| (old, format!("kopt.{number}"))).collect();
     for (call, callee) in calls.0 {
-        call.set_operands(&Vec::from_iter([runtime.thread(Builder::before(*call))].into_iter().chain(call.operands())));
+        call.set_operands(&Vec::from_iter(
+            [runtime.thread(Builder::before(*call))].into_iter().chain(call.operands()),
+        ));
         call.set_callee(&names[&callee]).remove_attribute("arg_attrs");
     }
     // The others were refused if they are called.
-    imports.into_iter().filter(|import| crate::libdevice::host_function(import.symbol()).is_none()).for_each(|import| import.erase());
+    imports
+        .into_iter()
+        .filter(|import| crate::libdevice::host_function(import.symbol()).is_none())
+        .for_each(|import| import.erase());
 
     let mut kernels = 0..;
     for (old, name) in names {
@@ -61,7 +73,13 @@ pub fn finish<'c>(program: &Program<'c>, calls: Calls<'c>, mut runtime: Runtime<
         new.body().take_body(old.region(0));
         new.body().entry().expect("it has the old body").insert_argument(0, b.pointer(), b.location);
         if old.is_kernel() {
-            define_entry(&mut runtime, b, &entry_name(kernels.next().unwrap_or_default()), &name, &parameters);
+            define_entry(
+                &mut runtime,
+                b,
+                &entry_name(kernels.next().unwrap_or_default()),
+                &name,
+                &parameters,
+            );
         }
         old.erase();
     }
@@ -88,9 +106,16 @@ fn define<'c>(b: Builder<'c>, name: &str, parameters: &[Type<'c>], results: &[Ty
     op.set_arg_attrs(Attr::array(*b, &dictionaries))
 }
 
-fn define_entry<'c>(runtime: &mut Runtime<'c>, b: Builder<'c>, name: &str, kernel: &str, parameters: &[Type<'c>]) {
+fn define_entry<'c>(
+    runtime: &mut Runtime<'c>,
+    b: Builder<'c>,
+    name: &str,
+    kernel: &str,
+    parameters: &[Type<'c>],
+) {
     let body = define(b, name, &[b.pointer()], &[]).body().add_block(&[b.pointer(); 2], b.location);
-    let (b, [thread, packed]) = (Builder::at_end(body, b.location), [0, 1].map(|index| body.arguments()[index]));
+    let (b, [thread, packed]) =
+        (Builder::at_end(body, b.location), [0, 1].map(|index| body.arguments()[index]));
     let argument = |(index, ty): (usize, &Type<'c>)| -> Value<'c> {
         let address = b.offset(packed, b.int(8), b.i64((index * ARGUMENT_BYTES) as i64));
         llvm::LoadOp::build(b, *ty, address).set_alignment(1).result()

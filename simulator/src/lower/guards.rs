@@ -43,7 +43,13 @@ pub fn freeze_branches(root: Op) {
 fn loop_headers(region: Region) -> IndexSet<Block> {
     let blocks = IndexSet::<_>::from_iter(region.blocks_in_dominance_order());
     let backwards = |(position, block): (usize, &Block<'_>)| {
-        Vec::from_iter(block.successors().iter().filter_map(|next| blocks.get_index_of(next)).filter(|&next| next <= position))
+        Vec::from_iter(
+            block
+                .successors()
+                .iter()
+                .filter_map(|next| blocks.get_index_of(next))
+                .filter(|&next| next <= position),
+        )
     };
     blocks.iter().enumerate().flat_map(backwards).map(|position| blocks[position]).collect()
 }
@@ -52,16 +58,23 @@ fn loop_headers(region: Region) -> IndexSet<Block> {
 fn repeated_block(op: Op) -> Option<Block> {
     match scf::Any::of(op)? {
         scf::Any::For(op) if is_short(op) => None,
-        scf::Any::For(_) | scf::Any::While(_) | scf::Any::Parallel(_) | scf::Any::Forall(_) => op.region(0).entry(),
+        scf::Any::For(_) | scf::Any::While(_) | scf::Any::Parallel(_) | scf::Any::Forall(_) => {
+            op.region(0).entry()
+        }
         _ => None,
     }
 }
 
 fn is_short(op: scf::ForOp) -> bool {
-    let small = |value: Value, least| value.as_constant().is_some_and(|value| (least..=SHORT_LOOP).contains(&value));
+    let small =
+        |value: Value, least| value.as_constant().is_some_and(|value| (least..=SHORT_LOOP).contains(&value));
     let is_wide = op.step().ty().bits() >= Some(16);
     let is_innermost = || !op.descendants().into_iter().any(|op| op.is::<scf::ForOp>());
-    small(op.lower_bound(), 0) && small(op.upper_bound(), 0) && small(op.step(), 1) && is_wide && is_innermost()
+    small(op.lower_bound(), 0)
+        && small(op.upper_bound(), 0)
+        && small(op.step(), 1)
+        && is_wide
+        && is_innermost()
 }
 
 /// Yields now and then, so that other threads run and a launch can be cancelled.
@@ -74,7 +87,8 @@ fn burn_fuel<'c>(runtime: &mut Runtime<'c>, b: Builder<'c>) {
 }
 
 fn guard_stack<'c>(runtime: &mut Runtime<'c>, function: Function<'c>) {
-    let b = Builder::at_start(function.entry().expect("a function that calls has a body"), function.location());
+    let b =
+        Builder::at_start(function.entry().expect("a function that calls has a body"), function.location());
     let stack = llvm::CallIntrinsicOp::build(b, Some(b.pointer()), "llvm.stacksave", &[], &[], &[]).result();
     let has_room = arith::cmpi(b, CmpIPredicate::Ugt, word(b, stack), runtime.get(b, register!(stack_floor)));
     require(b, has_room, "stack overflow: the recursion is too deep", &[]);
@@ -106,9 +120,8 @@ enum Division {
 fn guard_division<'c>(b: Builder<'c>, op: Op<'c>) {
     use {arith::Any as A, index::Any as I};
     let division = match (A::of(op), I::of(op)) {
-        (Some(A::DivUI(_) | A::CeilDivUI(_) | A::RemUI(_)), _) | (_, Some(I::DivU(_) | I::CeilDivU(_) | I::RemU(_))) => {
-            Division::Unsigned
-        }
+        (Some(A::DivUI(_) | A::CeilDivUI(_) | A::RemUI(_)), _)
+        | (_, Some(I::DivU(_) | I::CeilDivU(_) | I::RemU(_))) => Division::Unsigned,
         (Some(A::DivSI(_) | A::CeilDivSI(_) | A::FloorDivSI(_)), _)
         | (_, Some(I::DivS(_) | I::CeilDivS(_) | I::FloorDivS(_))) => Division::SignedQuotient,
         (Some(A::RemSI(_)), _) | (_, Some(I::RemS(_))) => Division::SignedRemainder,
@@ -119,14 +132,20 @@ fn guard_division<'c>(b: Builder<'c>, op: Op<'c>) {
     }
     let (ty, bits) = (op.result().ty(), op.result().ty().scalar().bits().unwrap_or(64));
     let freeze = |lane| b.resize(llvm::freeze(b, b.resize(lane, b.int(bits as u32))), ty.scalar());
-    let [dividends, mut divisors] = [0, 1].map(|i| Vec::from_iter(lanes::split(b, op.operand(i)).into_iter().map(freeze)));
+    let [dividends, mut divisors] =
+        [0, 1].map(|i| Vec::from_iter(lanes::split(b, op.operand(i)).into_iter().map(freeze)));
     for (dividend, divisor) in dividends.iter().zip(&mut divisors) {
         require(b, b.compare(*divisor, CmpIPredicate::Ne, 0), "integer division by zero", &[]);
         let (is_minus_one, one) = (b.compare(*divisor, CmpIPredicate::Eq, -1), b.constant(ty.scalar(), 1));
         if division == Division::SignedQuotient {
             let least = arith::shli(b, one, b.constant(ty.scalar(), bits as i64 - 1));
             let overflows = arith::andi(b, is_minus_one, arith::cmpi(b, CmpIPredicate::Eq, *dividend, least));
-            require(b, b.not(overflows), &format!("integer overflow: the least {} is divided by -1", ty.scalar()), &[]);
+            require(
+                b,
+                b.not(overflows),
+                &format!("integer overflow: the least {} is divided by -1", ty.scalar()),
+                &[],
+            );
         } else if division == Division::SignedRemainder {
             // The remainder is 0 either way, but the host would trap on the least dividend.
             *divisor = arith::select(b, is_minus_one, one, *divisor);

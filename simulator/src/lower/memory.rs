@@ -25,29 +25,50 @@ pub struct HostMemory<'a, 'c> {
 
 impl<'a, 'c> HostMemory<'a, 'c> {
     pub fn new(runtime: &'a mut Runtime<'c>, variables: &'a Variables, checks: bool) -> Self {
-        Self { runtime, variables, checks, with_locals: IndexSet::new(), local_bytes: 0, dynamic_alignment: 16 }
+        Self {
+            runtime,
+            variables,
+            checks,
+            with_locals: IndexSet::new(),
+            local_bytes: 0,
+            dynamic_alignment: 16,
+        }
     }
 
     /// A bare pointer does not say which array it is from, so the runtime looks each one up.
     pub fn guard_pointers(&mut self, program: &Program<'c>) -> Result<'c> {
         for op in program.op.descendants() {
             let size = |ty: Type| {
-                let refusal = || op.error(format!("the simulator cannot run '{}' on {ty}; use a GPU", op.name()));
+                let refusal =
+                    || op.error(format!("the simulator cannot run '{}' on {ty}; use a GPU", op.name()));
                 ty.bits().map(|bits| bits.div_ceil(8)).ok_or_else(refusal)
             };
             match llvm::Any::of(op) {
                 Some(llvm::Any::Load(load)) if load.ordering() == AtomicOrdering::NotAtomic => {
-                    self.dereference(*load.set_alignment(1), 0, Access::plain(size(load.result().ty())?, false));
+                    self.dereference(
+                        *load.set_alignment(1),
+                        0,
+                        Access::plain(size(load.result().ty())?, false),
+                    );
                 }
                 Some(llvm::Any::Store(store)) if store.ordering() == AtomicOrdering::NotAtomic => {
-                    self.dereference(*store.set_alignment(1), 1, Access::plain(size(store.value().ty())?, true));
+                    self.dereference(
+                        *store.set_alignment(1),
+                        1,
+                        Access::plain(size(store.value().ty())?, true),
+                    );
                 }
                 Some(llvm::Any::Alloca(alloca)) if alloca.array_size().as_constant().is_some() => {
                     let count = alloca.array_size().as_constant().unwrap_or(0) as u64;
                     let bytes = size(alloca.elem_type())?.next_power_of_two().saturating_mul(count);
-                    let function = op.enclosing::<Function>().and_then(Function::entry).expect("it is in a body");
+                    let function =
+                        op.enclosing::<Function>().and_then(Function::entry).expect("it is in a body");
                     let alignment = alloca.alignment().unwrap_or(16) as u64;
-                    op.replace(&[self.allocate(Builder::at_start(function, op.location()), bytes, alignment)]);
+                    op.replace(&[self.allocate(
+                        Builder::at_start(function, op.location()),
+                        bytes,
+                        alignment,
+                    )]);
                 }
                 Some(llvm::Any::Load(_) | llvm::Any::Store(_) | llvm::Any::Alloca(_)) => {
                     return Err(op.error(format!(
@@ -66,7 +87,10 @@ impl<'a, 'c> HostMemory<'a, 'c> {
         for function in self.with_locals {
             let entry = Builder::at_start(function.entry().expect("it has a body"), function.location());
             let top = self.runtime.get(entry, register!(locals_top));
-            function.returns().into_iter().for_each(|op| self.runtime.set(Builder::before(op), register!(locals_top), top));
+            function
+                .returns()
+                .into_iter()
+                .for_each(|op| self.runtime.set(Builder::before(op), register!(locals_top), top));
         }
         (self.local_bytes, self.dynamic_alignment)
     }
@@ -77,7 +101,7 @@ impl<'a, 'c> HostMemory<'a, 'c> {
         let import = callee.filter(|callee| callee.entry().is_none());
         let Some(signature) = import.and_then(|import| libdevice::signature(import.symbol())) else { return };
         for (operand, kind) in signature.parameters.iter().enumerate() {
-            if let Kind::Pointer { bytes } = *kind {
+            if let Kind::Pointer { bytes: bytes @ 1.. } = *kind {
                 self.dereference(op, operand, Access::plain(bytes.into(), true));
             }
         }
@@ -108,7 +132,12 @@ impl<'a, 'c> HostMemory<'a, 'c> {
 impl<'c> Memory<'c> for HostMemory<'_, 'c> {
     const TRACKS_ALLOCATIONS: bool = true;
 
-    fn variable(&mut self, _: &mut Program<'c>, b: Builder<'c>, global: memref::GlobalOp<'c>) -> Result<'c, Value<'c>> {
+    fn variable(
+        &mut self,
+        _: &mut Program<'c>,
+        b: Builder<'c>,
+        global: memref::GlobalOp<'c>,
+    ) -> Result<'c, Value<'c>> {
         Ok(match self.variables.shared.get(global.sym_name()) {
             Some(&offset) => b.offset(self.pointer_in(b, register!(shared)), b.int(8), b.i64(offset as i64)),
             None => {
@@ -118,11 +147,22 @@ impl<'c> Memory<'c> for HostMemory<'_, 'c> {
         })
     }
 
-    fn local(&mut self, _: &mut Program<'c>, b: Builder<'c>, bytes: u64, alignment: u64) -> Result<'c, Value<'c>> {
+    fn local(
+        &mut self,
+        _: &mut Program<'c>,
+        b: Builder<'c>,
+        bytes: u64,
+        alignment: u64,
+    ) -> Result<'c, Value<'c>> {
         Ok(self.allocate(b, bytes, alignment))
     }
 
-    fn dynamic_shared(&mut self, _: &mut Program<'c>, b: Builder<'c>, alignment: u64) -> Result<'c, (Value<'c>, Value<'c>)> {
+    fn dynamic_shared(
+        &mut self,
+        _: &mut Program<'c>,
+        b: Builder<'c>,
+        alignment: u64,
+    ) -> Result<'c, (Value<'c>, Value<'c>)> {
         self.dynamic_alignment = self.dynamic_alignment.max(alignment);
         let bytes = self.runtime.get(b, register!(dynamic_shared_bytes));
         Ok((self.pointer_in(b, register!(dynamic_shared)), b.resize(bytes, b.index())))
@@ -138,13 +178,17 @@ impl<'c> Memory<'c> for HostMemory<'_, 'c> {
         // A poison index could pass the check as one address and be used as another.
         let (address, bytes) = (llvm::freeze(b, access.address), access.bytes);
         let (list, shape) = (vec!["{}"; access.indices.len()].join(", "), sizes(b, access.array));
-        let message = format!("index [{list}] is out of bounds for shape [{list}], and leaves the allocation");
+        let message =
+            format!("index [{list}] is out of bounds for shape [{list}], and leaves the allocation");
         require(b, is_inside(b, access.array, address, bytes), &message, &[access.indices, &shape].concat());
 
         // The host needs the alignment only for an atomic op.
         if access.alignment > 1 && (self.checks || matches!(access.kind, AccessKind::Atomic { .. })) {
             let excess = arith::andi(b, word(b, address), b.i64(access.alignment as i64 - 1));
-            let message = format!("misaligned access: the address is {{}} bytes past a multiple of {}", access.alignment);
+            let message = format!(
+                "misaligned access: the address is {{}} bytes past a multiple of {}",
+                access.alignment
+            );
             require(b, b.compare(excess, CmpIPredicate::Eq, 0), &message, &[b.resize(excess, b.index())]);
         }
         let (described, extra) = match access.kind {

@@ -87,7 +87,8 @@ fn lower_kernel_ops(root: Op, checks: bool) -> Result<Lowered> {
             "the simulator takes at most {MAX_SITES} accesses and checks in a module, and aligns to at most {PAGE} bytes"
         )));
     }
-    let needs = Needs { frame_bytes: frame_bytes(root), recursion_bytes, local_bytes: local_bytes + recursion_bytes };
+    let needs =
+        Needs { frame_bytes: frame_bytes(root), recursion_bytes, local_bytes: local_bytes + recursion_bytes };
     let offsets = variables.shared_bytes.iter().map(|bytes| bytes.next_multiple_of(dynamic_alignment));
     Ok(Lowered { sites, dynamic_shared_offsets: offsets.collect(), globals: variables.globals, needs })
 }

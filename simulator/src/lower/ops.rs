@@ -129,7 +129,8 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     fn lane(&mut self) -> Value<'c> {
-        let [row, x] = [register!(row_start), register!(thread_id)].map(|register| self.runtime.get(self.b, register));
+        let [row, x] =
+            [register!(row_start), register!(thread_id)].map(|register| self.runtime.get(self.b, register));
         arith::andi(self.b, arith::addi(self.b, row, x), self.b.i64(31))
     }
 

@@ -3,6 +3,7 @@
 use kopt_dialects::ir::Op;
 use kopt_dialects::ops::{func, gpu, llvm, vector};
 use kopt_dialects::{Function, Result};
+use kopt_passes::libdevice;
 use kopt_passes::program::Program;
 
 use crate::libdevice::host_function;
@@ -24,7 +25,12 @@ fn refusal<'c>(program: &Program<'c>, op: Op<'c>) -> Option<String> {
     if let Some(call) = op.cast::<func::CallOp>() {
         let name = call.callee();
         let is_import = program.lookup::<Function>(name)?.entry().is_none();
-        return (is_import && host_function(name).is_none()).then(|| format!("'{name}', which is linked CUDA code"));
+        let cause = if name.starts_with(libdevice::PREFIX) {
+            "has no version for the host"
+        } else {
+            "is linked CUDA code"
+        };
+        return (is_import && host_function(name).is_none()).then(|| format!("'{name}', which {cause}"));
     }
     let runs = match (op.dialect(), G::of(op), L::of(op)) {
         (.., Some(L::InlineAsm(_))) => return Some("inline PTX".into()),

@@ -33,7 +33,8 @@ impl Variables {
             IndexSet::<_>::from_iter(ops.filter_map(|op| Some(op.cast::<memref::GetGlobalOp>()?.name())))
         };
         let mut users = IndexMap::<&str, Vec<usize>>::new();
-        let mut variables = Self { globals: IndexMap::new(), shared: IndexMap::new(), shared_bytes: Vec::new() };
+        let mut variables =
+            Self { globals: IndexMap::new(), shared: IndexMap::new(), shared_bytes: Vec::new() };
         for (number, names) in kernels.map(named).enumerate() {
             names.into_iter().for_each(|name| users.entry(name).or_default().push(number));
             variables.shared_bytes.push(0);

@@ -101,7 +101,10 @@ impl<'a> Block<'a> {
             }
         }
         core.check(|checker| checker.leave_block(self.is_finished()));
-        core.checker.as_ref().and_then(|checker| checker.borrow_mut().exhausted.take()).map_or(Ok(()), Err)?;
+        core.checker
+            .as_ref()
+            .and_then(|checker| checker.borrow_mut().exhausted.take())
+            .map_or(Ok(()), Err)?;
         core.grid.poll_cancel()?;
         Ok(match self.live {
             0 => State::Finished,
@@ -131,7 +134,13 @@ impl<'a> Block<'a> {
     }
 
     /// Runs a fiber from thread `first` on until it stops, and returns the thread that it stopped in.
-    fn resume(&mut self, core: &mut Core<'a>, mut fiber: Fiber<'a>, first: usize, answer: u64) -> Result<usize, Failure> {
+    fn resume(
+        &mut self,
+        core: &mut Core<'a>,
+        mut fiber: Fiber<'a>,
+        first: usize,
+        answer: u64,
+    ) -> Result<usize, Failure> {
         let stop = fiber.resume(answer);
         let thread = fiber.thread().number();
         match stop {
@@ -197,7 +206,9 @@ impl<'a> Block<'a> {
         if self.at_barrier.len() < self.live.max(1) {
             return;
         }
-        core.check(|checker| checker.barrier(self.at_barrier.iter().map(|waiter| (waiter.thread, waiter.site))));
+        core.check(|checker| {
+            checker.barrier(self.at_barrier.iter().map(|waiter| (waiter.thread, waiter.site)))
+        });
         let count = self.at_barrier.iter().filter(|waiter| waiter.predicate).count() as u64;
         let answer = (self.live as u64) << 32 | count;
         self.ready.extend(self.at_barrier.drain(..).map(|waiter| (waiter.thread, answer)));
@@ -231,9 +242,11 @@ impl<'a> Block<'a> {
     /// Says where each group of threads waits.
     pub fn report_deadlock(&self, core: &Core) {
         let sites = &core.grid.program.sites;
-        let at_barriers = self.at_barrier.iter().chain(&self.at_grid_sync).map(|waiter| (waiter.thread, waiter.site, None));
+        let at_barriers =
+            self.at_barrier.iter().chain(&self.at_grid_sync).map(|waiter| (waiter.thread, waiter.site, None));
         let in_warps = self.warps.iter().enumerate().flat_map(|(number, warp)| {
-            warp::lanes(warp.waiting).map(move |lane| (number * 32 + lane, warp.calls[lane].site, Some(warp.calls[lane].mask)))
+            warp::lanes(warp.waiting)
+                .map(move |lane| (number * 32 + lane, warp.calls[lane].site, Some(warp.calls[lane].mask)))
         });
         let mut waiters = Vec::from_iter(at_barriers.chain(in_warps));
         waiters.sort_unstable();
@@ -254,7 +267,8 @@ impl<'a> Block<'a> {
                 _ => "the whole block".into(),
             };
             let (noun, verb) = if threads.len() == 1 { ("thread", "waits") } else { ("threads", "wait") };
-            error = error.with_note(site.location(), format!("{noun} {} {verb} here for {awaited}", runs(&threads)));
+            error = error
+                .with_note(site.location(), format!("{noun} {} {verb} here for {awaited}", runs(&threads)));
         }
         core.findings.borrow_mut().add(Kind::Deadlock, [first; 2], self.number, || error);
     }

@@ -40,7 +40,8 @@ impl<'a> Fiber<'a> {
     pub fn new(core: &mut Core<'a>) -> io::Result<Self> {
         let needs = &core.grid.program.needs;
         let reserve = (RUNTIME_BYTES + needs.frame_bytes).next_multiple_of(PAGE);
-        let [locals, depth] = [needs.local_bytes, needs.recursion_bytes].map(|bytes| bytes.next_multiple_of(PAGE));
+        let [locals, depth] =
+            [needs.local_bytes, needs.recursion_bytes].map(|bytes| bytes.next_multiple_of(PAGE));
         let memory = Buffer::sparse((locals + reserve + depth + PAGE) as usize)?;
         let Range { start, end } = memory.addresses();
         // Stacks that all began at a page's edge would compete for the same few cache sets.
@@ -54,7 +55,9 @@ impl<'a> Fiber<'a> {
         let pointer = Rc::as_ptr(&thread);
         // SAFETY: the fiber keeps the thread alive for as long as the coroutine, and outlives nothing that it borrows.
         let coroutine = unsafe {
-            Coroutine::with_stack_unchecked(stack, move |yielder: &Yielder<u64, Stop>, _| (*pointer).serve(yielder))
+            Coroutine::with_stack_unchecked(stack, move |yielder: &Yielder<u64, Stop>, _| {
+                (*pointer).serve(yielder)
+            })
         };
         Self { coroutine, thread, memory }
     }

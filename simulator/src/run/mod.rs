@@ -50,16 +50,34 @@ pub struct Region {
 }
 
 impl<'a> Grid<'a> {
-    pub fn new(program: &'a Program, kernel: &'a Kernel, launch: &'a Launch<'a>, regions: Vec<Region>) -> Self {
+    pub fn new(
+        program: &'a Program,
+        kernel: &'a Kernel,
+        launch: &'a Launch<'a>,
+        regions: Vec<Region>,
+    ) -> Self {
         let blocks = launch.grid.iter().product();
-        Self { program, kernel, launch, regions, blocks, next_block: 0.into(), faulted: false.into(), abandoned: false.into() }
+        Self {
+            program,
+            kernel,
+            launch,
+            regions,
+            blocks,
+            next_block: 0.into(),
+            faulted: false.into(),
+            abandoned: false.into(),
+        }
     }
 
     pub fn run(&self) -> Result<(), Failure> {
         static CORES: LazyLock<u64> =
             LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get) as u64);
         // One worker makes the checker deterministic, and has every block at hand for a `grid_sync`.
-        let workers = if self.program.checks || self.kernel.signature.cooperative { 1 } else { self.blocks.min(*CORES) };
+        let workers = if self.program.checks || self.kernel.signature.cooperative {
+            1
+        } else {
+            self.blocks.min(*CORES)
+        };
         // Neighbouring blocks use neighbouring memory, and a claim costs as much as a small block.
         let batch = (self.blocks / workers / 16).clamp(1, 64);
 
@@ -69,7 +87,8 @@ impl<'a> Grid<'a> {
             let unclaimed = self.blocks.saturating_sub(self.next_block.load(Relaxed));
             let help = || Worker::new(self, batch).finish();
             // If the system has no more threads to give, the others do the work.
-            let spawn = |_| std::thread::Builder::new().name("kopt-simulator".into()).spawn_scoped(scope, help).ok();
+            let spawn =
+                |_| std::thread::Builder::new().name("kopt-simulator".into()).spawn_scoped(scope, help).ok();
             let helpers = Vec::from_iter((0..unclaimed.min(workers - 1)).filter_map(spawn));
             let own = first.finish();
             let theirs = helpers.into_iter().map(|helper| helper.join().expect("a worker does not panic"));

@@ -141,7 +141,12 @@ impl<'a> Thread<'a> {
         self.yielder.set(yielder);
         loop {
             // SAFETY: the registers start the thread, as `act` expects, and the arguments were packed for this kernel.
-            unsafe { (self.grid.kernel.entry)(ptr::from_ref(self).cast(), self.grid.launch.arguments.bytes.as_ptr()) };
+            unsafe {
+                (self.grid.kernel.entry)(
+                    ptr::from_ref(self).cast(),
+                    self.grid.launch.arguments.bytes.as_ptr(),
+                )
+            };
             yielder.suspend(Stop::Returned);
         }
     }
@@ -155,7 +160,11 @@ impl Thread<'_> {
             Action::Local { bytes, alignment } => return self.allocate(site, *bytes, *alignment),
             Action::Fail(assertion) => self.fail(site, |block| {
                 let values = self.registers.values.each_ref().map(|value| value.get() as i64);
-                assertion.report(&values, self.grid.block_id(block).map(|id| id as u32), self.registers.thread_id.get().map(|id| id as u32))
+                assertion.report(
+                    &values,
+                    self.grid.block_id(block).map(|id| id as u32),
+                    self.registers.thread_id.get().map(|id| id as u32),
+                )
             }),
             Action::Print(format) => print::print(format, self.registers.values.iter().map(Cell::get)),
             Action::Yield => self.pause(),
@@ -192,7 +201,10 @@ impl Thread<'_> {
     fn wait(&self, site: SiteId, wait: Wait, words: [u64; 3]) -> u64 {
         let (lane, mask) = (self.number() % 32, words[0] as u32);
         if matches!(wait, Wait::Warp(op) if op != WarpOp::ActiveMask) && mask >> lane & 1 == 0 {
-            self.refuse(site, format_args!("lane {lane} runs a warp op whose mask {mask:#010x} leaves it out"));
+            self.refuse(
+                site,
+                format_args!("lane {lane} runs a warp op whose mask {mask:#010x} leaves it out"),
+            );
         }
         self.stop(Stop::Waits { site, wait, words })
     }
@@ -204,7 +216,8 @@ impl Thread<'_> {
         }
         self.registers.locals_top.set(start + bytes);
         if self.checker.is_some() {
-            let (mut initialised, offset) = (self.initialised.borrow_mut(), (start - self.locals.start) as usize);
+            let (mut initialised, offset) =
+                (self.initialised.borrow_mut(), (start - self.locals.start) as usize);
             initialised.truncate(offset);
             initialised.resize(offset + bytes as usize, false);
         }
@@ -217,7 +230,10 @@ impl Thread<'_> {
         let own = [shared, self.locals.start..registers.locals_top.get()];
         let holds = |range: &Range<u64>| range.contains(&address) && bytes <= range.end - address;
         if !own.iter().chain(self.grid.regions.iter().map(|region| &region.addresses)).any(holds) {
-            self.refuse(site, format_args!("out of bounds: the {bytes} bytes at a pointer are in no array of this launch"));
+            self.refuse(
+                site,
+                format_args!("out of bounds: the {bytes} bytes at a pointer are in no array of this launch"),
+            );
         }
     }
 
@@ -225,7 +241,8 @@ impl Thread<'_> {
         let Some(checker) = &self.checker else { return };
         let mut checker = checker.borrow_mut();
         if self.locals.contains(&address) {
-            let (mut initialised, offset) = (self.initialised.borrow_mut(), (address - self.locals.start) as usize);
+            let (mut initialised, offset) =
+                (self.initialised.borrow_mut(), (address - self.locals.start) as usize);
             match initialised.get_mut(offset..offset + access.bytes as usize) {
                 Some(bytes) if access.writes => bytes.fill(true),
                 Some(bytes) if !bytes.contains(&false) => {}
@@ -239,7 +256,8 @@ impl Thread<'_> {
                 // SAFETY: compiled code has checked the address, and holds the new value. No other thread is running.
                 unsafe { std::slice::from_raw_parts(at as *const u8, access.bytes as usize) }
             };
-            checker.plain(self.number(), site, address, access, || extra != 0 && bytes(extra) == bytes(address));
+            checker
+                .plain(self.number(), site, address, access, || extra != 0 && bytes(extra) == bytes(address));
         }
     }
 

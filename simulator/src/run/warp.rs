@@ -40,12 +40,14 @@ impl Warp {
         let members = own.mask & self.live;
         let agrees = |call: &Call| call.op == own.op && call.mask & self.live == members;
         let all_wait = (members | 1 << lane) & !self.waiting == 0;
-        (all_wait && own.op != WarpOp::ActiveMask && self.those(members, agrees) == members).then_some(members)
+        (all_wait && own.op != WarpOp::ActiveMask && self.those(members, agrees) == members)
+            .then_some(members)
     }
 
     /// The lanes that wait at one `active_mask`, if any do.
     pub fn converged(&self) -> Option<u32> {
-        let first = lanes(self.waiting).map(|lane| &self.calls[lane]).find(|call| call.op == WarpOp::ActiveMask)?;
+        let first =
+            lanes(self.waiting).map(|lane| &self.calls[lane]).find(|call| call.op == WarpOp::ActiveMask)?;
         Some(self.those(self.waiting, |call| call.site == first.site))
     }
 
