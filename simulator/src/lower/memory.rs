@@ -15,7 +15,7 @@ use super::variables::Variables;
 use crate::site::{Access, Action};
 
 pub struct HostMemory<'a, 'c> {
-    runtime: &'a mut Runtime<'c>,
+    pub runtime: &'a mut Runtime<'c>,
     variables: &'a Variables,
     checks: bool,
     with_locals: IndexSet<Function<'c>>,

@@ -72,10 +72,10 @@ fn lower_kernel_ops(root: Op, checks: bool) -> Result<Lowered> {
 
     expand_ops(&program, Hardware::default());
     program.op.descendants().into_iter().for_each(floats::lower);
-    guards::insert(&program, &calls, &mut runtime);
-
     let mut memory = HostMemory::new(&mut runtime, &variables, checks);
+    // This goes first, while every `llvm` load and store is the user's.
     memory.guard_pointers(&program)?;
+    guards::insert(&program, &calls, memory.runtime);
     lower_arrays(&mut program, &mut memory)?;
     let (local_bytes, dynamic_alignment) = memory.finish();
     program.op.descendants().into_iter().try_for_each(|op| ops::lower(&mut runtime, op, checks))?;
