@@ -22,7 +22,11 @@ extern "C" fn f32_to_f16(x: f32) -> f32 {
     f32::from_bits(f16::from_f32(x).to_bits().into())
 }
 
+/// LLVM also sends a bf16 that it only moves through this, so an exact one keeps its bits, even as a signalling NaN.
 extern "C" fn f32_to_bf16(x: f32) -> f32 {
+    if x.to_bits() as u16 == 0 {
+        return f32::from_bits(x.to_bits() >> 16);
+    }
     f32::from_bits(bf16::from_f32(x).to_bits().into())
 }
 
