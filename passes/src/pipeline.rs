@@ -7,7 +7,7 @@ use kopt_dialects::pass::{self, Pass, Run};
 
 use crate::Arch;
 use crate::conversion::{finalize, kernel_to_gpu, kernel_to_nvvm, math};
-use crate::transforms::{check_bounds, check_program, expand_ops, hoist_arrays, normalize, pin_convergent};
+use crate::transforms::{check_bounds, check_program, expand_ops, hoist_arrays, normalize, pin_convergent, warn_divergence};
 
 /// The project's passes, in the order that a program meets them.
 pub static PASSES: &[&Pass] = &[
@@ -15,6 +15,7 @@ pub static PASSES: &[&Pass] = &[
     &LOWER_TO_GPU,
     &LOWER_GPU_TO_NVVM,
     &check_program::PASS,
+    &warn_divergence::PASS,
     &normalize::PASS,
     &check_bounds::PASS,
     &hoist_arrays::PASS,
@@ -24,6 +25,7 @@ pub static PASSES: &[&Pass] = &[
     &math::PASS,
     &pin_convergent::PASS,
     &finalize::PASS,
+    &warn_divergence::TEST_PASS,
 ];
 
 /// Makes [`PASSES`], and the upstream passes that they run, known by name to the process.
@@ -69,6 +71,7 @@ impl Stage {
 const TO_GPU: &[Stage] = &[
     Stage::new("lower-affine").only_for("affine"),
     Stage::new("kernel-check-program"),
+    Stage::new("kernel-warn-divergence"),
     Stage::new("kernel-normalize"),
     Stage::new("kernel-check-bounds").only_with("check"),
     Stage::new("convert-kernel-to-gpu"),

@@ -2,4 +2,6 @@
 
 pub mod arrays;
 pub mod calls;
+mod flood;
 pub mod interface;
+pub mod uniformity;
