@@ -65,3 +65,18 @@ func.func @device() {
   // expected-error @+1 {{expects parent op 'kernel.func'}}
   kernel.return
 }
+
+// -----
+
+// expected-error @+1 {{cannot take parameter 0: an array must have a rank, which memref<*xf32> has not}}
+kernel.func @unranked(%x: memref<*xf32>) { kernel.return }
+
+// -----
+
+// expected-error @+1 {{needs a min_blocks from 1 to 32, not 33}}
+kernel.func @crowded() attributes {max_threads = 32 : i32, min_blocks = 33 : i32} { kernel.return }
+
+// -----
+
+// expected-error @+1 {{needs a max_registers from 1 to 255, not 0}}
+kernel.func @starved() attributes {max_registers = 0 : i32} { kernel.return }
