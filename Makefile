@@ -1,7 +1,7 @@
 # make build       target/release/kopt
 # make demo        takes an example through every level, and runs it
 # make test        every check: lint, cargo's tests and lit (also `make lint`, `make test-cargo`, `make test-lit`)
-# make bench       the benchmarks; SUITES=kernels chooses among them
+# make bench       the benchmarks; SUITES='kernels simulator' chooses among them
 # make gpu-bundle  dist/kopt-gpu.tar.xz: the tests and benchmarks, for a machine with a GPU and no Rust;
 #                  CARRY='FILE...' adds files to it
 #
@@ -13,6 +13,7 @@ CARGO_TARGET_DIR ?= target
 
 OUT := $(CARGO_TARGET_DIR)/$(PROFILE:dev=debug)
 VENV := .venv/bin
+PEERS := $(abspath $(CARGO_TARGET_DIR))/peers
 
 .PHONY: build demo test lint test-cargo test-lit bench gpu-bundle setup setup-tests
 .NOTPARALLEL:
@@ -39,9 +40,14 @@ test-lit: setup-tests
 	$(CARGO) build --bin kopt
 	$(VENV)/lit --succinct --verbose --show-unsupported --param kopt=$(CARGO_TARGET_DIR)/debug/kopt lit
 
-bench: setup
+bench: setup $(PEERS)/requirements.txt
 	$(CARGO) build --profile $(PROFILE) --bin kopt-bench
-	$(OUT)/kopt-bench $(SUITES)
+	PATH="$(PEERS)/bin:$$PATH" $(OUT)/kopt-bench $(SUITES)
+
+$(PEERS)/requirements.txt: bench/peers/requirements.txt
+	python3 -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	cp $< $@
 
 gpu-bundle: setup
 	$(CARGO) build --profile $(PROFILE) --bin kopt-bundle

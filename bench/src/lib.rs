@@ -2,7 +2,9 @@
 
 mod cuda;
 mod kernels;
+mod numba;
 mod nvcc;
+mod simulator;
 mod workloads;
 
 use std::process::ExitCode;
@@ -23,6 +25,8 @@ struct Command {
 enum Suite {
     /// Kernel time on the GPU, beside the same kernels in CUDA C++ under nvcc -O3
     Kernels,
+    /// The simulator's time and memory, beside a plain loop and Numba's simulator
+    Simulator,
 }
 
 /// Runs the suites that the command line names.
@@ -33,6 +37,7 @@ pub fn main() -> ExitCode {
         println!("== {suite:?}");
         let outcome = match suite {
             Suite::Kernels => on_gpu(kernels::run),
+            Suite::Simulator => simulator::run(),
         };
         if let Err(error) = outcome {
             eprintln!("failed: {error:#}");
