@@ -1,6 +1,7 @@
 // Correct kernels get no warning.
 
 // RUN: kopt %s --kernel-warn-divergence --verify-diagnostics -o /dev/null
+// RUN: kopt %s --kernel-lower-to-gpu --verify-diagnostics -o /dev/null
 // RUN: kopt %{examples}/matmul.mlir --kernel-lower-to-gpu --verify-diagnostics -o /dev/null
 // RUN: kopt %{examples}/saxpy.mlir --kernel-lower-to-gpu --verify-diagnostics -o /dev/null
 // RUN: kopt %{examples}/sum.mlir --kernel-lower-to-gpu --verify-diagnostics -o /dev/null
@@ -86,12 +87,13 @@ kernel.func @whole_warps() {
   %row = kernel.thread_id y
   %quotient = arith.divui %thread, %size : index
   %shifted = arith.shrui %thread, %c5 : index
+  %floored = affine.apply affine_map<(i) -> (i floordiv 32)>(%thread)
   %base = arith.subi %thread, %lane : index
   %p0 = arith.cmpi ult, %thread, %c32 : index
   %p1 = arith.cmpi ule, %thread, %c31 : index
   %p2 = arith.cmpi eq, %quotient, %c0 : index
   %p3 = arith.cmpi eq, %shifted, %row : index
-  %p4 = arith.cmpi eq, %base, %c0 : index
+  %p4 = arith.cmpi eq, %base, %floored : index
   %q1 = arith.andi %p0, %p1 : i1
   %q2 = arith.andi %q1, %p2 : i1
   %q3 = arith.andi %q2, %p3 : i1

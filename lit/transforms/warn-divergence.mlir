@@ -1,4 +1,5 @@
 // RUN: kopt %s --kernel-warn-divergence --verify-diagnostics -o /dev/null
+// RUN: kopt %s --kernel-lower-to-gpu --verify-diagnostics -o /dev/null
 
 kernel.func @deadlock(%n: index) {
   %all = arith.constant -1 : i32

@@ -67,6 +67,10 @@ fn comparison(predicate: CmpIPredicate, lhs: Value, rhs: Value) -> Uniformity {
         Sle | Ule | Sgt | Ugt => (rhs, lhs),
     };
     // Now the test is `below < from`, or its negation.
+    if number(from) == Some(0) && (is_thread_id(below) || is_global_id(below)) {
+        // A floor division tests the sign, and no position is negative.
+        return Grid;
+    }
     let ends_warp = number(below).is_some_and(|last| last.rem_euclid(WARP) == WARP - 1);
     if whole_warps(from) || ends_warp { Warp } else { Thread }
 }
