@@ -1,9 +1,10 @@
 //! From source to any stage: kopt's own lowering, then libNVVM, then nvJitLink.
 
 use kopt_dialects::{Diagnostic, Severity};
+use kopt_passes::interface::Interface;
 use kopt_passes::{Arch, Level, Lowered, Source};
 
-use crate::{Error, ErrorKind, OptLevel, Options, Result, Toolkit, gpu, manifest};
+use crate::{Error, ErrorKind, Module, OptLevel, Options, Result, Toolkit, gpu, manifest};
 
 /// Where compilation stops. The stages from [`Stage::NvvmIr`] on need NVIDIA's libraries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,8 +79,33 @@ pub(crate) fn to_stage(source: &Source, stage: Stage, options: &Options) -> Resu
     Ok(Artifact { bytes: lowered.text.into_bytes(), diagnostics: lowered.diagnostics })
 }
 
+/// What a GPU loads.
+pub(crate) struct Image {
+    /// A cubin, or PTX that ends in NUL.
+    pub bytes: Vec<u8>,
+    pub interface: Interface,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// A cubin if the toolkit knows the GPU's generation. If not, the driver is the newer, and compiles the PTX itself.
+pub(crate) fn image(module: &Module, options: &Options, gpu: Arch) -> Result<Image> {
+    let target = Target::choose(options, || Some(gpu))?;
+    if target.arch.number() > gpu.number() {
+        return Err(Error::invalid(format!("the GPU is {gpu}, and cannot run code for {}", target.arch)));
+    }
+    let Lowered { text, interface, diagnostics, .. } = target.ptx(module.source(), options)?;
+    let closest = target.toolkit.closest(gpu)?;
+    let bytes = if closest.number() / 10 == gpu.number() / 10 {
+        // `sm_90a` sorts after `sm_90`, and its PTX assembles for nothing else.
+        target.toolkit.jitlink()?.assemble(&text, closest.max(target.arch))?.image
+    } else {
+        format!("{text}\0").into_bytes()
+    };
+    Ok(Image { bytes, interface, diagnostics })
+}
+
 /// An architecture, with a toolkit that supports it.
-pub(crate) struct Target {
+struct Target {
     pub toolkit: &'static Toolkit,
     pub arch: Arch,
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::result::{self as cuda, DriverError};
 use cudarc::driver::sys::{CUfunction, CUfunction_attribute};
-use kopt_passes::Arch;
+
 use kopt_passes::interface;
 use smallvec::SmallVec;
 
@@ -13,46 +13,30 @@ use super::code::Code;
 use super::context::Context;
 use super::driver_version;
 use crate::backend::{Entry, Limits, Loaded};
-use crate::compile::Target;
-use crate::{Argument, Dim3, Error, Launch, Module, Options, Result, abi, gate};
+use crate::{Argument, Dim3, Launch, Module, Options, Result, Toolkit, abi, compile, gate};
 
 /// The static and dynamic shared bytes that a block may have before its kernel opts in to more.
 const SHARED_BYTES_BY_DEFAULT: usize = 48 * 1024;
 
 pub(super) fn load(context: &Arc<Context>, module: &Module, options: &Options) -> Result<Loaded> {
-    let (name, gpu) = (&context.properties.name, context.properties.arch);
-    let target = Target::choose(options, || Some(gpu))?;
-    if target.arch.number() > gpu.number() {
-        return Err(Error::invalid(format!("{name} is {gpu}, and cannot run code for {}", target.arch)));
-    }
-    let ptx = target.ptx(module.source(), options)?;
-    let image = image(&target, &ptx.text, gpu)?;
+    let image = compile::image(module, options, context.properties.arch)?;
 
     let _span = tracing::info_span!("load").entered();
     // SAFETY: the image is a whole cubin, or PTX that ends in NUL.
     let handle =
-        context.call("load the module", || unsafe { cuda::module::load_data(image.as_ptr().cast()) });
-    let handle = handle.map_err(|error| match (target.toolkit.version(), driver_version()) {
-        (Ok((toolkit, _)), Ok((driver, _))) if toolkit > driver => error.with_note(format!(
-            "the libraries are of CUDA {toolkit} and the driver is for CUDA {driver}; \
+        context.call("load the module", || unsafe { cuda::module::load_data(image.bytes.as_ptr().cast()) });
+    let handle =
+        handle.map_err(|error| match (Toolkit::find().and_then(Toolkit::version), driver_version()) {
+            (Ok((toolkit, _)), Ok((driver, _))) if toolkit > driver => error.with_note(format!(
+                "the libraries are of CUDA {toolkit} and the driver is for CUDA {driver}; \
              update the driver, or set KOPT_CUDA_HOME to a toolkit of CUDA {driver}"
-        )),
-        _ => error,
-    })?;
-    let code = Arc::new(Code { context: context.clone(), handle, faults: ptx.interface.faults });
+            )),
+            _ => error,
+        })?;
+    let code = Arc::new(Code { context: context.clone(), handle, faults: image.interface.faults });
     let function = |kernel| Ok(Box::new(Function::find(&code, kernel)?) as Box<dyn Entry>);
-    let entries = ptx.interface.kernels.into_iter().map(function).collect::<Result<_>>()?;
-    Ok(Loaded { entries, diagnostics: ptx.diagnostics })
-}
-
-/// A cubin if the toolkit knows the GPU's generation. If not, the driver is the newer, and compiles the PTX itself.
-fn image(target: &Target, ptx: &str, gpu: Arch) -> Result<Vec<u8>> {
-    let closest = target.toolkit.closest(gpu)?;
-    if closest.number() / 10 != gpu.number() / 10 {
-        return Ok(format!("{ptx}\0").into_bytes());
-    }
-    // `sm_90a` sorts after `sm_90`, and its PTX assembles for nothing else.
-    Ok(target.toolkit.jitlink()?.assemble(ptx, closest.max(target.arch))?.image)
+    let entries = image.interface.kernels.into_iter().map(function).collect::<Result<_>>()?;
+    Ok(Loaded { entries, diagnostics: image.diagnostics })
 }
 
 struct Function {
