@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::TypedValueParser;
-use kopt::{Arch, Module, OptLevel, Options};
+use kopt::{Arch, DebugInfo, Module, OptLevel, Options};
 
 use crate::files;
 use crate::report::{Reporter, Result};
@@ -56,6 +56,12 @@ pub struct Codegen {
     /// Check memory accesses as the kernel runs
     #[arg(long)]
     check: bool,
+    /// Record source lines, for profilers and compute-sanitizer
+    #[arg(long)]
+    line_info: bool,
+    /// Record source lines and variables, for cuda-gdb; implies -O0
+    #[arg(short = 'g')]
+    debug: bool,
 }
 
 impl Codegen {
@@ -70,6 +76,11 @@ impl Codegen {
         options.prec_sqrt = self.prec_sqrt.unwrap_or(options.prec_sqrt);
         options.fma = self.fma.unwrap_or(options.fma);
         options.check = self.check;
+        options.debug = match (self.debug, self.line_info) {
+            (true, _) => DebugInfo::Full,
+            (false, true) => DebugInfo::Lines,
+            (false, false) => DebugInfo::None,
+        };
         options
     }
 }

@@ -127,7 +127,7 @@ impl Target {
         let libdevice = lowered.uses_libdevice.then(|| self.toolkit.libdevice()).transpose()?;
         let switches = [
             format!("-arch={}", self.arch.virtual_name()),
-            format!("-opt={}", if options.opt_level == OptLevel::O0 { 0 } else { 3 }),
+            format!("-opt={}", if options.effective_level() == OptLevel::O0 { 0 } else { 3 }),
             format!("-ftz={}", u8::from(options.ftz)),
             format!("-prec-div={}", u8::from(options.prec_div)),
             format!("-prec-sqrt={}", u8::from(options.prec_sqrt)),
@@ -154,7 +154,7 @@ impl Target {
 pub(crate) fn lowering_options(options: &Options, arch: Arch) -> kopt_passes::Options {
     kopt_passes::Options {
         arch,
-        optimize: options.opt_level > OptLevel::O0,
+        optimize: options.effective_level() > OptLevel::O0,
         ftz: options.ftz,
         check: options.check,
         ..Default::default()

@@ -29,6 +29,6 @@ pub use error::{Error, ErrorKind, Result};
 pub use gpu::{driver_version, gpu_count};
 pub use kernel::{Argument, Dim3, Kernel, Launch, Program};
 pub use module::Module;
-pub use options::{OptLevel, Options};
+pub use options::{DebugInfo, OptLevel, Options};
 pub use toolkit::{Files, Toolkit};
 pub use value::{Element, Scalar};

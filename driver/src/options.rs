@@ -20,6 +20,21 @@ pub struct Options {
     pub fma: bool,
     /// Whether to check memory accesses as the kernel runs. Off by default.
     pub check: bool,
+    /// What debuggers and profilers are told about the source. Nothing by default.
+    pub debug: DebugInfo,
+}
+
+/// What debuggers and profilers are told about the source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum DebugInfo {
+    /// Nothing.
+    #[default]
+    None,
+    /// The file and line of each instruction. The code stays the same.
+    Lines,
+    /// Also parameters and variables. Nothing is optimised, whatever [`Options::opt_level`] says.
+    Full,
 }
 
 /// How hard to optimise.
@@ -46,6 +61,7 @@ impl Default for Options {
             prec_sqrt: true,
             fma: true,
             check: false,
+            debug: DebugInfo::None,
         }
     }
 }
@@ -55,5 +71,10 @@ impl Options {
     #[must_use]
     pub fn with_fast_math(self) -> Self {
         Self { ftz: true, prec_div: false, prec_sqrt: false, fma: true, ..self }
+    }
+
+    /// The level that applies. Full debug information with optimisation has crashed libNVVM.
+    pub(crate) fn effective_level(&self) -> OptLevel {
+        if self.debug == DebugInfo::Full { OptLevel::O0 } else { self.opt_level }
     }
 }

@@ -28,8 +28,8 @@
 
 pub use kopt_dialects::{Diagnostic, Severity, SourceLocation};
 pub use kopt_driver::{
-    Argument, Array, Artifact, Device, Dim3, Element, Error, ErrorKind, Kernel, Launch, Module, OptLevel,
-    Options, Program, Result, Scalar, Stage,
+    Argument, Array, Artifact, DebugInfo, Device, Dim3, Element, Error, ErrorKind, Kernel, Launch, Module,
+    OptLevel, Options, Program, Result, Scalar, Stage,
 };
 pub use kopt_passes::Arch;
 pub use kopt_passes::interface::{ArrayType, ElementType, Kernel as Signature, Parameter, ScalarType};
