@@ -21,6 +21,13 @@ kernel.barrier
 
 // -----
 
+// expected-error @+1 {{names that start with 'llvm.' belong to LLVM's intrinsics}}
+kernel.func @llvm.k() {
+  kernel.return
+}
+
+// -----
+
 // expected-error @+1 {{a symbol's name must be UTF-8, and not empty}}
 kernel.func @"\FF"() {
   kernel.return

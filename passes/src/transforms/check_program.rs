@@ -76,6 +76,13 @@ fn check(op: Op) -> Result {
     {
         return Err(op.error("a symbol's name must be UTF-8, and not empty"));
     }
+    let is_definition = op.is::<memref::GlobalOp>()
+        || op.cast::<Function>().is_some_and(|function| function.entry().is_some());
+    if is_definition
+        && op.attribute("sym_name").and_then(Attr::as_bytes).is_some_and(|name| name.starts_with(b"llvm."))
+    {
+        return Err(op.error("names that start with 'llvm.' belong to LLVM's intrinsics; rename this symbol"));
+    }
     op.cast().map_or(Ok(()), crate::libdevice::check_import)?;
     let arguments = op.regions().flat_map(|region| region.blocks()).flat_map(|block| block.arguments());
     for value in op.results().chain(arguments).filter(|value| value.ty().is_memref()) {

@@ -1,36 +1,58 @@
 //! The corpus: kernels, their inputs, and the results that plain Rust gives.
 
 mod arith;
+mod arrays;
+mod assert;
 mod atomic;
+mod barrier;
+mod bounds;
+mod complex;
 mod control;
 mod examples;
+mod functions;
 mod half;
 mod launch;
 mod libdevice;
+mod lock;
 mod math;
 mod position;
+mod printf;
 mod shared;
 mod shuffle;
+mod types;
+mod update;
+mod vector;
 mod views;
+mod warp;
 
 use crate::harness::Module;
 
 pub fn modules() -> Vec<Module> {
     let mut modules = vec![
-        arith::integers(),
-        arith::floats(),
-        arith::conversions(),
-        atomic::module(),
+        assert::module(),
+        bounds::module(),
+        complex::module(),
         control::module(),
+        functions::module(),
         launch::module(),
-        math::module(),
+        lock::module(),
         position::module(),
+        position::huge_grid(),
+        printf::module(),
         shared::module(),
         shuffle::module(),
+        types::module(),
         views::module(),
     ];
+    modules.extend(arith::modules());
+    modules.extend(arrays::modules());
+    modules.extend(atomic::modules());
+    modules.extend(barrier::modules());
     modules.extend(examples::modules());
     modules.extend(half::modules());
     modules.extend(libdevice::modules());
+    modules.extend(math::modules());
+    modules.extend(vector::modules());
+    modules.extend(warp::modules());
     modules
 }

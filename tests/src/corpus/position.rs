@@ -40,6 +40,32 @@ pub fn module() -> Module {
     module
 }
 
+/// Ids that do not fit 32 bits, with or without a sign.
+pub fn huge_grid() -> Module {
+    let source = "kernel.func @last_threads(%out: memref<2xindex>) {
+        %c2 = arith.constant 2 : index
+        %i = kernel.global_id x
+        %threads = kernel.grid_size x
+        %slot = affine.apply affine_map<(i, n) -> (n - 1 - i)>(%i, %threads)
+        %is_last = arith.cmpi ult, %slot, %c2 : index
+        scf.if %is_last {
+          memref.store %i, %out[%slot] : memref<2xindex>
+        }
+        kernel.return
+    }";
+    let mut module = Module::new("position::huge_grid", source).gpu_only();
+    for power in [31, 32] {
+        module.case(format!("past_2_to_the_{power}"), move |case| {
+            let threads = (1i64 << power) + 1024;
+            case.kernel("last_threads")
+                .grid([threads as usize / 1024])
+                .block([1024])
+                .output(&[threads - 1, threads - 2])
+        });
+    }
+    module
+}
+
 /// Has every thread store what `op` gives it.
 fn record(module: &mut Module, op: &str, rule: impl Fn(&Place) -> usize + Copy + Send + Sync + 'static) {
     let kernel = op.replace(' ', "_");

@@ -1,6 +1,6 @@
 //! `kernel.shuffle`: every mode with every type, segments, and partial masks.
 
-use half::f16;
+use half::{bf16, f16};
 
 use crate::harness::{Element, Module, random, tabulate};
 
@@ -14,9 +14,10 @@ pub fn module() -> Module {
         shuffle::<i16>(&mut module, mode, 32);
         shuffle::<i64>(&mut module, mode, 32);
         shuffle::<f16>(&mut module, mode, 32);
+        shuffle::<bf16>(&mut module, mode, 32);
         shuffle::<f32>(&mut module, mode, 32);
         shuffle::<f64>(&mut module, mode, 32);
-        for width in [1, 2, 8, 16, 32] {
+        for width in [1, 2, 4, 8, 16, 32] {
             shuffle::<i32>(&mut module, mode, width);
         }
     }

@@ -2,16 +2,14 @@
 //!
 //! Operands are loaded at run time, because constant folding would hide a wrong lowering.
 
-use std::fmt::Write;
-
 use super::case::Case;
 use super::element::{Element, random};
-use super::module::Module;
+use super::menu::{Choice, Menu};
 
 /// How many random operands follow the edge cases.
 const RANDOM: usize = 1000;
 
-impl Module {
+impl Menu {
     /// Checks an op against `reference`, on every combination of edge cases and on random operands.
     ///
     /// In `op`, the operands are `%a`, `%b` and `%c`; `$A` is the type of `%a`, and `$R` the result's.
@@ -27,7 +25,7 @@ impl Module {
         ulps: u64,
         reference: impl Reference<A, R>,
     ) {
-        self.elementwise(None, &format!("%result = {op}"), None, ulps, reference);
+        self.add(Choice::new(name::<A, R>(op), format!("%result = {op}")).within_ulps(ulps), reference);
     }
 
     /// As [`Self::inexact_op`], on vectors: `reference` gives each of the `lanes`.
@@ -38,66 +36,21 @@ impl Module {
         ulps: u64,
         reference: impl Reference<A, R>,
     ) {
-        self.elementwise(None, &format!("%result = {op}"), Some(lanes), ulps, reference);
+        let choice = Choice::new(format!("{}x{lanes}", name::<A, R>(op)), format!("%result = {op}"));
+        self.add(choice.lanes(Some(lanes)).within_ulps(ulps), reference);
     }
 
     /// As [`Self::op`], for several ops that define `%result`. The name may hold `$A` and `$R` too.
-    pub fn ops<A: Operands, R: Outcome>(&mut self, name: &str, body: &str, reference: impl Reference<A, R>) {
-        self.elementwise(Some(name), body, None, 0, reference);
-    }
-
-    fn elementwise<A: Operands, R: Outcome>(
-        &mut self,
-        title: Option<&str>,
-        body: &str,
-        lanes: Option<usize>,
-        ulps: u64,
-        reference: impl Reference<A, R>,
-    ) {
-        let widen = |t: &&str| lanes.map_or(t.to_string(), |lanes| format!("vector<{lanes}x{t}>"));
-        let (operands, result) = (Vec::from_iter(A::TYPES.iter().map(widen)), widen(&R::Value::MLIR));
-        let fill = |text: &str| text.replace("$A", &operands[0]).replace("$R", &result);
-        let name = name(&fill(title.unwrap_or(body)));
-        self.define(kernel(&name, &fill(body), &operands, &result));
-        self.case(name, move |case| {
-            let defined = |operands| Some((operands, reference(operands).defined()?));
-            let (operands, results): (Vec<A>, Vec<_>) = A::samples().into_iter().filter_map(defined).unzip();
-            let threads = results.len() / lanes.unwrap_or(1);
-            assert!(threads > 0, "the reference is defined for none of the samples");
-            let length = threads * lanes.unwrap_or(1);
-            let case = A::pass(case.grid([threads.div_ceil(128)]).block([128]), &operands[..length]);
-            let case = case.output(&results[..length]).within_ulps(ulps);
-            if let Some(lanes) = lanes { case.all_vectors(lanes) } else { case }
-        });
+    pub fn ops<A: Operands, R: Outcome>(&mut self, title: &str, body: &str, reference: impl Reference<A, R>) {
+        self.add(Choice::new(name::<A, R>(title), body), reference);
     }
 }
 
-fn name(op: &str) -> String {
-    let (_dialect, rest) = op.split_once('.').unwrap_or(("", op));
+fn name<A: Operands, R: Outcome>(op: &str) -> String {
+    let op = op.replace("$A", A::TYPES[0]).replace("$R", R::Value::MLIR);
+    let (_dialect, rest) = op.split_once('.').unwrap_or(("", &op));
     let words = rest.split(|c: char| !c.is_alphanumeric() && c != '%');
     words.filter(|word| !word.is_empty() && !word.starts_with('%')).collect::<Vec<_>>().join("_")
-}
-
-fn kernel(name: &str, body: &str, operands: &[String], result: &str) -> String {
-    let (mut parameters, mut loads) = (String::new(), String::new());
-    for (operand, t) in ('a'..).zip(operands) {
-        _ = write!(parameters, "%all_{operand}: memref<?x{t}>, ");
-        _ = writeln!(loads, "%{operand} = memref.load %all_{operand}[%i] : memref<?x{t}>");
-    }
-    format!(
-        "kernel.func @{name}({parameters}%results: memref<?x{result}>) {{
-           %c0 = arith.constant 0 : index
-           %i = kernel.global_id x
-           %length = memref.dim %results, %c0 : memref<?x{result}>
-           %in_range = arith.cmpi ult, %i, %length : index
-           scf.if %in_range {{
-             {loads}
-             {body}
-             memref.store %result, %results[%i] : memref<?x{result}>
-           }}
-           kernel.return
-         }}"
-    )
 }
 
 /// What an op should compute.
@@ -126,7 +79,7 @@ impl<T: Element> Outcome for Option<T> {
 }
 
 /// One value, or a tuple of two or three.
-pub trait Operands: Copy {
+pub trait Operands: Copy + 'static {
     const TYPES: &[&str];
     fn samples() -> Vec<Self>;
     /// Adds an input array for each operand.

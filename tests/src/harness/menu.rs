@@ -49,11 +49,7 @@ impl Menu {
     }
 
     /// Checks a choice on the usual samples.
-    pub fn add<A: Operands + 'static, R: Outcome>(
-        &mut self,
-        choice: Choice,
-        reference: impl Reference<A, R>,
-    ) {
+    pub fn add<A: Operands, R: Outcome>(&mut self, choice: Choice, reference: impl Reference<A, R>) {
         self.add_on(choice, A::samples, reference);
     }
 

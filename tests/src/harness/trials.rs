@@ -12,9 +12,6 @@ use super::run::run;
 const DEVICES: &[&str] = &["cpu", "gpu"];
 const ARCHITECTURES: &[&str] = &["sm_75", "sm_80", "sm_90", "sm_100", "sm_120"];
 
-/// The functions that the CUDA driver supplies.
-const SYSTEM_CALLS: &[&str] = &["vprintf"];
-
 /// A way to compile.
 #[derive(Clone, Copy)]
 struct Mode {
@@ -41,7 +38,7 @@ impl Mode {
 
 pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
     let modules: Vec<_> = modules.into_iter().map(Arc::new).collect();
-    let mut trials = Vec::new();
+    let mut trials = vec![Trial::test("harness::unresolved_function", unresolved_function_fails_to_assemble)];
     for &name in DEVICES {
         let device = Device::open(name);
         let skip = device.as_ref().is_err_and(|error| excuses(name, error));
@@ -112,28 +109,22 @@ fn has_no_warning(diagnostics: &[Diagnostic]) -> Result<(), Failed> {
     }
 }
 
-/// libNVVM turns an intrinsic that it does not know into a call of an external function, without a word.
+/// libNVVM turns an intrinsic that it does not know into a call of an external function, which linking finds.
 fn assemble(module: &Module, arch: &str, mode: Mode) -> Result<(), Failed> {
     let (module, mut options) = (module.parse()?, mode.options(module));
     options.arch = Some(arch.parse()?);
-    let ptx = module.compile(Stage::Ptx, &options)?;
-    has_no_warning(ptx.diagnostics())?;
-    let unresolved: Vec<_> = external_functions(ptx.text().ok_or("the PTX is not text")?)
-        .filter(|function| !SYSTEM_CALLS.contains(function))
-        .collect();
-    if !unresolved.is_empty() {
-        return Err(format!("the PTX leaves {unresolved:?} unresolved").into());
-    }
     let cubin = module.compile(Stage::Cubin, &options)?;
+    has_no_warning(cubin.diagnostics())?;
     if cubin.bytes().starts_with(b"\x7fELF") { Ok(()) } else { Err("the cubin is not an ELF file".into()) }
 }
 
-/// Reads declarations of the form `.extern .func (.param .b32 result) name`, where the result is optional.
-fn external_functions(ptx: &str) -> impl Iterator<Item = &str> {
-    ptx.split(".extern .func").skip(1).map(|rest| {
-        let rest = rest.trim_start();
-        let named =
-            rest.strip_prefix('(').and_then(|rest| rest.split_once(')')).map_or(rest, |(_, rest)| rest);
-        named.trim_start().split([' ', '\n', '(', ';']).next().unwrap_or_default()
-    })
+fn unresolved_function_fails_to_assemble() -> Result<(), Failed> {
+    let source = "func.func private @nowhere()
+                  kernel.func @k() {
+                    func.call @nowhere() : () -> ()
+                    kernel.return
+                  }";
+    let failure = assemble(&Module::new("unresolved", source), "sm_90", MODES[0]).err();
+    let message = failure.as_ref().and_then(Failed::message).ok_or("it assembled")?;
+    if message.contains("nowhere") { Ok(()) } else { Err(message.into()) }
 }
