@@ -11,7 +11,7 @@ mkdir -p "$staging/kopt/bin" "$(dirname "$ARCHIVE")"
 strip -o "$staging/kopt/bin/kopt" "$PROGRAM"
 ln -s kopt "$staging/kopt/bin/kopt-tests"
 ln -s kopt "$staging/kopt/bin/kopt-bench"
-cp -r bundle/run examples LICENSE "$@" "$staging/kopt"
+cp -r bundle/run bundle/debuggers.sh examples LICENSE "$@" "$staging/kopt"
 
 tar -C "$staging" --sort=name --mtime=@0 --owner=0 --group=0 --numeric-owner -c kopt | xz -T0 -1 >"$staging/packed"
 bytes=$(wc -c <"$staging/packed")

@@ -4,7 +4,7 @@ use kopt_dialects::{Diagnostic, Severity};
 use kopt_passes::interface::Interface;
 use kopt_passes::{Arch, Level, Lowered, Source};
 
-use crate::{Error, ErrorKind, Module, OptLevel, Options, Result, Toolkit, gpu, manifest};
+use crate::{DebugInfo, Error, ErrorKind, Module, OptLevel, Options, Result, Toolkit, gpu, manifest};
 
 /// Where compilation stops. The stages from [`Stage::NvvmIr`] on need NVIDIA's libraries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -68,7 +68,7 @@ pub(crate) fn to_stage(source: &Source, stage: Stage, options: &Options) -> Resu
         Stage::Cubin | Stage::Manifest => {
             let target = target()?;
             let ptx = target.ptx(source, options)?;
-            let cubin = target.toolkit.jitlink()?.assemble(&ptx.text, target.arch)?;
+            let cubin = target.toolkit.jitlink()?.assemble(&ptx.text, target.arch, options.debug)?;
             let bytes = match stage {
                 Stage::Manifest => manifest::write(&ptx.interface, target.arch, &cubin.log).into_bytes(),
                 _ => cubin.image,
@@ -97,7 +97,7 @@ pub(crate) fn image(module: &Module, options: &Options, gpu: Arch) -> Result<Ima
     let closest = target.toolkit.closest(gpu)?;
     let bytes = if closest.number() / 10 == gpu.number() / 10 {
         // `sm_90a` sorts after `sm_90`, and its PTX assembles for nothing else.
-        target.toolkit.jitlink()?.assemble(&text, closest.max(target.arch))?.image
+        target.toolkit.jitlink()?.assemble(&text, closest.max(target.arch), options.debug)?.image
     } else {
         format!("{text}\0").into_bytes()
     };
@@ -125,7 +125,7 @@ impl Target {
     pub fn ptx(&self, source: &Source, options: &Options) -> Result<Lowered> {
         let mut lowered = self.nvvm_ir(source, options)?;
         let libdevice = lowered.uses_libdevice.then(|| self.toolkit.libdevice()).transpose()?;
-        let switches = [
+        let mut switches = vec![
             format!("-arch={}", self.arch.virtual_name()),
             format!("-opt={}", if options.effective_level() == OptLevel::O0 { 0 } else { 3 }),
             format!("-ftz={}", u8::from(options.ftz)),
@@ -133,6 +133,11 @@ impl Target {
             format!("-prec-sqrt={}", u8::from(options.prec_sqrt)),
             format!("-fma={}", u8::from(options.fma)),
         ];
+        switches.extend(match options.debug {
+            DebugInfo::None => None,
+            DebugInfo::Full => Some("-g".into()),
+            _ => Some("-generate-line-info".into()),
+        });
         let (ptx, log) = self.toolkit.nvvm().compile(&lowered.text, libdevice, &switches).map_err(|log| {
             Error::new(ErrorKind::Compile, format!("libNVVM cannot compile {}: {log}", source.name()))
                 .with_note("its log refers to the text of the nvvm-ir stage")
@@ -157,6 +162,7 @@ pub(crate) fn lowering_options(options: &Options, arch: Arch) -> kopt_passes::Op
         optimize: options.effective_level() > OptLevel::O0,
         ftz: options.ftz,
         check: options.check,
+        debug: options.debug,
         ..Default::default()
     }
 }

@@ -1,6 +1,7 @@
 //! The choices that shape generated code.
 
 use kopt_passes::Arch;
+pub use kopt_passes::debug::DebugInfo;
 
 /// How to compile. Start from [`Options::default`] and set fields.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -22,19 +23,6 @@ pub struct Options {
     pub check: bool,
     /// What debuggers and profilers are told about the source. Nothing by default.
     pub debug: DebugInfo,
-}
-
-/// What debuggers and profilers are told about the source.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum DebugInfo {
-    /// Nothing.
-    #[default]
-    None,
-    /// The file and line of each instruction. The code stays the same.
-    Lines,
-    /// Also parameters and variables. Nothing is optimised, whatever [`Options::opt_level`] says.
-    Full,
 }
 
 /// How hard to optimise.

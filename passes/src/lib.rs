@@ -4,6 +4,7 @@
 
 pub mod analysis;
 pub mod conversion;
+pub mod debug;
 pub mod fault;
 pub mod interface;
 pub mod libdevice;

@@ -4,6 +4,7 @@ use kopt_dialects::{Context, Diagnostic, Module, Severity};
 use tracing::info_span;
 
 use crate::analysis::interface::describe;
+use crate::debug::{self, DebugInfo};
 use crate::interface::Interface;
 use crate::program::Program;
 use crate::{Arch, Source, llvm, nvvm_ir, register_passes};
@@ -30,13 +31,21 @@ pub struct Options {
     pub ftz: bool,
     /// Whether every access checks its indices.
     pub check: bool,
+    pub debug: DebugInfo,
     /// What libNVVM's `nvvmIRVersion` returns.
     pub ir_version: [i32; 4],
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { arch: Arch::OLDEST, optimize: true, ftz: false, check: false, ir_version: [2, 0, 3, 1] }
+        Self {
+            arch: Arch::OLDEST,
+            optimize: true,
+            ftz: false,
+            check: false,
+            debug: DebugInfo::None,
+            ir_version: [2, 0, 3, 1],
+        }
     }
 }
 
@@ -114,8 +123,14 @@ fn lower_mlir(
 ) -> Option<(String, Interface)> {
     let (mut module, interface) = lower_to_gpu(context, source, options)?;
     if level > Level::Gpu {
+        if options.debug == DebugInfo::Full {
+            debug::keep_variables(module.op(), source);
+        }
         info_span!("nvvm")
             .in_scope(|| module.run(&format!("kernel-lower-gpu-to-nvvm{{arch={}}}", options.arch)))?;
+        if options.debug != DebugInfo::None {
+            debug::attach_scopes(module.op(), source.name(), options.debug);
+        }
     }
     module.op().verify().then_some(())?;
     if level <= Level::Nvvm {
@@ -152,5 +167,8 @@ fn print(module: &llvm::Module, options: &Options, level: Level) -> Result<Strin
         return Ok(module.to_string());
     }
     let _span = info_span!("nvvm-ir").entered();
-    nvvm_ir::print(module, &nvvm_ir::Options { arch: options.arch, ir_version: options.ir_version })
+    nvvm_ir::print(
+        module,
+        &nvvm_ir::Options { arch: options.arch, ir_version: options.ir_version, debug: options.debug },
+    )
 }

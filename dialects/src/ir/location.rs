@@ -9,9 +9,19 @@ handle! {
     Location(MlirLocation)
 }
 
+/// A file position, with the name that a location around it gives.
+pub struct Frame {
+    pub name: Option<String>,
+    pub place: SourceLocation,
+}
+
 impl<'c> Location<'c> {
     pub fn cx(self) -> Cx<'c> {
         Cx::wrap(mlir!(mlirLocationGetContext(self.raw)))
+    }
+
+    pub fn unknown(cx: Cx<'c>) -> Self {
+        Self::wrap(mlir!(mlirLocationUnknownGet(cx.raw)))
     }
 
     /// A message about this place.
@@ -26,26 +36,47 @@ impl<'c> Location<'c> {
 
     /// The file position, followed by that of each call that it was inlined through.
     pub fn frames(self) -> Vec<SourceLocation> {
+        self.named_frames().into_iter().map(|frame| frame.place).collect()
+    }
+
+    /// The name, if this is a name location.
+    pub fn name(self) -> Option<String> {
+        let name = mlir!(mlirLocationIsAName(self.raw)).then(|| mlir!(mlirLocationNameGetName(self.raw)))?;
+        Some(String::from_utf8_lossy(ffi::bytes(mlir!(mlirIdentifierStr(name)))).into_owned())
+    }
+
+    /// This place, in code that was inlined at `caller`.
+    pub fn called_from(self, caller: Self) -> Self {
+        Self::wrap(mlir!(mlirLocationCallSiteGet(self.raw, caller.raw)))
+    }
+
+    /// The [frames](Self::frames), each with the innermost name around it alone. In a call site that is a function's.
+    pub fn named_frames(self) -> Vec<Frame> {
         let raw = self.raw;
         if mlir!(mlirLocationIsAFileLineColRange(raw)) {
             let file = mlir!(mlirIdentifierStr(mlir!(mlirLocationFileLineColRangeGetFilename(raw))));
-            vec![SourceLocation {
+            let place = SourceLocation {
                 file: String::from_utf8_lossy(ffi::bytes(file)).into_owned(),
                 line: mlir!(mlirLocationFileLineColRangeGetStartLine(raw)) as u32,
                 column: mlir!(mlirLocationFileLineColRangeGetStartColumn(raw)) as u32,
-            }]
+            };
+            vec![Frame { name: None, place }]
         } else if mlir!(mlirLocationIsACallSite(raw)) {
             let parts =
                 [mlir!(mlirLocationCallSiteGetCallee(raw)), mlir!(mlirLocationCallSiteGetCaller(raw))];
-            parts.into_iter().flat_map(|part| Self::wrap(part).frames()).collect()
+            parts.into_iter().flat_map(|part| Self::wrap(part).named_frames()).collect()
         } else if mlir!(mlirLocationIsAName(raw)) {
-            Self::wrap(mlir!(mlirLocationNameGetChildLoc(raw))).frames()
+            let mut frames = Self::wrap(mlir!(mlirLocationNameGetChildLoc(raw))).named_frames();
+            if let [Frame { name: name @ None, .. }] = &mut frames[..] {
+                *name = self.name();
+            }
+            frames
         } else if mlir!(mlirLocationIsAFused(raw)) {
             let mut parts = vec![raw; mlir!(mlirLocationFusedGetNumLocations(raw)) as usize];
             mlir!(mlirLocationFusedGetLocations(raw, parts.as_mut_ptr()));
             parts
                 .into_iter()
-                .map(|part| Self::wrap(part).frames())
+                .map(|part| Self::wrap(part).named_frames())
                 .find(|frames| !frames.is_empty())
                 .unwrap_or_default()
         } else {

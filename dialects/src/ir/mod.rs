@@ -7,6 +7,7 @@
 mod attribute;
 mod block;
 mod builder;
+mod debug;
 mod location;
 mod op;
 mod types;
@@ -16,7 +17,8 @@ pub use attribute::Attr;
 pub use block::{Block, Region};
 pub(crate) use builder::OpState;
 pub use builder::{Builder, Mapping};
-pub use location::Location;
+pub use debug::{DebugScope, Encoding};
+pub use location::{Frame, Location};
 pub use op::{Op, View};
 pub use types::{Cx, Float, Layout, MemRef, Type, TypeKind};
 pub use value::{Use, Value};

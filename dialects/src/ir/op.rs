@@ -48,6 +48,10 @@ impl<'c> Op<'c> {
         Location::wrap(mlir!(mlirOperationGetLocation(self.raw)))
     }
 
+    pub fn set_location(self, location: Location<'c>) {
+        mlir!(mlirOperationSetLocation(self.raw, location.raw));
+    }
+
     /// A message at the op's location.
     pub fn error(self, message: impl Into<String>) -> Error<'c> {
         self.location().error(message)

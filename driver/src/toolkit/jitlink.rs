@@ -7,7 +7,7 @@ use std::path::Path;
 use kopt_passes::Arch;
 
 use super::library::{Library, Output, with_c_strings};
-use crate::{Error, ErrorKind, Result};
+use crate::{DebugInfo, Error, ErrorKind, Result};
 
 type Handle = *mut c_void;
 type Version = unsafe extern "C" fn(*mut u32, *mut u32) -> i32;
@@ -70,11 +70,17 @@ impl JitLink {
         self.version
     }
 
-    pub fn assemble(&self, ptx: &str, arch: Arch) -> Result<Cubin> {
+    pub fn assemble(&self, ptx: &str, arch: Arch, debug: DebugInfo) -> Result<Cubin> {
         let _span = tracing::info_span!("nvjitlink", %arch).entered();
         let mut link = Link { jitlink: self, handle: std::ptr::null_mut() };
         // A hit in nvJitLink's own cache would skip the assembler, and so its part of the log.
         let switches = [&format!("-arch={arch}"), "-no-cache", "-verbose", "-Xptxas=-v"].map(String::from);
+        let debug: &[_] = match debug {
+            DebugInfo::None => &[],
+            DebugInfo::Full => &["-g", "-O0"],
+            _ => &["-lineinfo"],
+        };
+        let switches = Vec::from_iter(switches.into_iter().chain(debug.iter().map(|&switch| switch.into())));
         let status = link.run(ptx, &switches);
         let log = |log: &Output<Handle>| {
             // SAFETY: a handle that is not null is live.

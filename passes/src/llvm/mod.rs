@@ -22,6 +22,7 @@ macro_rules! handle {
 }
 
 mod attribute;
+mod debug;
 mod global;
 mod instruction;
 mod operation;
@@ -38,6 +39,7 @@ use llvm_sys::ir_reader::LLVMParseIRInContext2;
 use llvm_sys::prelude::*;
 
 pub(crate) use attribute::Attributes;
+pub(crate) use debug::{DebugNode, Description, Field};
 pub(crate) use global::{Function, Linkage, Variable};
 pub(crate) use instruction::{Block, Call, InlineAsm, Instruction, Node};
 pub(crate) use operation::{Access, Atomicity, Cast, FloatOp, Operation, Ordering, RmwOp, Scope};

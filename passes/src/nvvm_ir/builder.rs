@@ -32,6 +32,8 @@ struct Body {
     temporaries: usize,
     /// Where the latest result is named, which nothing has used yet.
     latest: Range<usize>,
+    /// The node of the place in the source that instructions come from.
+    location: Option<usize>,
 }
 
 impl Builder {
@@ -67,17 +69,22 @@ impl Builder {
         self.write(format_args!("{name}:\n"));
     }
 
+    pub fn set_location(&mut self, node: Option<usize>) {
+        self.body.location = node;
+    }
+
     pub fn instruction(&mut self, ty: Ty, text: fmt::Arguments) -> Operand {
+        let location = self.body.location.map(|node| format!(", !dbg !{node}")).unwrap_or_default();
         if ty == Ty::Void {
             self.body.latest = 0..0;
-            self.write(format_args!("  {text}\n"));
+            self.write(format_args!("  {text}{location}\n"));
             return Operand::undefined(ty);
         }
         let name = format!("%t{}", self.body.temporaries);
         self.body.temporaries += 1;
         let start = self.body.text.len() + "  ".len();
         self.body.latest = start..start + name.len();
-        self.write(format_args!("  {name} = {text}\n"));
+        self.write(format_args!("  {name} = {text}{location}\n"));
         Operand::new(ty, name)
     }
 

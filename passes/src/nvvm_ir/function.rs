@@ -103,17 +103,19 @@ impl<'m> Printer<'m> {
         // Fresh maps, since clearing one costs as much as the largest function so far.
         (self.locals, self.labels) = Default::default();
         let header = self.header(function).map_err(|refusal| at_function(function, refusal))?;
+        let scope = self.enter_scope(function);
         for (index, block) in function.blocks().enumerate() {
             if index > 0 {
                 let label = self.label(block);
                 self.b.label(label);
             }
             for instruction in block.instructions() {
-                self.instruction(instruction)
+                self.locate(instruction)
+                    .and_then(|()| self.instruction(instruction))
                     .map_err(|refusal| at_instruction(function, instruction, refusal))?;
             }
         }
-        Ok(format!("\n{header} {{\n{}}}\n", self.b.take_body()))
+        Ok(format!("\n{header}{scope} {{\n{}}}\n", self.b.take_body()))
     }
 
     /// The `define` line. Also opens the entry block, and annotates a kernel.

@@ -94,6 +94,16 @@ impl<'m> Metadata<'m> {
         format!(", !llvm.loop {}", self.loops[&source])
     }
 
+    /// Adds a node of any kind, and gives its number.
+    pub fn add(&mut self, text: String) -> usize {
+        self.nodes.push(text);
+        self.nodes.len() - 1
+    }
+
+    pub fn replace(&mut self, id: usize, text: String) {
+        self.nodes[id] = text;
+    }
+
     fn unroll_hint(&mut self, hint: Node) -> Option<String> {
         let operands = hint.operands();
         let name = Some(operands.first()?.string()).filter(|name| UNROLL_HINTS.contains(name))?;
@@ -110,8 +120,7 @@ impl<'m> Metadata<'m> {
     }
 
     fn node(&mut self, operands: impl fmt::Display) -> String {
-        self.nodes.push(format!("!{{{operands}}}"));
-        format!("!{}", self.nodes.len() - 1)
+        format!("!{}", self.add(format!("!{{{operands}}}")))
     }
 }
 

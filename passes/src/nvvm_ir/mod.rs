@@ -2,7 +2,7 @@
 //!
 //! This is the one place that legalises for libNVVM, which turns an intrinsic it does not know into an
 //! external call, and miscompiles some of what it does know. So the printer works from lists of what is known
-//! to be right, and everything else is an error. Only hints are dropped: debug information, and attributes
+//! to be right, and everything else is an error. Only hints are dropped: some debug information, and attributes
 //! and metadata that LLVM 7 cannot state.
 //!
 //! [`Printer`] walks the module, once. [`Builder`] writes the text, and knows nothing of the module: the
@@ -14,6 +14,7 @@ mod builder;
 mod call;
 mod constant;
 mod conversion;
+mod debug;
 mod float;
 mod function;
 mod gpu;
@@ -37,6 +38,7 @@ use kopt_dialects::Diagnostic;
 use rustc_hash::FxHashMap;
 
 use crate::Arch;
+use crate::debug::DebugInfo;
 use crate::llvm::{Block, Layout, Linkage, Module, Value};
 use crate::mangle::mangle;
 use builder::Builder;
@@ -57,6 +59,8 @@ pub struct Options {
     /// What libNVVM's `nvvmIRVersion` returns: the IR's major and minor version, then those of debug
     /// information.
     pub ir_version: [i32; 4],
+    /// How much of the module's debug information to keep.
+    pub debug: DebugInfo,
 }
 
 /// The NVVM IR of a module, or an error at the first thing that has none.
@@ -69,6 +73,7 @@ pub fn print(module: &Module, options: &Options) -> Result<String, Diagnostic> {
         types: Types::default(),
         layout: Layout::new(DATA_LAYOUT),
         metadata: Metadata::new(options.ir_version),
+        debug: debug::Debug::new(options.debug),
         addresses: FxHashMap::default(),
         unnamed: FxHashMap::default(),
         locals: FxHashMap::default(),
@@ -76,10 +81,11 @@ pub fn print(module: &Module, options: &Options) -> Result<String, Diagnostic> {
     };
     let variables = printer.variables(module)?;
     let functions = printer.functions(module)?;
-    let Printer { b, types, metadata, .. } = printer;
+    let Printer { b, types, mut metadata, debug, .. } = printer;
+    let debug = debug.finish(&mut metadata);
     Ok(format!(
         "target datalayout = \"{}\"\ntarget triple = \"nvptx64-nvidia-cuda\"\n\n\
-         {types}{variables}{functions}{}\n{metadata}",
+         {types}{variables}{functions}{}\n{debug}{metadata}",
         DATA_LAYOUT.to_string_lossy(),
         b.finish(),
     ))
@@ -94,6 +100,7 @@ struct Printer<'m> {
     types: Types<'m>,
     layout: Layout,
     metadata: Metadata<'m>,
+    debug: debug::Debug<'m>,
     /// The address of each variable.
     addresses: FxHashMap<Value<'m>, Operand>,
     /// Numbers for the functions and variables that have no name.

@@ -1,0 +1,204 @@
+//! Debug information, as LLVM 7 states it.
+//!
+//! Each node is copied with the fields that both versions know. Lines, inlining, and variables in stack slots get
+//! through, with their types. All belongs to one compile unit, since libNVVM takes no more.
+
+use rustc_hash::FxHashMap;
+
+use super::builder::emit;
+use super::metadata::Metadata;
+use super::types::Ty;
+use super::{Literal, Printer, Result, commas};
+use crate::debug::DebugInfo;
+use crate::llvm::{DebugNode, Description, Field, Function, Instruction, ValueKind};
+use crate::mangle::mangle;
+
+/// The kinds of node that are copied, with their fields. A reference to any other kind is left out.
+const KINDS: &[(&str, &[&str])] = &[
+    ("DILocation", &["line", "column", "scope", "inlinedAt"]),
+    ("DIFile", &["filename", "directory"]),
+    ("DISubprogram", &["file", "line", "scopeLine"]),
+    ("DILexicalBlock", &["scope", "file", "line", "column"]),
+    ("DILexicalBlockFile", &["scope", "file", "discriminator"]),
+    ("DILocalVariable", &["name", "arg", "scope", "file", "line", "type"]),
+    ("DIBasicType", &["tag", "name", "size", "encoding"]),
+    ("DIDerivedType", &["tag", "name", "baseType", "size", "offset"]),
+    ("DICompositeType", &["tag", "name", "baseType", "size", "elements"]),
+    ("DISubrange", &["count"]),
+    ("DIEnumerator", &["name", "value", "isUnsigned"]),
+];
+
+pub struct Debug<'m> {
+    level: DebugInfo,
+    unit: Option<usize>,
+    /// Whether the current function keeps its debug information.
+    is_in_scope: bool,
+    /// `None` for a node that is left out.
+    copies: FxHashMap<DebugNode<'m>, Option<usize>>,
+    /// Nodes that have a number but no text yet. Types refer to each other in cycles, and to any depth.
+    pending: Vec<(usize, DebugNode<'m>, Description<'m>)>,
+}
+
+impl<'m> Printer<'m> {
+    /// Starts on a function, and gives what ends its `define` line.
+    pub fn enter_scope(&mut self, function: Function<'m>) -> String {
+        let subprogram = function.subprogram().filter(|_| self.debug.level != DebugInfo::None);
+        let subprogram = subprogram.and_then(|node| self.debug.copy(node, &mut self.metadata));
+        self.debug.is_in_scope = subprogram.is_some();
+        subprogram.map(|id| format!(" !dbg !{id}")).unwrap_or_default()
+    }
+
+    /// Declares the variables that begin at `instruction`, and gives its place to all that is written next.
+    pub fn locate(&mut self, instruction: Instruction<'m>) -> Result<()> {
+        if !self.debug.is_in_scope {
+            return Ok(());
+        }
+        let has_variables = self.debug.level == DebugInfo::Full;
+        for declaration in if has_variables { instruction.declarations() } else { Vec::new() } {
+            let nodes = [declaration.variable, declaration.location];
+            let [Some(variable), Some(location)] =
+                nodes.map(|node| self.debug.copy(node, &mut self.metadata))
+            else {
+                continue;
+            };
+            if matches!(declaration.address.kind(), ValueKind::Local) {
+                let address = self.operand(declaration.address)?;
+                self.b.declare("llvm.dbg.declare", || {
+                    "declare void @llvm.dbg.declare(metadata, metadata, metadata)\n".into()
+                });
+                self.b.set_location(Some(location));
+                emit!(
+                    self.b,
+                    Ty::Void,
+                    "call void @llvm.dbg.declare(metadata {address}, metadata !{variable}, metadata !DIExpression())"
+                );
+            }
+        }
+        let location =
+            instruction.debug_location().and_then(|node| self.debug.copy(node, &mut self.metadata));
+        self.b.set_location(location);
+        Ok(())
+    }
+}
+
+impl<'m> Debug<'m> {
+    pub fn new(level: DebugInfo) -> Self {
+        Self { level, unit: None, is_in_scope: false, copies: FxHashMap::default(), pending: Vec::new() }
+    }
+
+    /// The named metadata that makes LLVM keep the rest.
+    pub fn finish(self, metadata: &mut Metadata) -> String {
+        let Some(unit) = self.unit else { return String::new() };
+        let version = metadata.add("!{i32 2, !\"Debug Info Version\", i32 3}".into());
+        format!("!llvm.dbg.cu = !{{!{unit}}}\n!llvm.module.flags = !{{!{version}}}\n")
+    }
+
+    /// Copies a node and all that it refers to, and gives its number.
+    fn copy(&mut self, node: DebugNode<'m>, metadata: &mut Metadata) -> Option<usize> {
+        let copy = self.number(node, metadata);
+        while let Some((id, node, description)) = self.pending.pop() {
+            let text = self.text(node, &description, metadata);
+            metadata.replace(id, text);
+        }
+        copy
+    }
+
+    fn number(&mut self, node: DebugNode<'m>, metadata: &mut Metadata) -> Option<usize> {
+        *self.copies.entry(node).or_insert_with(|| {
+            let description = node.describe();
+            let is_known =
+                description.kind.is_empty() || KINDS.iter().any(|(kind, _)| *kind == description.kind);
+            let id = is_known.then(|| metadata.add(String::new()))?;
+            self.pending.push((id, node, description));
+            Some(id)
+        })
+    }
+
+    fn text(
+        &mut self,
+        node: DebugNode<'m>,
+        description: &Description<'m>,
+        metadata: &mut Metadata,
+    ) -> String {
+        let Some((kind, keys)) = KINDS.iter().find(|(kind, _)| *kind == description.kind) else {
+            let members = node.members().into_iter().filter(|member| is_part_of_value(&member.describe()));
+            let members = members.filter_map(|member| self.number(member, metadata));
+            return format!("!{{{}}}", commas(members.map(|id| format!("!{id}"))));
+        };
+        let mut fields = Vec::new();
+        for &key in *keys {
+            let value = match description.get(key) {
+                // The length of an array may be a variable.
+                Some(Field::Word(count)) if key == "count" && count.parse::<i64>().is_ok() => {
+                    Some(count.clone())
+                }
+                _ if key == "count" => Some("-1".into()),
+                Some(Field::Node(node)) => self.number(*node, metadata).map(|id| format!("!{id}")),
+                Some(Field::String(name)) if key == "name" => {
+                    Some(Literal(identifier(name).as_bytes()).to_string())
+                }
+                Some(Field::String(text)) => Some(Literal(text).to_string()),
+                Some(Field::Word(word)) => Some(word.clone()),
+                None => None,
+            };
+            let required = match (*kind, key) {
+                ("DIFile", _) => Some("\"\"".into()),
+                ("DIDerivedType", "baseType") => Some("null".into()),
+                _ => None,
+            };
+            fields.extend(value.or(required).map(|value| format!("{key}: {value}")));
+        }
+        if *kind == "DISubprogram" {
+            fields.push(self.definition(description, metadata));
+        }
+        format!(
+            "{}!{kind}({})",
+            if matches!(*kind, "DISubprogram" | "DILexicalBlock") { "distinct " } else { "" },
+            fields.join(", ")
+        )
+    }
+
+    /// The fields that make a subprogram a definition in the compile unit.
+    fn definition(&mut self, subprogram: &Description<'m>, metadata: &mut Metadata) -> String {
+        let string = |key| match subprogram.get(key) {
+            Some(Field::String(text)) => Some(*text),
+            _ => None,
+        };
+        let symbol = string("linkageName").or(string("name")).unwrap_or_default();
+        let name = identifier(string("name").unwrap_or(symbol));
+        let file = match subprogram.get("file") {
+            Some(Field::Node(file)) => self.number(*file, metadata),
+            _ => None,
+        };
+        let file =
+            file.unwrap_or_else(|| metadata.add("!DIFile(filename: \"<unknown>\", directory: \"\")".into()));
+        let is_optimized = self.level != DebugInfo::Full;
+        let unit = *self.unit.get_or_insert_with(|| {
+            metadata.add(format!(
+                "distinct !DICompileUnit(language: DW_LANG_C_plus_plus, file: !{file}, producer: \"kopt\", \
+                 isOptimized: {is_optimized}, runtimeVersion: 0, emissionKind: {})",
+                if is_optimized { "DebugDirectivesOnly" } else { "FullDebug" }
+            ))
+        });
+        format!(
+            "name: {}, linkageName: \"{}\", scope: !{file}, type: !DISubroutineType(types: !{{null}}), \
+             isLocal: false, isDefinition: true, isOptimized: {is_optimized}, unit: !{unit}",
+            Literal(name.as_bytes()),
+            mangle(&String::from_utf8_lossy(symbol)),
+        )
+    }
+}
+
+/// Whether a member of a type says something about the bytes of a value, as methods and static members do not.
+fn is_part_of_value(member: &Description) -> bool {
+    let has = |key, wanted: &[&str]| matches!(member.get(key), Some(Field::Word(word)) if wanted.iter().any(|wanted| word.contains(wanted)));
+    matches!(&*member.kind, "DISubrange" | "DIEnumerator")
+        || has("tag", &["DW_TAG_member", "DW_TAG_inheritance"])
+            && !has("flags", &["Static", "BitField", "Virtual"])
+}
+
+/// libNVVM copies names into comments of the PTX, which must be lines of ASCII.
+fn identifier(name: &[u8]) -> String {
+    let name = String::from_utf8_lossy(name);
+    if name.bytes().all(|byte| matches!(byte, b' '..=b'~')) { name.into() } else { mangle(&name).into() }
+}
