@@ -44,7 +44,7 @@ pub fn attach_scopes(root: Op, file: &str, level: DebugInfo) {
                 *placed.entry(old).or_insert_with(|| scopes.place(scope, old).unwrap_or(nowhere)),
             );
         }
-    prologue.into_iter().for_each(|op| op.set_location(Location::unknown(root.cx())));
+        prologue.into_iter().for_each(|op| op.set_location(Location::unknown(root.cx())));
     }
 }
 
@@ -52,7 +52,9 @@ pub fn attach_scopes(root: Op, file: &str, level: DebugInfo) {
 fn prologue(function: Op) -> Vec<Op> {
     let ops = function.region(0).entry().into_iter().flat_map(Block::ops);
     ops.filter(|op| !op.is::<llvm::ConstantOp>())
-        .take_while(|op| op.location() == function.location() && op.next().is_some() && !op.is::<llvm::CallOp>())
+        .take_while(|op| {
+            op.location() == function.location() && op.next().is_some() && !op.is::<llvm::CallOp>()
+        })
         .collect()
 }
 

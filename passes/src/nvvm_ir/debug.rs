@@ -137,7 +137,7 @@ impl<'m> Debug<'m> {
                 Some(Field::String(name)) if key == "name" => {
                     Some(Literal(identifier(name).as_bytes()).to_string())
                 }
-                Some(Field::String(text)) => Some(Literal(text).to_string()),
+                Some(Field::String(text)) => Some(format!("\"{}\"", path(text))),
                 Some(Field::Word(word)) => Some(word.clone()),
                 None => None,
             };
@@ -195,6 +195,15 @@ fn is_part_of_value(member: &Description) -> bool {
     matches!(&*member.kind, "DISubrange" | "DIEnumerator")
         || has("tag", &["DW_TAG_member", "DW_TAG_inheritance"])
             && !has("flags", &["Static", "BitField", "Virtual"])
+}
+
+/// The assembler reads only ASCII and knows no escapes, so what it cannot read is written as in a URL.
+fn path(path: &[u8]) -> String {
+    let encode = |&byte| match byte {
+        b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).into(),
+        _ => format!("%{byte:02X}"),
+    };
+    path.iter().map(encode).collect()
 }
 
 /// libNVVM copies names into comments of the PTX, which must be lines of ASCII.
