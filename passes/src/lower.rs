@@ -122,14 +122,16 @@ fn lower_mlir(
     level: Level,
 ) -> Option<(String, Interface)> {
     let (mut module, interface) = lower_to_gpu(context, source, options)?;
+    // MLIR is printed without its locations, and debug information means nothing without them.
+    let debug = if level > Level::Nvvm { options.debug } else { DebugInfo::None };
     if level > Level::Gpu {
-        if options.debug == DebugInfo::Full {
+        if debug == DebugInfo::Full {
             debug::keep_variables(module.op(), source);
         }
         info_span!("nvvm")
             .in_scope(|| module.run(&format!("kernel-lower-gpu-to-nvvm{{arch={}}}", options.arch)))?;
-        if options.debug != DebugInfo::None {
-            debug::attach_scopes(module.op(), source.name(), options.debug);
+        if debug != DebugInfo::None {
+            debug::attach_scopes(module.op(), source.name(), debug);
         }
     }
     module.op().verify().then_some(())?;

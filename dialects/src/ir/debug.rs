@@ -148,6 +148,13 @@ impl<'c> DebugScope<'c> {
     }
 }
 
+impl Op<'_> {
+    /// Whether the op only tells a debugger about a variable or a label.
+    pub fn is_debug_record(self) -> bool {
+        self.name().starts_with("llvm.intr.dbg.")
+    }
+}
+
 /// The path stays whole, as the frontend wrote it.
 fn file<'c>(cx: Cx<'c>, path: &str) -> Attr<'c> {
     Attr::wrap(mlir!(mlirLLVMDIFileAttrGet(cx.raw, Attr::string(cx, path).raw, Attr::string(cx, "").raw)))

@@ -19,7 +19,10 @@ pub fn attach_scopes(root: Op, file: &str, level: DebugInfo) {
         |op: &Op| op.is::<llvm::LLVMFuncOp>() && op.region(0).entry().is_some() && !DebugScope::is_on(*op);
     let mut scopes = None;
     for function in root.descendants().into_iter().filter(is_due) {
-        let ops = function.descendants();
+        // Records in a function that has lost its locations refer to a scope that is gone.
+        let (stale, ops): (Vec<_>, Vec<_>) =
+            function.descendants().into_iter().partition(|op| op.is_debug_record());
+        stale.into_iter().for_each(Op::erase);
         let start = [function].iter().chain(&ops).find_map(|op| op.location().frames().pop());
         let start = start.unwrap_or_else(|| SourceLocation { file: file.to_owned(), line: 0, column: 0 });
         let scopes = scopes.get_or_insert_with(|| Scopes {
