@@ -1,7 +1,9 @@
 //! Measures kopt beside its peers. Each suite prints a table, with the hardware that it ran on.
 
+mod compile;
 mod cuda;
 mod kernels;
+mod measure;
 mod numba;
 mod nvcc;
 mod simulator;
@@ -23,6 +25,8 @@ struct Command {
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Suite {
+    /// The time from text to a cubin, beside NVRTC; the cache, threads, long kernels and memory
+    Compile,
     /// Kernel time on the GPU, beside the same kernels in CUDA C++ under nvcc -O3
     Kernels,
     /// The simulator's time and memory, beside a plain loop and Numba's simulator
@@ -32,10 +36,12 @@ enum Suite {
 /// Runs the suites that the command line names.
 pub fn main() -> ExitCode {
     let Command { suites } = Command::parse();
+    kopt::cache::set_folder(None);
     let mut status = ExitCode::SUCCESS;
     for suite in if suites.is_empty() { Suite::value_variants() } else { &suites } {
         println!("== {suite:?}");
         let outcome = match suite {
+            Suite::Compile => compile::run(),
             Suite::Kernels => on_gpu(kernels::run),
             Suite::Simulator => simulator::run(),
         };

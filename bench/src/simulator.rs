@@ -2,11 +2,11 @@
 
 use std::fs;
 use std::hint::black_box;
-use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use kopt::{Argument, Array, Device, Kernel, Launch, Module, Options};
 
+use crate::measure::{Target, heading, median_seconds, memory_mib, row};
 use crate::numba;
 
 const REPEATS: usize = 5;
@@ -31,7 +31,7 @@ pub fn run() -> Result<()> {
     }
 
     println!("Milliseconds, median of {REPEATS}; Numba runs once.");
-    println!("{:22} {:>9}  {:18} {:>9} {:>9}  target", "job", "kopt", "beside", "ms", "ratio");
+    heading();
     let (plain, unchecked) = (plain_saxpy()?, saxpy(device, false)?);
     let name = format!("saxpy 2^{}", LENGTH.ilog2());
     row(&name, unchecked, "one Rust loop", plain, Target::AtMostTimes(3.0));
@@ -57,28 +57,9 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-/// What kopt's time should be, by the other's.
-enum Target {
-    AtMostTimes(f64),
-    TimesFaster(f64),
-}
-
-fn row(job: &str, ours: f64, peer: &str, theirs: f64, target: Target) {
-    let (ratio, is_met, target) = match target {
-        Target::AtMostTimes(most) => {
-            (ours / theirs, ours <= most * theirs, format!("at most {most}x the time"))
-        }
-        Target::TimesFaster(least) => {
-            (theirs / ours, theirs >= least * ours, format!("at least {least}x faster"))
-        }
-    };
-    let (ours, theirs, verdict) = (ours * 1e3, theirs * 1e3, if is_met { "met" } else { "MISSED" });
-    println!("{job:22} {ours:9.2}  {peer:18} {theirs:9.2} {ratio:8.2}x  {target}: {verdict}");
-}
-
 fn plain_saxpy() -> Result<f64> {
     let (x, mut y) = (numbers(LENGTH, 1), numbers(LENGTH, 2));
-    let seconds = median_seconds(|| {
+    let seconds = median_seconds(REPEATS, || {
         let a = black_box(2.0);
         black_box(&mut y).iter_mut().zip(&x).for_each(|(y, x)| *y += a * x);
         Ok(())
@@ -92,7 +73,8 @@ fn saxpy(device: &Device, check: bool) -> Result<f64> {
     let (x, y) =
         (Array::from_slice(device, &numbers(LENGTH, 1))?, Array::from_slice(device, &numbers(LENGTH, 2))?);
     let arguments = [2.0f32.into(), (&x).into(), (&y).into()];
-    let seconds = median_seconds(|| finish(device, &kernel, Launch::new(LENGTH / BLOCK, BLOCK), &arguments))?;
+    let seconds =
+        median_seconds(REPEATS, || finish(device, &kernel, Launch::new(LENGTH / BLOCK, BLOCK), &arguments))?;
     ensure!(y.to_vec::<f32>()? == saxpy_result(), "saxpy's result is wrong");
     Ok(seconds)
 }
@@ -110,7 +92,7 @@ fn matmul(device: &Device, size: usize, check: bool) -> Result<f64> {
     let arrays = [matrix(&a)?, matrix(&b)?, matrix(&c)?];
     let (launch, arguments) =
         (Launch::new([size / TILE; 2], [TILE; 2]), arrays.each_ref().map(Argument::from));
-    let seconds = median_seconds(|| finish(device, &kernel, launch, &arguments))?;
+    let seconds = median_seconds(REPEATS, || finish(device, &kernel, launch, &arguments))?;
 
     let product =
         |cell: usize| (0..size).map(|k| a[cell / size * size + k] * b[k * size + cell % size]).sum();
@@ -126,10 +108,9 @@ fn peak_mib(device: &Device, blocks: usize) -> Result<f64> {
     // Linux starts the peak anew on reading a 5.
     fs::write("/proc/self/clear_refs", "5").context("cannot reset the peak of memory")?;
     finish(device, &kernel, Launch::new(blocks, BLOCK), &[(&total).into()])?;
-    let status = fs::read_to_string("/proc/self/status")?;
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+    let peak = memory_mib("VmHWM")?;
     ensure!(total.to_vec::<i64>()? == [(blocks * BLOCK) as i64], "the count of {blocks} blocks is wrong");
-    Ok(peak.context("Linux gives no peak of memory")?.trim().parse::<f64>()? / 1024.0)
+    Ok(peak)
 }
 
 fn load(device: &Device, name: &str, source: &str, check: bool) -> Result<Kernel> {
@@ -141,19 +122,6 @@ fn load(device: &Device, name: &str, source: &str, check: bool) -> Result<Kernel
 fn finish(device: &Device, kernel: &Kernel, launch: Launch, arguments: &[Argument]) -> Result<()> {
     kernel.launch(launch, arguments)?;
     Ok(device.synchronize()?)
-}
-
-/// An untimed run comes first, to take out compilation and page faults.
-fn median_seconds(mut work: impl FnMut() -> Result<()>) -> Result<f64> {
-    work()?;
-    let mut times = Vec::new();
-    for _ in 0..REPEATS {
-        let start = Instant::now();
-        work()?;
-        times.push(start.elapsed());
-    }
-    times.sort();
-    Ok(times[REPEATS / 2].as_secs_f64())
 }
 
 /// Small whole numbers, whose sums of products are exact in any order, fused or not.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::TypedValueParser;
-use kopt::{Arch, DebugInfo, Module, OptLevel, Options};
+use kopt::{Arch, DebugInfo, Link, Module, OptLevel, Options};
 
 use crate::files;
 use crate::report::{Reporter, Result};
@@ -62,11 +62,20 @@ pub struct Codegen {
     /// Record source lines and variables, for cuda-gdb; implies -O0
     #[arg(short = 'g')]
     debug: bool,
+    /// Link with a .cu, .ptx, .cubin, .fatbin, .ltoir, .o or .a file; repeats
+    #[arg(long, value_name = "FILE")]
+    link: Vec<PathBuf>,
+    /// Look here for the headers of .cu files; repeats
+    #[arg(short = 'I', value_name = "FOLDER")]
+    include: Vec<PathBuf>,
+    /// Optimise across the linked files
+    #[arg(long)]
+    lto: bool,
 }
 
 impl Codegen {
     /// A switch that is named wins over `--fast-math`, wherever it stands.
-    pub fn options(&self) -> Options {
+    pub fn options(&self) -> Result<Options> {
         let mut options =
             if self.fast_math { Options::default().with_fast_math() } else { Options::default() };
         options.arch = self.arch;
@@ -81,7 +90,10 @@ impl Codegen {
             (false, true) => DebugInfo::Lines,
             (false, false) => DebugInfo::None,
         };
-        options
+        let link = |path| Ok(self.include.iter().fold(Link::read(path)?, Link::with_include));
+        options.link = self.link.iter().map(link).collect::<Result<_>>()?;
+        options.lto = self.lto;
+        Ok(options)
     }
 }
 

@@ -35,6 +35,7 @@ enum Emit {
     Llvm,
     NvvmIr,
     Ptx,
+    Ltoir,
     Cubin,
     Manifest,
 }
@@ -47,13 +48,17 @@ impl Compile {
             Emit::Llvm => Stage::Llvm,
             Emit::NvvmIr => Stage::NvvmIr,
             Emit::Ptx => Stage::Ptx,
+            Emit::Ltoir => Stage::LtoIr,
             Emit::Cubin => Stage::Cubin,
             Emit::Manifest => Stage::Manifest,
         };
-        if stage == Stage::Cubin && files::is_standard(&self.output) && std::io::stdout().is_terminal() {
-            return Err("a cubin is not text; name a file with -o".to_owned().into());
+        if matches!(stage, Stage::LtoIr | Stage::Cubin)
+            && files::is_standard(&self.output)
+            && std::io::stdout().is_terminal()
+        {
+            return Err("the output is not text; name a file with -o".to_owned().into());
         }
-        let artifact = self.input.parse(reporter)?.compile(stage, &self.codegen.options())?;
+        let artifact = self.input.parse(reporter)?.compile(stage, &self.codegen.options()?)?;
         reporter.show(artifact.diagnostics());
         if self.time {
             tell(&timings.table());

@@ -18,6 +18,16 @@ kernel.func @double(%x: memref<?xf32>) {
 /// Fails if the libraries are missing or a trial goes wrong. A machine without a GPU is healthy.
 pub fn execute() -> Result<()> {
     line("kopt", env!("CARGO_PKG_VERSION"))?;
+    line("cache", &crate::cache::describe().unwrap_or_else(|error| describe(&error)))?;
+    // A trial that the cache answers shows nothing.
+    let folder = kopt::cache::folder();
+    kopt::cache::set_folder(None);
+    let outcome = try_all();
+    kopt::cache::set_folder(folder);
+    outcome
+}
+
+fn try_all() -> Result<()> {
     let module = Module::parse("<doctor>", TINY_KERNEL)?;
     let mut healthy = check_toolkit(&module)?;
     match cuda::driver_version() {
@@ -47,6 +57,8 @@ fn check_toolkit(module: &Module) -> Result<bool> {
     line("libNVVM", &format!("{}, for NVVM IR {ir_major}.{ir_minor}", files.nvvm.display()))?;
     line("libdevice", &files.libdevice.to_string_lossy())?;
     line("nvJitLink", &files.jitlink.to_string_lossy())?;
+    let missing = "none, so CUDA C++ cannot be linked".into();
+    line("NVRTC", &files.nvrtc.as_ref().map_or(missing, |nvrtc| nvrtc.to_string_lossy()))?;
     line("targets", &Vec::from_iter(toolkit.targets().iter().map(Arch::to_string)).join(" "))?;
     let cubin = module.compile(Stage::Cubin, &Options::default());
     verdict(

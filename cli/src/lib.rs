@@ -1,5 +1,6 @@
 //! The subcommands of `kopt`. They use the public API alone, so any program that embeds kopt can offer them.
 
+mod cache;
 mod codegen;
 mod compile;
 mod data;
@@ -31,6 +32,9 @@ enum Command {
     Run(run::Run),
     /// Show the libraries and GPUs that kopt finds, and try them
     Doctor,
+    /// Show or clear the cache of compiled code
+    #[command(subcommand)]
+    Cache(cache::Cache),
 }
 
 /// Whether a command line, which starts with the program's name, is one for [`main`].
@@ -55,6 +59,7 @@ pub fn main(args: &[OsString], epilogue: &str) -> u8 {
         Command::Compile(compile) => compile.execute(&mut reporter, timings),
         Command::Run(run) => run.execute(&mut reporter, timings),
         Command::Doctor => doctor::execute(),
+        Command::Cache(cache) => cache.execute(),
     });
     reporter.conclude(result)
 }

@@ -62,7 +62,7 @@ impl Run {
         if self.device == "auto" && device == Device::cpu() {
             tell("note: there is no GPU, so this runs on the simulator\n");
         }
-        let program = device.load(&module, &self.codegen.options())?;
+        let program = device.load(&module, &self.codegen.options()?)?;
         reporter.show(program.diagnostics());
         let kernel = program.kernel(&signature.name)?;
         let arguments = Arguments::upload(&device, &signature.parameters, values)?;

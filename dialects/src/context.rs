@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use melior::diagnostic::{DiagnosticHandlerId, DiagnosticSeverity};
@@ -20,7 +20,14 @@ pub struct Context {
     context: melior::Context,
     handler: DiagnosticHandlerId,
     diagnostics: Rc<RefCell<Vec<Diagnostic>>>,
+    /// How many more bytes of source it may read before it is worn out.
+    allowance: Cell<usize>,
 }
+
+/// A context never frees a type, an attribute or a location, so it grows with the source that it has read.
+const ALLOWANCE: usize = 1 << 20;
+/// What even the shortest source counts for.
+const LEAST_WEAR: usize = ALLOWANCE / 256;
 
 /// A `builtin.module` that its holder owns.
 pub struct Module<'c> {
@@ -43,15 +50,22 @@ impl Context {
             sink.borrow_mut().push(to_data(&diagnostic));
             true
         });
-        Self { context, handler, diagnostics }
+        Self { context, handler, diagnostics, allowance: Cell::new(ALLOWANCE) }
     }
 
     /// Reads and verifies text or bytecode. Locations that the source does not give point into `name`.
     pub fn parse(&self, name: &str, bytes: &[u8]) -> Option<Module<'_>> {
+        let wear = if may_define_names(bytes) { ALLOWANCE } else { bytes.len().max(LEAST_WEAR) };
+        self.allowance.update(|allowance| allowance.saturating_sub(wear));
         let raw = mlir!(koptParse(self.context.to_raw(), lend(name), lend(bytes)));
         // SAFETY: the parser gave the module up, and it belongs to this context.
         let module = unsafe { melior::ir::Module::from_option_raw(raw) }?;
         Some(Module { module, context: self })
+    }
+
+    /// Whether another compilation may use it, and get the same result as in a new one.
+    pub fn is_reusable(&self) -> bool {
+        self.allowance.get() > 0
     }
 
     /// Adds a diagnostic from outside MLIR to the context's.
@@ -103,6 +117,12 @@ impl<'c> Module<'c> {
         }
         manager.run(&mut self.module).ok()
     }
+}
+
+/// Named LLVM structs and resources outlive their module, and would clash with another's of the same name.
+/// Bytecode may hold either.
+fn may_define_names(source: &[u8]) -> bool {
+    str::from_utf8(source).map_or(true, |text| text.contains("struct") || text.contains("resource"))
 }
 
 fn to_data(diagnostic: &melior::diagnostic::Diagnostic) -> Diagnostic {

@@ -94,10 +94,7 @@ pub fn collect(print: impl FnOnce(MlirStringCallback, *mut c_void)) -> Vec<u8> {
 /// Runs Rust code that MLIR called about `op`. An error or a panic becomes a diagnostic, and the result `false`.
 pub fn callback<'c>(op: Op<'c>, body: impl FnOnce() -> Result<'c>) -> bool {
     let location = op.location();
-    let result = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
-        let text =
-            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(location.error(format!("internal error in kopt: {}", text.unwrap_or("a panic"))))
-    });
+    let result = catch_unwind(AssertUnwindSafe(body))
+        .unwrap_or_else(|panic| Err(location.error(crate::internal::of_panic(panic))));
     result.map_err(|error| error.emit(Severity::Error)).is_ok()
 }

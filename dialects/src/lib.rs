@@ -11,6 +11,7 @@ mod error;
 mod ffi;
 pub mod format;
 mod function;
+pub mod internal;
 pub mod ir;
 pub mod ops;
 mod opt_main;

@@ -1,10 +1,13 @@
 //! From source to any stage: kopt's own lowering, then libNVVM, then nvJitLink.
 
-use kopt_dialects::{Diagnostic, Severity};
+use kopt_dialects::{Diagnostic, Severity, internal};
 use kopt_passes::interface::Interface;
 use kopt_passes::{Arch, Level, Lowered, Source};
 
-use crate::{DebugInfo, Error, ErrorKind, Module, OptLevel, Options, Result, Toolkit, gpu, manifest};
+use crate::link::Linker;
+use crate::toolkit::{self, Format, Product};
+use crate::{DebugInfo, Error, ErrorKind, Link, Module, OptLevel, Options, Result, Toolkit};
+use crate::{cache, gpu, manifest, reproducer};
 
 /// Where compilation stops. The stages from [`Stage::NvvmIr`] on need NVIDIA's libraries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,12 +21,21 @@ pub enum Stage {
     Llvm,
     /// The text that libNVVM is given.
     NvvmIr,
-    /// PTX.
+    /// PTX: the module's own, or with [`Options::lto`] that of the module and its links together.
     Ptx,
+    /// The module alone, as NVIDIA's input to link-time optimisation.
+    LtoIr,
     /// Machine code, as an ELF file.
     Cubin,
     /// JSON that says how to launch the cubin's kernels, and what they use.
     Manifest,
+}
+
+impl Stage {
+    /// As `--emit` spells it.
+    fn name(self) -> String {
+        format!("{self:?}").to_lowercase().replace("nvvmir", "nvvm-ir")
+    }
 }
 
 /// What a compilation produced.
@@ -39,7 +51,7 @@ impl Artifact {
         &self.bytes
     }
 
-    /// The output as text, which every stage but [`Stage::Cubin`] is.
+    /// The output as text, which every stage but [`Stage::LtoIr`] and [`Stage::Cubin`] is.
     pub fn text(&self) -> Option<&str> {
         str::from_utf8(&self.bytes).ok().filter(|text| !text.starts_with("\x7fELF"))
     }
@@ -50,103 +62,171 @@ impl Artifact {
     }
 }
 
-pub(crate) fn to_stage(source: &Source, stage: Stage, options: &Options) -> Result<Artifact> {
-    let without_toolkit = |level| {
-        let arch = options.arch.or_else(gpu::first_usable_arch).unwrap_or(Arch::OLDEST);
-        if arch < Arch::OLDEST {
-            return Err(Error::invalid(format!("{arch} is too old; kopt needs {} or later", Arch::OLDEST)));
-        }
-        lower(source, &lowering_options(options, arch), level)
-    };
-    let target = || Target::choose(options, gpu::first_usable_arch);
-    let lowered = match stage {
-        Stage::Gpu => without_toolkit(Level::Gpu)?,
-        Stage::Nvvm => without_toolkit(Level::Nvvm)?,
-        Stage::Llvm => without_toolkit(Level::Llvm)?,
-        Stage::NvvmIr => target()?.nvvm_ir(source, options)?,
-        Stage::Ptx => target()?.ptx(source, options)?,
-        Stage::Cubin | Stage::Manifest => {
-            let target = target()?;
-            let ptx = target.ptx(source, options)?;
-            let cubin = target.toolkit.jitlink()?.assemble(&ptx.text, target.arch, options.debug)?;
-            let bytes = match stage {
-                Stage::Manifest => manifest::write(&ptx.interface, target.arch, &cubin.log).into_bytes(),
-                _ => cubin.image,
-            };
-            return Ok(Artifact { bytes, diagnostics: ptx.diagnostics });
-        }
-    };
-    Ok(Artifact { bytes: lowered.text.into_bytes(), diagnostics: lowered.diagnostics })
-}
-
-/// What a GPU loads.
+/// What a GPU loads, and what the cache keeps of any stage.
 pub(crate) struct Image {
-    /// A cubin, or PTX that ends in NUL.
+    /// For a GPU, a cubin, or PTX that ends in NUL.
     pub bytes: Vec<u8>,
     pub interface: Interface,
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// A cubin if the toolkit knows the GPU's generation. If not, the driver is the newer, and compiles the PTX itself.
+impl From<Lowered> for Image {
+    fn from(Lowered { text, interface, diagnostics, .. }: Lowered) -> Self {
+        Self { bytes: text.into_bytes(), interface, diagnostics }
+    }
+}
+
+pub(crate) fn to_stage(source: &Source, stage: Stage, options: &Options) -> Result<Artifact> {
+    let gpu = options.arch.is_none().then(gpu::first_usable_arch).flatten();
+    let Image { bytes, diagnostics, .. } = obtain(source, options, Goal::Stage(stage, gpu))?;
+    Ok(Artifact { bytes, diagnostics })
+}
+
+/// What a GPU of this architecture loads.
 pub(crate) fn image(module: &Module, options: &Options, gpu: Arch) -> Result<Image> {
-    let target = Target::choose(options, || Some(gpu))?;
+    obtain(module.source(), options, Goal::Load(gpu))
+}
+
+/// What to make, and for which GPU if the options name no target.
+#[derive(Clone, Copy, Hash)]
+enum Goal {
+    Stage(Stage, Option<Arch>),
+    Load(Arch),
+}
+
+/// A hit loads none of NVIDIA's libraries.
+fn obtain(source: &Source, options: &Options, goal: Goal) -> Result<Image> {
+    let flags = || {
+        let (stage, gpu) = match goal {
+            Goal::Stage(stage, gpu) => (stage, gpu),
+            Goal::Load(gpu) => (Stage::Cubin, Some(gpu)),
+        };
+        let chosen = || Target::choose(options, gpu).map(|target| target.arch).ok().or(gpu);
+        let options = Options { arch: options.arch.or_else(chosen), ..options.clone() };
+        format!("--emit {} {}", stage.name(), options.flags())
+    };
+    let compile = || {
+        reproducer::guard(source, flags, || match goal {
+            Goal::Stage(stage, gpu) => compile_to_stage(source, options, stage, gpu),
+            Goal::Load(gpu) => compile_to_load(source, options, gpu),
+        })
+    };
+    if options.link.iter().any(Link::may_read_headers) {
+        return compile();
+    }
+    cache::get_or(("image", source, options, goal, toolkit::stamps()), compile)
+}
+
+fn compile_to_stage(source: &Source, options: &Options, stage: Stage, gpu: Option<Arch>) -> Result<Image> {
+    let without_toolkit = |level| {
+        let arch = options.arch.or(gpu).unwrap_or(Arch::OLDEST);
+        if arch < Arch::OLDEST {
+            return Err(Error::invalid(format!("{arch} is too old; kopt needs {} or later", Arch::OLDEST)));
+        }
+        lower(source, &lowering_options(options, arch), level).map(Image::from)
+    };
+    let target = || Target::choose(options, gpu);
+    let linked = |product| target().and_then(|target| target.linked(source, options, target.arch, product));
+    match stage {
+        Stage::Gpu => without_toolkit(Level::Gpu),
+        Stage::Nvvm => without_toolkit(Level::Nvvm),
+        Stage::Llvm => without_toolkit(Level::Llvm),
+        Stage::NvvmIr => target()?.nvvm_ir(source, options).map(Image::from),
+        Stage::Ptx if options.lto => Ok(linked(Product::Ptx)?.0),
+        Stage::Ptx => target()?.alone(source, options, Format::Ptx),
+        Stage::LtoIr => target()?.alone(source, options, Format::LtoIr),
+        Stage::Cubin => Ok(linked(Product::Cubin)?.0),
+        Stage::Manifest => {
+            let (image, log) = linked(Product::Cubin)?;
+            Ok(Image { bytes: manifest::write(&image.interface, target()?.arch, &log).into_bytes(), ..image })
+        }
+    }
+}
+
+/// A cubin if the toolkit knows the GPU's generation. If not, the driver is the newer, and compiles the PTX itself.
+fn compile_to_load(source: &Source, options: &Options, gpu: Arch) -> Result<Image> {
+    let target = Target::choose(options, Some(gpu))?;
     if target.arch.number() > gpu.number() {
         return Err(Error::invalid(format!("the GPU is {gpu}, and cannot run code for {}", target.arch)));
     }
-    let Lowered { text, interface, diagnostics, .. } = target.ptx(module.source(), options)?;
     let closest = target.toolkit.closest(gpu)?;
-    let bytes = if closest.number() / 10 == gpu.number() / 10 {
+    if closest.number() / 10 == gpu.number() / 10 {
         // `sm_90a` sorts after `sm_90`, and its PTX assembles for nothing else.
-        target.toolkit.jitlink()?.assemble(&text, closest.max(target.arch), options.debug)?.image
-    } else {
-        format!("{text}\0").into_bytes()
-    };
-    Ok(Image { bytes, interface, diagnostics })
+        return Ok(target.linked(source, options, closest.max(target.arch), Product::Cubin)?.0);
+    }
+    if !options.link.is_empty() {
+        let message = format!("NVIDIA's libraries are too old to link for {gpu}; install a later release");
+        return Err(Error::new(ErrorKind::Unavailable, message));
+    }
+    let mut image = target.alone(source, options, Format::Ptx)?;
+    image.bytes.push(0);
+    Ok(image)
 }
 
 /// An architecture, with a toolkit that supports it.
 struct Target {
-    pub toolkit: &'static Toolkit,
-    pub arch: Arch,
+    toolkit: &'static Toolkit,
+    arch: Arch,
 }
 
 impl Target {
     /// The architecture that the options name, or else the closest to `gpu`'s.
-    pub fn choose(options: &Options, gpu: impl FnOnce() -> Option<Arch>) -> Result<Self> {
+    fn choose(options: &Options, gpu: Option<Arch>) -> Result<Self> {
         let toolkit = Toolkit::find()?;
         let arch = match options.arch {
             Some(arch) => toolkit.require(arch)?,
-            None => toolkit.closest(gpu().unwrap_or(Arch::OLDEST))?,
+            None => toolkit.closest(gpu.unwrap_or(Arch::OLDEST))?,
         };
         Ok(Self { toolkit, arch })
     }
 
-    /// Lowers the source, and replaces the text with its PTX.
-    pub fn ptx(&self, source: &Source, options: &Options) -> Result<Lowered> {
+    /// The module joined with its links, as code for `arch`, and nvJitLink's log.
+    fn linked(
+        &self,
+        source: &Source,
+        options: &Options,
+        arch: Arch,
+        product: Product,
+    ) -> Result<(Image, String)> {
         let mut lowered = self.nvvm_ir(source, options)?;
+        let mut linker = Linker::new(self.toolkit, source, options, arch);
+        linker.add_compiled(source.name(), |format| self.generate(&mut lowered, options, format))?;
+        let linked = linker.finish(product, &mut lowered.diagnostics)?;
+        Ok((Image { bytes: linked.bytes, ..lowered.into() }, linked.log))
+    }
+
+    /// The module without its links, as PTX or LTO-IR.
+    fn alone(&self, source: &Source, options: &Options, format: Format) -> Result<Image> {
+        let mut lowered = self.nvvm_ir(source, options)?;
+        Ok(Image { bytes: self.generate(&mut lowered, options, format)?, ..lowered.into() })
+    }
+
+    /// Runs libNVVM on NVVM IR, and adds its warnings to the lowering's.
+    fn generate(&self, lowered: &mut Lowered, options: &Options, format: Format) -> Result<Vec<u8>> {
         let libdevice = lowered.uses_libdevice.then(|| self.toolkit.libdevice()).transpose()?;
         let mut switches = vec![
             format!("-arch={}", self.arch.virtual_name()),
             format!("-opt={}", if options.effective_level() == OptLevel::O0 { 0 } else { 3 }),
-            format!("-ftz={}", u8::from(options.ftz)),
-            format!("-prec-div={}", u8::from(options.prec_div)),
-            format!("-prec-sqrt={}", u8::from(options.prec_sqrt)),
-            format!("-fma={}", u8::from(options.fma)),
         ];
+        switches.extend(options.float_switches().map(|(name, on)| format!("-{name}={}", u8::from(on))));
         switches.extend(match options.debug {
             DebugInfo::None => None,
             DebugInfo::Full => Some("-g".into()),
             _ => Some("-generate-line-info".into()),
         });
-        let (ptx, log) = self.toolkit.nvvm().compile(&lowered.text, libdevice, &switches).map_err(|log| {
-            Error::new(ErrorKind::Compile, format!("libNVVM cannot compile {}: {log}", source.name()))
-                .with_note("its log refers to the text of the nvvm-ir stage")
-        })?;
-        if !log.is_empty() {
-            lowered.diagnostics.push(Diagnostic::new(Severity::Warning, None, format!("libNVVM: {log}")));
+        switches.extend((format == Format::LtoIr).then(|| "-gen-lto".into()));
+        let refused = |log| {
+            let message = internal::message(format!("libNVVM refuses the NVVM IR: {log}"));
+            Error::new(ErrorKind::Compile, message).with_note("its log refers to the text of the nvvm-ir stage")
+        };
+        let compiled = self.toolkit.nvvm().compile(&lowered.text, libdevice, &switches);
+        let (mut code, log) = compiled.map_err(refused)?;
+        code.pop_if(|last| format == Format::Ptx && *last == 0);
+        let warning = Diagnostic::new(Severity::Warning, None, format!("libNVVM: {log}"));
+        if !log.is_empty() && !lowered.diagnostics.contains(&warning) {
+            lowered.diagnostics.push(warning);
         }
-        lowered.text = ptx;
-        Ok(lowered)
+        Ok(code)
     }
 
     fn nvvm_ir(&self, source: &Source, options: &Options) -> Result<Lowered> {

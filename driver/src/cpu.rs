@@ -138,7 +138,11 @@ impl Entry for Function {
 
     fn launch(&self, launch: &Launch, arguments: &[Argument]) -> Result<()> {
         if self.signature().cooperative {
-            gate::check_resident(self.signature(), launch, simulator::resident_blocks(launch.block.0.iter().product()))?;
+            gate::check_resident(
+                self.signature(),
+                launch,
+                simulator::resident_blocks(launch.block.0.iter().product()),
+            )?;
         }
         let mut packed = simulator::Arguments::default();
         for (parameter, argument) in self.signature().parameters.iter().zip(arguments) {

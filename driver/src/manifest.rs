@@ -54,9 +54,14 @@ fn usage(log: &str, symbol: &str) -> Usage {
     let line_after = |heading: String| log.lines().skip_while(|line| !line.ends_with(&heading)).nth(1);
     let assembled = line_after(format!("Function properties for {symbol}")).unwrap_or_default();
     let linked = line_after(format!("Function properties for '{symbol}':")).unwrap_or_default();
+    // After link-time optimisation of the whole program, the assembler has seen the callees and no linker runs.
+    let heading = format!("Function properties for {symbol}");
+    let mut whole = log.lines().skip_while(|line| !line.ends_with(&heading)).skip(2);
+    let whole = whole.next().filter(|_| !log.contains("Function properties for '")).unwrap_or_default();
+    let whole_stack = || figure(whole, "bytes cumulative stack").or(figure(assembled, "bytes stack frame"));
     Usage {
-        registers: figure(linked, "registers"),
-        stack_bytes: figure(linked, "stack"),
+        registers: figure(linked, "registers").or(figure(whole, "registers")),
+        stack_bytes: if whole.is_empty() { figure(linked, "stack") } else { whole_stack() },
         spill_store_bytes: figure(assembled, "bytes spill stores"),
         spill_load_bytes: figure(assembled, "bytes spill loads"),
     }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use kopt_passes::Source;
 use kopt_passes::interface::{self, Interface};
 
-use crate::{Artifact, Error, Options, Result, Stage, compile};
+use crate::compile::{self, Image};
+use crate::{Artifact, Error, Options, Result, Stage, cache, reproducer};
 
 /// A verified program. Clones are cheap, and threads may compile one module at the same time.
 #[derive(Clone)]
@@ -22,7 +23,11 @@ impl Module {
     pub fn parse(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Result<Self> {
         let _span = tracing::info_span!("verify").entered();
         let source = Source::new(name, bytes);
-        let interface = kopt_passes::inspect(&source).map_err(Error::compile)?;
+        let inspect = || kopt_passes::inspect(&source).map_err(Error::compile);
+        let Image { interface, .. } = cache::get_or(("interface", &source), || {
+            let interface = reproducer::guard(&source, || "--emit gpu".to_owned(), inspect)?;
+            Ok(Image { bytes: Vec::new(), interface, diagnostics: Vec::new() })
+        })?;
         Ok(Self { source, interface: Arc::new(interface) })
     }
 

@@ -3,6 +3,8 @@
 use kopt_passes::Arch;
 pub use kopt_passes::debug::DebugInfo;
 
+use crate::Link;
+
 /// How to compile. Start from [`Options::default`] and set fields.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -23,6 +25,10 @@ pub struct Options {
     pub check: bool,
     /// What debuggers and profilers are told about the source. Nothing by default.
     pub debug: DebugInfo,
+    /// The files that join the module in its cubin.
+    pub link: Vec<Link>,
+    /// Whether to optimise across the module and its links, and so inline calls between them. Off by default.
+    pub lto: bool,
 }
 
 /// How hard to optimise.
@@ -50,6 +56,8 @@ impl Default for Options {
             fma: true,
             check: false,
             debug: DebugInfo::None,
+            link: Vec::new(),
+            lto: false,
         }
     }
 }
@@ -59,6 +67,24 @@ impl Options {
     #[must_use]
     pub fn with_fast_math(self) -> Self {
         Self { ftz: true, prec_div: false, prec_sqrt: false, fma: true, ..self }
+    }
+
+    /// The floating-point switches, by the names that the command and NVIDIA's tools give them.
+    pub(crate) fn float_switches(&self) -> [(&'static str, bool); 4] {
+        [("ftz", self.ftz), ("prec-div", self.prec_div), ("prec-sqrt", self.prec_sqrt), ("fma", self.fma)]
+    }
+
+    /// The flags of `kopt compile` that say the same, but for the links, which come after all of kopt's own work.
+    pub(crate) fn flags(&self) -> String {
+        let Self { arch, opt_level, ftz: _, prec_div: _, prec_sqrt: _, fma: _, check, debug, link: _, lto } =
+            *self;
+        let mut flags = vec![format!("-O{}", opt_level as u8)];
+        flags.extend(arch.map(|arch| format!("--arch {arch}")));
+        flags.extend(self.float_switches().map(|(name, on)| format!("--{name}={on}")));
+        let (lines, full) = (debug == DebugInfo::Lines, debug == DebugInfo::Full);
+        let bare = [("--check", check), ("--line-info", lines), ("-g", full), ("--lto", lto)];
+        flags.extend(bare.into_iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_owned()));
+        flags.join(" ")
     }
 
     /// The level that applies. Full debug information with optimisation has crashed libNVVM.

@@ -6,6 +6,7 @@
 //! ```
 //! use kopt::{Array, Device, Launch, Module, Options};
 //!
+//! # kopt::cache::set_folder(None);
 //! let text = "kernel.func @scale(%a: f32, %x: memref<?xf32>) {
 //!     %i = kernel.thread_id x
 //!     %old = memref.load %x[%i] : memref<?xf32>
@@ -28,11 +29,16 @@
 
 pub use kopt_dialects::{Diagnostic, Severity, SourceLocation};
 pub use kopt_driver::{
-    Argument, Array, Artifact, DebugInfo, Device, Dim3, Element, Error, ErrorKind, Kernel, Launch, Module,
-    OptLevel, Options, Program, Result, Scalar, Stage,
+    Argument, Array, Artifact, DebugInfo, Device, Dim3, Element, Error, ErrorKind, Kernel, Launch, Link,
+    Module, OptLevel, Options, Program, Result, Scalar, Stage,
 };
 pub use kopt_passes::Arch;
 pub use kopt_passes::interface::{ArrayType, ElementType, Kernel as Signature, Parameter, ScalarType};
+
+/// The cache on disk, which [`Module::parse`], [`Module::compile`] and [`Device::load`] look in first.
+pub mod cache {
+    pub use kopt_driver::cache::{Usage, clear, folder, set_folder, usage};
+}
 
 /// What this machine has of NVIDIA's: the compiler's libraries, the driver, and GPUs.
 pub mod cuda {

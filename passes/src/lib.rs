@@ -20,7 +20,7 @@ mod target;
 pub mod transforms;
 pub mod variable;
 
-pub use lower::{Level, Lowered, Options, in_context, inspect, lower, lower_to_gpu};
+pub use lower::{Level, Lowered, Options, first_use, in_context, inspect, lower, lower_to_gpu};
 pub use pipeline::{PASSES, register_passes};
 pub use source::Source;
 pub use target::Arch;

@@ -1,11 +1,15 @@
 //! From a source to the text of one level, through the pipeline.
 
-use kopt_dialects::{Context, Diagnostic, Module, Severity};
+use std::cell::Cell;
+
+use kopt_dialects::ir::Op;
+use kopt_dialects::{Context, Diagnostic, Module, Severity, SourceLocation, internal};
 use tracing::info_span;
 
 use crate::analysis::interface::describe;
 use crate::debug::{self, DebugInfo};
 use crate::interface::Interface;
+use crate::mangle::mangle;
 use crate::program::Program;
 use crate::{Arch, Source, llvm, nvvm_ir, register_passes};
 
@@ -85,16 +89,37 @@ pub fn inspect(source: &Source) -> Result<Interface, Vec<Diagnostic>> {
         .map(|(interface, _)| interface)
 }
 
-/// Runs `work` in a context of its own. It fails by returning `None`, once it has reported why to the context.
+/// Where a source first refers to the function or variable that has this name in PTX.
+pub fn first_use(source: &Source, symbol: &str) -> Option<SourceLocation> {
+    let refers = |op: &Op| {
+        let names = ["callee", "value", "name", "global_name"].map(|name| op.attribute(name)?.as_symbol());
+        names.into_iter().flatten().any(|name| mangle(name) == symbol)
+    };
+    let search = |context: &Context| {
+        let module = context.parse(source.name(), source.bytes())?;
+        module.op().descendants().into_iter().find(refers)?.location().source()
+    };
+    (!source.is_llvm_ir()).then(|| in_context(search).ok()).flatten().map(|(location, _)| location)
+}
+
+/// Runs `work` in a context that nothing else is using. It fails by returning `None`, once it has reported why to the
+/// context.
 pub fn in_context<T>(
     work: impl FnOnce(&Context) -> Option<T>,
 ) -> Result<(T, Vec<Diagnostic>), Vec<Diagnostic>> {
+    thread_local! {
+        /// Making a context takes longer than lowering a small kernel.
+        static IDLE: Cell<Option<Context>> = const { Cell::new(None) };
+    }
     register_passes();
-    let context = info_span!("context").in_scope(Context::new);
+    let idle = IDLE.try_with(Cell::take).ok().flatten();
+    let context = idle.unwrap_or_else(|| info_span!("context").in_scope(Context::new));
     let result = work(&context);
     let diagnostics = context.take_diagnostics();
     match result {
         Some(result) if diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error) => {
+            // A thread that is ending keeps nothing.
+            let _ = IDLE.try_with(|idle| idle.set(Some(context).filter(Context::is_reusable)));
             Ok((result, diagnostics))
         }
         _ => Err(diagnostics),
@@ -134,7 +159,10 @@ fn lower_mlir(
             debug::attach_scopes(module.op(), source.name(), debug);
         }
     }
-    module.op().verify().then_some(())?;
+    if !info_span!("verify").in_scope(|| module.op().verify()) {
+        context.report(Diagnostic::error(None, internal::message("the lowering has left invalid IR")));
+        return None;
+    }
     if level <= Level::Nvvm {
         return Some((module.op().to_string(), interface));
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 /// The text or bytecode of a module, under the name that diagnostics give it. Clones share the bytes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Source {
     name: Arc<str>,
     bytes: Arc<[u8]>,

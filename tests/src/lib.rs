@@ -6,6 +6,7 @@
 
 mod corpus;
 mod harness;
+mod link;
 
 use std::process::ExitCode;
 
@@ -13,6 +14,7 @@ use libtest_mimic::Arguments;
 
 /// Runs the tests that the command line selects, as `cargo test` would.
 pub fn main() -> ExitCode {
-    let trials = [harness::self_tests(), harness::trials(corpus::modules())];
+    kopt::cache::set_folder(None);
+    let trials = [harness::self_tests(), harness::trials(corpus::modules()), link::trials()];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

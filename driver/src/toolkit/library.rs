@@ -1,4 +1,4 @@
-//! What the bindings to libNVVM and nvJitLink share: loading, and strings across the C boundary.
+//! What the bindings to NVIDIA's libraries share: loading, and strings across the C boundary.
 #![allow(unsafe_code)]
 
 use std::ffi::{CString, c_char};
@@ -39,6 +39,11 @@ fn unusable(path: &Path, why: &str) -> Error {
         .with_note("reinstall it, or set KOPT_CUDA_HOME to a CUDA toolkit of release 12.9 or later")
 }
 
+/// A file's name, for a library's log.
+pub(super) fn c_name(name: &str) -> CString {
+    CString::new(name.replace('\0', "\\0")).expect("no NUL is left")
+}
+
 /// Calls `function` with the switches as a C array of strings.
 pub(super) fn with_c_strings<T>(switches: &[String], function: impl FnOnce(&[*const c_char]) -> T) -> T {
     let strings = switches.iter().map(|switch| CString::new(switch.as_str()).expect("a switch has no NUL"));
@@ -46,7 +51,7 @@ pub(super) fn with_c_strings<T>(switches: &[String], function: impl FnOnce(&[*co
     function(&Vec::from_iter(strings.iter().map(|string| string.as_ptr())))
 }
 
-/// The pair of functions through which both libraries hand out bytes: one for the size, one for the contents.
+/// The pair of functions through which the libraries hand out bytes: one for the size, one for the contents.
 pub(super) struct Output<Handle> {
     pub size: unsafe extern "C" fn(Handle, *mut usize) -> i32,
     pub contents: unsafe extern "C" fn(Handle, *mut u8) -> i32,

@@ -2,23 +2,29 @@
 
 mod jitlink;
 mod library;
+mod nvrtc;
 mod nvvm;
 mod search;
 
-use std::sync::OnceLock;
+use std::path::PathBuf;
+use std::sync::{LazyLock, OnceLock};
+use std::time::SystemTime;
 
 use kopt_passes::Arch;
 
 use crate::{Error, ErrorKind, Result};
 use jitlink::JitLink;
+pub(crate) use jitlink::{Format, Input, Linked, Product};
+use nvrtc::Nvrtc;
 use nvvm::Nvvm;
 pub use search::Files;
 
-/// libNVVM, libdevice and nvJitLink, all from one installation.
+/// libNVVM, libdevice, nvJitLink and NVRTC, all from one installation.
 pub struct Toolkit {
     files: Files,
     nvvm: Nvvm,
     jitlink: OnceLock<Result<JitLink>>,
+    nvrtc: OnceLock<Result<Nvrtc>>,
     libdevice: OnceLock<Result<Vec<u8>>>,
 }
 
@@ -28,10 +34,16 @@ impl Toolkit {
         static TOOLKIT: OnceLock<Result<Toolkit>> = OnceLock::new();
         borrow(TOOLKIT.get_or_init(|| {
             let _span = tracing::info_span!("toolkit").entered();
-            let files = search::find(&|name| std::env::var_os(name))?;
+            let files = borrow(&INSTALLATION)?.0.clone();
             tracing::debug!(?files);
             let nvvm = Nvvm::open(&files.nvvm)?;
-            Ok(Self { files, nvvm, jitlink: OnceLock::new(), libdevice: OnceLock::new() })
+            Ok(Self {
+                files,
+                nvvm,
+                jitlink: OnceLock::new(),
+                nvrtc: OnceLock::new(),
+                libdevice: OnceLock::new(),
+            })
         }))
     }
 
@@ -87,12 +99,52 @@ impl Toolkit {
         borrow(self.jitlink.get_or_init(|| JitLink::open(&self.files.jitlink)))
     }
 
+    pub(crate) fn nvrtc(&self) -> Result<&Nvrtc> {
+        let missing = || {
+            let message =
+                format!("CUDA C++ needs NVRTC, and there is none beside {}", self.files.jitlink.display());
+            Error::new(ErrorKind::Unavailable, message).with_note("its package is nvidia-cuda-nvrtc")
+        };
+        borrow(self.nvrtc.get_or_init(|| Nvrtc::open(self.files.nvrtc.as_ref().ok_or_else(missing)?)))
+    }
+
     pub(crate) fn libdevice(&self) -> Result<&[u8]> {
         let path = &self.files.libdevice;
         let unreadable =
             |why| Error::new(ErrorKind::Unavailable, format!("cannot read {}: {why}", path.display()));
         borrow(self.libdevice.get_or_init(|| std::fs::read(path).map_err(unreadable))).map(Vec::as_slice)
     }
+}
+
+/// A file, its size and the time of its last change. It tells releases apart without loading them.
+type Stamp = (PathBuf, u64, SystemTime);
+
+/// The stamps come before any loading, so what an old library makes is never filed under its successor's.
+static INSTALLATION: LazyLock<Result<(Files, Vec<Stamp>)>> = LazyLock::new(|| {
+    let files = search::find(&|name| std::env::var_os(name))?;
+    let stamp = |path: &PathBuf| {
+        let stamp =
+            path.metadata().and_then(|found| Ok((path.canonicalize()?, found.len(), found.modified()?)));
+        stamp.map_err(|why| {
+            Error::new(ErrorKind::Unavailable, format!("cannot read {}: {why}", path.display()))
+        })
+    };
+    let paths = [&files.nvvm, &files.libdevice, &files.jitlink].into_iter().chain(&files.nvrtc);
+    let stamps = paths.map(stamp).collect::<Result<_>>()?;
+    Ok((files, stamps))
+});
+
+/// Which libraries this process compiles with, if it has any.
+pub(crate) fn stamps() -> &'static [Stamp] {
+    INSTALLATION.as_ref().map_or(&[], |(_, stamps)| stamps)
+}
+
+/// NVRTC by itself, which the benchmarks hold kopt against.
+pub fn cuda_to_cubin(source: &str, arch: Arch) -> Result<Vec<u8>> {
+    let switches = [format!("-arch={arch}")];
+    let compiled =
+        Toolkit::find()?.nvrtc()?.compile("kernel.cu", source.as_bytes(), &switches, Format::Cubin);
+    compiled.map(|(cubin, _)| cubin).map_err(|log| Error::new(ErrorKind::Compile, log))
 }
 
 fn borrow<T>(result: &Result<T>) -> Result<&T> {

@@ -58,18 +58,18 @@ impl Nvvm {
         self.ir_version
     }
 
-    /// The PTX and the log, or the log of a failure. Only what `ir` calls is taken from `libdevice`.
+    /// The PTX or LTO-IR and the log, or the log of a failure. Only what `ir` calls is taken from `libdevice`.
     pub fn compile(
         &self,
         ir: &str,
         libdevice: Option<&[u8]>,
         switches: &[String],
-    ) -> Result<(String, String), String> {
+    ) -> Result<(Vec<u8>, String), String> {
         let _span = tracing::info_span!("libnvvm", ?switches).entered();
         let mut program = Program { nvvm: self, handle: std::ptr::null_mut() };
         let status = program.build(ir, libdevice, switches);
         // SAFETY: the handle is the program's own; for a null one, libNVVM returns an error.
-        let (ptx, log) = unsafe { (self.result.text(program.handle), self.log.text(program.handle)) };
+        let (ptx, log) = unsafe { (self.result.bytes(program.handle), self.log.text(program.handle)) };
         let log = log.unwrap_or_default().trim().to_owned();
         match (status, ptx) {
             (Ok(()), Some(ptx)) => Ok((ptx, log)),

@@ -19,6 +19,27 @@ pub struct Files {
     pub libdevice: PathBuf,
     /// nvJitLink.
     pub jitlink: PathBuf,
+    /// NVRTC, which only linking CUDA C++ needs.
+    pub nvrtc: Option<PathBuf>,
+}
+
+impl Files {
+    /// The folders of the installation's headers, such as `cuda_fp16.h`.
+    pub(crate) fn includes(&self) -> Vec<PathBuf> {
+        let folders = ["include", "include/cccl", "../cuda_runtime/include", "../cuda_cccl/include"];
+        near(&self.jitlink, &folders).filter(|folder| folder.is_dir()).collect()
+    }
+}
+
+/// Paths from the folder above nvJitLink's. The wheels of CUDA 12 each have a folder of their own.
+fn near(jitlink: &Path, paths: &[&str]) -> impl Iterator<Item = PathBuf> {
+    jitlink.ancestors().nth(2).into_iter().flat_map(move |home| paths.iter().map(|path| home.join(path)))
+}
+
+fn nvrtc_beside(jitlink: &Path) -> Option<PathBuf> {
+    let name = jitlink.file_name()?.to_str()?.replace("nvJitLink", "nvrtc");
+    let folders = near(jitlink, &["../cuda_nvrtc/lib"]).chain(jitlink.parent().map(Path::to_owned));
+    folders.map(|folder| folder.join(&name)).find(|file| file.is_file())
 }
 
 /// The folders that hold libNVVM, libdevice and nvJitLink, under a place.
@@ -51,12 +72,15 @@ pub(super) fn find(environment: Environment) -> Result<Files> {
         Error::new(ErrorKind::Unavailable, "cannot find NVIDIA's libNVVM, libdevice and nvJitLink");
     for (place, origin) in places(environment) {
         match look_in(&place) {
-            Ok([nvvm, libdevice, jitlink]) => return Ok(Files { origin, nvvm, libdevice, jitlink }),
+            Ok([nvvm, libdevice, jitlink]) => {
+                return Ok(Files { origin, nvvm, libdevice, nvrtc: nvrtc_beside(&jitlink), jitlink });
+            }
             Err(lack) => error = error.with_note(format!("tried {} ({origin}): {lack}", place.display())),
         }
     }
     let folder = user_folder(environment).unwrap_or_else(|| "FOLDER".into());
-    let install = format!("pip install --target '{}' nvidia-nvvm nvidia-nvjitlink", folder.display());
+    let install =
+        format!("pip install --target '{}' nvidia-nvvm nvidia-nvjitlink nvidia-cuda-nvrtc", folder.display());
     Err(error.with_note(match variable(environment, OVERRIDE) {
         Some(_) => format!("{OVERRIDE} overrides the search; correct it, or unset it and run: {install}"),
         None => format!("set {OVERRIDE} to a CUDA toolkit, or run: {install}"),

@@ -24,6 +24,8 @@ pub struct Metadata<'m> {
     /// The first is the version.
     nodes: Vec<String>,
     annotations: Vec<String>,
+    /// What the host may look up, each as an `i8*`.
+    used: Vec<String>,
     /// All the branches that close one loop share a node.
     loops: FxHashMap<Node<'m>, String>,
 }
@@ -31,12 +33,13 @@ pub struct Metadata<'m> {
 impl<'m> Metadata<'m> {
     pub fn new(version: [i32; 4]) -> Self {
         let version = format!("!{{{}}}", commas(version.map(|number| format!("i32 {number}"))));
-        Self { nodes: vec![version], annotations: Vec::new(), loops: FxHashMap::default() }
+        Self { nodes: vec![version], annotations: Vec::new(), used: Vec::new(), loops: FxHashMap::default() }
     }
 
     /// Marks `kernel`, a typed function pointer, as a kernel with the launch bounds in its attributes.
     pub fn annotate_kernel(&mut self, kernel: &str, attributes: &Attributes, b: &Builder) -> Result<()> {
         self.annotate(kernel, "kernel", 1);
+        self.keep("bitcast", kernel);
         for (key, text) in attributes.strings() {
             let Some(name) = key.strip_prefix("nvvm.") else { continue };
             let (oldest, names): (_, &[_]) = match name {
@@ -62,6 +65,11 @@ impl<'m> Metadata<'m> {
             }
         }
         Ok(())
+    }
+
+    /// Keeps a global from link-time optimisation, which drops all that no code uses, kernels included.
+    pub fn keep(&mut self, cast: &str, global: impl fmt::Display) {
+        self.used.push(format!("i8* {cast} ({global} to i8*)"));
     }
 
     /// That an integer lies within pairs of bounds.
@@ -126,6 +134,13 @@ impl<'m> Metadata<'m> {
 
 impl fmt::Display for Metadata<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if !self.used.is_empty() {
+            let (count, used) = (self.used.len(), self.used.join(", "));
+            writeln!(
+                f,
+                "@llvm.used = appending global [{count} x i8*] [{used}], section \"llvm.metadata\"\n"
+            )?;
+        }
         writeln!(f, "!nvvmir.version = !{{!0}}\n!nvvm.annotations = !{{{}}}", self.annotations.join(", "))?;
         self.nodes.iter().enumerate().try_for_each(|(id, node)| writeln!(f, "!{id} = {node}"))
     }

@@ -116,6 +116,10 @@ impl<'m> Printer<'m> {
         // The host may write any variable that it can look up, so libNVVM must not fold the initializer into
         // loads.
         let host_writes = variable.is_externally_initialized() || linkage.is_empty();
+        if host_writes && space != SHARED {
+            self.metadata
+                .keep("addrspacecast", format_args!("{} @{symbol}", Ty::pointer(space).pointing_to(ty)));
+        }
         let kind = match space {
             GLOBAL | CONSTANT if host_writes => "externally_initialized global",
             GLOBAL | CONSTANT if variable.is_constant() => "constant",

@@ -1,0 +1,117 @@
+//! The time from text to a cubin beside NVRTC's, and what the cache, threads, length and repetition do to it.
+
+use std::fmt::Write;
+use std::thread;
+
+use anyhow::{Result, ensure};
+use kopt::cuda::Toolkit;
+use kopt::{Arch, Artifact, Module, OptLevel, Options, Stage};
+
+use crate::measure::{Target, heading, median_seconds, memory_mib, row};
+use crate::workloads::{self, Workload};
+
+const REPEATS: usize = 21;
+const HIT_SECONDS: f64 = 2e-3;
+/// The steps of a short kernel and of a long one.
+const STEPS: [usize; 2] = [100, 1000];
+const MOST_THREADS: usize = 8;
+const ROUNDS: usize = 10_000;
+
+pub fn run() -> Result<()> {
+    let ((major, minor), cores) = (Toolkit::find()?.version()?, thread::available_parallelism()?.get());
+    println!("CUDA {major}.{minor}, {cores} cores, -O1 for {}", arch());
+    // First, while no memory that the others have freed can hide any growth.
+    memory()?;
+    println!("Milliseconds from text, median of {REPEATS}. kopt's own stages end at NVVM IR.");
+    heading();
+    workloads::all().iter().try_for_each(beside_nvrtc)?;
+
+    let [short, long] = STEPS.map(|steps| chain("chain", steps));
+    let (short, long) = (seconds(&short, Stage::NvvmIr)?, seconds(&long, Stage::NvvmIr)?);
+    let [few, many] = STEPS.map(|steps| format!("{steps} steps"));
+    row(&format!("{many}, own"), long, &few, short, Target::AtMostTimes(12.0));
+    threads(cores.min(MOST_THREADS))
+}
+
+fn beside_nvrtc(&Workload { name, mlir, cuda, .. }: &Workload) -> Result<()> {
+    let nvrtc = median_seconds(REPEATS, || Ok(kopt_driver::cuda_to_cubin(cuda, arch()).map(drop)?))?;
+    let whole = seconds(mlir, Stage::Cubin)?;
+    row(name, whole, "NVRTC", nvrtc, Target::AtMostTimes(0.7));
+    row("  own stages", seconds(mlir, Stage::NvvmIr)?, "all stages", whole, Target::AtMostTimes(0.15));
+
+    let (compiled, folder) = (compile(mlir, Stage::Cubin)?, tempfile::tempdir()?);
+    kopt::cache::set_folder(Some(folder.path().to_owned()));
+    let (hit, cached) = (seconds(mlir, Stage::Cubin), compile(mlir, Stage::Cubin));
+    kopt::cache::set_folder(None);
+    ensure!(cached?.bytes() == compiled.bytes(), "the cache gave another cubin for {name}");
+    row("  cache hit", hit?, "the budget", HIT_SECONDS, Target::AtMostTimes(1.0));
+    Ok(())
+}
+
+fn threads(count: usize) -> Result<()> {
+    let texts = Vec::from_iter((0..count * 8).map(|number| chain(&format!("k{number}"), 10)));
+    let on = |threads: usize| {
+        let share =
+            |texts: &[String]| texts.iter().try_for_each(|text| compile(text, Stage::Cubin).map(drop));
+        median_seconds(3, || {
+            thread::scope(|scope| {
+                let workers =
+                    texts.chunks(texts.len() / threads).map(|texts| scope.spawn(move || share(texts)));
+                Vec::from_iter(workers).into_iter().try_for_each(|worker| worker.join().expect("no panic"))
+            })
+        })
+    };
+    let job = format!("{} on {count} threads", texts.len());
+    row(&job, on(count)?, "one thread", on(1)?, Target::TimesFaster(count as f64 / 2.0));
+    Ok(())
+}
+
+/// Each round has names and constants of its own, which a context would keep.
+fn memory() -> Result<()> {
+    let mut resident = Vec::new();
+    for round in 1..=ROUNDS {
+        compile(&chain(&format!("k{round}"), 1).replace("0.5", &format!("{round}.5")), Stage::NvvmIr)?;
+        if round % (ROUNDS / 5) == 0 {
+            resident.push(format!("{:.1} after {round}", memory_mib("VmRSS")?));
+        }
+    }
+    println!("Resident MiB over rounds of kopt's own stages: {}", resident.join(", "));
+    Ok(())
+}
+
+/// A kernel in which each step loads, computes, and stores under a condition.
+fn chain(name: &str, steps: usize) -> String {
+    let mut text = format!(
+        "kernel.func @{name}(%x: memref<?xf32>) {{
+  %i0 = kernel.global_id x
+  %stride = kernel.block_dim x
+  %v0 = arith.constant 0.5 : f32\n"
+    );
+    for (last, step) in (0..).zip(1..=steps) {
+        let _ = writeln!(
+            text,
+            "  %i{step} = arith.addi %i{last}, %stride : index
+  %old{step} = memref.load %x[%i{step}] : memref<?xf32>
+  %v{step} = arith.mulf %v{last}, %old{step} : f32
+  %grew{step} = arith.cmpf ogt, %v{step}, %old{step} : f32
+  scf.if %grew{step} {{
+    memref.store %v{step}, %x[%i{last}] : memref<?xf32>
+  }}"
+        );
+    }
+    text + "  kernel.return\n}\n"
+}
+
+fn seconds(text: &str, stage: Stage) -> Result<f64> {
+    median_seconds(REPEATS, || compile(text, stage).map(drop))
+}
+
+fn compile(text: &str, stage: Stage) -> Result<Artifact> {
+    let mut options = Options::default();
+    (options.arch, options.opt_level) = (Some(arch()), OptLevel::O1);
+    Ok(Module::parse("kernel.mlir", text)?.compile(stage, &options)?)
+}
+
+fn arch() -> Arch {
+    Arch::new(9, 0)
+}

@@ -1,0 +1,49 @@
+//! Time and memory on the host, and the table that holds a time against its target.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+
+/// What kopt's time should be, by the other's.
+pub enum Target {
+    AtMostTimes(f64),
+    TimesFaster(f64),
+}
+
+pub fn heading() {
+    println!("{:22} {:>9}  {:18} {:>9} {:>9}  target", "job", "kopt", "beside", "ms", "ratio");
+}
+
+pub fn row(job: &str, ours: f64, peer: &str, theirs: f64, target: Target) {
+    let (ratio, is_met, target) = match target {
+        Target::AtMostTimes(most) => {
+            (ours / theirs, ours <= most * theirs, format!("at most {most}x the time"))
+        }
+        Target::TimesFaster(least) => {
+            (theirs / ours, theirs >= least * ours, format!("at least {least}x faster"))
+        }
+    };
+    let (ours, theirs, verdict) = (ours * 1e3, theirs * 1e3, if is_met { "met" } else { "MISSED" });
+    println!("{job:22} {ours:9.2}  {peer:18} {theirs:9.2} {ratio:8.2}x  {target}: {verdict}");
+}
+
+/// An untimed run comes first, to take out compilation and page faults.
+pub fn median_seconds(repeats: usize, mut work: impl FnMut() -> Result<()>) -> Result<f64> {
+    work()?;
+    let mut times = Vec::new();
+    for _ in 0..repeats {
+        let start = Instant::now();
+        work()?;
+        times.push(start.elapsed());
+    }
+    times.sort();
+    Ok(times[repeats / 2].as_secs_f64())
+}
+
+/// One of the process's figures in `/proc`, such as `VmRSS`.
+pub fn memory_mib(figure: &str) -> Result<f64> {
+    let status = std::fs::read_to_string("/proc/self/status")?;
+    let kib =
+        status.lines().find_map(|line| line.strip_prefix(figure)?.strip_prefix(':')?.strip_suffix("kB"));
+    Ok(kib.with_context(|| format!("Linux gives no {figure}"))?.trim().parse::<f64>()? / 1024.0)
+}

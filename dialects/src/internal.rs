@@ -1,0 +1,24 @@
+//! Errors that are kopt's fault, and not the program's.
+
+use std::any::Any;
+use std::fmt::Display;
+
+use crate::Diagnostic;
+
+const OPENING: &str = "internal error in kopt: ";
+
+/// The text of such an error.
+pub fn message(cause: impl Display) -> String {
+    format!("{OPENING}{cause}")
+}
+
+/// The text for a panic that was caught.
+pub fn of_panic(panic: Box<dyn Any + Send>) -> String {
+    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    message(text.unwrap_or("a panic"))
+}
+
+/// Whether a diagnostic is such an error.
+pub fn is_internal(diagnostic: &Diagnostic) -> bool {
+    diagnostic.message.starts_with(OPENING)
+}
