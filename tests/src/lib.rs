@@ -15,6 +15,7 @@ use libtest_mimic::Arguments;
 /// Runs the tests that the command line selects, as `cargo test` would.
 pub fn main() -> ExitCode {
     kopt::cache::set_folder(None);
-    let trials = [harness::self_tests(), harness::trials(corpus::modules()), link::trials()];
+    let trials =
+        [harness::self_tests(), corpus::self_tests(), harness::trials(corpus::modules()), link::trials()];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

@@ -12,7 +12,7 @@ type Binary = (&'static str, fn(f64, f64) -> f64, Errors);
 
 const INEXACT: [Unary; 23] = [
     ("acos", f64::acos, [2, 2, 1]),
-    ("acosh", libm::acosh, [4, 3, 2]),
+    ("acosh", |a| if a < 1.0 { f64::NAN } else { libm::acosh(a) }, [4, 3, 2]),
     ("asin", f64::asin, [2, 2, 1]),
     ("asinh", libm::asinh, [3, 3, 2]),
     ("atan", f64::atan, [2, 2, 1]),

@@ -25,6 +25,7 @@ mod vector;
 mod views;
 mod warp;
 
+pub use self::update::self_tests;
 use crate::harness::Module;
 
 pub fn modules() -> Vec<Module> {

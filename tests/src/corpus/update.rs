@@ -5,6 +5,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use libtest_mimic::Trial;
+
 use crate::harness::{Case, Element, Module, Operands, random, tabulate};
 
 const BLOCK: usize = 128;
@@ -156,4 +158,21 @@ fn form_a_chain<T: Element>(first: T, steps: &[Step<T>], last: T) -> bool {
         frontier.extend(unreached.remove(&value).unwrap_or_default());
     }
     entered == left && unreached.is_empty()
+}
+
+/// A test of chains that accepted too much would let every atomic pass.
+pub fn self_tests() -> Vec<Trial> {
+    fn verdict(name: &str, steps: &'static [(i32, i32)], last: i32, accepted: bool) -> Trial {
+        Trial::test(format!("harness::{name}"), move || {
+            let steps = Vec::from_iter(steps.iter().map(|&(old, new)| Step { old, v: new, new }));
+            assert_eq!(form_a_chain(0, &steps, last), accepted);
+            Ok(())
+        })
+    }
+    vec![
+        verdict("updates_in_any_order", &[(1, 2), (1, 1), (0, 1)], 2, true),
+        verdict("lost_update", &[(0, 1), (0, 1)], 1, false),
+        verdict("wrong_last_value", &[(0, 1), (1, 2)], 1, false),
+        verdict("value_that_the_cell_never_held", &[(0, 1), (7, 7)], 1, false),
+    ]
 }

@@ -44,10 +44,12 @@ pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
         let skip = device.as_ref().is_err_and(|error| excuses(name, error));
         let turn = Arc::default();
         for module in modules.iter().filter(|module| name == "gpu" || !module.needs_gpu) {
-            for mode in MODES.into_iter().filter(|mode| !(mode.check && module.needs_check)) {
-                let launches = launches(name, &device, &turn, module, mode);
-                trials.extend(launches.map(|trial| trial.with_ignored_flag(skip)));
-            }
+            let modes = MODES.into_iter().filter(|mode| !(mode.check && module.needs_check));
+            let launches = modes.flat_map(|mode| launches(name, &device, &turn, module, mode).enumerate());
+            // Each case's modes are neighbours, so that the test threads compile them at the same time.
+            let mut launches = Vec::from_iter(launches);
+            launches.sort_by_key(|&(case, _)| case);
+            trials.extend(launches.into_iter().map(|(_, trial)| trial.with_ignored_flag(skip)));
         }
     }
     for module in &modules {
