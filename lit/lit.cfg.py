@@ -39,6 +39,7 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(ROOT / "lit")
 config.test_exec_root = str(ROOT / "target/lit")
 config.substitutions.append(("%{examples}", str(ROOT / "examples")))
+config.substitutions.append(("%{cuda-12}", str(ROOT / "target/cuda-12")))
 config.available_features.add("gpu" if has_gpu() else "no-gpu")
 
 # lit clears the environment. These are how kopt finds NVIDIA's libraries and the GPU.

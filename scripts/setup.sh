@@ -5,6 +5,7 @@ cd "$(dirname "$0")/.."
 
 readonly DEBIAN_MLIR=/usr/lib/llvm-22
 readonly CUDA_VERSION=13.0.88
+readonly OLDEST_CUDA_VERSION=12.9.86
 readonly USER_CUDA=${XDG_DATA_HOME:-$HOME/.local/share}/kopt/cuda
 
 main() {
@@ -15,7 +16,10 @@ main() {
     install_packages "$mlir" "$tests"
     configure_cargo "$mlir"
     install_cuda
-    if $tests; then install_python_tools; fi
+    if $tests; then
+        install_python_tools
+        install_oldest_cuda
+    fi
 }
 
 # Prints the prefix of an installed MLIR 22, or else the one that Debian's packages will fill.
@@ -95,6 +99,13 @@ install_cuda() {
     say "installing NVIDIA's compiler libraries $CUDA_VERSION in $USER_CUDA"
     # All four have one version; what they depend on serves only to compile host code.
     pip_install --no-deps --upgrade --target "$USER_CUDA" nvidia-{nvvm,nvjitlink,cuda-nvrtc,cuda-nvcc}==$CUDA_VERSION
+}
+
+install_oldest_cuda() {
+    local root=target/cuda-12
+    [[ ! -d $root/nvidia_nvjitlink_cu12-$OLDEST_CUDA_VERSION.dist-info ]] || return 0
+    say "installing NVIDIA's compiler libraries $OLDEST_CUDA_VERSION in $root"
+    pip_install --no-deps --upgrade --target $root nvidia-{cuda-nvcc,cuda-nvrtc,nvjitlink}-cu12==$OLDEST_CUDA_VERSION
 }
 
 install_python_tools() {

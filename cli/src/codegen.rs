@@ -34,7 +34,7 @@ pub struct Codegen {
     /// How hard to optimise, from 0 to 3
     #[arg(short = 'O', value_name = "LEVEL", env = "KOPT_OPT", default_value = "2", value_parser = opt_level())]
     opt_level: OptLevel,
-    /// Short for --ftz --prec-div=false --prec-sqrt=false
+    /// Approximate f32 functions such as the sine, and imply --ftz --prec-div=false --prec-sqrt=false
     #[arg(long)]
     fast_math: bool,
     /// Flush f32 subnormals to zero [default: false]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use kopt::{Device, Dim3, ErrorKind, Kernel, Launch, Module, Parameter, Signature};
+use kopt::{Device, Dim3, ErrorKind, Kernel, Launch, Module, Signature};
 
 use crate::codegen::{Codegen, Input};
 use crate::data::{self, Arguments, npy, print};
@@ -121,7 +121,7 @@ impl Run {
             return Ok(());
         }
         for (position, parameter) in signature.parameters.iter().enumerate() {
-            if matches!(parameter, Parameter::Array(array) if array.written) {
+            if parameter.is_written() && arguments.is_array(position) {
                 let tensor = arguments.download(position)?;
                 let (dtype, shape, summary) = (tensor.dtype, &tensor.shape, print::summary(&tensor));
                 files::print(format!("argument {position}, {dtype} {shape:?}:\n{summary}"))?;

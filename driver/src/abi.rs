@@ -22,8 +22,7 @@ pub(crate) fn expand<'a>(parameter: &Parameter, argument: &'a Argument, mut push
             dynamic(&wanted.shape, array.shape()).for_each(&mut push);
             dynamic(wanted.strides.as_deref().unwrap_or_default(), array.strides()).for_each(push);
         }
-        (Parameter::Scalar { .. }, Argument::Array(_)) => {
-            unreachable!("the gate refuses an array for a scalar")
-        }
+        (_, Argument::Array(array)) => push(bytes_of(&array.address)),
+        (_, Argument::Bytes(bytes)) => push(bytes),
     }
 }

@@ -149,6 +149,8 @@ impl Entry for Function {
             abi::expand(parameter, argument, |value| packed.push(value));
             if let (Parameter::Array(wanted), Argument::Array(array)) = (parameter, argument) {
                 packed.push_allocation(array.allocation(), wanted.written);
+            } else if let Argument::Array(array) = argument {
+                packed.allow(array.allocation(), parameter.is_written());
             }
         }
         let (cancellations, widen) = (&self.state.cancellations, |Dim3(sizes)| sizes.map(|size| size as u64));

@@ -1,6 +1,6 @@
 //! The one check that every launch passes, on any device. It allocates only to word a refusal.
 
-use kopt_passes::interface::{self, ArrayType, Parameter};
+use kopt_passes::interface::{self, ArrayType, Parameter, ScalarType};
 
 use crate::backend::Limits;
 use crate::{Argument, Array, Device, Error, Launch, Result};
@@ -62,12 +62,24 @@ fn check_argument(device: &Device, pair: (&Parameter, &Argument)) -> Result<(), 
             require!(array.device() == device, "is on another device, {}", array.device().name());
             check_array(wanted, array)
         }
+        (Parameter::Pointer { .. }, Argument::Array(array)) => {
+            let any = ArrayType::new(array.element(), vec![None; array.shape().len()], None);
+            check_argument(device, (&Parameter::Array(any), pair.1))
+        }
+        (Parameter::Pointer { .. }, Argument::Scalar(address)) if address.element() == ScalarType::I64.into() => Ok(()),
+        (Parameter::Pointer { .. }, _) => Err("must be an array, or an address as an i64".into()),
+        (Parameter::Bytes { size, .. }, Argument::Bytes(bytes)) => {
+            require!(*size == bytes.len() as u64, "must have {size} bytes, but has {}", bytes.len());
+            Ok(())
+        }
         (Parameter::Scalar { element }, Argument::Array(_)) => {
             Err(format!("must be {element}, but is an array"))
         }
         (Parameter::Array(wanted), Argument::Scalar(scalar)) => {
             Err(format!("must be an array of {}, but is a single {}", wanted.element, scalar.element()))
         }
+        (Parameter::Bytes { size, .. }, _) => Err(format!("must be the {size} bytes of a struct")),
+        _ => Err("is the bytes of a struct, but the parameter is none".into()),
     }
 }
 

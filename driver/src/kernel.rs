@@ -121,6 +121,8 @@ pub enum Argument<'a> {
     Scalar(Scalar),
     /// An array on the kernel's device.
     Array(&'a Array),
+    /// A struct as it lies in memory, for a [`Parameter::Bytes`](interface::Parameter::Bytes).
+    Bytes(&'a [u8]),
 }
 
 impl<T: Element> From<T> for Argument<'_> {

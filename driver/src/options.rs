@@ -21,6 +21,8 @@ pub struct Options {
     pub prec_sqrt: bool,
     /// Whether a multiplication and an addition may be fused. On by default.
     pub fma: bool,
+    /// Whether `f32` sines, logarithms, powers and their kin are the hardware's approximations. Off by default.
+    pub approximate: bool,
     /// Whether to check memory accesses as the kernel runs. Off by default.
     pub check: bool,
     /// What debuggers and profilers are told about the source. Nothing by default.
@@ -54,6 +56,7 @@ impl Default for Options {
             prec_div: true,
             prec_sqrt: true,
             fma: true,
+            approximate: false,
             check: false,
             debug: DebugInfo::None,
             link: Vec::new(),
@@ -63,10 +66,10 @@ impl Default for Options {
 }
 
 impl Options {
-    /// Sets the four floating-point switches for speed over accuracy.
+    /// Sets the floating-point switches for speed over accuracy.
     #[must_use]
     pub fn with_fast_math(self) -> Self {
-        Self { ftz: true, prec_div: false, prec_sqrt: false, fma: true, ..self }
+        Self { ftz: true, prec_div: false, prec_sqrt: false, fma: true, approximate: true, ..self }
     }
 
     /// The floating-point switches, by the names that the command and NVIDIA's tools give them.

@@ -66,13 +66,14 @@ const LIMITS: Limits = Limits {
 };
 
 fn kernel(parameters: &[Parameter], max_threads: Option<u32>) -> interface::Kernel {
-    let (name, symbol, parameters) = ("k".to_owned(), "k".to_owned(), parameters.to_vec());
-    interface::Kernel { name, symbol, parameters, static_shared_bytes: 1024, max_threads, cooperative: false }
+    let mut kernel = interface::Kernel::new("k", "k", parameters.to_vec());
+    (kernel.static_shared_bytes, kernel.max_threads) = (1024, max_threads);
+    kernel
 }
 
 fn memref(shape: &[Option<i64>], strides: Option<&[Option<i64>]>) -> Parameter {
     let (element, shape) = (ScalarType::I32.into(), shape.to_vec());
-    Parameter::Array(ArrayType { element, shape, strides: strides.map(<[_]>::to_vec), written: true })
+    Parameter::Array(ArrayType::new(element, shape, strides.map(<[_]>::to_vec)))
 }
 
 fn pass(device: &Device, parameter: &Parameter, arguments: &[Argument]) -> Result<()> {

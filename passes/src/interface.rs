@@ -8,6 +8,7 @@ use crate::fault::Faults;
 
 /// The outside of a module.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Interface {
     /// The entry points, in source order.
     pub kernels: Vec<Kernel>,
@@ -17,6 +18,7 @@ pub struct Interface {
 
 /// An entry point.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Kernel {
     /// The name in the source.
     pub name: String,
@@ -35,6 +37,7 @@ pub struct Kernel {
 /// A kernel's parameter.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Parameter {
     /// Passed by value, as its bytes in memory.
     Scalar {
@@ -43,10 +46,47 @@ pub enum Parameter {
     },
     /// Passed as the pointer to its first element, then its dynamic sizes, then its dynamic strides.
     Array(ArrayType),
+    /// A bare pointer. It takes a contiguous array of any type, or an address as an `i64`.
+    Pointer {
+        /// Whether the kernel may write through it.
+        written: bool,
+    },
+    /// A struct, or any other value that has no element type, passed as its bytes in memory.
+    Bytes {
+        /// How many there are, padding included.
+        size: u64,
+        /// The parameter's alignment among the kernel's.
+        alignment: u64,
+    },
+}
+
+impl Kernel {
+    /// A kernel with no shared memory, no bound on its blocks, and no need of a cooperative launch.
+    #[doc(hidden)]
+    pub fn new(name: &str, symbol: &str, parameters: Vec<Parameter>) -> Self {
+        let (name, symbol) = (name.to_owned(), symbol.to_owned());
+        Self { name, symbol, parameters, static_shared_bytes: 0, max_threads: None, cooperative: false }
+    }
+}
+
+impl Parameter {
+    /// Whether the kernel may write to an array that is passed here.
+    pub fn is_written(&self) -> bool {
+        matches!(self, Self::Array(ArrayType { written: true, .. }) | Self::Pointer { written: true })
+    }
+}
+
+impl ArrayType {
+    /// An array that the kernel may write to.
+    #[doc(hidden)]
+    pub fn new(element: ElementType, shape: Vec<Option<i64>>, strides: Option<Vec<Option<i64>>>) -> Self {
+        Self { element, shape, strides, written: true }
+    }
 }
 
 /// What a kernel requires of an array argument. `None` stands for a number that the launch passes, as an i64.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ArrayType {
     /// The type of each element.
     pub element: ElementType,
@@ -71,7 +111,7 @@ pub enum ScalarType {
     I16,
     /// A 32-bit integer.
     I32,
-    /// A 64-bit integer; also `index` and a bare pointer.
+    /// A 64-bit integer; also `index` and an address.
     I64,
     /// IEEE half precision.
     F16,

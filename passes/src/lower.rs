@@ -3,10 +3,12 @@
 use std::cell::Cell;
 
 use kopt_dialects::ir::Op;
+use kopt_dialects::ops::llvm::LLVMFuncOp;
 use kopt_dialects::{Context, Diagnostic, Module, Severity, SourceLocation, internal};
 use tracing::info_span;
 
 use crate::analysis::interface::describe;
+use crate::analysis::llvm_kernels;
 use crate::debug::{self, DebugInfo};
 use crate::interface::Interface;
 use crate::mangle::mangle;
@@ -33,6 +35,8 @@ pub struct Options {
     pub optimize: bool,
     /// Whether libNVVM will flush subnormal f32 values to zero.
     pub ftz: bool,
+    /// Whether `f32` functions such as the sine are libdevice's fast ones.
+    pub approximate: bool,
     /// Whether every access checks its indices.
     pub check: bool,
     pub debug: DebugInfo,
@@ -45,7 +49,7 @@ impl Default for Options {
         Self {
             arch: Arch::OLDEST,
             optimize: true,
-            ftz: false,
+            ftz: false, approximate: false,
             check: false,
             debug: DebugInfo::None,
             ir_version: [2, 0, 3, 1],
@@ -66,10 +70,7 @@ pub struct Lowered {
 /// Lowers a source to `level`.
 pub fn lower(source: &Source, options: &Options, level: Level) -> Result<Lowered, Vec<Diagnostic>> {
     let ((text, interface), diagnostics) = match source.is_llvm_ir() {
-        true => (
-            (lower_llvm_ir(source, options, level).map_err(|error| vec![error])?, Interface::default()),
-            Vec::new(),
-        ),
+        true => (lower_llvm_ir(source, options, level).map_err(|error| vec![error])?, Vec::new()),
         false => in_context(|context| lower_mlir(context, source, options, level))?,
     };
     Ok(Lowered {
@@ -85,8 +86,15 @@ pub fn inspect(source: &Source) -> Result<Interface, Vec<Diagnostic>> {
     if source.is_llvm_ir() {
         return lower(source, &Options::default(), Level::Llvm).map(|lowered| lowered.interface);
     }
-    in_context(|context| lower_to_gpu(context, source, &Options::default()).map(|(_, interface)| interface))
-        .map(|(interface, _)| interface)
+    let inspect = |context: &Context| {
+        let options = Options::default();
+        let (module, interface) = lower_to_gpu(context, source, &options)?;
+        if !has_llvm_kernels(&module) {
+            return Some(interface);
+        }
+        lower_mlir(context, source, &options, Level::Llvm).map(|(_, interface)| interface)
+    };
+    in_context(inspect).map(|(interface, _)| interface)
 }
 
 /// Where a source first refers to the function or variable that has this name in PTX.
@@ -146,15 +154,17 @@ fn lower_mlir(
     options: &Options,
     level: Level,
 ) -> Option<(String, Interface)> {
-    let (mut module, interface) = lower_to_gpu(context, source, options)?;
+    let (mut module, mut interface) = lower_to_gpu(context, source, options)?;
+    let has_llvm_kernels = has_llvm_kernels(&module);
     // MLIR is printed without its locations, and debug information means nothing without them.
     let debug = if level > Level::Nvvm { options.debug } else { DebugInfo::None };
     if level > Level::Gpu {
         if debug == DebugInfo::Full {
             debug::keep_variables(module.op(), source);
         }
+        let Options { arch, approximate, .. } = options;
         info_span!("nvvm")
-            .in_scope(|| module.run(&format!("kernel-lower-gpu-to-nvvm{{arch={}}}", options.arch)))?;
+            .in_scope(|| module.run(&format!("kernel-lower-gpu-to-nvvm{{arch={arch} approximate={approximate}}}")))?;
         if debug != DebugInfo::None {
             debug::attach_scopes(module.op(), source.name(), debug);
         }
@@ -166,7 +176,11 @@ fn lower_mlir(
     if level <= Level::Nvvm {
         return Some((module.op().to_string(), interface));
     }
-    let text = print(&translate(&module)?, options, level).or_else(|error| {
+    let translated = translate(&module)?;
+    if has_llvm_kernels {
+        add_llvm_kernels(&mut interface, &translated).map_err(|error| context.report(error)).ok()?;
+    }
+    let text = print(&translated, options, level).or_else(|error| {
         // Only with line tables do LLVM's instructions know where they came from.
         let located = module.run("ensure-debug-info-scope-on-llvm-func").and_then(|()| translate(&module));
         located.map_or(Err(error), |located| print(&located, options, level))
@@ -174,18 +188,28 @@ fn lower_mlir(
     Some((text.map_err(|error| context.report(error)).ok()?, interface))
 }
 
-fn lower_llvm_ir(source: &Source, options: &Options, level: Level) -> Result<String, Diagnostic> {
+/// Whether there may be kernels in the `llvm` dialect, whose layout only LLVM knows.
+fn has_llvm_kernels(module: &Module) -> bool {
+    Program::of(module.op()).is_ok_and(|program| program.op.children().into_iter().any(Op::is::<LLVMFuncOp>))
+}
+
+fn add_llvm_kernels(interface: &mut Interface, module: &llvm::Module) -> Result<(), Diagnostic> {
+    let mut kernels = llvm_kernels::describe(module)?;
+    kernels.retain(|kernel| interface.kernels.iter().all(|known| known.name != kernel.name));
+    interface.kernels.extend(kernels);
+    Ok(())
+}
+
+fn lower_llvm_ir(source: &Source, options: &Options, level: Level) -> Result<(String, Interface), Diagnostic> {
     if level < Level::Llvm {
         return Err(Diagnostic::error(
             None,
             format!("{} is LLVM IR, which is already below the MLIR levels", source.name()),
         ));
     }
-    print(
-        &info_span!("parse").in_scope(|| llvm::Module::parse(source.name(), source.bytes()))?,
-        options,
-        level,
-    )
+    let module = info_span!("parse").in_scope(|| llvm::Module::parse(source.name(), source.bytes()))?;
+    let interface = Interface { kernels: llvm_kernels::describe(&module)?, ..Interface::default() };
+    Ok((print(&module, options, level)?, interface))
 }
 
 fn translate(module: &Module) -> Option<llvm::Module> {
@@ -197,8 +221,6 @@ fn print(module: &llvm::Module, options: &Options, level: Level) -> Result<Strin
         return Ok(module.to_string());
     }
     let _span = info_span!("nvvm-ir").entered();
-    nvvm_ir::print(
-        module,
-        &nvvm_ir::Options { arch: options.arch, ir_version: options.ir_version, debug: options.debug },
-    )
+    let Options { arch, approximate, ir_version, debug, .. } = *options;
+    nvvm_ir::print(module, &nvvm_ir::Options { arch, approximate, ir_version, debug })
 }

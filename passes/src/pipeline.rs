@@ -8,7 +8,7 @@ use kopt_dialects::pass::{self, Pass, Run};
 use crate::Arch;
 use crate::conversion::{finalize, kernel_to_gpu, kernel_to_nvvm, math};
 use crate::transforms::{
-    check_bounds, check_program, expand_ops, hoist_arrays, normalize, pin_convergent, warn_divergence,
+    check_bounds, check_program, expand_ops, hoist_arrays, normalize, pin_convergent, raise_gpu, warn_divergence,
 };
 
 /// The project's passes, in the order that a program meets them.
@@ -16,6 +16,7 @@ pub static PASSES: &[&Pass] = &[
     &LOWER_TO_NVVM,
     &LOWER_TO_GPU,
     &LOWER_GPU_TO_NVVM,
+    &raise_gpu::PASS,
     &check_program::PASS,
     &warn_divergence::PASS,
     &normalize::PASS,
@@ -71,6 +72,7 @@ impl Stage {
 
 /// Down to a `gpu.module`. The GPU and the simulator share these.
 const TO_GPU: &[Stage] = &[
+    Stage::new("kernel-raise-gpu").only_for("gpu"),
     Stage::new("lower-affine").only_for("affine"),
     Stage::new("kernel-check-program"),
     Stage::new("kernel-warn-divergence"),
@@ -97,6 +99,8 @@ pub const TO_LIBDEVICE: &[Stage] = &[
 ];
 
 const TO_NVVM: &[&[Stage]] = &[
+    // Upstream spells some `nvvm` ops as inline PTX. Kopt's own, which come later, are not among them.
+    &[Stage::new("convert-nvvm-to-llvm").only_for("nvvm")],
     &[Stage::new("kernel-expand-ops").with(&["arch"]), Stage::new("convert-kernel-to-nvvm").with(&["arch"])],
     TO_LIBDEVICE,
     TO_LLVM,

@@ -149,6 +149,11 @@ impl Arguments {
         [addresses.start, addresses.end - addresses.start]
             .iter()
             .for_each(|word| self.push(&word.to_ne_bytes()));
+        self.allow(addresses, written);
+    }
+
+    /// Lets the kernel reach an allocation, which a bare pointer points into.
+    pub fn allow(&mut self, addresses: Range<u64>, written: bool) {
         // Foreign arrays may overlap without being the same, and the checker needs one region for each byte.
         let mut whole = Region { addresses: addresses.clone(), written };
         let overlaps = |other: &mut Region| {

@@ -10,7 +10,7 @@ mod tensor;
 
 use std::path::Path;
 
-use kopt::{Argument, Array, Device, ElementType, Parameter, Scalar, Signature};
+use kopt::{Argument, Array, Device, ElementType, Parameter, Scalar, ScalarType, Signature};
 
 use crate::files;
 use crate::report::Result;
@@ -21,6 +21,8 @@ use tensor::{Dtype, Tensor};
 #[derive(Debug)]
 pub enum Value {
     Tensor(Tensor),
+    /// A number for a pointer.
+    Address(Tensor),
     /// A part of the argument at that position.
     View(usize, Slices),
 }
@@ -40,7 +42,33 @@ pub fn read(kernel: &Signature, texts: &[String]) -> Result<Vec<Value>, String> 
 }
 
 fn read_one(position: usize, parameter: &Parameter, text: &str) -> Result<Value, String> {
-    let element = element_of(parameter);
+    match element_of(parameter) {
+        Some(element) => read_as(position, parameter, element, text),
+        None => read_untyped(position, parameter, text),
+    }
+}
+
+/// A pointer or a struct has no element type, so the value says which it has.
+fn read_untyped(position: usize, parameter: &Parameter, text: &str) -> Result<Value, String> {
+    if let Some((name, value)) = text.split_once(':')
+        && let Some(scalar) = npy::named_type(name)
+    {
+        return read_as(position, parameter, scalar.into(), value);
+    }
+    let is_pointer = matches!(parameter, Parameter::Pointer { .. });
+    if text.ends_with(".npy") {
+        let file = files::read(Path::new(text))?;
+        let tensor = npy::decode(&file, npy::scalar_type(&file)).map_err(|why| format!("{text} {why}"))?;
+        return Ok(Value::Tensor(tensor.into_row_major()));
+    }
+    match literal::parse(text, ScalarType::I64) {
+        Ok(address) if is_pointer && address.shape.is_empty() => Ok(Value::Address(address)),
+        _ if is_pointer && text.starts_with('@') => read_as(position, parameter, ScalarType::I64.into(), text),
+        _ => Err(format!("the kernel does not say what type it holds; put one in front, as in f32:{text}")),
+    }
+}
+
+fn read_as(position: usize, parameter: &Parameter, element: ElementType, text: &str) -> Result<Value, String> {
     let tensor = if text.ends_with(".npy") {
         npy::decode(&files::read(Path::new(text))?, element.scalar).map_err(|why| format!("{text} {why}"))?
     } else if let Some(view) = text.strip_prefix('@') {
@@ -72,6 +100,7 @@ pub struct Arguments(Vec<Slot>);
 
 enum Slot {
     Scalar(Scalar, Tensor),
+    Bytes(Tensor),
     Array { array: Array, storage: Array, input: Tensor },
     View(Array, Dtype),
 }
@@ -82,6 +111,7 @@ impl Arguments {
         for (position, (parameter, value)) in parameters.iter().zip(values).enumerate() {
             slots.push(match value {
                 Value::Tensor(tensor) => Some(Slot::upload(device, parameter, tensor)?),
+                Value::Address(tensor) => Some(Slot::Scalar(Scalar::from_bytes(ScalarType::I64, &tensor.bytes)?, tensor)),
                 Value::View(base, slices) => {
                     views.push((position, base, slices));
                     None
@@ -106,17 +136,22 @@ impl Arguments {
     }
 
     pub fn for_launch(&self) -> Vec<Argument<'_>> {
-        let argument = |slot| match slot {
+        let arguments = self.0.iter().map(|slot| match slot {
             &Slot::Scalar(scalar, _) => Argument::Scalar(scalar),
+            Slot::Bytes(tensor) => Argument::Bytes(&tensor.bytes),
             Slot::Array { array, .. } | Slot::View(array, _) => Argument::Array(array),
-        };
-        self.0.iter().map(argument).collect()
+        });
+        arguments.collect()
+    }
+
+    pub fn is_array(&self, position: usize) -> bool {
+        matches!(self.0[position], Slot::Array { .. } | Slot::View(..))
     }
 
     /// The argument as it is now, in the dtype that came in.
     pub fn download(&self, position: usize) -> Result<Tensor> {
         let (array, dtype) = match &self.0[position] {
-            Slot::Scalar(_, input) => return Ok(input.clone()),
+            Slot::Scalar(_, input) | Slot::Bytes(input) => return Ok(input.clone()),
             Slot::Array { array, input, .. } => (array, input.dtype),
             Slot::View(array, dtype) => (array, *dtype),
         };
@@ -137,7 +172,10 @@ impl Arguments {
 
 impl Slot {
     fn upload(device: &Device, parameter: &Parameter, input: Tensor) -> kopt::Result<Self> {
-        let element = element_of(parameter);
+        let element = element_of(parameter).unwrap_or(input.dtype.scalar.into());
+        if let Parameter::Bytes { .. } = parameter {
+            return Ok(Self::Bytes(input));
+        }
         if let Parameter::Scalar { .. } = parameter {
             let mut padded = input.bytes.clone();
             padded.resize(element.size(), 0);
@@ -154,10 +192,11 @@ impl Slot {
     }
 }
 
-fn element_of(parameter: &Parameter) -> ElementType {
+fn element_of(parameter: &Parameter) -> Option<ElementType> {
     match parameter {
-        Parameter::Scalar { element } => *element,
-        Parameter::Array(array) => array.element,
+        Parameter::Scalar { element } => Some(*element),
+        Parameter::Array(array) => Some(array.element),
+        _ => None,
     }
 }
 

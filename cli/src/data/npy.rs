@@ -41,6 +41,18 @@ pub fn decode(mut file: &[u8], wanted: ScalarType) -> Result<Tensor, String> {
     Ok(Tensor { dtype, shape, fortran_order: header.order() == Order::Fortran, bytes })
 }
 
+/// The type that a file holds, where the kernel does not say. A file that is in error is left to [`decode`].
+pub fn scalar_type(mut file: &[u8]) -> ScalarType {
+    let descriptor = NpyHeader::from_reader(&mut file).map(|header| header.dtype());
+    let holds = |&scalar: &ScalarType| descriptor.as_ref().is_ok_and(|found| dtype(found, scalar).is_ok());
+    CODES.iter().map(|&(scalar, _)| scalar).find(holds).unwrap_or(I8)
+}
+
+/// The type that MLIR spells so.
+pub fn named_type(name: &str) -> Option<ScalarType> {
+    CODES.iter().map(|&(scalar, _)| scalar).find(|scalar| scalar.to_string() == name)
+}
+
 pub fn encode(tensor: &Tensor) -> Vec<u8> {
     let order = if tensor.dtype.big_endian { '>' } else { '<' };
     let descriptor = format!("{order}{}", code(tensor.dtype)).parse().expect("every code is a NumPy type");

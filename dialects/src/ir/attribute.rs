@@ -76,6 +76,17 @@ impl<'c> Attr<'c> {
         Self::wrap(mlir!(mlirDictionaryAttrGet(cx.raw, entries.len() as isize, entries.as_ptr())))
     }
 
+    /// An entry of a dictionary.
+    pub fn entry(self, name: &str) -> Option<Self> {
+        mlir!(mlirAttributeIsADictionary(self.raw)).then_some(())?;
+        Self::wrap(mlir!(mlirDictionaryAttrGetElementByName(self.raw, lend(name)))).non_null()
+    }
+
+    /// The `llvm` dialect's fast-math flag that allows an approximate function.
+    pub fn approximation(cx: Cx<'c>) -> Self {
+        Self::parse(cx, "#llvm.fastmath<afn>")
+    }
+
     /// The linkage of an `llvm` symbol that other modules see, or of one that they do not.
     pub fn linkage(cx: Cx<'c>, visible: bool) -> Self {
         let linkage = match visible {

@@ -157,6 +157,12 @@ impl<'c> Op<'c> {
         flags.split(['<', ',', '>']).any(|flag| matches!(flag.trim(), "afn" | "fast"))
     }
 
+    /// For an `llvm.intr` op with fast-math flags and no other attribute, LLVM's name for it and those flags.
+    pub fn float_intrinsic(self) -> Option<(String, Attr<'c>)> {
+        let name = self.name().strip_prefix("llvm.intr.")?;
+        Some((format!("llvm.{name}"), self.attribute("fastmathFlags")?))
+    }
+
     /// Sets a property that is not stored as an attribute, from its attribute form.
     pub(crate) fn set_property(self, name: &str, value: Attr<'c>) {
         assert!(

@@ -37,10 +37,11 @@ pub fn describe<'c>(program: &Program<'c>) -> Result<'c, Interface> {
 fn parameter<'c>(value: Value<'c>, arrays: &Arrays<'c>) -> Result<'c, Parameter> {
     let ty = value.ty();
     let refuse = |reason| value.location().error(format!("a kernel cannot take this parameter: {reason}"));
+    if ty.is_pointer() {
+        return Ok(Parameter::Pointer { written: true });
+    }
     if !ty.is_memref() {
-        if !ty.is_pointer() {
-            check_element_type(ty).map_err(refuse)?;
-        }
+        check_element_type(ty).map_err(refuse)?;
         return Ok(Parameter::Scalar { element: element_type(ty) });
     }
     let array = check_array_type(ty).map_err(refuse)?;

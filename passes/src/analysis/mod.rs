@@ -4,4 +4,5 @@ pub mod arrays;
 pub mod calls;
 mod flood;
 pub mod interface;
+pub mod llvm_kernels;
 pub mod uniformity;

@@ -5,13 +5,14 @@
 //! shares this pass, and supplies the same functions for the host.
 
 use kopt_dialects::Result;
-use kopt_dialects::ir::{Builder, Float, Op, Value};
+use kopt_dialects::ir::{Attr, Builder, Float, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpFPredicate, CmpIPredicate};
 use kopt_dialects::ops::llvm;
 use kopt_dialects::ops::math::{self, Any};
 use kopt_dialects::pass::Pass;
 
 use super::lanes;
+use crate::libdevice::HAVE_APPROXIMATIONS;
 use crate::program::Program;
 
 pub static PASS: Pass = Pass {
@@ -25,9 +26,6 @@ pub static PASS: Pass = Pass {
         lowering.program.op.descendants().into_iter().try_for_each(lower_exact)
     },
 };
-
-/// The functions that have a `__nv_fast_` version for f32.
-const HAVE_APPROXIMATIONS: &[&str] = &["cos", "exp", "log", "log10", "log2", "pow", "sin", "tan"];
 
 struct Lowering<'c> {
     program: Program<'c>,
@@ -44,13 +42,17 @@ impl<'c> Lowering<'c> {
             Some(Any::IPowI(_)) => {
                 vec![lanes::map(b, op.result().ty(), &operands, |x| Ok(integer_power(b, x[0], x[1])))?]
             }
+            Some(Any::Sqrt(_)) if op.allows_approximation() && float_of(b, operands[0])? == Float::F32 => {
+                let root = |lane: &[_]| Ok(intrinsic(b, "llvm.sqrt", Some(Attr::approximation(*b)), lane));
+                vec![lanes::map(b, op.result().ty(), &operands, root)?]
+            }
             Some(Any::ClampF(op)) => {
                 vec![arith::maximumf(b, arith::minimumf(b, op.value(), op.max()), op.min())]
             }
             Some(view @ (Any::IsNaN(_) | Any::IsInf(_) | Any::IsFinite(_) | Any::IsNormal(_))) => {
                 vec![classify(b, view, operands[0])?]
             }
-            view => match view.and_then(libdevice_name).or(op.is::<arith::RemFOp>().then_some("fmod")) {
+            view => match view.and_then(libdevice_name).or(is_remainder(op).then_some("fmod")) {
                 Some(name) => vec![self.call(op, name, &operands)?],
                 None => return Ok(()),
             },
@@ -110,15 +112,34 @@ fn lower_exact(op: Op) -> Result {
         Some(Any::Floor(_)) => "llvm.floor",
         Some(Any::Round(_)) => "llvm.round",
         Some(Any::RoundEven(_)) => "llvm.roundeven",
-
         Some(Any::Trunc(_)) => "llvm.trunc",
-        _ => return Ok(()),
+        _ => {
+            call_by_name(op);
+            return Ok(());
+        }
     };
-    let (b, ty) = (Builder::before(op), op.result().ty());
-    let call =
-        |lane: &[_]| Ok(llvm::CallIntrinsicOp::build(b, Some(ty.scalar()), name, lane, &[], &[]).result());
-    op.replace(&[lanes::map(b, ty, &Vec::from_iter(op.operands()), call)?]);
+    let (b, operands) = (Builder::before(op), Vec::from_iter(op.operands()));
+    op.replace(&[lanes::map(b, op.result().ty(), &operands, |lane| Ok(intrinsic(b, name, None, lane)))?]);
     Ok(())
+}
+
+/// Says one of the source's `llvm.intr` ops on floats in a way that `convert-gpu-to-nvvm` lets pass.
+fn call_by_name(op: Op) {
+    if let Some((name, flags)) = op.float_intrinsic() {
+        let (b, operands) = (Builder::before(op), Vec::from_iter(op.operands()));
+        let call = llvm::CallIntrinsicOp::build(b, Some(op.result().ty()), &name, &operands, &[], &[]);
+        op.replace(&[call.set_fastmath_flags(flags).result()]);
+    }
+}
+
+/// Calls an intrinsic whose result has the type of its first operand.
+fn intrinsic<'c>(b: Builder<'c>, name: &str, flags: Option<Attr<'c>>, operands: &[Value<'c>]) -> Value<'c> {
+    let call = llvm::CallIntrinsicOp::build(b, Some(operands[0].ty()), name, operands, &[], &[]);
+    flags.map_or(call, |flags| call.set_fastmath_flags(flags)).result()
+}
+
+fn is_remainder(op: Op) -> bool {
+    op.is::<arith::RemFOp>() || op.is::<llvm::FRemOp>()
 }
 
 fn libdevice_name(op: Any) -> Option<&'static str> {

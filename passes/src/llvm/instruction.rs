@@ -33,6 +33,12 @@ impl<'m> Instruction<'m> {
         Value::new(self.0)
     }
 
+    /// The function that it is in.
+    pub fn function(self) -> Function<'m> {
+        // SAFETY: an instruction of a module is in a block, which is in a function.
+        Function::new(unsafe { LLVMGetBasicBlockParent(LLVMGetInstructionParent(self.0)) })
+    }
+
     pub fn operation(self) -> Operation<'m> {
         // SAFETY: the value is an instruction.
         unsafe { Operation::of_instruction(self.0) }

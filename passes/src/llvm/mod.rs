@@ -27,6 +27,7 @@ mod global;
 mod instruction;
 mod operation;
 mod types;
+mod upgrade;
 mod value;
 
 use std::ffi::{CStr, CString, c_char, c_void};
@@ -56,6 +57,8 @@ pub struct Module {
 impl Module {
     /// Reads text or bitcode. `name` is the file that errors point into.
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
+        let upgraded = str::from_utf8(bytes).ok().and_then(upgrade::type_byval);
+        let bytes = upgraded.as_ref().map_or(bytes, String::as_bytes);
         let context = Context::new();
         let (mut raw, mut message) = (ptr::null_mut(), ptr::null_mut());
         let buffer_name = CString::new(name).unwrap_or_default();
@@ -99,7 +102,9 @@ impl Module {
 
     pub(crate) fn variables(&self) -> impl Iterator<Item = Variable<'_>> {
         // SAFETY: the module is live, and so are the members of its list.
-        unsafe { list(LLVMGetFirstGlobal(self.raw), LLVMGetNextGlobal) }.map(Variable::new)
+        let variables = unsafe { list(LLVMGetFirstGlobal(self.raw), LLVMGetNextGlobal) }.map(Variable::new);
+        // These two only list what LLVM's own optimiser had to keep.
+        variables.filter(|variable| !matches!(variable.value().name(), b"llvm.used" | b"llvm.compiler.used"))
     }
 
     /// Whether there are aliases, indirect functions, or assembly outside any function.

@@ -81,6 +81,15 @@ impl<'m> Value<'m> {
         elements.take_while(|raw| !raw.is_null()).map(Self::new)
     }
 
+    /// The constants, functions and variables that an instruction or a constant is made of.
+    pub fn constant_operands(self) -> impl Iterator<Item = Self> {
+        // SAFETY: the value is live, and only a user is asked for operands, each of which is live or null.
+        let count = unsafe { if LLVMIsAUser(self.0).is_null() { 0 } else { LLVMGetNumOperands(self.0) } };
+        // SAFETY: as above.
+        let constants = (0..count as u32).map(move |index| unsafe { LLVMIsAConstant(LLVMGetOperand(self.0, index)) });
+        constants.filter(|raw| !raw.is_null()).map(Self::new)
+    }
+
     /// The memory image of a constant array of plain numbers, in the host's byte order.
     pub fn data(self) -> Option<&'m [u8]> {
         // SAFETY: the value is such an array, whose bytes its context keeps.

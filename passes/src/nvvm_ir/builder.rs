@@ -19,6 +19,7 @@ pub(super) use emit;
 
 pub struct Builder {
     pub arch: Arch,
+    pub approximate: bool,
     body: Body,
     /// By symbol; empty for a function that the module defines.
     declarations: IndexMap<String, String>,
@@ -37,8 +38,8 @@ struct Body {
 }
 
 impl Builder {
-    pub fn new(arch: Arch) -> Self {
-        Self { arch, body: Body::default(), declarations: IndexMap::new(), helpers: IndexMap::new() }
+    pub fn new(arch: Arch, approximate: bool) -> Self {
+        Self { arch, approximate, body: Body::default(), declarations: IndexMap::new(), helpers: IndexMap::new() }
     }
 
     /// The text written since the last call.

@@ -9,6 +9,17 @@ use super::types::{GENERIC, Ty};
 use super::{Printer, Result, commas, gpu, quoted_name};
 use crate::llvm::{Call, InlineAsm, Instruction, Value};
 
+/// The intrinsics that only advise LLVM.
+const HINTS: &[&str] = &[
+    "llvm.donothing",
+    "llvm.experimental.noalias.scope.decl",
+    "llvm.fake.use",
+    "llvm.invariant.end",
+    "llvm.invariant.start",
+    "llvm.prefetch",
+    "llvm.sideeffect",
+];
+
 impl<'m> Printer<'m> {
     pub fn call(&mut self, instruction: Instruction<'m>, call: Call<'m>, ty: Ty) -> Result<Operand> {
         let intrinsic = call.function().and_then(|function| function.intrinsic());
@@ -21,7 +32,7 @@ impl<'m> Printer<'m> {
         match (intrinsic, call.inline_asm()) {
             (Some(name), _) => self.intrinsic(instruction, call, &name, ty),
             (None, Some(asm)) => self.inline_asm(call, &asm, ty),
-            (None, None) => self.function_call(instruction, call),
+            (None, None) => self.function_call(instruction, call).map(|result| self.b.pass_as(&result, ty, false)),
         }
     }
 
@@ -62,11 +73,14 @@ impl<'m> Printer<'m> {
         for (mut argument, slot) in self.operands(call.arguments())?.into_iter().zip(&signature.parameters) {
             if slot.by_value.is_some() {
                 argument = emit!(self.b, slot.ty, "bitcast {argument} to {}", slot.printed_type());
+            } else {
+                argument = self.b.pass_as(&argument, slot.ty, slot.attributes.contains("signext"));
             }
             arguments.push(slot.with_name(&argument.text));
         }
         let (ty, attributes) = (signature.result.ty, &signature.result.attributes);
         let (inlining, range) = (words(&call.attributes(), &["noinline"]), self.range(instruction, call, ty));
+        let range = if self.types.convert(instruction.value().ty())? == ty { range } else { String::new() };
         Ok(emit!(
             self.b,
             ty,
@@ -91,7 +105,7 @@ impl<'m> Printer<'m> {
         name: &str,
         ty: Ty,
     ) -> Result<Operand> {
-        if matches!(name, "llvm.donothing" | "llvm.experimental.noalias.scope.decl") {
+        if HINTS.contains(&name) {
             return Ok(Operand::undefined(ty));
         }
         let (operands, results) = (self.operands(call.arguments())?, self.results(ty));
@@ -113,7 +127,7 @@ impl<'m> Printer<'m> {
             ("llvm.memset" | "llvm.memset.inline", &[to, byte, size, volatile]) => {
                 vec![self.transfer(call, "memset", [to, byte, size, volatile])?]
             }
-            _ => match gpu::Intrinsic::find(name) {
+            _ => match gpu::Intrinsic::find(name, &results, &operands) {
                 Some(intrinsic) => {
                     let range = self.range(instruction, call, ty);
                     self.b.gpu_intrinsic(name, intrinsic, &range, &results, &operands)?

@@ -27,6 +27,9 @@ impl Builder {
             FloatOp::Add => "add",
             FloatOp::Sub => "sub",
             FloatOp::Mul => "mul",
+            FloatOp::Div if lhs.ty.scalar() == Scalar::Float && flags.contains("afn") => {
+                return self.approximate_quotient(lhs, rhs);
+            }
             FloatOp::Div => "div",
             FloatOp::Rem => return self.remainder(lhs, rhs),
         };

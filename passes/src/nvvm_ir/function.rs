@@ -2,7 +2,8 @@
 
 use kopt_dialects::Diagnostic;
 
-use super::builder::emit;
+use super::builder::{Builder, emit};
+use super::operand::Operand;
 use super::types::{Scalar, Ty};
 use super::{Printer, Result, commas, linkage, quoted_name};
 use crate::llvm::{Attributes, Block, Function, Instruction, Module, Type};
@@ -68,12 +69,7 @@ impl<'m> Printer<'m> {
     }
 
     pub fn slot(&mut self, ty: Type<'m>, attributes: &Attributes<'m>) -> Result<Slot> {
-        let ty = self.types.convert(ty)?;
-        if let Ty::Scalar(Scalar::Int(bits)) = ty
-            && !matches!(bits, 1 | 8 | 16 | 32 | 64 | 128)
-        {
-            return Err(format!("a parameter or result must have 1, 8, 16, 32, 64 or 128 bits, not {bits}"));
-        }
+        let ty = passed_as(self.types.convert(ty)?);
         let by_value = attributes.by_value().map(|pointee| self.types.convert(pointee)).transpose()?;
         let mut text = words(attributes, &["signext", "zeroext"]);
         // From sm_100 on a newer parser reads the text. It takes typed pointers, but ignores their types.
@@ -137,6 +133,12 @@ impl<'m> Printer<'m> {
                     emit!(self.b, slot.ty, "bitcast {} {name}.byval to {}", slot.printed_type(), slot.ty);
                 self.b.bind(&name, &untyped);
                 name += ".byval";
+            } else if let ty = self.types.convert(value.ty())?
+                && ty != slot.ty
+            {
+                let narrow = self.b.pass_as(&Operand::new(slot.ty, format!("{name}.wide")), ty, false);
+                self.b.bind(&name, &narrow);
+                name += ".wide";
             }
             parameters.push(slot.with_name(&name));
         }
@@ -159,6 +161,21 @@ impl<'m> Printer<'m> {
         let result = self.slot(function.result_type(), &function.result_attributes())?;
         let parameters = function.parameters().map(|(value, attributes)| self.slot(value.ty(), &attributes));
         Ok(Signature { result, parameters: parameters.collect::<Result<_>>()? })
+    }
+}
+
+impl Builder {
+    /// Converts to or from the type that [`passed_as`] gives.
+    pub fn pass_as(&mut self, value: &Operand, ty: Ty, signed: bool) -> Operand {
+        if value.ty == ty { value.clone() } else { self.resize(value, ty.bits(), signed) }
+    }
+}
+
+/// PTX has no parameter of 24 bits, which is how rustc passes three bytes.
+pub fn passed_as(ty: Ty) -> Ty {
+    match ty {
+        Ty::Scalar(Scalar::Int(bits @ 2..)) => Ty::int(bits.next_power_of_two().max(8)),
+        _ => ty,
     }
 }
 

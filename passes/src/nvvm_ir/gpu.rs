@@ -3,8 +3,8 @@
 use super::builder::{Builder, emit};
 use super::operand::Operand;
 use super::ptx::Effect;
-use super::types::Ty;
-use super::{Result, commas};
+use super::types::{Scalar, Ty};
+use super::{Result, commas, tensor};
 
 pub struct Intrinsic {
     /// The first architecture that has it.
@@ -22,7 +22,7 @@ enum Form {
 }
 
 impl Intrinsic {
-    pub fn find(name: &str) -> Option<Self> {
+    pub fn find(name: &str, results: &[Ty], operands: &[&Operand]) -> Option<Self> {
         let same = |oldest| Self { oldest, form: Form::Same };
         let ptx = |oldest, effect, template: String| Self { oldest, form: Form::Ptx(effect, template) };
         let words: Vec<_> = name.strip_prefix("llvm.nvvm.")?.split('.').collect();
@@ -58,10 +58,66 @@ impl Intrinsic {
                 ptx(80, Effect::Volatile, format!("redux.sync.{op} $0, $1, $2;"))
             }
 
+            ["ex2", "approx"] | ["ex2", "approx", "ftz"] if results == [Ty::Scalar(Scalar::Float)] => {
+                ptx(0, Effect::None, format!("{}.f32 $0, $1;", words.join(".")))
+            }
             ["prmt"] => ptx(0, Effect::None, "prmt.b32 $0, $1, $2, $3;".into()),
-            ["rcp", "approx", "ftz", "f"] => ptx(0, Effect::None, "rcp.approx.ftz.f32 $0, $1;".into()),
-            _ => return None,
+            ["isspacep", space @ ("global" | "shared" | "local" | "const")] => {
+                ptx(0, Effect::None, format!("isspacep.{space} $0, $1;"))
+            }
+            ["atomic", op, "gen", _, scope @ ("cta" | "sys")] => {
+                let ty = *results.first()?;
+                let (class, values) = match op {
+                    "add" if ty != ty.as_integer() => ('f', "$2"),
+                    "add" | "inc" | "dec" => ('u', "$2"),
+                    "min" | "max" => ('s', "$2"),
+                    "cas" => ('b', "$2, $3"),
+                    _ => ('b', "$2"),
+                };
+                ptx(0, Effect::Memory, format!("atom.{scope}.{op}.{class}{} $0, [$1], {values};", ty.bits()))
+            }
+
+            ["mma", ref rest @ ..] => tensor::multiply(rest, results.len(), operands.len())
+                .map(|(oldest, template)| ptx(oldest, Effect::Volatile, template))?,
+            [name @ ("ldmatrix" | "stmatrix"), ref rest @ ..] => tensor::transfer(name, rest, results.len(), operands)
+                .map(|(oldest, template)| ptx(oldest, Effect::Memory, template))?,
+            ["cp", "async", ref rest @ ..] => {
+                tensor::copy(rest, operands).map(|(oldest, template)| ptx(oldest, Effect::Memory, template))?
+            }
+            _ => {
+                let registers = commas((0..=operands.len()).map(|index| format!("${index}")));
+                ptx(0, Effect::None, format!("{} {registers};", Self::arithmetic(&words)?))
+            }
         })
+    }
+
+    /// The opcode of an intrinsic that is one instruction on numbers. The name's last word is their type.
+    fn arithmetic(words: &[&str]) -> Option<String> {
+        let [op, modifiers @ .., ty] = words else { return None };
+        let ty = match *ty {
+            "f" => "f32",
+            "d" => "f64",
+            "s" => "s16",
+            "us" => "u16",
+            "i" => "s32",
+            "ui" => "u32",
+            "ll" => "s64",
+            "ull" => "u64",
+            _ => return None,
+        };
+        let opcode = match (*op, modifiers) {
+            ("mulhi", []) => "mul.hi".into(),
+            ("mul24", []) => "mul24.lo".into(),
+            ("sad", []) => "sad".into(),
+            ("fmin" | "fmax", [] | ["ftz"]) => words[..words.len() - 1].join(".")[1..].into(),
+            ("saturate", [] | ["ftz"]) => format!("cvt{}.sat.{ty}", if modifiers.is_empty() { "" } else { ".ftz" }),
+            ("add" | "mul" | "fma" | "div" | "rcp" | "sqrt", ["rn" | "rz" | "rm" | "rp"] | ["rn" | "rz" | "rm" | "rp", "ftz"])
+            | ("div" | "rcp" | "sqrt" | "rsqrt" | "sin" | "cos" | "lg2", ["approx"] | ["approx", "ftz"]) => {
+                words[..words.len() - 1].join(".")
+            }
+            _ => return None,
+        };
+        Some(format!("{opcode}.{ty}"))
     }
 
     fn special_register(words: &[&str]) -> Option<Self> {

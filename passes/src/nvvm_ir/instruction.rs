@@ -1,6 +1,7 @@
 //! The form of each instruction.
 
 use super::builder::emit;
+use super::function::passed_as;
 use super::operand::Operand;
 use super::types::{Scalar, Ty};
 use super::{Printer, Result, commas};
@@ -30,6 +31,8 @@ impl<'m> Printer<'m> {
             Operation::Return(None) => emit!(self.b, ty, "ret void"),
             Operation::Return(Some(value)) => {
                 operands!(value);
+                let signed = instruction.function().result_attributes().has("signext");
+                let value = self.b.pass_as(&value, passed_as(value.ty), signed);
                 emit!(self.b, ty, "ret {value}")
             }
             Operation::Jump(target) => {

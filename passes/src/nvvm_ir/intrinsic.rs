@@ -4,6 +4,7 @@ use super::Result;
 use super::builder::{Builder, emit};
 use super::float::{Extremum, Nan};
 use super::operand::Operand;
+use super::ptx::Effect;
 use super::types::{GENERIC, Ty};
 use crate::llvm::FloatOp;
 
@@ -30,6 +31,9 @@ impl Builder {
             let total = lanes.try_fold(first, |total, lane| self.combine(op, flags, &total, &lane));
             return Ok(vec![total.ok_or_else(unsupported)?]);
         }
+        if let Some(results) = self.math(short, flags, operands) {
+            return Ok(results);
+        }
         Ok(vec![match (short, operands) {
             ("abs", &[value, _]) => self.abs(value),
             ("scmp" | "ucmp", &[lhs, rhs]) => self.three_way(ty, short == "scmp", lhs, rhs),
@@ -47,11 +51,16 @@ impl Builder {
             ("fma" | "fmuladd", &[a, b, c]) => self.multiply_add(short, flags, [a, b, c]),
             ("fabs", &[value]) => self.fabs(flags, value),
             ("copysign", &[magnitude, sign]) => self.copysign(magnitude, sign),
-            ("sqrt" | "floor" | "ceil" | "trunc" | "rint", &[value]) => {
+            ("floor" | "ceil" | "trunc" | "rint", &[value]) => {
                 self.float_function(short, flags, value)
             }
             ("roundeven" | "nearbyint", &[value]) => self.float_function("rint", flags, value),
             ("round", &[value]) => self.round(value),
+            ("lround" | "llround" | "lrint" | "llrint", &[value]) => {
+                let whole =
+                    if short.ends_with("round") { self.round(value) } else { self.float_function("rint", "", value) };
+                self.float_to_int(&whole, ty, true)?
+            }
             ("is.fpclass", &[value, classes]) => {
                 self.is_class(value, classes.text.parse().map_err(|_| unsupported())?)
             }
@@ -60,7 +69,12 @@ impl Builder {
             }
 
             ("expect" | "expect.with.probability", &[value, ..]) => value.clone(),
-            ("trap", []) => self.call(name, "", ty, &[]),
+            ("launder.invariant.group" | "strip.invariant.group", &[pointer]) => pointer.clone(),
+            // Both may always answer that they do not know.
+            ("is.constant", _) => Operand::constant(ty, 0),
+            ("objectsize", &[_, least, ..]) => Operand::constant(ty, if &*least.text == "true" { 0 } else { u128::MAX }),
+            ("trap" | "ubsantrap", _) => self.call("llvm.trap", "", ty, &[]),
+            ("debugtrap", []) => self.ptx_template("brkpt;", Effect::Volatile, ty, &[]),
             ("lifetime.start" | "lifetime.end", &[pointer]) => {
                 let pointer = self.cast("addrspacecast", pointer, Ty::pointer(GENERIC));
                 self.call(

@@ -22,10 +22,12 @@ mod instruction;
 mod integer;
 mod intrinsic;
 mod mask;
+mod math;
 mod memory;
 mod metadata;
 mod operand;
 mod ptx;
+mod tensor;
 mod types;
 mod variable;
 mod vector;
@@ -56,6 +58,8 @@ pub const DATA_LAYOUT: &CStr = c"e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-
 pub struct Options {
     /// The GPU.
     pub arch: Arch,
+    /// Whether `float` functions such as the sine are libdevice's fast ones.
+    pub approximate: bool,
     /// What libNVVM's `nvvmIRVersion` returns: the IR's major and minor version, then those of debug
     /// information.
     pub ir_version: [i32; 4],
@@ -69,7 +73,7 @@ pub fn print(module: &Module, options: &Options) -> Result<String, Diagnostic> {
         return Err(Diagnostic::error(None, "aliases, ifuncs and module-level assembly are not supported"));
     }
     let mut printer = Printer {
-        b: Builder::new(options.arch),
+        b: Builder::new(options.arch, options.approximate),
         types: Types::default(),
         layout: Layout::new(DATA_LAYOUT),
         metadata: Metadata::new(options.ir_version),

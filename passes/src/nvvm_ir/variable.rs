@@ -49,7 +49,8 @@ impl<'m> Printer<'m> {
     /// Records the address of a variable, and gives its image and printed type.
     fn place(&mut self, variable: Variable<'m>) -> Result<(Image<'m>, String)> {
         self.types.convert(variable.content_type())?;
-        let size = self.layout.size(variable.content_type());
+        // PTX defines no variable of no bytes.
+        let size = self.layout.size(variable.content_type()).max(variable.initializer().is_some().into());
         let mut image = Image::default();
         if let Some(initializer) = variable.initializer().filter(|&value| !is_blank(value)) {
             if size > MAX_IMAGE {
@@ -95,11 +96,11 @@ impl<'m> Printer<'m> {
             return Ok(format!("@{symbol} = external addrspace({space}) global {ty}, align {alignment}\n"));
         };
         let contents = match initializer.kind() {
+            _ if space == SHARED && self.layout.size(initializer.ty()) == 0 => {
+                return Err("a shared variable must hold at least one byte; dynamic shared memory is external".into());
+            }
             ValueKind::Undefined if space == SHARED => "undef".into(),
             _ if space == SHARED => return Err("shared memory cannot be initialized; use undef".into()),
-            _ if self.layout.size(initializer.ty()) == 0 => {
-                return Err("a variable must hold at least one byte".into());
-            }
             _ if image.bytes.is_empty() => "zeroinitializer".into(),
             _ if image.addresses.is_empty() => format!("c{}", Literal(&image.bytes)),
             _ => {

@@ -7,6 +7,7 @@ pub mod expand_ops;
 pub mod hoist_arrays;
 pub mod normalize;
 pub mod pin_convergent;
+pub mod raise_gpu;
 pub mod warn_divergence;
 
 use kopt_dialects::ir::{Builder, Value};

@@ -12,6 +12,7 @@ mod examples;
 mod functions;
 mod half;
 mod launch;
+mod levels;
 mod libdevice;
 mod lock;
 mod math;
@@ -51,6 +52,7 @@ pub fn modules() -> Vec<Module> {
     modules.extend(barrier::modules());
     modules.extend(examples::modules());
     modules.extend(half::modules());
+    modules.extend(levels::modules());
     modules.extend(libdevice::modules());
     modules.extend(math::modules());
     modules.extend(vector::modules());

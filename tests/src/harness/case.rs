@@ -34,6 +34,7 @@ impl Results {
 
 pub enum Argument {
     Scalar(Scalar),
+    Bytes(Vec<u8>),
     Array(Array),
     /// Another view of the array at that position.
     Alias(usize, Layout),
@@ -71,6 +72,12 @@ impl Case {
 
     pub fn scalar(mut self, value: impl Into<Scalar>) -> Self {
         self.arguments.push(Argument::Scalar(value.into()));
+        self
+    }
+
+    /// A struct.
+    pub fn bytes(mut self, bytes: Vec<u8>) -> Self {
+        self.arguments.push(Argument::Bytes(bytes));
         self
     }
 

@@ -13,6 +13,7 @@ pub struct Module {
     pub(super) needs_check: bool,
     pub(super) needs_gpu: bool,
     pub(super) fast_math: bool,
+    pub(super) oldest_arch: u32,
 }
 
 impl Module {
@@ -24,6 +25,7 @@ impl Module {
             needs_check: false,
             needs_gpu: false,
             fast_math: false,
+            oldest_arch: 0,
         }
     }
 
@@ -35,6 +37,11 @@ impl Module {
     /// Keeps it from the simulator, for launches that would take minutes there.
     pub fn gpu_only(self) -> Self {
         Self { needs_gpu: true, ..self }
+    }
+
+    /// Compiles it only for `sm_{number}` and later.
+    pub fn with_oldest_arch(self, number: u32) -> Self {
+        Self { oldest_arch: number, ..self }
     }
 
     pub fn with_fast_math(self) -> Self {

@@ -34,7 +34,7 @@ fn launch(case: &Case, program: &Program, arrays: &BTreeMap<usize, kopt::Array>)
         arrays[&position].view(*first as isize, shape, strides)
     };
     let views = case.arguments.iter().enumerate().filter_map(|(position, argument)| match argument {
-        Argument::Scalar(_) => None,
+        Argument::Scalar(_) | Argument::Bytes(_) => None,
         Argument::Array(array) => Some(view(position, &array.layout)),
         Argument::Alias(position, layout) => Some(view(*position, layout)),
     });
@@ -42,6 +42,7 @@ fn launch(case: &Case, program: &Program, arrays: &BTreeMap<usize, kopt::Array>)
     let mut views = views.iter();
     let arguments = case.arguments.iter().filter_map(|argument| match argument {
         Argument::Scalar(scalar) => Some((*scalar).into()),
+        Argument::Bytes(bytes) => Some(kopt::Argument::Bytes(bytes)),
         _ => views.next().map(kopt::Argument::from),
     });
     let launch = Launch::new(case.grid, case.block).with_shared_bytes(case.shared_bytes);

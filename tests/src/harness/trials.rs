@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use kopt::{Device, Diagnostic, ErrorKind, OptLevel, Options, Severity, Stage};
+use kopt::{Arch,Device, Diagnostic, ErrorKind, OptLevel, Options, Severity, Stage};
 use libtest_mimic::{Failed, Trial};
 
 use super::case::Case;
@@ -53,7 +53,10 @@ pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
         }
     }
     for module in &modules {
-        for &arch in ARCHITECTURES {
+        let (name, shared) = (format!("levels::{}", module.name), module.clone());
+        trials.push(Trial::test(name, move || compile_each_level(&shared)));
+        let is_new_enough = |arch: &&&str| arch.parse().is_ok_and(|arch: Arch| arch.number() >= module.oldest_arch);
+        for &arch in ARCHITECTURES.iter().filter(is_new_enough) {
             for mode in MODES.into_iter().filter(|mode| !mode.check) {
                 let module = module.clone();
                 let name = format!("cubin::{}::{arch}::{}", module.name, mode.name);
@@ -118,6 +121,26 @@ fn assemble(module: &Module, arch: &str, mode: Mode) -> Result<(), Failed> {
     let cubin = module.compile(Stage::Cubin, &options)?;
     has_no_warning(cubin.diagnostics())?;
     if cubin.bytes().starts_with(b"\x7fELF") { Ok(()) } else { Err("the cubin is not an ELF file".into()) }
+}
+
+/// What kopt prints at a level is a program with the same PTX. NVVM IR is upgraded on the way in, so it need only assemble.
+fn compile_each_level(module: &Module) -> Result<(), Failed> {
+    let (source, mut options) = (module.parse()?, MODES[1].options(module));
+    options.arch = Some("sm_90".parse()?);
+    let ptx = source.compile(Stage::Ptx, &options)?;
+    let levels = [(Stage::Gpu, "gpu.mlir"), (Stage::Nvvm, "nvvm.mlir"), (Stage::Llvm, "llvm.ll"), (Stage::NvvmIr, "nvvm.ll")];
+    for (stage, name) in levels.into_iter().skip(if module.name.ends_with(".ll") { 2 } else { 0 }) {
+        let printed = kopt::Module::parse(name, source.compile(stage, &options)?.bytes())?;
+        if printed.signatures().len() != source.signatures().len() {
+            return Err(format!("{name} has another number of kernels").into());
+        }
+        if stage == Stage::NvvmIr {
+            printed.compile(Stage::Cubin, &options)?;
+        } else if printed.compile(Stage::Ptx, &options)?.bytes() != ptx.bytes() {
+            return Err(format!("{name} compiles to other PTX").into());
+        }
+    }
+    Ok(())
 }
 
 fn unresolved_function_fails_to_assemble() -> Result<(), Failed> {

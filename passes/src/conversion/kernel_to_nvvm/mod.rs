@@ -4,6 +4,7 @@
 //! no memref. Assertions and `grid_sync` go first, as they become calls of functions that use arrays and atomics.
 
 mod assert;
+mod c_abi;
 mod grid_sync;
 mod half;
 mod memory;
@@ -43,6 +44,8 @@ fn convert<'c>(program: &mut Program<'c>, arch: Arch) -> Result<'c> {
     }
     lower_arrays(program, &mut memory::GpuMemory::default())?;
     memory::define_variables(program)?;
+    c_abi::adapt(program)?;
+    program.functions().into_iter().for_each(keep_out_of_line);
     program.functions().into_iter().for_each(set_linkage);
     // The table of symbols held the `memref.global`s, which are gone.
     let (mut program, mut formats) = (Program::of(program.op)?, Formats::default());
@@ -54,6 +57,15 @@ fn convert<'c>(program: &mut Program<'c>, arch: Arch) -> Result<'c> {
 fn set_linkage(function: Function) {
     if !function.is_kernel() && !function.is_export() && function.entry().is_some() {
         function.set_attribute("llvm.linkage", Attr::linkage(function.cx(), false));
+    }
+}
+
+/// Upstream's conversion drops `no_inline`.
+fn keep_out_of_line(function: Function) {
+    if function.attribute("no_inline").is_some() {
+        let (cx, stated) = (function.cx(), function.attribute("passthrough").and_then(Attr::as_array));
+        let all = Vec::from_iter(stated.into_iter().flatten().chain([Attr::string(cx, "noinline")]));
+        function.set_attribute("passthrough", Attr::array(cx, &all));
     }
 }
 
