@@ -22,6 +22,10 @@
 // FAST: div.rn.ftz.f32
 // FAST: sqrt.approx.ftz.f32
 
+// RUN: kopt compile %s -O0 | FileCheck %s --check-prefix=UNOPTIMISED
+// UNOPTIMISED: mul.f32
+// UNOPTIMISED: add.f32
+
 kernel.func @f(%a: f32, %b: f32, %out: memref<f32>) {
   %quotient = arith.divf %a, %b : f32
   %root = math.sqrt %quotient : f32

@@ -15,7 +15,7 @@
 // CHECK-NEXT: .param .align 2 .b8 halves_param_0[2],
 // CHECK-NEXT: .param .align 2 .b8 halves_param_1[2],
 // CHECK-NEXT: .param .align 4 .b8 halves_param_2[4]
-// CHECK:      .func (.param .align 16 .b8 func_retval0[16]) complexes(
+// CHECK:      .func complexes(
 // CHECK-NEXT: .param .align 8 .b8 complexes_param_0[8],
 // CHECK-NEXT: .param .align 16 .b8 complexes_param_1[16]
 
@@ -23,7 +23,8 @@
 // CALLS: define zeroext i1 @caller(
 // CALLS: @import(i1 zeroext {{.*}}, i8 signext {{.*}}, i16 zeroext
 // RUN: kopt compile %t/calls.mlir | FileCheck %s --check-prefix=KEPT
-// KEPT: .func {{.*}} kept(
+// KEPT-DAG: .func {{.*}} kept(
+// KEPT-DAG: .func (.param .align 16 .b8 func_retval0[16]) same(
 
 // RUN: not kopt compile %t/mask.mlir 2>&1 | FileCheck %s --check-prefix=MASK
 // MASK: mask.mlir:1:1: error: 'f' has the C ABI, and CUDA C++ has no type for vector<4xi1>
@@ -41,7 +42,7 @@ struct alignas(8) float2 { float x, y; };
 struct alignas(16) double2 { double x, y; };
 EXPORT float3 vectors(float3 a, double4, char3, char2, int1) { return a; }
 EXPORT half halves(half a, half, half2) { return a; }
-EXPORT double2 complexes(float2, double2 b) { return b; }
+EXPORT void complexes(float2, double2) {}
 
 //--- types.mlir
 func.func @vectors(%a: vector<3xf32>, %b: vector<4xf64>, %c: vector<3xi8>, %d: vector<2xi8>, %e: vector<1xi32>) -> vector<3xf32> {
@@ -50,11 +51,15 @@ func.func @vectors(%a: vector<3xf32>, %b: vector<4xf64>, %c: vector<3xi8>, %d: v
 func.func @halves(%a: f16, %b: bf16, %c: vector<2xf16>) -> f16 {
   return %a : f16
 }
-func.func @complexes(%a: complex<f32>, %b: complex<f64>) -> complex<f64> {
-  return %b : complex<f64>
+func.func @complexes(%a: complex<f32>, %b: complex<f64>) {
+  return
 }
 
 //--- calls.mlir
+func.func @same(%z: complex<f64>) -> complex<f64> {
+  return %z : complex<f64>
+}
+
 func.func private @import(i1, i8, i16 {llvm.zeroext}, vector<4xindex>) -> vector<4xindex>
 func.func private @kept(%a: i1, %b: i1) -> i1 attributes {no_inline} {
   %both = arith.xori %a, %b : i1

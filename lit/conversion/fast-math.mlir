@@ -2,8 +2,6 @@
 
 // RUN: kopt compile %s | FileCheck %s --check-prefixes=CHECK,EXACT
 // RUN: kopt compile %s --fast-math | FileCheck %s --check-prefixes=CHECK,FAST
-// RUN: kopt compile %s -O0 | FileCheck %s --check-prefix=UNOPTIMISED
-// UNOPTIMISED: call
 
 // CHECK-LABEL: plain(
 // EXACT-NOT: sin.approx

@@ -20,7 +20,7 @@
 // MANIFEST-NEXT: "size": 16,
 
 // A byte-order mark is no part of the text.
-// RUN: printf '\357\273\277' | cat - %s | kopt | FileCheck %s --check-prefix=MARK
+// RUN: printf '\357\273\277' > %t.marked && cat %s >> %t.marked && kopt %t.marked | FileCheck %s --check-prefix=MARK
 // MARK: llvm.func @k
 
 llvm.func @k(%in: !llvm.ptr {llvm.readonly}, %out: !llvm.ptr<1>, %y: f32,

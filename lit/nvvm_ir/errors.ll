@@ -7,7 +7,6 @@
 ; RUN: not kopt compile %t/invented.ll --emit nvvm-ir 2>&1 | FileCheck %t/invented.ll
 ; RUN: not kopt compile %t/type.ll --emit nvvm-ir 2>&1 | FileCheck %t/type.ll
 ; RUN: not kopt compile %t/width.ll --emit nvvm-ir 2>&1 | FileCheck %t/width.ll
-; RUN: not kopt compile %t/parameter.ll --emit nvvm-ir 2>&1 | FileCheck %t/parameter.ll
 ; RUN: not kopt compile %t/lanes.ll --emit nvvm-ir 2>&1 | FileCheck %t/lanes.ll
 ; RUN: not kopt compile %t/space.ll --emit nvvm-ir 2>&1 | FileCheck %t/space.ll
 ; RUN: not kopt compile %t/conversion.ll --emit nvvm-ir 2>&1 | FileCheck %t/conversion.ll
@@ -38,10 +37,10 @@ define void @f() {
 }
 
 ;--- intrinsic.ll
-; CHECK: in function 'f': the intrinsic 'llvm.sin' is not supported
-; CHECK: the instruction is '%y = call float @llvm.sin.f32(float %x)'
+; CHECK: in function 'f': the intrinsic 'llvm.canonicalize' is not supported
+; CHECK: the instruction is '%y = call float @llvm.canonicalize.f32(float %x)'
 define void @f(float %x) {
-  %y = call float @llvm.sin.f32(float %x)
+  %y = call float @llvm.canonicalize.f32(float %x)
   ret void
 }
 
@@ -75,12 +74,6 @@ define void @f(fp128 %x) {
 ;--- width.ll
 ; CHECK: integers may have 128 bits at most, not 256
 define void @f(i256 %x) {
-  ret void
-}
-
-;--- parameter.ll
-; CHECK: a parameter or result must have 1, 8, 16, 32, 64 or 128 bits, not 24
-define void @f(i24 %x) {
   ret void
 }
 

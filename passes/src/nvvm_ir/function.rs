@@ -43,12 +43,17 @@ impl Slot {
 impl<'m> Printer<'m> {
     /// The text of all definitions. Declarations are printed when something refers to them.
     pub fn functions(&mut self, module: &'m Module) -> Result<String, Diagnostic> {
-        let definitions = || module.functions().filter(|function| !function.is_declaration());
-        for function in definitions() {
+        let definitions = module.functions().filter(|function| !function.is_declaration());
+        definitions.map(|function| self.definition(function)).collect()
+    }
+
+    /// Keeps a call or an initializer from declaring a function that is defined further on.
+    pub fn reserve_definitions(&mut self, module: &'m Module) -> Result<(), Diagnostic> {
+        for function in module.functions().filter(|function| !function.is_declaration()) {
             let symbol = self.symbol(function.value()).map_err(|refusal| at_function(function, refusal))?;
             self.b.declare(&symbol, String::new);
         }
-        definitions().map(|function| self.definition(function)).collect()
+        Ok(())
     }
 
     /// The symbol and signature of a function, which is declared if need be.

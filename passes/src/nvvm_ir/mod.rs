@@ -83,6 +83,7 @@ pub fn print(module: &Module, options: &Options) -> Result<String, Diagnostic> {
         locals: FxHashMap::default(),
         labels: FxHashMap::default(),
     };
+    printer.reserve_definitions(module)?;
     let variables = printer.variables(module)?;
     let functions = printer.functions(module)?;
     let Printer { b, types, mut metadata, debug, .. } = printer;

@@ -64,7 +64,7 @@ fn tensor_cores() -> Module {
         let a = tabulate(rows * depth, |i| f16::from_f32((i * 7 % 13) as f32 - 6.0));
         let b = tabulate(columns * depth, |i| f16::from_f32((i * 5 % 11) as f32 - 4.0));
         let c = tabulate(rows * columns, |i| {
-            let term = |k| a[i / columns * depth + k].to_f32() * b[i % columns * depth + k].to_f32();
+            let term = |k: usize| a[i / columns * depth + k].to_f32() * b[i % columns * depth + k].to_f32();
             (0..depth).map(term).fold(0.0, |sum, term| sum + term)
         });
         let case = case.grid([3, 2]).block([32]).input(&a).shape([rows, depth]);
