@@ -217,7 +217,8 @@ impl Target {
         switches.extend((format == Format::LtoIr).then(|| "-gen-lto".into()));
         let refused = |log| {
             let message = internal::message(format!("libNVVM refuses the NVVM IR: {log}"));
-            Error::new(ErrorKind::Compile, message).with_note("its log refers to the text of the nvvm-ir stage")
+            Error::new(ErrorKind::Compile, message)
+                .with_note("its log refers to the text of the nvvm-ir stage")
         };
         let compiled = self.toolkit.nvvm().compile(&lowered.text, libdevice, &switches);
         let (mut code, log) = compiled.map_err(refused)?;

@@ -66,7 +66,11 @@ fn check_argument(device: &Device, pair: (&Parameter, &Argument)) -> Result<(), 
             let any = ArrayType::new(array.element(), vec![None; array.shape().len()], None);
             check_argument(device, (&Parameter::Array(any), pair.1))
         }
-        (Parameter::Pointer { .. }, Argument::Scalar(address)) if address.element() == ScalarType::I64.into() => Ok(()),
+        (Parameter::Pointer { .. }, Argument::Scalar(address))
+            if address.element() == ScalarType::I64.into() =>
+        {
+            Ok(())
+        }
         (Parameter::Pointer { .. }, _) => Err("must be an array, or an address as an i64".into()),
         (Parameter::Bytes { size, .. }, Argument::Bytes(bytes)) => {
             require!(*size == bytes.len() as u64, "must have {size} bytes, but has {}", bytes.len());

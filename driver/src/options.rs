@@ -79,13 +79,30 @@ impl Options {
 
     /// The flags of `kopt compile` that say the same, but for the links, which come after all of kopt's own work.
     pub(crate) fn flags(&self) -> String {
-        let Self { arch, opt_level, ftz: _, prec_div: _, prec_sqrt: _, fma: _, check, debug, link: _, lto } =
-            *self;
+        let Self {
+            arch,
+            opt_level,
+            ftz: _,
+            prec_div: _,
+            prec_sqrt: _,
+            fma: _,
+            approximate,
+            check,
+            debug,
+            link: _,
+            lto,
+        } = *self;
         let mut flags = vec![format!("-O{}", opt_level as u8)];
         flags.extend(arch.map(|arch| format!("--arch {arch}")));
         flags.extend(self.float_switches().map(|(name, on)| format!("--{name}={on}")));
         let (lines, full) = (debug == DebugInfo::Lines, debug == DebugInfo::Full);
-        let bare = [("--check", check), ("--line-info", lines), ("-g", full), ("--lto", lto)];
+        let bare = [
+            ("--fast-math", approximate),
+            ("--check", check),
+            ("--line-info", lines),
+            ("-g", full),
+            ("--lto", lto),
+        ];
         flags.extend(bare.into_iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_owned()));
         flags.join(" ")
     }

@@ -12,7 +12,8 @@ use self::Kind::{F32, F64, I16, I32, I64, Pointer};
 pub const PREFIX: &str = "__nv_";
 
 /// The functions that have a `__nv_fast_` version for f32.
-pub const HAVE_APPROXIMATIONS: &[&str] = &["cos", "exp", "exp10", "log", "log10", "log2", "pow", "sin", "tan"];
+pub const HAVE_APPROXIMATIONS: &[&str] =
+    &["cos", "exp", "exp10", "log", "log10", "log2", "pow", "sin", "tan"];
 
 /// The type of a parameter or a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -49,7 +49,8 @@ impl Default for Options {
         Self {
             arch: Arch::OLDEST,
             optimize: true,
-            ftz: false, approximate: false,
+            ftz: false,
+            approximate: false,
             check: false,
             debug: DebugInfo::None,
             ir_version: [2, 0, 3, 1],
@@ -163,8 +164,9 @@ fn lower_mlir(
             debug::keep_variables(module.op(), source);
         }
         let Options { arch, approximate, .. } = options;
-        info_span!("nvvm")
-            .in_scope(|| module.run(&format!("kernel-lower-gpu-to-nvvm{{arch={arch} approximate={approximate}}}")))?;
+        info_span!("nvvm").in_scope(|| {
+            module.run(&format!("kernel-lower-gpu-to-nvvm{{arch={arch} approximate={approximate}}}"))
+        })?;
         if debug != DebugInfo::None {
             debug::attach_scopes(module.op(), source.name(), debug);
         }
@@ -200,7 +202,11 @@ fn add_llvm_kernels(interface: &mut Interface, module: &llvm::Module) -> Result<
     Ok(())
 }
 
-fn lower_llvm_ir(source: &Source, options: &Options, level: Level) -> Result<(String, Interface), Diagnostic> {
+fn lower_llvm_ir(
+    source: &Source,
+    options: &Options,
+    level: Level,
+) -> Result<(String, Interface), Diagnostic> {
     if level < Level::Llvm {
         return Err(Diagnostic::error(
             None,

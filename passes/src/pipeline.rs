@@ -8,7 +8,8 @@ use kopt_dialects::pass::{self, Pass, Run};
 use crate::Arch;
 use crate::conversion::{finalize, kernel_to_gpu, kernel_to_nvvm, math};
 use crate::transforms::{
-    check_bounds, check_program, expand_ops, hoist_arrays, normalize, pin_convergent, raise_gpu, warn_divergence,
+    check_bounds, check_program, expand_ops, hoist_arrays, normalize, pin_convergent, raise_gpu,
+    warn_divergence,
 };
 
 /// The project's passes, in the order that a program meets them.

@@ -63,12 +63,19 @@ fn read_untyped(position: usize, parameter: &Parameter, text: &str) -> Result<Va
     }
     match literal::parse(text, ScalarType::I64) {
         Ok(address) if is_pointer && address.shape.is_empty() => Ok(Value::Address(address)),
-        _ if is_pointer && text.starts_with('@') => read_as(position, parameter, ScalarType::I64.into(), text),
+        _ if is_pointer && text.starts_with('@') => {
+            read_as(position, parameter, ScalarType::I64.into(), text)
+        }
         _ => Err(format!("the kernel does not say what type it holds; put one in front, as in f32:{text}")),
     }
 }
 
-fn read_as(position: usize, parameter: &Parameter, element: ElementType, text: &str) -> Result<Value, String> {
+fn read_as(
+    position: usize,
+    parameter: &Parameter,
+    element: ElementType,
+    text: &str,
+) -> Result<Value, String> {
     let tensor = if text.ends_with(".npy") {
         npy::decode(&files::read(Path::new(text))?, element.scalar).map_err(|why| format!("{text} {why}"))?
     } else if let Some(view) = text.strip_prefix('@') {
@@ -111,7 +118,9 @@ impl Arguments {
         for (position, (parameter, value)) in parameters.iter().zip(values).enumerate() {
             slots.push(match value {
                 Value::Tensor(tensor) => Some(Slot::upload(device, parameter, tensor)?),
-                Value::Address(tensor) => Some(Slot::Scalar(Scalar::from_bytes(ScalarType::I64, &tensor.bytes)?, tensor)),
+                Value::Address(tensor) => {
+                    Some(Slot::Scalar(Scalar::from_bytes(ScalarType::I64, &tensor.bytes)?, tensor))
+                }
                 Value::View(base, slices) => {
                     views.push((position, base, slices));
                     None

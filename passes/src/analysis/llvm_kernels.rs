@@ -17,14 +17,19 @@ pub fn describe(module: &Module) -> Result<Vec<Kernel>, Diagnostic> {
         if name.is_empty() {
             return Err(Diagnostic::error(function.location(), "a kernel needs a name"));
         }
-        let parameters = function.parameters().map(|(value, attributes)| parameter(value.ty(), &attributes, &layout));
+        let parameters =
+            function.parameters().map(|(value, attributes)| parameter(value.ty(), &attributes, &layout));
         Ok(Kernel {
             static_shared_bytes: static_shared_bytes(function, &layout),
             max_threads: max_threads(&function.attributes()),
             ..Kernel::new(&name, &mangle(&name), parameters.collect())
         })
     };
-    module.functions().filter(|function| function.is_kernel() && !function.is_declaration()).map(kernel).collect()
+    module
+        .functions()
+        .filter(|function| function.is_kernel() && !function.is_declaration())
+        .map(kernel)
+        .collect()
 }
 
 fn parameter(ty: Type, attributes: &Attributes, layout: &Layout) -> Parameter {
@@ -56,7 +61,8 @@ fn element_type(ty: Type) -> Option<ElementType> {
             let scalar = element_type(lane)?.scalar;
             let most = if matches!(scalar, ScalarType::F16 | ScalarType::BF16) && lanes == 8 { 8 } else { 4 };
             // LLVM packs a vector of i1 into bits.
-            return (lanes <= most && scalar != ScalarType::I1).then_some(ElementType { scalar, lanes: Some(lanes as u8) });
+            return (lanes <= most && scalar != ScalarType::I1)
+                .then_some(ElementType { scalar, lanes: Some(lanes as u8) });
         }
         _ => return None,
     }))
@@ -64,7 +70,8 @@ fn element_type(ty: Type) -> Option<ElementType> {
 
 fn max_threads(attributes: &Attributes) -> Option<u32> {
     let bounds = attributes.strings().filter(|(key, _)| matches!(&**key, "nvvm.maxntid" | "nvvm.reqntid"));
-    let product = |sizes: &str| sizes.split(',').try_fold(1u32, |all, size| all.checked_mul(size.trim().parse().ok()?));
+    let product =
+        |sizes: &str| sizes.split(',').try_fold(1u32, |all, size| all.checked_mul(size.trim().parse().ok()?));
     bounds.filter_map(|(_, sizes)| product(&sizes)).min()
 }
 

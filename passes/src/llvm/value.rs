@@ -86,7 +86,8 @@ impl<'m> Value<'m> {
         // SAFETY: the value is live, and only a user is asked for operands, each of which is live or null.
         let count = unsafe { if LLVMIsAUser(self.0).is_null() { 0 } else { LLVMGetNumOperands(self.0) } };
         // SAFETY: as above.
-        let constants = (0..count as u32).map(move |index| unsafe { LLVMIsAConstant(LLVMGetOperand(self.0, index)) });
+        let constants =
+            (0..count as u32).map(move |index| unsafe { LLVMIsAConstant(LLVMGetOperand(self.0, index)) });
         constants.filter(|raw| !raw.is_null()).map(Self::new)
     }
 

@@ -39,7 +39,13 @@ struct Body {
 
 impl Builder {
     pub fn new(arch: Arch, approximate: bool) -> Self {
-        Self { arch, approximate, body: Body::default(), declarations: IndexMap::new(), helpers: IndexMap::new() }
+        Self {
+            arch,
+            approximate,
+            body: Body::default(),
+            declarations: IndexMap::new(),
+            helpers: IndexMap::new(),
+        }
     }
 
     /// The text written since the last call.

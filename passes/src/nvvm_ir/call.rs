@@ -32,7 +32,9 @@ impl<'m> Printer<'m> {
         match (intrinsic, call.inline_asm()) {
             (Some(name), _) => self.intrinsic(instruction, call, &name, ty),
             (None, Some(asm)) => self.inline_asm(call, &asm, ty),
-            (None, None) => self.function_call(instruction, call).map(|result| self.b.pass_as(&result, ty, false)),
+            (None, None) => {
+                self.function_call(instruction, call).map(|result| self.b.pass_as(&result, ty, false))
+            }
         }
     }
 

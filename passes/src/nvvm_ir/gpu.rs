@@ -79,11 +79,12 @@ impl Intrinsic {
 
             ["mma", ref rest @ ..] => tensor::multiply(rest, results.len(), operands.len())
                 .map(|(oldest, template)| ptx(oldest, Effect::Volatile, template))?,
-            [name @ ("ldmatrix" | "stmatrix"), ref rest @ ..] => tensor::transfer(name, rest, results.len(), operands)
-                .map(|(oldest, template)| ptx(oldest, Effect::Memory, template))?,
-            ["cp", "async", ref rest @ ..] => {
-                tensor::copy(rest, operands).map(|(oldest, template)| ptx(oldest, Effect::Memory, template))?
+            [name @ ("ldmatrix" | "stmatrix"), ref rest @ ..] => {
+                tensor::transfer(name, rest, results.len(), operands)
+                    .map(|(oldest, template)| ptx(oldest, Effect::Memory, template))?
             }
+            ["cp", "async", ref rest @ ..] => tensor::copy(rest, operands)
+                .map(|(oldest, template)| ptx(oldest, Effect::Memory, template))?,
             _ => {
                 let registers = commas((0..=operands.len()).map(|index| format!("${index}")));
                 ptx(0, Effect::None, format!("{} {registers};", Self::arithmetic(&words)?))
@@ -110,8 +111,13 @@ impl Intrinsic {
             ("mul24", []) => "mul24.lo".into(),
             ("sad", []) => "sad".into(),
             ("fmin" | "fmax", [] | ["ftz"]) => words[..words.len() - 1].join(".")[1..].into(),
-            ("saturate", [] | ["ftz"]) => format!("cvt{}.sat.{ty}", if modifiers.is_empty() { "" } else { ".ftz" }),
-            ("add" | "mul" | "fma" | "div" | "rcp" | "sqrt", ["rn" | "rz" | "rm" | "rp"] | ["rn" | "rz" | "rm" | "rp", "ftz"])
+            ("saturate", [] | ["ftz"]) => {
+                format!("cvt{}.sat.{ty}", if modifiers.is_empty() { "" } else { ".ftz" })
+            }
+            (
+                "add" | "mul" | "fma" | "div" | "rcp" | "sqrt",
+                ["rn" | "rz" | "rm" | "rp"] | ["rn" | "rz" | "rm" | "rp", "ftz"],
+            )
             | ("div" | "rcp" | "sqrt" | "rsqrt" | "sin" | "cos" | "lg2", ["approx"] | ["approx", "ftz"]) => {
                 words[..words.len() - 1].join(".")
             }

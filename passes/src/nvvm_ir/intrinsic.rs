@@ -51,14 +51,15 @@ impl Builder {
             ("fma" | "fmuladd", &[a, b, c]) => self.multiply_add(short, flags, [a, b, c]),
             ("fabs", &[value]) => self.fabs(flags, value),
             ("copysign", &[magnitude, sign]) => self.copysign(magnitude, sign),
-            ("floor" | "ceil" | "trunc" | "rint", &[value]) => {
-                self.float_function(short, flags, value)
-            }
+            ("floor" | "ceil" | "trunc" | "rint", &[value]) => self.float_function(short, flags, value),
             ("roundeven" | "nearbyint", &[value]) => self.float_function("rint", flags, value),
             ("round", &[value]) => self.round(value),
             ("lround" | "llround" | "lrint" | "llrint", &[value]) => {
-                let whole =
-                    if short.ends_with("round") { self.round(value) } else { self.float_function("rint", "", value) };
+                let whole = if short.ends_with("round") {
+                    self.round(value)
+                } else {
+                    self.float_function("rint", "", value)
+                };
                 self.float_to_int(&whole, ty, true)?
             }
             ("is.fpclass", &[value, classes]) => {
@@ -72,7 +73,9 @@ impl Builder {
             ("launder.invariant.group" | "strip.invariant.group", &[pointer]) => pointer.clone(),
             // Both may always answer that they do not know.
             ("is.constant", _) => Operand::constant(ty, 0),
-            ("objectsize", &[_, least, ..]) => Operand::constant(ty, if &*least.text == "true" { 0 } else { u128::MAX }),
+            ("objectsize", &[_, least, ..]) => {
+                Operand::constant(ty, if &*least.text == "true" { 0 } else { u128::MAX })
+            }
             ("trap" | "ubsantrap", _) => self.call("llvm.trap", "", ty, &[]),
             ("debugtrap", []) => self.ptx_template("brkpt;", Effect::Volatile, ty, &[]),
             ("lifetime.start" | "lifetime.end", &[pointer]) => {

@@ -14,12 +14,16 @@ pub fn multiply(words: &[&str], results: usize, operands: usize) -> Option<(u32,
         _ => (String::new(), words),
     };
     let [shape, a_layout, b_layout, types @ ..] = words else { return None };
-    let sizes: Vec<usize> = shape.split(['m', 'n', 'k']).skip(1).map(|size| size.parse().ok()).collect::<Option<_>>()?;
+    let sizes: Vec<usize> =
+        shape.split(['m', 'n', 'k']).skip(1).map(|size| size.parse().ok()).collect::<Option<_>>()?;
     let [m, n, k] = sizes[..] else { return None };
-    let (saturation, types) = types.strip_prefix(&["satfinite"]).map_or(("", types), |rest| (".satfinite", rest));
+    let (saturation, types) =
+        types.strip_prefix(&["satfinite"]).map_or(("", types), |rest| (".satfinite", rest));
     // The name gives the types of D and C for f16, and otherwise those of A and B.
     let (oldest, bits, [d, a, b, c]) = match *types {
-        [d @ ("f16" | "f32"), c @ ("f16" | "f32")] => (if k == 16 { 80 } else { 75 }, 16, [d, "f16", "f16", c]),
+        [d @ ("f16" | "f32"), c @ ("f16" | "f32")] => {
+            (if k == 16 { 80 } else { 75 }, 16, [d, "f16", "f16", c])
+        }
         ["bf16"] => (80, 16, ["f32", "bf16", "bf16", "f32"]),
         ["tf32"] => (80, 32, ["f32", "tf32", "tf32", "f32"]),
         // Its registers are twice as wide.
@@ -35,8 +39,10 @@ pub fn multiply(words: &[&str], results: usize, operands: usize) -> Option<(u32,
     let lanes = if (m, k, a) == (8, 4, "f16") { 8 } else { 32 };
     let b_start = results + m * k * bits / (32 * lanes);
     let c_start = b_start + n * k * bits / (32 * lanes);
-    let matrices = [0..results, results..b_start, b_start..c_start, c_start..results + operands].map(registers);
-    let opcode = format!("mma.sync.aligned.{shape}.{a_layout}.{b_layout}{saturation}.{d}.{a}.{b}.{c}{operation}");
+    let matrices =
+        [0..results, results..b_start, b_start..c_start, c_start..results + operands].map(registers);
+    let opcode =
+        format!("mma.sync.aligned.{shape}.{a_layout}.{b_layout}{saturation}.{d}.{a}.{b}.{c}{operation}");
     Some((oldest, format!("{opcode} {};", commas(matrices))))
 }
 
@@ -54,7 +60,9 @@ pub fn transfer(name: &str, words: &[&str], results: usize, operands: &[&Operand
 /// `cp.async`, and the ops that wait for it.
 pub fn copy(words: &[&str], operands: &[&Operand]) -> Option<(u32, String)> {
     let rest = match *words {
-        [cache @ ("ca" | "cg"), "shared", "global", bytes] => format!("{cache}.shared.global [$0], [$1], {bytes}"),
+        [cache @ ("ca" | "cg"), "shared", "global", bytes] => {
+            format!("{cache}.shared.global [$0], [$1], {bytes}")
+        }
         [cache @ ("ca" | "cg"), "shared", "global", bytes, "s"] => {
             format!("{cache}.shared.global [$0], [$1], {bytes}, $2")
         }

@@ -97,7 +97,9 @@ impl<'m> Printer<'m> {
         };
         let contents = match initializer.kind() {
             _ if space == SHARED && self.layout.size(initializer.ty()) == 0 => {
-                return Err("a shared variable must hold at least one byte; dynamic shared memory is external".into());
+                return Err(
+                    "a shared variable must hold at least one byte; dynamic shared memory is external".into(),
+                );
             }
             ValueKind::Undefined if space == SHARED => "undef".into(),
             _ if space == SHARED => return Err("shared memory cannot be initialized; use undef".into()),

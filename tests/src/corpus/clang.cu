@@ -76,7 +76,7 @@ DEVICE int table[] = {10, 20, 30, 40};
 DEVICE int *middle = &table[2];
 
 struct Shape {
-  DEVICE virtual int sides() const = 0;
+  DEVICE virtual int sides() const { return 0; }
 };
 struct Triangle : Shape {
   DEVICE int sides() const override { return 3; }

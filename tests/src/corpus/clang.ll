@@ -484,4 +484,4 @@ attributes #18 = { convergent nounwind memory(none) }
 !23 = distinct !{!23, !24}
 !24 = !{!"llvm.loop.mustprogress"}
 !25 = !{}
-!26 = !{i64 3973}
+!26 = !{i64 3982}

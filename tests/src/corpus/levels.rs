@@ -48,7 +48,11 @@ fn upstream() -> Module {
                     threads.next_multiple_of(32) as i32,
                 ]
             });
-            case.kernel("subgroups").block([threads]).input(&x).output(&Vec::from_iter(rows)).shape([threads, 8])
+            case.kernel("subgroups")
+                .block([threads])
+                .input(&x)
+                .output(&Vec::from_iter(rows))
+                .shape([threads, 8])
         });
     }
     module.case("pointer", |case| case.inout(&[1, 2], &[7, 2]));
@@ -99,7 +103,8 @@ fn clang() -> Module {
             let (x, power) = (f64::from(narrow), f64::from(1.5 + narrow));
             let exponent = x.log2().floor() + 1.0;
             let parts = x / exponent.exp2() + exponent;
-            [x.sin(), x.exp(), x.log2(), x.powf(power), x.tanh(), x * 2f64.powi(i), x.sqrt(), parts].map(|y| y as f32)
+            [x.sin(), x.exp(), x.log2(), x.powf(power), x.tanh(), x * 2f64.powi(i), x.sqrt(), parts]
+                .map(|y| y as f32)
         });
         case.block([32]).input(&a).output(&Vec::from_iter(rows)).within_ulps(4)
     });
@@ -119,7 +124,9 @@ fn clang() -> Module {
     });
     module.case("copies", |case| {
         let records = tabulate(8 * 40, |i| (i / 40 / 2 * 2 + i % 40) as i32);
-        let copy = |i: usize| if i % 40 == i / 40 { (records[i / 40 * 40] as usize == i / 40).into() } else { records[i] };
+        let copy = |i: usize| {
+            if i % 40 == i / 40 { (records[i / 40 * 40] as usize == i / 40).into() } else { records[i] }
+        };
         case.block([8]).input(&records).output(&tabulate(8 * 40, copy))
     });
     module.case("dispatch", |case| {

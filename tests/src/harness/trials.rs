@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use kopt::{Arch,Device, Diagnostic, ErrorKind, OptLevel, Options, Severity, Stage};
+use kopt::{Arch, Device, Diagnostic, ErrorKind, OptLevel, Options, Severity, Stage};
 use libtest_mimic::{Failed, Trial};
 
 use super::case::Case;
@@ -55,7 +55,8 @@ pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
     for module in &modules {
         let (name, shared) = (format!("levels::{}", module.name), module.clone());
         trials.push(Trial::test(name, move || compile_each_level(&shared)));
-        let is_new_enough = |arch: &&&str| arch.parse().is_ok_and(|arch: Arch| arch.number() >= module.oldest_arch);
+        let is_new_enough =
+            |arch: &&&str| arch.parse().is_ok_and(|arch: Arch| arch.number() >= module.oldest_arch);
         for &arch in ARCHITECTURES.iter().filter(is_new_enough) {
             for mode in MODES.into_iter().filter(|mode| !mode.check) {
                 let module = module.clone();
@@ -128,7 +129,12 @@ fn compile_each_level(module: &Module) -> Result<(), Failed> {
     let (source, mut options) = (module.parse()?, MODES[1].options(module));
     options.arch = Some("sm_90".parse()?);
     let ptx = source.compile(Stage::Ptx, &options)?;
-    let levels = [(Stage::Gpu, "gpu.mlir"), (Stage::Nvvm, "nvvm.mlir"), (Stage::Llvm, "llvm.ll"), (Stage::NvvmIr, "nvvm.ll")];
+    let levels = [
+        (Stage::Gpu, "gpu.mlir"),
+        (Stage::Nvvm, "nvvm.mlir"),
+        (Stage::Llvm, "llvm.ll"),
+        (Stage::NvvmIr, "nvvm.ll"),
+    ];
     for (stage, name) in levels.into_iter().skip(if module.name.ends_with(".ll") { 2 } else { 0 }) {
         let printed = kopt::Module::parse(name, source.compile(stage, &options)?.bytes())?;
         if printed.signatures().len() != source.signatures().len() {

@@ -55,7 +55,8 @@ fn adapt_function(function: Function) -> Result {
         }
         None => extend(function, "arg_attrs", &parameters),
     }
-    let [parameters, results] = [parameters, results].map(|types| Vec::from_iter(types.into_iter().map(carrier)));
+    let [parameters, results] =
+        [parameters, results].map(|types| Vec::from_iter(types.into_iter().map(carrier)));
     function.set_signature(&parameters, &results);
     Ok(())
 }
@@ -74,7 +75,10 @@ fn extend<'c>(function: Function<'c>, attribute: &str, types: &[Type<'c>]) {
         }
     };
     if types.iter().any(|ty| matches!(ty.kind(), TypeKind::Integer(..32))) {
-        function.set_attribute(attribute, Attr::array(cx, &Vec::from_iter(types.iter().enumerate().map(dictionary))));
+        function.set_attribute(
+            attribute,
+            Attr::array(cx, &Vec::from_iter(types.iter().enumerate().map(dictionary))),
+        );
     }
 }
 
@@ -99,13 +103,15 @@ fn carrier(ty: Type) -> Type {
 
 fn send_operands(op: Op) {
     let b = Builder::before(op);
-    for (position, value) in op.operands().enumerate().filter(|(_, value)| carrier(value.ty()) != value.ty()) {
+    for (position, value) in op.operands().enumerate().filter(|(_, value)| carrier(value.ty()) != value.ty())
+    {
         let carrier = carrier(value.ty());
         let sent = if let TypeKind::Complex(_) = value.ty().kind() {
             lanes::join(b, carrier, &[complex::re(b, value), complex::im(b, value)])
         } else {
             let field = carrier.field(0);
-            let parts = Vec::from_iter(lanes::split(b, value).into_iter().map(|lane| b.resize(lane, field.scalar())));
+            let parts =
+                Vec::from_iter(lanes::split(b, value).into_iter().map(|lane| b.resize(lane, field.scalar())));
             let fields = parts.chunks(if field == field.scalar() { 1 } else { 2 });
             b.pack(&Vec::from_iter(fields.map(|lanes| lanes::join(b, field, lanes))))
         };
@@ -115,7 +121,8 @@ fn send_operands(op: Op) {
 
 /// Gives `value` its carrier's type, and its users what it carries.
 fn receive<'c>(b: Builder<'c>, value: Value<'c>) {
-    let (ty, users) = (value.ty(), Vec::from_iter(value.uses().map(|operand| (operand.owner(), operand.index()))));
+    let (ty, users) =
+        (value.ty(), Vec::from_iter(value.uses().map(|operand| (operand.owner(), operand.index()))));
     if carrier(ty) == ty {
         return;
     }

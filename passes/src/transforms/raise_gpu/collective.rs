@@ -55,7 +55,8 @@ pub fn subgroup_reduce<'c>(
     op: gpu::SubgroupReduceOp<'c>,
     value: Value<'c>,
 ) -> Result<'c, Value<'c>> {
-    let mut members = if op.uniform() { kernel::ballot(b, b.i32(-1), b.bool(true)) } else { kernel::active_mask(b) };
+    let mut members =
+        if op.uniform() { kernel::ballot(b, b.i32(-1), b.bool(true)) } else { kernel::active_mask(b) };
     if let Some(size) = op.cluster_size() {
         let stride = op.cluster_stride();
         if size.saturating_mul(stride) > WARP_SIZE || size.min(stride) < 1 {
@@ -88,7 +89,8 @@ pub fn all_reduce<'c>(b: Builder<'c>, op: gpu::AllReduceOp<'c>, value: Value<'c>
     let first = memref::load(b, totals, &[zero]);
     let with_others = |b: Builder<'c>| {
         b.do_while([first, one], |b, [total, warp]| {
-            let (total, next) = (reduction.apply(b, total, memref::load(b, totals, &[warp])), arith::addi(b, warp, one));
+            let (total, next) =
+                (reduction.apply(b, total, memref::load(b, totals, &[warp])), arith::addi(b, warp, one));
             (arith::cmpi(b, CmpIPredicate::Ult, next, count), [total, next])
         })[0]
     };
@@ -105,7 +107,10 @@ impl<'c> Reduction<'c> {
             return kernel::warp_reduce(b, kind, members, value);
         }
         let take_first = |b: Builder<'c>, left: Value<'c>| {
-            (read(b, members, value, math::cttz(b, left)), arith::andi(b, left, arith::subi(b, left, b.i32(1))))
+            (
+                read(b, members, value, math::cttz(b, left)),
+                arith::andi(b, left, arith::subi(b, left, b.i32(1))),
+            )
         };
         let (first, left) = take_first(b, members);
         let with_others = |b: Builder<'c>| {

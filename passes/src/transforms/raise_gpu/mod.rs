@@ -73,9 +73,10 @@ fn attributions(function: gpu::GPUFuncOp) -> Result {
     let entry = function.body().entry().expect("a gpu.func has a body");
     let parameters = function.function_type().as_function().map_or(0, |(parameters, _)| parameters.len());
     let arguments = entry.arguments();
-    let (shared, local) =
-        arguments[parameters..].split_at(function.attribute(COUNT).and_then(Attr::as_i64).unwrap_or(0) as usize);
-    for (group, dictionaries, is_shared) in [(shared, DICTIONARIES[0], true), (local, DICTIONARIES[1], false)] {
+    let (shared, local) = arguments[parameters..]
+        .split_at(function.attribute(COUNT).and_then(Attr::as_i64).unwrap_or(0) as usize);
+    for (group, dictionaries, is_shared) in [(shared, DICTIONARIES[0], true), (local, DICTIONARIES[1], false)]
+    {
         let dictionaries = function.attribute(dictionaries).and_then(Attr::as_array).unwrap_or_default();
         for (position, &argument) in group.iter().enumerate() {
             let b = Builder::at_start(entry, argument.location());
