@@ -140,6 +140,9 @@ fn compile_each_level(module: &Module) -> Result<(), Failed> {
         if printed.signatures().len() != source.signatures().len() {
             return Err(format!("{name} has another number of kernels").into());
         }
+        // The checks are in the text by now.
+        let mut options = options.clone();
+        options.check = false;
         if stage == Stage::NvvmIr {
             printed.compile(Stage::Cubin, &options)?;
         } else if printed.compile(Stage::Ptx, &options)?.bytes() != ptx.bytes() {
