@@ -1,47 +1,84 @@
 //! What a kind of device must provide. Layouts, types and limits are checked above this seam, once for all kinds.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use kopt_dialects::Diagnostic;
-use kopt_passes::{Arch, interface};
+use kopt_passes::interface;
 
-use crate::{Argument, Launch, Module, Options, Result};
+use crate::{Argument, Launch, MemoryKind, Module, Options, Properties, Resources, Result};
 
-/// A device. Its work happens in the order in which it was asked for.
+/// A stream's handle in the CUDA driver. 0 is the default stream.
+pub(crate) type RawStream = usize;
+
+/// Whatever keeps an address or a handle valid until it is dropped.
+pub(crate) type Owner = Arc<dyn Send + Sync>;
+
 pub(crate) trait Backend: Send + Sync {
-    fn name(&self) -> &str;
+    fn properties(&self) -> &Properties;
 
-    /// The architecture, for a GPU.
-    fn arch(&self) -> Option<Arch>;
+    /// The free bytes, and all bytes.
+    fn memory(&self) -> Result<(usize, usize)>;
 
-    /// `bytes` zeros, at an address that is a multiple of 256. `bytes` may be 0.
-    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>>;
+    fn set_stack_bytes(&self, _bytes: usize) -> Result<()> {
+        Ok(())
+    }
+
+    /// The address of `bytes` zeros, which is a multiple of 256. `bytes` may be 0.
+    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<(u64, Owner)>;
+
+    /// Starts a copy between memory of any kind, the host's included.
+    ///
+    /// # Safety
+    /// Both ranges stay valid until the stream has done the copy.
+    #[allow(unsafe_code)]
+    unsafe fn copy(&self, from: u64, to: u64, bytes: usize, stream: RawStream) -> Result<()>;
 
     fn load(&self, module: &Module, options: &Options) -> Result<Loaded>;
 
-    /// Waits for every launch so far, and reports their faults.
-    fn synchronize(&self) -> Result<()>;
+    /// Waits for a stream, or for all of them.
+    fn wait(&self, stream: Option<RawStream>) -> Result<()>;
+
+    /// Waits, and reports the faults of the launches that it has waited for.
+    fn synchronize(&self, stream: Option<RawStream>) -> Result<()>;
 
     /// Stops the launches that are running, if the device can.
     fn cancel(&self) {}
 
-    /// How long the device takes over what `work` launches.
-    fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration>;
+    fn stream(&self) -> Result<(RawStream, Owner)>;
+
+    fn event(&self) -> Result<Box<dyn Event>>;
+
+    /// Turns what `work` puts on the stream into a graph. A device without graphs only calls it.
+    fn capture(&self, _: RawStream, work: &mut dyn FnMut() -> Result<()>) -> Result<Option<Box<dyn Graph>>> {
+        work().map(|()| None)
+    }
 }
 
-/// One allocation, freed on drop. Callers keep copies within it; a copy waits for earlier launches.
-pub(crate) trait Memory: Send + Sync {
-    /// The address of the first byte, as a kernel sees it.
-    fn address(&self) -> u64;
+pub(crate) trait Event: std::any::Any + Send + Sync {
+    fn record(&self, stream: RawStream) -> Result<()>;
 
-    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()>;
+    /// Makes later work on the stream wait for the event.
+    fn hold_up(&self, stream: RawStream) -> Result<()>;
 
-    fn write(&self, offset: usize, bytes: &[u8]) -> Result<()>;
+    fn wait(&self) -> Result<()>;
+
+    fn is_done(&self) -> Result<bool>;
+
+    /// Both events are done, and of one device.
+    fn since(&self, start: &dyn Event) -> Result<Duration>;
 }
 
-/// A module's kernels, ready to launch.
+pub(crate) trait Graph: Send + Sync {
+    fn launch(&self, stream: RawStream) -> Result<()>;
+}
+
+/// A module on a device.
 pub(crate) struct Loaded {
     pub entries: Vec<Box<dyn Entry>>,
+    /// The public device variables, with their addresses.
+    pub variables: Vec<(interface::Variable, u64)>,
+    pub owner: Owner,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -49,23 +86,11 @@ pub(crate) struct Loaded {
 pub(crate) trait Entry: Send + Sync {
     fn signature(&self) -> &interface::Kernel;
 
-    fn limits(&self) -> &Limits;
+    fn resources(&self) -> &Resources;
+
+    /// How many blocks of this size the device holds at once.
+    fn resident_blocks(&self, threads: usize, shared_bytes: usize) -> Result<usize>;
 
     /// Starts a launch that has passed the gate, and whose grid is not empty.
-    fn launch(&self, launch: &Launch, arguments: &[Argument]) -> Result<()>;
-}
-
-/// The largest launch of one kernel that a device takes.
-#[derive(Clone, Debug)]
-pub(crate) struct Limits {
-    pub grid: [usize; 3],
-    pub block: [usize; 3],
-    /// The threads in a block of any kernel.
-    pub threads: usize,
-    /// The registers of each of this kernel's threads, and the most threads for which a block has that many.
-    pub registers: Option<(usize, usize)>,
-    /// The static and dynamic shared bytes of a block, together.
-    pub shared_bytes: usize,
-    /// The part of those that this kernel declares.
-    pub static_shared_bytes: usize,
+    fn launch(&self, launch: &Launch, arguments: &[Argument], stream: RawStream) -> Result<()>;
 }

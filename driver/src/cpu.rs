@@ -3,17 +3,30 @@
 //! A launch runs before it returns. Its fault still waits for the next synchronisation, as on a GPU.
 #![allow(unsafe_code)]
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::any::Any;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use kopt_passes::Arch;
 use kopt_passes::interface::{self, Parameter};
 use kopt_simulator::{self as simulator, Failure};
 
-use crate::backend::{Backend, Entry, Limits, Loaded, Memory};
+use crate::backend::{Backend, Entry, Event, Loaded, Owner, RawStream};
 use crate::compile::lowering_options;
-use crate::{Argument, Dim3, Error, ErrorKind, Launch, Module, Options, Result, abi, gate};
+use crate::{Argument, Dim3, Error, ErrorKind, Launch, MemoryKind, Module, Options, Properties, Resources, Result, abi};
+
+static PROPERTIES: LazyLock<Properties> = LazyLock::new(|| Properties {
+    name: "the simulator".into(),
+    ordinal: None,
+    arch: None,
+    multiprocessors: 132,
+    max_threads_per_multiprocessor: 2048,
+    max_grid: [i32::MAX as usize, 65535, 65535],
+    max_block: [1024, 1024, 64],
+    max_threads: 1024,
+    max_shared_bytes: 227 << 10,
+});
 
 pub(crate) fn open() -> Arc<dyn Backend> {
     static CPU: LazyLock<Arc<dyn Backend>> = LazyLock::new(another);
@@ -30,101 +43,113 @@ struct Cpu(Arc<State>);
 
 #[derive(Default)]
 struct State {
-    /// The first fault since the last synchronisation.
-    fault: Mutex<Option<Error>>,
+    /// For each stream that has one, the first fault since it was last waited for.
+    faults: Mutex<Vec<(RawStream, Error)>>,
+    streams: AtomicUsize,
     /// How often launches have been cancelled.
     cancellations: AtomicU64,
 }
 
 impl Backend for Cpu {
-    fn name(&self) -> &str {
-        "the simulator"
+    fn properties(&self) -> &Properties {
+        &PROPERTIES
     }
 
-    fn arch(&self) -> Option<Arch> {
-        None
+    fn memory(&self) -> Result<(usize, usize)> {
+        // SAFETY: `sysconf` has no conditions.
+        let ask = |name| unsafe { libc::sysconf(name) } as usize;
+        Ok((ask(libc::_SC_AVPHYS_PAGES) * ask(libc::_SC_PAGESIZE), ask(libc::_SC_PHYS_PAGES) * ask(libc::_SC_PAGESIZE)))
     }
 
-    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
-        let buffer = simulator::Buffer::zeros(bytes).map_err(|cause| {
-            Error::new(ErrorKind::Device, format!("cannot allocate {bytes} bytes: {cause}"))
-        })?;
-        Ok(Box::new(Buffer { state: self.0.clone(), buffer }))
+    fn allocate(&self, _: MemoryKind, bytes: usize) -> Result<(u64, Owner)> {
+        let buffer = simulator::Buffer::zeros(bytes)
+            .map_err(|cause| Error::new(ErrorKind::Device, format!("cannot allocate {bytes} bytes: {cause}")))?;
+        Ok((buffer.addresses().start, Arc::new(buffer)))
+    }
+
+    unsafe fn copy(&self, from: u64, to: u64, bytes: usize, _: RawStream) -> Result<()> {
+        // SAFETY: the caller vouches for the ranges.
+        unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) };
+        Ok(())
     }
 
     fn load(&self, module: &Module, options: &Options) -> Result<Loaded> {
         let _span = tracing::info_span!("simulator").entered();
-        let (program, diagnostics) =
-            simulator::Program::compile(module.source(), &lowering_options(options, Arch::OLDEST))
-                .map_err(Error::compile)?;
+        let compiled = simulator::Program::compile(module.source(), &lowering_options(options, Arch::OLDEST));
+        let (program, diagnostics) = compiled.map_err(Error::compile)?;
         let program = Arc::new(program);
-        let function = |(position, signature)| -> Box<dyn Entry> {
-            Box::new(Function {
-                state: self.0.clone(),
-                program: program.clone(),
-                position,
-                limits: limits(signature),
-            })
+        let function = |(position, signature): (usize, &interface::Kernel)| -> Box<dyn Entry> {
+            let resources = Resources {
+                registers: 0,
+                local_bytes: 0,
+                static_shared_bytes: signature.static_shared_bytes as usize,
+                max_threads: PROPERTIES.max_threads.min(signature.max_threads.unwrap_or(u32::MAX) as usize),
+            };
+            Box::new(Function { state: self.0.clone(), program: program.clone(), position, resources })
         };
-        Ok(Loaded { entries: program.signatures().enumerate().map(function).collect(), diagnostics })
+        let (entries, variables) = (program.signatures().enumerate().map(function).collect(), program.variables());
+        Ok(Loaded { entries, variables, owner: program, diagnostics })
     }
 
-    fn synchronize(&self) -> Result<()> {
-        self.0.take_fault()
+    fn wait(&self, _: Option<RawStream>) -> Result<()> {
+        Ok(())
+    }
+
+    fn synchronize(&self, stream: Option<RawStream>) -> Result<()> {
+        let is_awaited = |(own, _): &mut (RawStream, Error)| stream.is_none_or(|stream| stream == *own);
+        let awaited = Vec::from_iter(lock(&self.0.faults).extract_if(.., is_awaited));
+        let findings = Vec::from_iter(awaited.iter().flat_map(|(_, error)| error.diagnostics()).cloned());
+        if findings.is_empty() { Ok(()) } else { Err(Error::fault(findings)) }
     }
 
     fn cancel(&self) {
         self.0.cancellations.fetch_add(1, Relaxed);
     }
 
-    fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
-        let start = Instant::now();
-        work().and_then(|()| self.synchronize()).map(|()| start.elapsed())
+    fn stream(&self) -> Result<(RawStream, Owner)> {
+        Ok((self.0.streams.fetch_add(1, Relaxed) + 1, Arc::new(())))
+    }
+
+    fn event(&self) -> Result<Box<dyn Event>> {
+        Ok(Box::new(Moment(Instant::now().into())))
     }
 }
 
-impl State {
-    fn take_fault(&self) -> Result<()> {
-        self.fault.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err)
-    }
-}
+struct Moment(Mutex<Instant>);
 
-fn limits(signature: &interface::Kernel) -> Limits {
-    Limits {
-        grid: [i32::MAX as usize, 65535, 65535],
-        block: [1024, 1024, 64],
-        threads: 1024,
-        registers: None,
-        shared_bytes: 227 << 10,
-        static_shared_bytes: signature.static_shared_bytes as usize,
-    }
-}
-
-struct Buffer {
-    state: Arc<State>,
-    buffer: simulator::Buffer,
-}
-
-impl Memory for Buffer {
-    fn address(&self) -> u64 {
-        self.buffer.addresses().start
-    }
-
-    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
-        self.state.take_fault().map(|()| self.buffer.read(offset, bytes))
-    }
-
-    fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
-        self.buffer.write(offset, bytes);
+impl Event for Moment {
+    fn record(&self, _: RawStream) -> Result<()> {
+        *lock(&self.0) = Instant::now();
         Ok(())
     }
+
+    fn hold_up(&self, _: RawStream) -> Result<()> {
+        Ok(())
+    }
+
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn is_done(&self) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn since(&self, start: &dyn Event) -> Result<Duration> {
+        let start = *lock(&(start as &dyn Any).downcast_ref::<Self>().expect("both events are of one device").0);
+        Ok(lock(&self.0).duration_since(start))
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 struct Function {
     state: Arc<State>,
     program: Arc<simulator::Program>,
     position: usize,
-    limits: Limits,
+    resources: Resources,
 }
 
 impl Entry for Function {
@@ -132,18 +157,17 @@ impl Entry for Function {
         self.program.signature(self.position)
     }
 
-    fn limits(&self) -> &Limits {
-        &self.limits
+    fn resources(&self) -> &Resources {
+        &self.resources
     }
 
-    fn launch(&self, launch: &Launch, arguments: &[Argument]) -> Result<()> {
-        if self.signature().cooperative {
-            gate::check_resident(
-                self.signature(),
-                launch,
-                simulator::resident_blocks(launch.block.0.iter().product()),
-            )?;
-        }
+    fn resident_blocks(&self, threads: usize, shared_bytes: usize) -> Result<usize> {
+        // The system keeps 1 KiB of each block's shared memory.
+        let each = (PROPERTIES.max_shared_bytes + 1024) / (self.resources.static_shared_bytes + shared_bytes + 1024);
+        Ok(simulator::resident_blocks(threads).min(each * PROPERTIES.multiprocessors))
+    }
+
+    fn launch(&self, launch: &Launch, arguments: &[Argument], stream: RawStream) -> Result<()> {
         let mut packed = simulator::Arguments::default();
         for (parameter, argument) in self.signature().parameters.iter().zip(arguments) {
             abi::expand(parameter, argument, |value| packed.push(value));
@@ -167,11 +191,10 @@ impl Entry for Function {
         match unsafe { self.program.launch(self.position, &launch) } {
             Ok(()) => Ok(()),
             Err(Failure::Faults(findings)) => {
-                self.state
-                    .fault
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .get_or_insert(Error::fault(findings));
+                let mut faults = lock(&self.state.faults);
+                if faults.iter().all(|(other, _)| *other != stream) {
+                    faults.push((stream, Error::fault(findings)));
+                }
                 Ok(())
             }
             Err(Failure::Cancelled) => {

@@ -7,14 +7,38 @@ use std::time::Duration;
 use kopt_passes::Arch;
 
 use crate::backend::Backend;
-use crate::{Error, Module, Options, Program, Result, cpu, gpu};
+use crate::{Error, Event, Module, Options, Program, Result, Stream, cpu, gpu};
 
 /// A place where arrays live and kernels run. Clones, and devices opened under the same name, are equal.
 ///
-/// Work on a device happens in the order in which it was asked for.
+/// Work that names no [`Stream`] goes to the default one, and happens in the order in which it was asked for.
 #[derive(Clone)]
 pub struct Device {
     pub(crate) backend: Arc<dyn Backend>,
+}
+
+/// What does not change about a device. The simulator has an H100's limits.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Properties {
+    /// The product's name, for people.
+    pub name: String,
+    /// The number of a GPU, as in `gpu:N`.
+    pub ordinal: Option<usize>,
+    /// The architecture of a GPU.
+    pub arch: Option<Arch>,
+    /// The number of multiprocessors.
+    pub multiprocessors: usize,
+    /// The most threads that one multiprocessor holds.
+    pub max_threads_per_multiprocessor: usize,
+    /// The most blocks of a grid along x, y and z.
+    pub max_grid: [usize; 3],
+    /// The most threads of a block along x, y and z.
+    pub max_block: [usize; 3],
+    /// The most threads of a block in all.
+    pub max_threads: usize,
+    /// The most shared memory of a block, static and dynamic together.
+    pub max_shared_bytes: usize,
 }
 
 impl Device {
@@ -43,22 +67,42 @@ impl Device {
 
     /// The product's name, for people.
     pub fn name(&self) -> &str {
-        self.backend.name()
+        &self.properties().name
     }
 
     /// The architecture, if this is a GPU.
     pub fn arch(&self) -> Option<Arch> {
-        self.backend.arch()
+        self.properties().arch
+    }
+
+    /// Its size and its limits.
+    pub fn properties(&self) -> &Properties {
+        self.backend.properties()
+    }
+
+    /// The bytes of memory that are free, and that there are in all.
+    pub fn memory(&self) -> Result<(usize, usize)> {
+        self.backend.memory()
+    }
+
+    /// Sets the stack of each GPU thread, which only recursion needs more of than the driver's default of 1 KiB.
+    pub fn set_stack_bytes(&self, bytes: usize) -> Result<()> {
+        self.backend.set_stack_bytes(bytes)
+    }
+
+    /// The stream that [`Kernel::launch`](crate::Kernel::launch) uses.
+    pub fn default_stream(&self) -> Stream {
+        Stream::default_of(self)
     }
 
     /// Compiles a module for this device, and loads it.
     pub fn load(&self, module: &Module, options: &Options) -> Result<Program> {
-        Ok(Program::new(self, self.backend.load(module, options)?))
+        Program::new(self, self.backend.load(module, options)?)
     }
 
-    /// Waits for every launch so far. A kernel's fault shows here, or when an array is next copied.
+    /// Waits for the work of every stream. A kernel's fault shows here, or when an array is next read.
     pub fn synchronize(&self) -> Result<()> {
-        self.backend.synchronize()
+        self.backend.synchronize(None)
     }
 
     /// From another thread, stops every launch that is running on the simulator. Each then fails as
@@ -69,7 +113,11 @@ impl Device {
 
     /// Calls `work` once, waits for what it launches, and says how long that took on the device's own clock.
     pub fn time(&self, mut work: impl FnMut() -> Result<()>) -> Result<Duration> {
-        self.backend.time(&mut work)
+        let (start, end, stream) = (Event::new(self)?, Event::new(self)?, self.default_stream());
+        start.record(&stream)?;
+        work()?;
+        end.record(&stream)?;
+        self.synchronize().and_then(|()| end.elapsed_since(&start))
     }
 }
 

@@ -2,18 +2,17 @@
 
 use kopt_passes::interface::{self, ArrayType, Parameter, ScalarType};
 
-use crate::backend::Limits;
-use crate::{Argument, Array, Device, Error, Launch, Result};
+use crate::{Argument, Array, Device, Error, Launch, Properties, Resources, Result};
 
 pub(crate) fn check(
     device: &Device,
     kernel: &interface::Kernel,
-    limits: &Limits,
+    resources: &Resources,
     launch: &Launch,
     arguments: &[Argument],
 ) -> Result<()> {
     check_arguments(device, &kernel.parameters, arguments)
-        .and_then(|()| check_shape(launch, limits, kernel.max_threads))
+        .and_then(|()| check_shape(launch, device.properties(), resources, kernel.max_threads))
         .map_err(|why| Error::invalid(format!("cannot launch '{}': {why}", kernel.name)))
 }
 
@@ -48,6 +47,8 @@ fn check_arguments(device: &Device, parameters: &[Parameter], arguments: &[Argum
     );
     for (position, pair) in parameters.iter().zip(arguments).enumerate() {
         check_argument(device, pair).map_err(|why| format!("argument {position} {why}"))?;
+        let is_protected = matches!(pair.1, Argument::Array(array) if array.is_read_only());
+        require!(!is_protected || !pair.0.is_written(), "argument {position} is read-only, and the kernel may write to it");
     }
     Ok(())
 }
@@ -97,6 +98,7 @@ fn check_array(wanted: &ArrayType, array: &Array) -> Result<(), String> {
     );
     let sizes_fit = wanted.shape.iter().zip(shape).all(|(wanted, &size)| fits(*wanted, size as i64));
     require!(sizes_fit, "must have shape {}, but has shape {shape:?}", pattern(&wanted.shape));
+    
     if shape.contains(&0) {
         return Ok(());
     }
@@ -121,28 +123,27 @@ fn check_array(wanted: &ArrayType, array: &Array) -> Result<(), String> {
     Ok(())
 }
 
-fn check_shape(launch: &Launch, limits: &Limits, max_threads: Option<u32>) -> Result<(), String> {
+fn check_shape(launch: &Launch, limits: &Properties, resources: &Resources, max_threads: Option<u32>) -> Result<(), String> {
     let (grid, block) = (launch.grid.0, launch.block.0);
     let threads = block.into_iter().fold(1, usize::saturating_mul);
     require!(threads > 0, "a block needs at least one thread, but its shape is {block:?}");
-    require!(threads <= limits.threads, "a block has at most {} threads, not {threads}", limits.threads);
+    require!(threads <= limits.max_threads, "a block has at most {} threads, not {threads}", limits.max_threads);
     for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
-        let (size, most) = (block[axis], limits.block[axis]);
+        let (size, most) = (block[axis], limits.max_block[axis]);
         require!(size <= most, "a block has at most {most} threads along {name}, not {size}");
-        let (size, most) = (grid[axis], limits.grid[axis]);
+        let (size, most) = (grid[axis], limits.max_grid[axis]);
         require!(size <= most, "a grid has at most {most} blocks along {name}, not {size}");
     }
     if let Some(most) = max_threads {
         require!(threads <= most as usize, "its max_threads is {most}, but the block has {threads} threads");
     }
-    if let Some((registers, most)) = limits.registers {
-        require!(
-            threads <= most,
-            "at {registers} registers a thread, a block has at most {most} threads, not {threads}; \
-             use a smaller block, or set max_threads on the kernel"
-        );
-    }
-    let (fixed, dynamic, most) = (limits.static_shared_bytes, launch.shared_bytes, limits.shared_bytes);
+    let (registers, most) = (resources.registers, resources.max_threads);
+    require!(
+        threads <= most,
+        "at {registers} registers a thread, a block has at most {most} threads, not {threads}; \
+         use a smaller block, or set max_threads on the kernel"
+    );
+    let (fixed, dynamic, most) = (resources.static_shared_bytes, launch.shared_bytes, limits.max_shared_bytes);
     require!(
         fixed.saturating_add(dynamic) <= most,
         "a block has at most {most} bytes of shared memory, not {fixed} static and {dynamic} dynamic"

@@ -1,4 +1,4 @@
-//! Loaded kernels, and what a launch is made of.
+//! Loaded modules and their kernels.
 
 use std::fmt;
 use std::sync::Arc;
@@ -8,25 +8,44 @@ use kopt_passes::interface;
 
 use crate::backend::{Entry, Loaded};
 use crate::module::no_such_kernel;
-use crate::{Array, Device, Element, Result, Scalar, gate};
+use crate::{Argument, Array, Device, Error, Launch, Result, Scalar, Stream, gate};
 
-/// A module that is loaded on a device.
+/// A module that is loaded on a device, with its own instance of each device variable.
 #[derive(Clone, Debug)]
 pub struct Program {
     kernels: Vec<Kernel>,
+    variables: Vec<(String, Array)>,
     diagnostics: Vec<Diagnostic>,
 }
 
 impl Program {
-    pub(crate) fn new(device: &Device, loaded: Loaded) -> Self {
+    pub(crate) fn new(device: &Device, loaded: Loaded) -> Result<Self> {
         let kernel = |entry: Box<dyn Entry>| Kernel { device: device.clone(), entry: entry.into() };
-        Self { kernels: loaded.entries.into_iter().map(kernel).collect(), diagnostics: loaded.diagnostics }
+        let variable = |(variable, address): (interface::Variable, u64)| {
+            let array = Array::over(device, address, variable.element, &variable.shape, loaded.owner.clone())?;
+            Ok((variable.name, if variable.constant { array.read_only() } else { array }))
+        };
+        Ok(Self {
+            kernels: loaded.entries.into_iter().map(kernel).collect(),
+            variables: loaded.variables.into_iter().map(variable).collect::<Result<_>>()?,
+            diagnostics: loaded.diagnostics,
+        })
     }
 
     /// The kernel that the source calls `name`. It may outlive the program.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let found = self.kernels.iter().find(|kernel| kernel.signature().name == name);
         found.cloned().ok_or_else(|| no_such_kernel(name, self.kernels.iter().map(Kernel::signature)))
+    }
+
+    /// The public `memref.global` of that name, for the host to read and write. It may outlive the program.
+    pub fn variable(&self, name: &str) -> Result<Array> {
+        let found = self.variables.iter().find(|(own, _)| own == name);
+        found.map(|(_, array)| array.clone()).ok_or_else(|| {
+            let names = Vec::from_iter(self.variables.iter().map(|(name, _)| format!("'{name}'")));
+            let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+            Error::invalid(format!("no public device variable is named '{name}'; the module has {names}"))
+        })
     }
 
     /// The warnings and remarks of its compilation.
@@ -42,21 +61,78 @@ pub struct Kernel {
     entry: Arc<dyn Entry>,
 }
 
+/// What a kernel takes of its device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Resources {
+    /// The registers of each thread; 0 on the simulator.
+    pub registers: usize,
+    /// The local memory of each thread, spilled registers included; 0 on the simulator.
+    pub local_bytes: usize,
+    /// The shared memory that the kernel declares for each block.
+    pub static_shared_bytes: usize,
+    /// The most threads that a block can have, given the registers and the kernel's own bound.
+    pub max_threads: usize,
+}
+
 impl Kernel {
     /// Its name and parameters.
     pub fn signature(&self) -> &interface::Kernel {
         self.entry.signature()
     }
 
-    /// Checks the launch against the kernel's parameters and the device's limits, and starts it.
+    /// Where it runs.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// What it takes of the device.
+    pub fn resources(&self) -> &Resources {
+        self.entry.resources()
+    }
+
+    /// The occupancy: how many blocks, with these threads and dynamic shared bytes, the whole device holds at once.
+    ///
+    /// It is the largest grid of a kernel that has a `grid_sync`, and 0 if no such block can be launched.
+    pub fn resident_blocks(&self, threads: usize, shared_bytes: usize) -> Result<usize> {
+        let room = self.device.properties().max_shared_bytes.checked_sub(self.resources().static_shared_bytes);
+        let fits = (1..=self.resources().max_threads).contains(&threads) && room >= Some(shared_bytes);
+        if fits { self.entry.resident_blocks(threads, shared_bytes) } else { Ok(0) }
+    }
+
+    /// Checks the launch against the kernel's parameters and the device's limits, and starts it on the default stream.
     ///
     /// The call may return before the kernel ends; see [`Device::synchronize`]. An empty grid does nothing.
     pub fn launch(&self, launch: Launch, arguments: &[Argument]) -> Result<()> {
-        gate::check(&self.device, self.signature(), self.entry.limits(), &launch, arguments)?;
-        if launch.grid.0.contains(&0) {
+        if self.admit(&launch, arguments)? { self.entry.launch(&launch, arguments, 0) } else { Ok(()) }
+    }
+
+    /// As [`Kernel::launch`], on a stream of the kernel's device.
+    pub fn launch_on(&self, stream: &Stream, launch: Launch, arguments: &[Argument]) -> Result<()> {
+        stream.require_on(&self.device)?;
+        if !self.admit(&launch, arguments)? {
             return Ok(());
         }
-        self.entry.launch(&launch, arguments)
+        if !stream.is_capturing() {
+            return self.entry.launch(&launch, arguments, stream.handle());
+        }
+        let (entry, kept) = (self.entry.clone(), Vec::from_iter(arguments.iter().map(Kept::new)));
+        stream.enqueue(move |stream| entry.launch(&launch, &Vec::from_iter(kept.iter().map(Kept::lend)), stream))
+    }
+
+    /// Does all that [`Kernel::launch`] would do before it starts the kernel, so that the launch itself is quick.
+    pub fn prepare(&self, launch: Launch, arguments: &[Argument]) -> Result<()> {
+        self.admit(&launch, arguments).map(drop)
+    }
+
+    /// Returns whether the launch has any threads.
+    fn admit(&self, launch: &Launch, arguments: &[Argument]) -> Result<bool> {
+        gate::check(&self.device, self.signature(), self.resources(), launch, arguments)?;
+        if self.signature().cooperative {
+            let most = self.resident_blocks(launch.block.0.iter().product(), launch.shared_bytes)?;
+            gate::check_resident(self.signature(), launch, most)?;
+        }
+        Ok(!launch.grid.0.contains(&0))
     }
 }
 
@@ -66,79 +142,27 @@ impl fmt::Debug for Kernel {
     }
 }
 
-/// The shape of a launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct Launch {
-    /// The blocks of the grid.
-    pub grid: Dim3,
-    /// The threads of each block.
-    pub block: Dim3,
-    /// The dynamic shared memory of each block.
-    pub shared_bytes: usize,
-}
-
-impl Launch {
-    /// A launch without dynamic shared memory, as in `Launch::new(4, 256)` or `Launch::new([7, 3], [16, 16])`.
-    pub fn new(grid: impl Into<Dim3>, block: impl Into<Dim3>) -> Self {
-        Self { grid: grid.into(), block: block.into(), shared_bytes: 0 }
-    }
-
-    /// Gives each block that much dynamic shared memory.
-    #[must_use]
-    pub fn with_shared_bytes(self, shared_bytes: usize) -> Self {
-        Self { shared_bytes, ..self }
-    }
-}
-
-/// Sizes along x, y and z. Those that a conversion leaves out are 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Dim3(pub [usize; 3]);
-
-impl From<usize> for Dim3 {
-    fn from(x: usize) -> Self {
-        Self([x, 1, 1])
-    }
-}
-
-impl From<[usize; 2]> for Dim3 {
-    fn from([x, y]: [usize; 2]) -> Self {
-        Self([x, y, 1])
-    }
-}
-
-impl From<[usize; 3]> for Dim3 {
-    fn from(sizes: [usize; 3]) -> Self {
-        Self(sizes)
-    }
-}
-
-/// What a launch passes for one parameter. Make one with `into`, from a number or a reference to an array.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum Argument<'a> {
-    /// A value.
+/// An argument that a graph holds.
+enum Kept {
     Scalar(Scalar),
-    /// An array on the kernel's device.
-    Array(&'a Array),
-    /// A struct as it lies in memory, for a [`Parameter::Bytes`](interface::Parameter::Bytes).
-    Bytes(&'a [u8]),
+    Array(Array),
+    Bytes(Vec<u8>),
 }
 
-impl<T: Element> From<T> for Argument<'_> {
-    fn from(value: T) -> Self {
-        Self::Scalar(value.into())
+impl Kept {
+    fn new(argument: &Argument) -> Self {
+        match *argument {
+            Argument::Scalar(scalar) => Self::Scalar(scalar),
+            Argument::Array(array) => Self::Array(array.clone()),
+Argument::Bytes(bytes) => Self::Bytes(bytes.into()),
+        }
     }
-}
 
-impl From<Scalar> for Argument<'_> {
-    fn from(scalar: Scalar) -> Self {
-        Self::Scalar(scalar)
-    }
-}
-
-impl<'a> From<&'a Array> for Argument<'a> {
-    fn from(array: &'a Array) -> Self {
-        Self::Array(array)
+    fn lend(&self) -> Argument<'_> {
+        match self {
+            Self::Scalar(scalar) => Argument::Scalar(*scalar),
+            Self::Array(array) => Argument::Array(array),
+Self::Bytes(bytes) => Argument::Bytes(bytes),
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use kopt_passes::interface::{self, ArrayType, ElementType, Parameter, ScalarType};
 
-use crate::backend::Limits;
+use crate::Resources;
 use crate::{Argument, Array, Device, ErrorKind, Launch, Module, Options, Result, gate};
 
 fn iota(device: &Device, count: i32) -> Array {
@@ -32,6 +32,8 @@ fn a_view_shares_its_memory() {
     let x = iota(&Device::cpu(), 4);
     x.view(1, &[2], &[1]).unwrap().write(&[-1, -2]).unwrap();
     assert_eq!(x.to_vec::<i32>().unwrap(), [0, -1, -2, 3]);
+    x.view(3, &[2], &[-2]).unwrap().write(&[7, 8]).unwrap();
+    assert_eq!(x.to_vec::<i32>().unwrap(), [0, 8, -2, 7]);
 }
 
 #[test]
@@ -50,20 +52,13 @@ fn copies_never_convert_or_truncate() {
     let x = iota(&Device::cpu(), 6);
     assert_refused(x.to_vec::<f32>(), "holds i32, not f32");
     assert_refused(x.write(&[1, 2]), "has 24 bytes, but 8 were given");
-    assert_refused(x.view(0, &[2], &[2]).unwrap().write(&[1, 2]), "only a contiguous array");
+    assert_refused(x.clone().read_only().view(0, &[1], &[1]).unwrap().write(&[1]), "read-only");
     assert_refused(x.reshape(&[4, 2]), "cannot reshape");
     assert_refused(Array::from_slice(&Device::cpu(), &[[0f32; 3]]), "use f32 with a last axis of 3");
     assert_refused(Array::zeros(&Device::cpu(), ScalarType::F64, &[1 << 61]), "too large");
 }
 
-const LIMITS: Limits = Limits {
-    grid: [(1 << 31) - 1, 65535, 65535],
-    block: [1024, 1024, 64],
-    threads: 1024,
-    registers: Some((80, 768)),
-    shared_bytes: 65536,
-    static_shared_bytes: 1024,
-};
+const RESOURCES: Resources = Resources { registers: 80, local_bytes: 0, static_shared_bytes: 1024, max_threads: 768 };
 
 fn kernel(parameters: &[Parameter], max_threads: Option<u32>) -> interface::Kernel {
     let mut kernel = interface::Kernel::new("k", "k", parameters.to_vec());
@@ -80,7 +75,7 @@ fn pass(device: &Device, parameter: &Parameter, arguments: &[Argument]) -> Resul
     gate::check(
         device,
         &kernel(std::slice::from_ref(parameter), None),
-        &LIMITS,
+        &RESOURCES,
         &Launch::new(1, 1),
         arguments,
     )
@@ -132,8 +127,8 @@ fn the_gate_checks_that_a_grid_can_be_resident() {
 #[test]
 fn the_gate_checks_limits() {
     let check =
-        |launch, max_threads| gate::check(&Device::cpu(), &kernel(&[], max_threads), &LIMITS, &launch, &[]);
-    assert_eq!(check(Launch::new([0, 65535], 768).with_shared_bytes(64512), Some(768)), Ok(()));
+        |launch, max_threads| gate::check(&Device::cpu(), &kernel(&[], max_threads), &RESOURCES, &launch, &[]);
+    assert_eq!(check(Launch::new([0, 65535], 768).with_shared_bytes(231424), Some(768)), Ok(()));
     assert_refused(check(Launch::new(1, 2048), None), "at most 1024 threads, not 2048");
     assert_refused(check(Launch::new(1, [usize::MAX; 3]), None), "at most 1024 threads");
     assert_refused(check(Launch::new(1, [4, 0]), None), "at least one thread");
@@ -146,8 +141,8 @@ fn the_gate_checks_limits() {
         "at 80 registers a thread, a block has at most 768 threads",
     );
     assert_refused(
-        check(Launch::new(1, 1).with_shared_bytes(64513), None),
-        "not 1024 static and 64513 dynamic",
+        check(Launch::new(1, 1).with_shared_bytes(231425), None),
+        "not 1024 static and 231425 dynamic",
     );
 }
 

@@ -29,8 +29,9 @@
 
 pub use kopt_dialects::{Diagnostic, Severity, SourceLocation};
 pub use kopt_driver::{
-    Argument, Array, Artifact, DebugInfo, Device, Dim3, Element, Error, ErrorKind, Kernel, Launch, Link,
-    Module, OptLevel, Options, Program, Result, Scalar, Stage,
+    Link, Event, Graph, MemoryKind, Properties, Resources, Stream,
+    Argument, Array, Artifact, DebugInfo, Device, Dim3, Element, Error, ErrorKind, Kernel, Launch, Module,
+    OptLevel, Options, Program, Result, Scalar, Stage,
 };
 pub use kopt_passes::Arch;
 pub use kopt_passes::interface::{ArrayType, ElementType, Kernel as Signature, Parameter, ScalarType};

@@ -14,6 +14,23 @@ pub struct Interface {
     pub kernels: Vec<Kernel>,
     /// The assertions, if there are any.
     pub faults: Option<Faults>,
+    /// The device variables that the host can reach.
+    pub variables: Vec<Variable>,
+}
+
+/// A public `memref.global` that the module defines, in global or constant memory.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Variable {
+    /// The name in the source.
+    pub name: String,
+    /// The name in the PTX and the cubin.
+    pub symbol: String,
+    /// The type of each element.
+    pub element: ElementType,
+    /// The size of each dimension. The elements lie in row-major order.
+    pub shape: Vec<usize>,
+    /// Whether the code counts on it never changing.
+    pub constant: bool,
 }
 
 /// An entry point.

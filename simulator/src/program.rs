@@ -20,6 +20,7 @@ use crate::{conversions, libdevice};
 pub struct Program {
     kernels: Vec<Kernel>,
     globals: IndexMap<String, Global>,
+    variables: Vec<interface::Variable>,
     pub(crate) sites: Vec<Site>,
     pub(crate) needs: Needs,
     pub(crate) checks: bool,
@@ -100,6 +101,7 @@ impl Program {
         Some(Self {
             kernels: kernels.collect::<Result<_, _>>().map_err(report).ok()?,
             globals: lowered.globals,
+variables: interface.variables,
             sites: lowered.sites,
             needs: lowered.needs,
             checks: options.check,
@@ -115,6 +117,12 @@ impl Program {
     /// The kernel at that position among them.
     pub fn signature(&self, kernel: usize) -> &interface::Kernel {
         &self.kernels[kernel].signature
+    }
+
+    /// The public device variables, with their addresses.
+    pub fn variables(&self) -> Vec<(interface::Variable, u64)> {
+        let address = |name| self.globals[name].buffer.addresses().start;
+        self.variables.iter().map(|variable| (variable.clone(), address(&variable.name))).collect()
     }
 
     /// Runs a kernel to its end.

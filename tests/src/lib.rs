@@ -7,6 +7,7 @@
 mod corpus;
 mod harness;
 mod link;
+mod runtime;
 
 use std::process::ExitCode;
 

@@ -1,24 +1,32 @@
 //! A GPU's primary context. Every driver call goes through it, because any call can report a kernel's fault.
 
 use std::fmt::Display;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use cudarc::driver::result::{self as cuda, DriverError};
 use cudarc::driver::sys::{CUcontext, CUresult};
 
 use super::code::Code;
-use super::driver::{Properties, describe};
-use crate::{Error, ErrorKind, Result};
+use super::driver::{describe, inspect};
+use crate::backend::RawStream;
+use crate::{Error, ErrorKind, Properties, Result};
 
 pub(super) struct Context {
     pub properties: Properties,
     handle: CUcontext,
     /// Who to blame for a fault, which the driver reports late and without a name.
     running: Mutex<Running>,
-    /// The modules with assertions that have launched since their records were read.
-    unread: Mutex<Vec<Arc<Code>>>,
+    unread: Mutex<Unread>,
     /// A fault ruins the context for the life of the process.
     fault: OnceLock<Error>,
+}
+
+/// The modules whose assertions may have failed since their records were read.
+#[derive(Default)]
+struct Unread {
+    launched: Vec<(Arc<Code>, RawStream)>,
+    /// A graph, which may be another library's, can run these at any time.
+    captured: Vec<Weak<Code>>,
 }
 
 /// The kernels launched since the last wait.
@@ -37,10 +45,10 @@ unsafe impl Sync for Context {}
 
 impl Context {
     pub fn retain(ordinal: usize) -> Result<Self> {
-        let properties = Properties::of(ordinal)?;
+        let (device, properties) = inspect(ordinal)?;
         let _span = tracing::info_span!("driver").entered();
         // SAFETY: the device came from the driver.
-        let handle = unsafe { cuda::primary_ctx::retain(properties.device) }.map_err(|error| {
+        let handle = unsafe { cuda::primary_ctx::retain(device) }.map_err(|error| {
             Error::new(ErrorKind::Device, format!("cannot open {}: {}", properties.name, describe(error)))
         })?;
         Ok(Self {
@@ -75,19 +83,28 @@ impl Context {
         }
     }
 
-    /// Waits for every launch so far, and reports the first failed assertion of each module.
-    pub fn synchronize(&self) -> Result<()> {
-        self.wait()?;
-        let modules = std::mem::take(&mut *self.unread());
-        let faults =
-            modules.iter().filter_map(|code| code.take_fault().transpose()).collect::<Result<Vec<_>>>()?;
+    /// Waits for a stream or for all, and reports the first failed assertion of each module that ran there.
+    pub fn synchronize(&self, stream: Option<RawStream>) -> Result<()> {
+        // They are taken before the wait, so that a launch which another thread makes meanwhile stays listed.
+        let modules = {
+            let Unread { launched, captured } = &mut *self.unread();
+            captured.retain(|code| code.strong_count() > 0);
+            let awaited = launched.extract_if(.., |(_, own)| stream.is_none_or(|stream| stream == *own));
+            Vec::from_iter(awaited.map(|(code, _)| code).chain(captured.iter().filter_map(Weak::upgrade)))
+        };
+        self.wait(stream)?;
+        let faults = modules.iter().filter_map(|code| code.take_fault(stream.unwrap_or(0)).transpose());
+        let faults = faults.collect::<Result<Vec<_>>>()?;
         if faults.is_empty() { Ok(()) } else { Err(Error::fault(faults)) }
     }
 
-    fn wait(&self) -> Result<()> {
+    pub fn wait(&self, stream: Option<RawStream>) -> Result<()> {
+        if let Some(stream) = stream {
+            // SAFETY: the caller holds the stream.
+            return self.call("wait for a stream", || unsafe { cuda::stream::synchronize(stream as _) });
+        }
         let launches = self.running().launches;
-        // SAFETY: the default stream always exists.
-        self.call("wait for the kernels", || unsafe { cuda::stream::synchronize(cuda::stream::null()) })?;
+        self.call("wait for the kernels", cuda::ctx::synchronize)?;
         let mut running = self.running();
         if running.launches == launches {
             *running = Running { launches, ..Running::default() };
@@ -95,13 +112,18 @@ impl Context {
         Ok(())
     }
 
-    pub fn note_launch(&self, kernel: &Arc<str>, code: &Arc<Code>) {
-        if code.faults.is_some() {
-            let mut unread = self.unread();
-            if !unread.iter().any(|other| Arc::ptr_eq(other, code)) {
-                unread.push(code.clone());
-            }
+    /// Has the module's record read when the stream is next waited for; or, without a stream, at every wait.
+    pub fn watch(&self, code: &Arc<Code>, stream: Option<RawStream>) {
+        let Unread { launched, captured } = &mut *self.unread();
+        match stream {
+            Some(stream) if launched.iter().any(|other| Arc::ptr_eq(&other.0, code) && other.1 == stream) => {}
+            Some(stream) => launched.push((code.clone(), stream)),
+            None if captured.iter().any(|other| other.as_ptr() == Arc::as_ptr(code)) => {}
+            None => captured.push(Arc::downgrade(code)),
         }
+    }
+
+    pub fn note_launch(&self, kernel: &Arc<str>) {
         let mut running = self.running();
         running.launches += 1;
         if !running.last.as_ref().is_some_and(|last| Arc::ptr_eq(last, kernel)) {
@@ -129,7 +151,7 @@ impl Context {
         self.running.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn unread(&self) -> MutexGuard<'_, Vec<Arc<Code>>> {
+    fn unread(&self) -> MutexGuard<'_, Unread> {
         self.unread.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -6,7 +6,7 @@ use cudarc::driver::result::{self as cuda, DriverError};
 use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute, CUresult};
 use kopt_passes::Arch;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Properties, Result};
 
 /// The oldest driver that has every function that this crate calls; cudarc panics on a missing one.
 const OLDEST: (u32, u32) = (12, 0);
@@ -24,7 +24,7 @@ pub fn gpu_count() -> usize {
 
 /// The architecture of the first GPU, if kopt can compile for it.
 pub(crate) fn first_usable_arch() -> Option<Arch> {
-    Properties::of(0).ok().map(|properties| properties.arch)
+    inspect(0).ok()?.1.arch
 }
 
 fn start() -> Result<(u32, u32), String> {
@@ -72,61 +72,39 @@ pub(super) fn describe(error: DriverError) -> String {
     }
 }
 
-/// What does not change about a GPU.
-pub(super) struct Properties {
-    pub device: CUdevice,
-    pub name: String,
-    pub arch: Arch,
-    pub grid: [usize; 3],
-    pub block: [usize; 3],
-    pub threads: usize,
-    pub multiprocessors: usize,
-    /// The shared bytes of a block whose kernel has opted in to more than 48 KiB.
-    pub shared_bytes: usize,
+/// The GPU of that number, if kopt can use it.
+pub(super) fn inspect(ordinal: usize) -> Result<(CUdevice, Properties)> {
+    driver_version()?;
+    let count = gpu_count();
+    if ordinal >= count {
+        let message = format!("there is no GPU {ordinal}; the driver sees {count}, numbered from 0");
+        return Err(Error::new(ErrorKind::Unavailable, message));
+    }
+    match query(ordinal).map_err(|error| unavailable(&describe(error)))? {
+        (_, Properties { name, arch: Some(arch), .. }) if arch < Arch::OLDEST => {
+            Err(unavailable(&format!("{name} is {arch}, and kopt needs {} or later", Arch::OLDEST)))
+        }
+        usable => Ok(usable),
+    }
 }
 
-impl Properties {
-    pub fn of(ordinal: usize) -> Result<Self> {
-        driver_version()?;
-        let count = gpu_count();
-        if ordinal >= count {
-            let message = format!("there is no GPU {ordinal}; the driver sees {count}, numbered from 0");
-            return Err(Error::new(ErrorKind::Unavailable, message));
-        }
-        let properties = Self::query(ordinal as i32).map_err(|error| unavailable(&describe(error)))?;
-        let Self { name, arch, .. } = &properties;
-        if *arch < Arch::OLDEST {
-            return Err(unavailable(&format!("{name} is {arch}, and kopt needs {} or later", Arch::OLDEST)));
-        }
-        Ok(properties)
-    }
-
-    fn query(ordinal: i32) -> Result<Self, DriverError> {
-        use CUdevice_attribute::*;
-        let device = cuda::device::get(ordinal)?;
-        // SAFETY: the device came from the driver.
-        let get =
-            |attribute| unsafe { cuda::device::get_attribute(device, attribute) }.map(|value| value as usize);
-        Ok(Self {
-            device,
-            name: cuda::device::get_name(device)?,
-            arch: Arch::new(
-                get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? as u32,
-                get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)? as u32,
-            ),
-            grid: [
-                get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
-                get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
-                get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
-            ],
-            block: [
-                get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
-                get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
-                get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
-            ],
-            threads: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
-            multiprocessors: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
-            shared_bytes: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
-        })
-    }
+fn query(ordinal: usize) -> Result<(CUdevice, Properties), DriverError> {
+    use CUdevice_attribute::*;
+    let device = cuda::device::get(ordinal as i32)?;
+    // SAFETY: the device came from the driver.
+    let get = |attribute| unsafe { cuda::device::get_attribute(device, attribute) }.map(|value| value as usize);
+        let [major, minor] = [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR].map(get);
+    let along = |x, y, z| Ok::<_, DriverError>([get(x)?, get(y)?, get(z)?]);
+    let properties = Properties {
+        name: cuda::device::get_name(device)?,
+        ordinal: Some(ordinal),
+        arch: Some(Arch::new(major? as u32, minor? as u32)),
+        multiprocessors: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+        max_threads_per_multiprocessor: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
+        max_grid: along(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
+        max_block: along(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
+        max_threads: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+        max_shared_bytes: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+    };
+    Ok((device, properties))
 }

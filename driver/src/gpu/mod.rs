@@ -1,7 +1,4 @@
 //! A GPU as a device: the CUDA driver, through cudarc's thinnest layer.
-//!
-//! Everything goes to the default stream, so copies and launches are ordered with each other, and with other
-//! libraries that use that stream.
 #![allow(unsafe_code)]
 
 mod code;
@@ -9,17 +6,16 @@ mod context;
 mod driver;
 mod memory;
 mod program;
+mod stream;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
-use cudarc::driver::result::{self as cuda, event};
-use cudarc::driver::sys::{CUevent, CUevent_flags};
-use kopt_passes::Arch;
+use cudarc::driver::result as cuda;
+use cudarc::driver::sys::{self, CUlimit};
 
-use crate::backend::{Backend, Loaded, Memory};
-use crate::{Module, Options, Result};
+use crate::backend::{Backend, Event, Graph, Loaded, Owner, RawStream};
+use crate::{MemoryKind, Module, Options, Properties, Result};
 use context::Context;
 pub(crate) use driver::first_usable_arch;
 pub use driver::{driver_version, gpu_count};
@@ -39,59 +35,55 @@ pub(crate) fn open(ordinal: usize) -> Result<Arc<dyn Backend>> {
 struct Gpu(Arc<Context>);
 
 impl Backend for Gpu {
-    fn name(&self) -> &str {
-        &self.0.properties.name
+    fn properties(&self) -> &Properties {
+        &self.0.properties
     }
 
-    fn arch(&self) -> Option<Arch> {
-        Some(self.0.properties.arch)
+    fn memory(&self) -> Result<(usize, usize)> {
+        self.0.call("measure the free memory", cuda::mem_get_info)
     }
 
-    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
-        Ok(Box::new(memory::Buffer::zeros(&self.0, bytes)?))
+    fn set_stack_bytes(&self, bytes: usize) -> Result<()> {
+        self.0.call(format_args!("give each thread {bytes} bytes of stack"), || {
+            cuda::ctx::set_limit(CUlimit::CU_LIMIT_STACK_SIZE, bytes)
+        })
+    }
+
+    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<(u64, Owner)> {
+        let buffer = memory::Buffer::zeros(&self.0, kind, bytes)?;
+        Ok((buffer.address, Arc::new(buffer)))
+    }
+
+    unsafe fn copy(&self, from: u64, to: u64, bytes: usize, stream: RawStream) -> Result<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: the caller vouches for the ranges. With unified addressing the driver knows where each lies.
+        self.0.call("copy an array", || unsafe { sys::cuMemcpyAsync(to, from, bytes, stream as _).result() })
     }
 
     fn load(&self, module: &Module, options: &Options) -> Result<Loaded> {
         program::load(&self.0, module, options)
     }
 
-    fn synchronize(&self) -> Result<()> {
-        self.0.synchronize()
+    fn wait(&self, stream: Option<RawStream>) -> Result<()> {
+        self.0.wait(stream)
     }
 
-    fn time(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<Duration> {
-        let (start, end) = (Event::new(&self.0)?, Event::new(&self.0)?);
-        start.record()?;
-        work()?;
-        end.record()?;
-        self.synchronize()?;
-        // SAFETY: both events are live, and have completed.
-        let milliseconds =
-            self.0.call("read the clock", || unsafe { event::elapsed(start.handle, end.handle) })?;
-        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
-    }
-}
-
-struct Event<'a> {
-    context: &'a Context,
-    handle: CUevent,
-}
-
-impl<'a> Event<'a> {
-    fn new(context: &'a Context) -> Result<Self> {
-        let handle = context.call("create an event", || event::create(CUevent_flags::CU_EVENT_DEFAULT))?;
-        Ok(Self { context, handle })
+    fn synchronize(&self, stream: Option<RawStream>) -> Result<()> {
+        self.0.synchronize(stream)
     }
 
-    fn record(&self) -> Result<()> {
-        // SAFETY: the event is live.
-        self.context.call("record an event", || unsafe { event::record(self.handle, cuda::stream::null()) })
+    fn stream(&self) -> Result<(RawStream, Owner)> {
+        let stream = stream::Stream::new(&self.0)?;
+        Ok((stream.handle, Arc::new(stream)))
     }
-}
 
-impl Drop for Event<'_> {
-    fn drop(&mut self) {
-        // SAFETY: the event is live, and this is its last use.
-        self.context.release(|| unsafe { event::destroy(self.handle) });
+    fn event(&self) -> Result<Box<dyn Event>> {
+        Ok(Box::new(stream::Event::new(&self.0)?))
+    }
+
+    fn capture(&self, stream: RawStream, work: &mut dyn FnMut() -> Result<()>) -> Result<Option<Box<dyn Graph>>> {
+        Ok(Some(Box::new(stream::Graph::capture(&self.0, stream, work)?)))
     }
 }

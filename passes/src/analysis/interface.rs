@@ -9,10 +9,11 @@ use super::arrays::{Arrays, Origin};
 use super::calls::Calls;
 use crate::conversion::kernel_to_gpu::MAX_THREADS;
 use crate::fault::Faults;
-use crate::interface::{ArrayType, ElementType, Interface, Kernel, Parameter, ScalarType};
+use crate::interface::{self,ArrayType, ElementType, Interface, Kernel, Parameter, ScalarType};
 use crate::mangle::mangle;
 use crate::program::Program;
 use crate::space::Space;
+use crate::variable::{Contents, Variable};
 
 pub fn describe<'c>(program: &Program<'c>) -> Result<'c, Interface> {
     let (calls, arrays) = (Calls::new(program), Arrays::new(program));
@@ -31,7 +32,19 @@ pub fn describe<'c>(program: &Program<'c>) -> Result<'c, Interface> {
         })
     };
     let kernels = program.functions().into_iter().filter(|function| function.is_kernel());
-    Ok(Interface { kernels: kernels.map(kernel).collect::<Result<_>>()?, faults: Faults::of(program) })
+    Ok(Interface { kernels: kernels.map(kernel).collect::<Result<_>>()?, faults: Faults::of(program), variables: program.op.children().into_iter().filter_map(variable).collect() })
+}
+
+fn variable(op: Op) -> Option<interface::Variable> {
+    let global = op.cast::<memref::GlobalOp>()?;
+    let (variable, ty) = (Variable::of(global).ok()?, global.r#type().as_memref()?);
+    (variable.is_public && !matches!(variable.contents, Contents::Elsewhere)).then_some(interface::Variable {
+        name: global.sym_name().into(),
+        symbol: mangle(global.sym_name()).into(),
+        element: element_type(ty.element),
+        shape: ty.static_shape()?.into_iter().map(|size| size as usize).collect(),
+        constant: variable.is_constant,
+    })
 }
 
 fn parameter<'c>(value: Value<'c>, arrays: &Arrays<'c>) -> Result<'c, Parameter> {

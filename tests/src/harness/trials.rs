@@ -42,10 +42,14 @@ pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
     for &name in DEVICES {
         let device = Device::open(name);
         let skip = device.as_ref().is_err_and(|error| excuses(name, error));
-        let turn = Arc::default();
+        for &(test, run) in crate::runtime::TESTS {
+            let device = device.clone();
+            let trial = Trial::test(format!("{name}::runtime::{test}"), move || in_turn(&device?, run));
+            trials.push(trial.with_ignored_flag(skip));
+        }
         for module in modules.iter().filter(|module| name == "gpu" || !module.needs_gpu) {
             let modes = MODES.into_iter().filter(|mode| !(mode.check && module.needs_check));
-            let launches = modes.flat_map(|mode| launches(name, &device, &turn, module, mode).enumerate());
+            let launches = modes.flat_map(|mode| launches(name, &device, module, mode).enumerate());
             // Each case's modes are neighbours, so that the test threads compile them at the same time.
             let mut launches = Vec::from_iter(launches);
             launches.sort_by_key(|&(case, _)| case);
@@ -68,6 +72,13 @@ pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
     trials
 }
 
+/// Tests take turns on a device, because a fault goes to whoever synchronises next.
+pub fn in_turn<T>(device: &Device, test: impl FnOnce(&Device) -> T) -> T {
+    static TURNS: [Mutex<()>; 2] = [const { Mutex::new(()) }; 2];
+    let _turn = TURNS[usize::from(device.arch().is_some())].lock().unwrap_or_else(PoisonError::into_inner);
+    test(device)
+}
+
 /// Whether failing to open a device is a reason to skip its tests, which it then says.
 fn excuses(device: &str, error: &kopt::Error) -> bool {
     let excused =
@@ -79,12 +90,10 @@ fn excuses(device: &str, error: &kopt::Error) -> bool {
 }
 
 /// A module's cases on one device. The first to run compiles it for all.
-///
-/// Cases take turns on the device, because a fault goes to whoever synchronises next.
 fn launches(
     device_name: &str,
     device: &kopt::Result<Device>,
-    turn: &Arc<Mutex<()>>,
+    
     module: &Arc<Module>,
     mode: Mode,
 ) -> impl Iterator<Item = Trial> {
@@ -96,14 +105,13 @@ fn launches(
         }
     }));
     module.cases.iter().enumerate().map(move |(index, (name, _))| {
-        let (loaded, module, turn) = (loaded.clone(), module.clone(), turn.clone());
+        let (loaded, module) = (loaded.clone(), module.clone());
         Trial::test(format!("{device_name}::{}::{name}::{}", module.name, mode.name), move || {
             let (program, device) = loaded.as_ref().as_ref()?;
             has_no_warning(program.diagnostics())?;
             let (name, recipe) = &module.cases[index];
             let case = recipe(Case::new(name));
-            let _turn = turn.lock().unwrap_or_else(PoisonError::into_inner);
-            run(&case, program, device)
+            in_turn(device, |device| run(&case, program, device))
         })
     })
 }

@@ -55,6 +55,13 @@ impl Layout {
         reaches.fold(0..1, |span, reach| span.start + reach.min(0)..span.end + reach.max(0))
     }
 
+    /// The span in bytes, given the address of position 0; `None` if no process has such addresses.
+    pub fn addresses(&self, origin: u64, element_bytes: usize) -> Option<Range<u64>> {
+        let at = |position: isize| origin.checked_add_signed(position.checked_mul(element_bytes as isize)? as i64);
+        let span = self.span();
+        Some(at(span.start)?..at(span.end)?)
+    }
+
     /// The position of each element, in row-major order.
     pub fn positions(&self) -> impl Iterator<Item = isize> {
         (0..self.count()).map(|mut rest| {

@@ -1,14 +1,19 @@
 //! Arrays in a device's memory, and views of them.
 
+#![allow(unsafe_code)]
+
+mod layout;
+mod transfer;
+
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
 use kopt_passes::interface::ElementType;
 
-use crate::backend::Memory;
-use crate::layout::Layout;
-use crate::{Device, Element, Error, ErrorKind, Result};
+use self::layout::Layout;
+use crate::backend::Owner;
+use crate::{Device, Element, Error, Result};
 
 /// An array in a device's memory, of any rank and element type.
 ///
@@ -21,36 +26,80 @@ pub struct Array {
     pub(crate) address: u64,
     element: ElementType,
     layout: Layout,
+    is_read_only: bool,
 }
 
 struct Allocation {
     device: Device,
-    memory: Box<dyn Memory>,
-    bytes: usize,
+    addresses: Range<u64>,
+    _owner: Owner,
+}
+
+/// Where a GPU's array lies. To the simulator all three are the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MemoryKind {
+    /// In the GPU's own memory.
+    #[default]
+    Device,
+    /// In the host's memory, locked so that copies need not wait. Kernels can reach it too, slowly.
+    Pinned,
+    /// Moved to whichever of the host and the GPU touches it.
+    Managed,
 }
 
 impl Array {
     /// A new array of zeros.
     pub fn zeros(device: &Device, element: impl Into<ElementType>, shape: &[usize]) -> Result<Self> {
+        Self::zeros_in(device, MemoryKind::Device, element, shape)
+    }
+
+    /// A new array of zeros in that kind of memory. The host can use a pinned or managed one at its
+    /// [address](Array::address), while no kernel or copy does.
+    pub fn zeros_in(device: &Device, kind: MemoryKind, element: impl Into<ElementType>, shape: &[usize]) -> Result<Self> {
         let element = element.into();
-        if element.lanes.is_some_and(|lanes| !lanes.is_power_of_two()) {
-            let (scalar, lanes) = (element.scalar, element.lanes.unwrap_or_default());
-            return Err(Error::invalid(format!(
-                "no array can hold {element}; use {scalar} with a last axis of {lanes}"
-            )));
+        let bytes = Self::over(device, 0, element, shape, Arc::new(()))?.allocation().end;
+        let (address, owner) = device.backend.allocate(kind, bytes as usize)?;
+        Self::over(device, address, element, shape, owner)
+    }
+
+    /// Another library's array, without a copy. `owner` is dropped with the last clone or view of the result.
+    ///
+    /// `address` is that of the element whose indices are all 0, and the strides count elements. For the simulator
+    /// it is an address in this process.
+    ///
+    /// # Safety
+    /// The device can use every byte from the lowest element to the highest, for as long as `owner` lives and
+    /// until the launches and copies that use the array have ended. Unless the array is made
+    /// [read-only](Array::read_only), it can write them too. No Rust reference to them exists meanwhile.
+    pub unsafe fn from_raw(
+        device: &Device,
+        address: u64,
+        element: impl Into<ElementType>,
+        shape: &[usize],
+        strides: &[isize],
+        owner: impl Send + Sync + 'static,
+    ) -> Result<Self> {
+        if shape.len() != strides.len() {
+            return Err(Error::invalid(format!("shape {shape:?} and strides {strides:?} differ in length")));
         }
-        let layout = Layout::row_major(shape).ok_or_else(|| too_large(shape))?;
-        let bytes =
-            layout.count().checked_mul(element.size()).filter(|&bytes| isize::try_from(bytes).is_ok());
-        let bytes = bytes.ok_or_else(|| too_large(shape))?;
-        let memory = device.backend.allocate(bytes)?;
-        let address = memory.address();
-        Ok(Self {
-            allocation: Arc::new(Allocation { device: device.clone(), memory, bytes }),
-            address,
-            element,
-            layout,
-        })
+        let layout = Layout::new(shape, strides).ok_or_else(|| too_large(shape))?;
+        Self::new(device, address, element.into(), layout, Arc::new(owner))
+    }
+
+    /// A contiguous array in memory that the backend has provided.
+    pub(crate) fn over(device: &Device, address: u64, element: ElementType, shape: &[usize], owner: Owner) -> Result<Self> {
+        Self::new(device, address, element, Layout::row_major(shape).ok_or_else(|| too_large(shape))?, owner)
+    }
+
+    fn new(device: &Device, address: u64, element: ElementType, layout: Layout, owner: Owner) -> Result<Self> {
+        if let Some(lanes) = element.lanes.filter(|lanes| !lanes.is_power_of_two()) {
+            let scalar = element.scalar;
+            return Err(Error::invalid(format!("no array can hold {element}; use {scalar} with a last axis of {lanes}")));
+        }
+        let addresses = layout.addresses(address, element.size()).ok_or_else(|| too_large(&layout.shape))?;
+        let allocation = Arc::new(Allocation { device: device.clone(), addresses, _owner: owner });
+        Ok(Self { allocation, address, element, layout, is_read_only: false })
     }
 
     /// A new array of rank 1 with these elements. [`Array::reshape`] gives it another shape.
@@ -102,6 +151,17 @@ impl Array {
         self.layout.is_contiguous()
     }
 
+    /// Whether writes are refused: from the host, by a copy, and by any kernel that may write this argument.
+    pub fn is_read_only(&self) -> bool {
+        self.is_read_only
+    }
+
+    /// The same array, but [read-only](Array::is_read_only), as its views will be.
+    #[must_use]
+    pub fn read_only(self) -> Self {
+        Self { is_read_only: true, ..self }
+    }
+
     /// A view of a contiguous array's elements in another shape.
     pub fn reshape(&self, shape: &[usize]) -> Result<Self> {
         self.require_contiguous("reshaped")?;
@@ -135,74 +195,20 @@ impl Array {
         };
         let (span, allocation) = (layout.span(), self.allocation());
         if address(span.start) < allocation.start.into() || address(span.end) > allocation.end.into() {
-            let elements = self.allocation.bytes / self.element.size();
+            let elements = (allocation.end - allocation.start) / self.element.size() as u64;
             return Err(refuse(&format!("leaves the allocation of {elements} elements")));
         }
         Ok(Self { address: address(0) as u64, layout, ..self.clone() })
     }
 
-    /// Copies the elements to the host.
-    pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
-        self.require_type::<T>()?;
-        Ok(self.to_bytes()?.chunks_exact(size_of::<T>()).map(T::load).collect())
-    }
-
-    /// Copies the elements' bytes to the host.
-    pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let (size, span) = (self.element.size(), self.layout.span());
-        let mut spanned = host_buffer(span.len(), size)?;
-        let start = self.offset().wrapping_add_signed(span.start * size as isize);
-        self.allocation.memory.read(start, &mut spanned)?;
-        if self.is_contiguous() {
-            return Ok(spanned);
-        }
-        let mut bytes = host_buffer(self.layout.count(), size)?;
-        for (element, position) in bytes.chunks_exact_mut(size).zip(self.layout.positions()) {
-            element.copy_from_slice(&spanned[position.abs_diff(span.start) * size..][..size]);
-        }
-        Ok(bytes)
-    }
-
-    /// Overwrites every element of a contiguous array.
-    pub fn write<T: Element>(&self, values: &[T]) -> Result<()> {
-        self.require_type::<T>()?;
-        let mut bytes = host_buffer(values.len(), size_of::<T>())?;
-        values
-            .iter()
-            .zip(bytes.chunks_exact_mut(size_of::<T>()))
-            .for_each(|(value, bytes)| value.store(bytes));
-        self.write_bytes(&bytes)
-    }
-
-    /// Overwrites every byte of a contiguous array.
-    pub fn write_bytes(&self, bytes: &[u8]) -> Result<()> {
-        self.require_contiguous("written from the host")?;
-        let (needed, given) = (self.layout.count() * self.element.size(), bytes.len());
-        if needed != given {
-            let (element, shape) = (self.element, self.shape());
-            return Err(Error::invalid(format!(
-                "an array of {element} with shape {shape:?} has {needed} bytes, but {given} were given"
-            )));
-        }
-        self.allocation.memory.write(self.offset(), bytes)
-    }
-
     /// The addresses of the whole allocation, of which a view may be a part.
     pub(crate) fn allocation(&self) -> Range<u64> {
-        let start = self.allocation.memory.address();
-        start..start + self.allocation.bytes as u64
+        self.allocation.addresses.clone()
     }
 
-    /// The bytes of the allocation that come before the first element.
-    fn offset(&self) -> usize {
-        (self.address - self.allocation().start) as usize
-    }
-
-    fn require_type<T: Element>(&self) -> Result<()> {
-        if T::TYPE == self.element {
-            return Ok(());
-        }
-        Err(Error::invalid(format!("the array holds {}, not {}", self.element, T::TYPE)))
+    /// The addresses from the lowest element to the end of the highest.
+    pub(crate) fn extent(&self) -> Range<u64> {
+        self.layout.addresses(self.address, self.element.size()).expect("a view is within its allocation")
     }
 
     fn require_contiguous(&self, action: &str) -> Result<()> {
@@ -229,14 +235,4 @@ impl fmt::Debug for Array {
 
 fn too_large(shape: &[usize]) -> Error {
     Error::invalid(format!("an array of shape {shape:?} is too large to address"))
-}
-
-/// A device may hold more than the host, and a view may repeat its elements, so this must not abort.
-fn host_buffer(count: usize, size: usize) -> Result<Vec<u8>> {
-    let (mut buffer, bytes) = (Vec::new(), count.saturating_mul(size));
-    let exhausted =
-        |_| Error::new(ErrorKind::Device, format!("the host has no memory for a copy of {bytes} bytes"));
-    buffer.try_reserve_exact(bytes).map_err(exhausted)?;
-    buffer.resize(bytes, 0);
-    Ok(buffer)
 }

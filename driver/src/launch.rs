@@ -1,0 +1,80 @@
+//! What a launch is made of.
+
+use crate::{Array, Element, Scalar};
+
+/// The shape of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Launch {
+    /// The blocks of the grid.
+    pub grid: Dim3,
+    /// The threads of each block.
+    pub block: Dim3,
+    /// The dynamic shared memory of each block.
+    pub shared_bytes: usize,
+}
+
+impl Launch {
+    /// A launch without dynamic shared memory, as in `Launch::new(4, 256)` or `Launch::new([7, 3], [16, 16])`.
+    pub fn new(grid: impl Into<Dim3>, block: impl Into<Dim3>) -> Self {
+        Self { grid: grid.into(), block: block.into(), shared_bytes: 0 }
+    }
+
+    /// Gives each block that much dynamic shared memory.
+    #[must_use]
+    pub fn with_shared_bytes(self, shared_bytes: usize) -> Self {
+        Self { shared_bytes, ..self }
+    }
+}
+
+/// Sizes along x, y and z. Those that a conversion leaves out are 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Dim3(pub [usize; 3]);
+
+impl From<usize> for Dim3 {
+    fn from(x: usize) -> Self {
+        Self([x, 1, 1])
+    }
+}
+
+impl From<[usize; 2]> for Dim3 {
+    fn from([x, y]: [usize; 2]) -> Self {
+        Self([x, y, 1])
+    }
+}
+
+impl From<[usize; 3]> for Dim3 {
+    fn from(sizes: [usize; 3]) -> Self {
+        Self(sizes)
+    }
+}
+
+/// What a launch passes for one parameter. Make one with `into`, from a number or a reference to an array.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Argument<'a> {
+    /// A value.
+    Scalar(Scalar),
+    /// An array on the kernel's device.
+    Array(&'a Array),
+    /// A struct as it lies in memory, for a [`Parameter::Bytes`](kopt_passes::interface::Parameter::Bytes).
+    Bytes(&'a [u8]),
+}
+
+impl<T: Element> From<T> for Argument<'_> {
+    fn from(value: T) -> Self {
+        Self::Scalar(value.into())
+    }
+}
+
+impl From<Scalar> for Argument<'_> {
+    fn from(scalar: Scalar) -> Self {
+        Self::Scalar(scalar)
+    }
+}
+
+impl<'a> From<&'a Array> for Argument<'a> {
+    fn from(array: &'a Array) -> Self {
+        Self::Array(array)
+    }
+}
