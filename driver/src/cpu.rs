@@ -3,8 +3,8 @@
 //! A launch runs before it returns. Its fault still waits for the next synchronisation, as on a GPU.
 #![allow(unsafe_code)]
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::any::Any;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -14,7 +14,9 @@ use kopt_simulator::{self as simulator, Failure};
 
 use crate::backend::{Backend, Entry, Event, Loaded, Owner, RawStream};
 use crate::compile::lowering_options;
-use crate::{Argument, Dim3, Error, ErrorKind, Launch, MemoryKind, Module, Options, Properties, Resources, Result, abi};
+use crate::{
+    Argument, Dim3, Error, ErrorKind, Launch, MemoryKind, Module, Options, Properties, Resources, Result, abi,
+};
 
 static PROPERTIES: LazyLock<Properties> = LazyLock::new(|| Properties {
     name: "the simulator".into(),
@@ -58,12 +60,16 @@ impl Backend for Cpu {
     fn memory(&self) -> Result<(usize, usize)> {
         // SAFETY: `sysconf` has no conditions.
         let ask = |name| unsafe { libc::sysconf(name) } as usize;
-        Ok((ask(libc::_SC_AVPHYS_PAGES) * ask(libc::_SC_PAGESIZE), ask(libc::_SC_PHYS_PAGES) * ask(libc::_SC_PAGESIZE)))
+        Ok((
+            ask(libc::_SC_AVPHYS_PAGES) * ask(libc::_SC_PAGESIZE),
+            ask(libc::_SC_PHYS_PAGES) * ask(libc::_SC_PAGESIZE),
+        ))
     }
 
     fn allocate(&self, _: MemoryKind, bytes: usize) -> Result<(u64, Owner)> {
-        let buffer = simulator::Buffer::zeros(bytes)
-            .map_err(|cause| Error::new(ErrorKind::Device, format!("cannot allocate {bytes} bytes: {cause}")))?;
+        let buffer = simulator::Buffer::zeros(bytes).map_err(|cause| {
+            Error::new(ErrorKind::Device, format!("cannot allocate {bytes} bytes: {cause}"))
+        })?;
         Ok((buffer.addresses().start, Arc::new(buffer)))
     }
 
@@ -87,7 +93,8 @@ impl Backend for Cpu {
             };
             Box::new(Function { state: self.0.clone(), program: program.clone(), position, resources })
         };
-        let (entries, variables) = (program.signatures().enumerate().map(function).collect(), program.variables());
+        let (entries, variables) =
+            (program.signatures().enumerate().map(function).collect(), program.variables());
         Ok(Loaded { entries, variables, owner: program, diagnostics })
     }
 
@@ -136,7 +143,8 @@ impl Event for Moment {
     }
 
     fn since(&self, start: &dyn Event) -> Result<Duration> {
-        let start = *lock(&(start as &dyn Any).downcast_ref::<Self>().expect("both events are of one device").0);
+        let start =
+            *lock(&(start as &dyn Any).downcast_ref::<Self>().expect("both events are of one device").0);
         Ok(lock(&self.0).duration_since(start))
     }
 }
@@ -163,7 +171,8 @@ impl Entry for Function {
 
     fn resident_blocks(&self, threads: usize, shared_bytes: usize) -> Result<usize> {
         // The system keeps 1 KiB of each block's shared memory.
-        let each = (PROPERTIES.max_shared_bytes + 1024) / (self.resources.static_shared_bytes + shared_bytes + 1024);
+        let each =
+            (PROPERTIES.max_shared_bytes + 1024) / (self.resources.static_shared_bytes + shared_bytes + 1024);
         Ok(simulator::resident_blocks(threads).min(each * PROPERTIES.multiprocessors))
     }
 

@@ -123,11 +123,20 @@ fn check_array(wanted: &ArrayType, array: &Array) -> Result<(), String> {
     Ok(())
 }
 
-fn check_shape(launch: &Launch, limits: &Properties, resources: &Resources, max_threads: Option<u32>) -> Result<(), String> {
+fn check_shape(
+    launch: &Launch,
+    limits: &Properties,
+    resources: &Resources,
+    max_threads: Option<u32>,
+) -> Result<(), String> {
     let (grid, block) = (launch.grid.0, launch.block.0);
     let threads = block.into_iter().fold(1, usize::saturating_mul);
     require!(threads > 0, "a block needs at least one thread, but its shape is {block:?}");
-    require!(threads <= limits.max_threads, "a block has at most {} threads, not {threads}", limits.max_threads);
+    require!(
+        threads <= limits.max_threads,
+        "a block has at most {} threads, not {threads}",
+        limits.max_threads
+    );
     for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
         let (size, most) = (block[axis], limits.max_block[axis]);
         require!(size <= most, "a block has at most {most} threads along {name}, not {size}");
@@ -143,7 +152,8 @@ fn check_shape(launch: &Launch, limits: &Properties, resources: &Resources, max_
         "at {registers} registers a thread, a block has at most {most} threads, not {threads}; \
          use a smaller block, or set max_threads on the kernel"
     );
-    let (fixed, dynamic, most) = (resources.static_shared_bytes, launch.shared_bytes, limits.max_shared_bytes);
+    let (fixed, dynamic, most) =
+        (resources.static_shared_bytes, launch.shared_bytes, limits.max_shared_bytes);
     require!(
         fixed.saturating_add(dynamic) <= most,
         "a block has at most {most} bytes of shared memory, not {fixed} static and {dynamic} dynamic"

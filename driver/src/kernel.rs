@@ -22,7 +22,8 @@ impl Program {
     pub(crate) fn new(device: &Device, loaded: Loaded) -> Result<Self> {
         let kernel = |entry: Box<dyn Entry>| Kernel { device: device.clone(), entry: entry.into() };
         let variable = |(variable, address): (interface::Variable, u64)| {
-            let array = Array::over(device, address, variable.element, &variable.shape, loaded.owner.clone())?;
+            let array =
+                Array::over(device, address, variable.element, &variable.shape, loaded.owner.clone())?;
             Ok((variable.name, if variable.constant { array.read_only() } else { array }))
         };
         Ok(Self {
@@ -95,7 +96,8 @@ impl Kernel {
     ///
     /// It is the largest grid of a kernel that has a `grid_sync`, and 0 if no such block can be launched.
     pub fn resident_blocks(&self, threads: usize, shared_bytes: usize) -> Result<usize> {
-        let room = self.device.properties().max_shared_bytes.checked_sub(self.resources().static_shared_bytes);
+        let room =
+            self.device.properties().max_shared_bytes.checked_sub(self.resources().static_shared_bytes);
         let fits = (1..=self.resources().max_threads).contains(&threads) && room >= Some(shared_bytes);
         if fits { self.entry.resident_blocks(threads, shared_bytes) } else { Ok(0) }
     }
@@ -117,7 +119,9 @@ impl Kernel {
             return self.entry.launch(&launch, arguments, stream.handle());
         }
         let (entry, kept) = (self.entry.clone(), Vec::from_iter(arguments.iter().map(Kept::new)));
-        stream.enqueue(move |stream| entry.launch(&launch, &Vec::from_iter(kept.iter().map(Kept::lend)), stream))
+        stream.enqueue(move |stream| {
+            entry.launch(&launch, &Vec::from_iter(kept.iter().map(Kept::lend)), stream)
+        })
     }
 
     /// Does all that [`Kernel::launch`] would do before it starts the kernel, so that the launch itself is quick.

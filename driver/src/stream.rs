@@ -84,7 +84,9 @@ impl Stream {
         let bytes = from.check_copy(to)?;
         let [here, there] = [from, to].map(|array| *array.device() == self.device);
         if !here && !there || self.device.arch().is_none() && here != there {
-            return Err(Error::invalid("a copy needs a stream of one of its arrays' devices, and of the GPU if there is one"));
+            return Err(Error::invalid(
+                "a copy needs a stream of one of its arrays' devices, and of the GPU if there is one",
+            ));
         }
         let (backend, from, to) = (self.device.backend.clone(), from.clone(), to.clone());
         let is_captured = self.capturing().is_some();
@@ -101,7 +103,10 @@ impl Stream {
     /// The graph keeps their arrays alive, and their scalars as they were. `work` must not allocate, free or wait
     /// on the device, and the stream must not be the default one.
     pub fn capture(&self, mut work: impl FnMut() -> Result<()>) -> Result<Graph> {
-        let shared = self.shared.as_ref().ok_or_else(|| Error::invalid("the default stream cannot capture; make a new one"))?;
+        let shared = self
+            .shared
+            .as_ref()
+            .ok_or_else(|| Error::invalid("the default stream cannot capture; make a new one"))?;
         if shared.is_capturing.swap(true, Relaxed) {
             return Err(Error::invalid("the stream is capturing already"));
         }
@@ -116,7 +121,10 @@ impl Stream {
     }
 
     /// Does a step, or adds it to the graph that is being captured.
-    pub(crate) fn enqueue(&self, step: impl Fn(RawStream) -> Result<()> + Send + Sync + 'static) -> Result<()> {
+    pub(crate) fn enqueue(
+        &self,
+        step: impl Fn(RawStream) -> Result<()> + Send + Sync + 'static,
+    ) -> Result<()> {
         let Some(shared) = self.capturing() else { return step(self.handle) };
         // The CUDA driver records a step as it is issued.
         if self.device.arch().is_some() {

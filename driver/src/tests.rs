@@ -58,7 +58,8 @@ fn copies_never_convert_or_truncate() {
     assert_refused(Array::zeros(&Device::cpu(), ScalarType::F64, &[1 << 61]), "too large");
 }
 
-const RESOURCES: Resources = Resources { registers: 80, local_bytes: 0, static_shared_bytes: 1024, max_threads: 768 };
+const RESOURCES: Resources =
+    Resources { registers: 80, local_bytes: 0, static_shared_bytes: 1024, max_threads: 768 };
 
 fn kernel(parameters: &[Parameter], max_threads: Option<u32>) -> interface::Kernel {
     let mut kernel = interface::Kernel::new("k", "k", parameters.to_vec());
@@ -126,8 +127,9 @@ fn the_gate_checks_that_a_grid_can_be_resident() {
 
 #[test]
 fn the_gate_checks_limits() {
-    let check =
-        |launch, max_threads| gate::check(&Device::cpu(), &kernel(&[], max_threads), &RESOURCES, &launch, &[]);
+    let check = |launch, max_threads| {
+        gate::check(&Device::cpu(), &kernel(&[], max_threads), &RESOURCES, &launch, &[])
+    };
     assert_eq!(check(Launch::new([0, 65535], 768).with_shared_bytes(231424), Some(768)), Ok(()));
     assert_refused(check(Launch::new(1, 2048), None), "at most 1024 threads, not 2048");
     assert_refused(check(Launch::new(1, [usize::MAX; 3]), None), "at most 1024 threads");

@@ -29,9 +29,9 @@
 
 pub use kopt_dialects::{Diagnostic, Severity, SourceLocation};
 pub use kopt_driver::{
-    Link, Event, Graph, MemoryKind, Properties, Resources, Stream,
-    Argument, Array, Artifact, DebugInfo, Device, Dim3, Element, Error, ErrorKind, Kernel, Launch, Module,
-    OptLevel, Options, Program, Result, Scalar, Stage,
+    Argument, Array, Artifact, DebugInfo, Device, Dim3, Element, Error, ErrorKind, Event, Graph, Kernel,
+    Launch, Link, MemoryKind, Module, OptLevel, Options, Program, Properties, Resources, Result, Scalar,
+    Stage, Stream,
 };
 pub use kopt_passes::Arch;
 pub use kopt_passes::interface::{ArrayType, ElementType, Kernel as Signature, Parameter, ScalarType};

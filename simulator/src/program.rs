@@ -90,18 +90,15 @@ impl Program {
         let kernel = |(number, (signature, dynamic_shared_offset))| {
             let address = code.lookup(&lower::entry_name(number))?;
             // SAFETY: the lowering gives each entry this type, and the program keeps the code loaded.
-            Ok(Kernel {
-                signature,
-                entry: unsafe { std::mem::transmute::<usize, Entry>(address) },
-                dynamic_shared_offset,
-            })
+            let entry = unsafe { std::mem::transmute::<usize, Entry>(address) };
+            Ok(Kernel { signature, entry, dynamic_shared_offset })
         };
         let kernels =
             interface.kernels.into_iter().zip(lowered.dynamic_shared_offsets).enumerate().map(kernel);
         Some(Self {
             kernels: kernels.collect::<Result<_, _>>().map_err(report).ok()?,
             globals: lowered.globals,
-variables: interface.variables,
+            variables: interface.variables,
             sites: lowered.sites,
             needs: lowered.needs,
             checks: options.check,
@@ -121,7 +118,7 @@ variables: interface.variables,
 
     /// The public device variables, with their addresses.
     pub fn variables(&self) -> Vec<(interface::Variable, u64)> {
-        let address = |name| self.globals[name].buffer.addresses().start;
+        let address = |name: &str| self.globals[name].buffer.addresses().start;
         self.variables.iter().map(|variable| (variable.clone(), address(&variable.name))).collect()
     }
 

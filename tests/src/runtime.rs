@@ -1,6 +1,8 @@
 //! What the host does around a launch: streams, events, graphs, kinds of memory and device variables.
 
-use kopt::{Array, Device, ErrorKind, Event, Kernel, Launch, MemoryKind, Module, Options, Program, ScalarType, Stream};
+use kopt::{
+    Array, Device, ErrorKind, Event, Kernel, Launch, MemoryKind, Module, Options, Program, ScalarType, Stream,
+};
 use libtest_mimic::Failed;
 
 pub type Test = fn(&Device) -> Result<(), Failed>;
@@ -46,7 +48,8 @@ fn refusal<T>(result: kopt::Result<T>) -> String {
 
 fn an_event_orders_two_streams(device: &Device) -> Result<(), Failed> {
     let (kernel, x) = (kernel(device, "step")?, Array::zeros(device, ScalarType::I32, &[1 << 20])?);
-    let (streams, start, end) = ([Stream::new(device)?, Stream::new(device)?], Event::new(device)?, Event::new(device)?);
+    let (streams, start, end) =
+        ([Stream::new(device)?, Stream::new(device)?], Event::new(device)?, Event::new(device)?);
     assert!(refusal(end.elapsed_since(&start)).contains("recorded"));
     start.record(&streams[0])?;
     for (addend, stream) in (0..16).zip(streams.iter().cycle()) {
@@ -62,7 +65,8 @@ fn an_event_orders_two_streams(device: &Device) -> Result<(), Failed> {
 fn pinned_memory_is_copied_on_a_stream(device: &Device) -> Result<(), Failed> {
     let (kernel, stream) = (kernel(device, "step")?, Stream::new(device)?);
     let pinned = Array::zeros_in(device, MemoryKind::Pinned, ScalarType::I32, &[3])?;
-    let (x, host) = (Array::zeros(device, ScalarType::I32, &[3])?, Array::from_slice(&Device::cpu(), &[1, 2, 3])?);
+    let (x, host) =
+        (Array::zeros(device, ScalarType::I32, &[3])?, Array::from_slice(&Device::cpu(), &[1, 2, 3])?);
     stream.copy(&host, &x)?;
     step(&kernel, &stream, 1, &x)?;
     stream.copy(&x, &pinned)?;
@@ -93,7 +97,9 @@ fn a_graph_replays_and_keeps_its_arrays(device: &Device) -> Result<(), Failed> {
     let (kernel, stream) = (kernel(device, "step")?, Stream::new(device)?);
     let (x, out) = (Array::from_slice(device, &[1, 2])?, Array::from_slice(device, &[0, 0])?);
     let graph = stream.capture(|| step(&kernel, &stream, 1, &x).and_then(|()| stream.copy(&x, &out)))?;
-    assert!(refusal(stream.capture(|| step(&kernel, &stream, 1, &x.clone().read_only()))).contains("read-only"));
+    assert!(
+        refusal(stream.capture(|| step(&kernel, &stream, 1, &x.clone().read_only()))).contains("read-only")
+    );
     drop((kernel, x));
     assert_eq!(out.to_vec::<i32>()?, [0, 0]);
     (0..3).try_for_each(|_| graph.launch(&stream))?;

@@ -57,7 +57,8 @@ impl Layout {
 
     /// The span in bytes, given the address of position 0; `None` if no process has such addresses.
     pub fn addresses(&self, origin: u64, element_bytes: usize) -> Option<Range<u64>> {
-        let at = |position: isize| origin.checked_add_signed(position.checked_mul(element_bytes as isize)? as i64);
+        let at =
+            |position: isize| origin.checked_add_signed(position.checked_mul(element_bytes as isize)? as i64);
         let span = self.span();
         Some(at(span.start)?..at(span.end)?)
     }

@@ -56,7 +56,12 @@ impl Array {
 
     /// A new array of zeros in that kind of memory. The host can use a pinned or managed one at its
     /// [address](Array::address), while no kernel or copy does.
-    pub fn zeros_in(device: &Device, kind: MemoryKind, element: impl Into<ElementType>, shape: &[usize]) -> Result<Self> {
+    pub fn zeros_in(
+        device: &Device,
+        kind: MemoryKind,
+        element: impl Into<ElementType>,
+        shape: &[usize],
+    ) -> Result<Self> {
         let element = element.into();
         let bytes = Self::over(device, 0, element, shape, Arc::new(()))?.allocation().end;
         let (address, owner) = device.backend.allocate(kind, bytes as usize)?;
@@ -88,14 +93,28 @@ impl Array {
     }
 
     /// A contiguous array in memory that the backend has provided.
-    pub(crate) fn over(device: &Device, address: u64, element: ElementType, shape: &[usize], owner: Owner) -> Result<Self> {
+    pub(crate) fn over(
+        device: &Device,
+        address: u64,
+        element: ElementType,
+        shape: &[usize],
+        owner: Owner,
+    ) -> Result<Self> {
         Self::new(device, address, element, Layout::row_major(shape).ok_or_else(|| too_large(shape))?, owner)
     }
 
-    fn new(device: &Device, address: u64, element: ElementType, layout: Layout, owner: Owner) -> Result<Self> {
+    fn new(
+        device: &Device,
+        address: u64,
+        element: ElementType,
+        layout: Layout,
+        owner: Owner,
+    ) -> Result<Self> {
         if let Some(lanes) = element.lanes.filter(|lanes| !lanes.is_power_of_two()) {
             let scalar = element.scalar;
-            return Err(Error::invalid(format!("no array can hold {element}; use {scalar} with a last axis of {lanes}")));
+            return Err(Error::invalid(format!(
+                "no array can hold {element}; use {scalar} with a last axis of {lanes}"
+            )));
         }
         let addresses = layout.addresses(address, element.size()).ok_or_else(|| too_large(&layout.shape))?;
         let allocation = Arc::new(Allocation { device: device.clone(), addresses, _owner: owner });

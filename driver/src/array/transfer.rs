@@ -33,7 +33,10 @@ impl Array {
     pub fn write<T: Element>(&self, values: &[T]) -> Result<()> {
         self.require_type::<T>()?;
         let mut bytes = host_buffer(values.len(), size_of::<T>())?;
-        values.iter().zip(bytes.chunks_exact_mut(size_of::<T>())).for_each(|(value, bytes)| value.store(bytes));
+        values
+            .iter()
+            .zip(bytes.chunks_exact_mut(size_of::<T>()))
+            .for_each(|(value, bytes)| value.store(bytes));
         self.write_bytes(&bytes)
     }
 

@@ -32,7 +32,8 @@ impl Code {
     pub fn load(context: &Arc<Context>, image: &[u8], faults: Option<Faults>) -> Result<Arc<Self>> {
         let _span = tracing::info_span!("load").entered();
         // SAFETY: the image says where it ends.
-        let handle = context.call("load the module", || unsafe { cuda::module::load_data(image.as_ptr().cast()) })?;
+        let handle =
+            context.call("load the module", || unsafe { cuda::module::load_data(image.as_ptr().cast()) })?;
         Ok(Arc::new(Self { context: context.clone(), handle, faults, cooperation: Mutex::default() }))
     }
 
@@ -40,7 +41,9 @@ impl Code {
     pub fn variable(&self, symbol: &str) -> Result<u64> {
         let name = CString::new(symbol).unwrap_or_default();
         // SAFETY: the module is loaded.
-        let found = self.context.call(format_args!("find '{symbol}'"), || unsafe { cuda::module::get_global(self.handle, name) });
+        let found = self
+            .context
+            .call(format_args!("find '{symbol}'"), || unsafe { cuda::module::get_global(self.handle, name) });
         found.map(|(address, _)| address)
     }
 

@@ -116,7 +116,8 @@ impl Context {
     pub fn watch(&self, code: &Arc<Code>, stream: Option<RawStream>) {
         let Unread { launched, captured } = &mut *self.unread();
         match stream {
-            Some(stream) if launched.iter().any(|other| Arc::ptr_eq(&other.0, code) && other.1 == stream) => {}
+            Some(stream) if launched.iter().any(|other| Arc::ptr_eq(&other.0, code) && other.1 == stream) => {
+            }
             Some(stream) => launched.push((code.clone(), stream)),
             None if captured.iter().any(|other| other.as_ptr() == Arc::as_ptr(code)) => {}
             None => captured.push(Arc::downgrade(code)),

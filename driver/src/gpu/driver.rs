@@ -92,8 +92,10 @@ fn query(ordinal: usize) -> Result<(CUdevice, Properties), DriverError> {
     use CUdevice_attribute::*;
     let device = cuda::device::get(ordinal as i32)?;
     // SAFETY: the device came from the driver.
-    let get = |attribute| unsafe { cuda::device::get_attribute(device, attribute) }.map(|value| value as usize);
-        let [major, minor] = [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR].map(get);
+    let get =
+        |attribute| unsafe { cuda::device::get_attribute(device, attribute) }.map(|value| value as usize);
+    let [major, minor] =
+        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR].map(get);
     let along = |x, y, z| Ok::<_, DriverError>([get(x)?, get(y)?, get(z)?]);
     let properties = Properties {
         name: cuda::device::get_name(device)?,
@@ -101,8 +103,16 @@ fn query(ordinal: usize) -> Result<(CUdevice, Properties), DriverError> {
         arch: Some(Arch::new(major? as u32, minor? as u32)),
         multiprocessors: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
         max_threads_per_multiprocessor: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
-        max_grid: along(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
-        max_block: along(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
+        max_grid: along(
+            CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X,
+            CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y,
+            CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z,
+        )?,
+        max_block: along(
+            CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X,
+            CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y,
+            CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z,
+        )?,
         max_threads: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
         max_shared_bytes: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
     };

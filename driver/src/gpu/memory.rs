@@ -24,7 +24,8 @@ impl Buffer {
                 MemoryKind::Device => cuda::malloc_sync(bytes),
                 MemoryKind::Managed => cuda::malloc_managed(bytes, CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL),
                 MemoryKind::Pinned => {
-                    cuda::malloc_host(bytes, CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_PORTABLE).map(|start| start as u64)
+                    cuda::malloc_host(bytes, CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_PORTABLE)
+                        .map(|start| start as u64)
                 }
             }
         })?;

@@ -83,7 +83,11 @@ impl Backend for Gpu {
         Ok(Box::new(stream::Event::new(&self.0)?))
     }
 
-    fn capture(&self, stream: RawStream, work: &mut dyn FnMut() -> Result<()>) -> Result<Option<Box<dyn Graph>>> {
+    fn capture(
+        &self,
+        stream: RawStream,
+        work: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<Option<Box<dyn Graph>>> {
         Ok(Some(Box::new(stream::Graph::capture(&self.0, stream, work)?)))
     }
 }

@@ -20,15 +20,18 @@ const SHARED_BYTES_BY_DEFAULT: usize = 48 * 1024;
 pub(super) fn load(context: &Arc<Context>, module: &Module, options: &Options) -> Result<Loaded> {
     let image = compile::image(module, options, context.properties.arch.expect("a GPU has an architecture"))?;
     let interface = image.interface;
-    let code = Code::load(context, &image.bytes, interface.faults).map_err(|error| match (Toolkit::find().and_then(Toolkit::version), driver_version()) {
+    let code = Code::load(context, &image.bytes, interface.faults).map_err(|error| {
+        match (Toolkit::find().and_then(Toolkit::version), driver_version()) {
             (Ok((toolkit, _)), Ok((driver, _))) if toolkit > driver => error.with_note(format!(
                 "the libraries are of CUDA {toolkit} and the driver is for CUDA {driver}; \
              update the driver, or set KOPT_CUDA_HOME to a toolkit of CUDA {driver}"
             )),
             _ => error,
-        })?;
+        }
+    })?;
     let function = |kernel| Ok(Box::new(Function::find(&code, kernel)?) as Box<dyn Entry>);
-    let variable = |variable: interface::Variable| code.variable(&variable.symbol).map(|address| (variable, address));
+    let variable =
+        |variable: interface::Variable| code.variable(&variable.symbol).map(|address| (variable, address));
     Ok(Loaded {
         entries: interface.kernels.into_iter().map(function).collect::<Result<_>>()?,
         variables: interface.variables.into_iter().map(variable).collect::<Result<_>>()?,

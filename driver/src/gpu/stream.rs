@@ -41,7 +41,8 @@ pub(super) struct Event {
 
 impl Event {
     pub fn new(context: &Arc<Context>) -> Result<Self> {
-        let handle = context.call("create an event", || cuda::event::create(CUevent_flags::CU_EVENT_DEFAULT))?;
+        let handle =
+            context.call("create an event", || cuda::event::create(CUevent_flags::CU_EVENT_DEFAULT))?;
         Ok(Self { context: context.clone(), handle: handle as _ })
     }
 }
@@ -55,7 +56,9 @@ impl backend::Event for Event {
     fn hold_up(&self, stream: RawStream) -> Result<()> {
         let flags = CUevent_wait_flags::CU_EVENT_WAIT_DEFAULT;
         // SAFETY: both handles are live.
-        self.context.call("wait for an event", || unsafe { cuda::stream::wait_event(stream as _, self.handle as _, flags) })
+        self.context.call("wait for an event", || unsafe {
+            cuda::stream::wait_event(stream as _, self.handle as _, flags)
+        })
     }
 
     fn wait(&self) -> Result<()> {
@@ -74,8 +77,9 @@ impl backend::Event for Event {
     fn since(&self, start: &dyn backend::Event) -> Result<Duration> {
         let start: &Self = (start as &dyn Any).downcast_ref().expect("both events are of one device");
         // SAFETY: both events are live.
-        let milliseconds =
-            self.context.call("read the clock", || unsafe { cuda::event::elapsed(start.handle as _, self.handle as _) })?;
+        let milliseconds = self.context.call("read the clock", || unsafe {
+            cuda::event::elapsed(start.handle as _, self.handle as _)
+        })?;
         Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
 }
@@ -93,7 +97,11 @@ pub(super) struct Graph {
 }
 
 impl Graph {
-    pub fn capture(context: &Arc<Context>, stream: RawStream, work: &mut dyn FnMut() -> Result<()>) -> Result<Self> {
+    pub fn capture(
+        context: &Arc<Context>,
+        stream: RawStream,
+        work: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<Self> {
         // The relaxed mode lets a launch load code, and leaves other threads' calls alone.
         let mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
         // SAFETY: the stream is live.

@@ -9,7 +9,7 @@ use super::arrays::{Arrays, Origin};
 use super::calls::Calls;
 use crate::conversion::kernel_to_gpu::MAX_THREADS;
 use crate::fault::Faults;
-use crate::interface::{self,ArrayType, ElementType, Interface, Kernel, Parameter, ScalarType};
+use crate::interface::{self, ArrayType, ElementType, Interface, Kernel, Parameter, ScalarType};
 use crate::mangle::mangle;
 use crate::program::Program;
 use crate::space::Space;
@@ -32,7 +32,11 @@ pub fn describe<'c>(program: &Program<'c>) -> Result<'c, Interface> {
         })
     };
     let kernels = program.functions().into_iter().filter(|function| function.is_kernel());
-    Ok(Interface { kernels: kernels.map(kernel).collect::<Result<_>>()?, faults: Faults::of(program), variables: program.op.children().into_iter().filter_map(variable).collect() })
+    Ok(Interface {
+        kernels: kernels.map(kernel).collect::<Result<_>>()?,
+        faults: Faults::of(program),
+        variables: program.op.children().into_iter().filter_map(variable).collect(),
+    })
 }
 
 fn variable(op: Op) -> Option<interface::Variable> {

@@ -213,10 +213,9 @@ impl<'a> Checker<'a> {
     #[inline]
     fn compare(&mut self, current: Current, region: usize, class: Class, earlier: [Option<Record>; 2]) {
         for earlier in earlier.into_iter().flatten() {
-            let both_atomic = is_atomic(class) && is_atomic(current.class);
-            if !(both_atomic && self.share_scope(current.site, earlier))
-                && !self.clock.happens_before(earlier.event(), current.thread)
-            {
+            let coexist =
+                is_atomic(class) && is_atomic(current.class) && self.share_scope(current.site, earlier);
+            if !coexist && !self.clock.happens_before(earlier.event(), current.thread) {
                 self.race(current, region, class, earlier);
             }
         }

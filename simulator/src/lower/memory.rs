@@ -102,7 +102,7 @@ impl<'a, 'c> HostMemory<'a, 'c> {
         let Some(signature) = import.and_then(|import| libdevice::signature(import.symbol())) else { return };
         for (operand, kind) in signature.parameters.iter().enumerate() {
             if let Kind::Pointer { bytes: bytes @ 1.. } = *kind {
-                self.dereference(op, operand, Access::plain(bytes.into(), true));
+                self.dereference(op, operand, Access::plain(bytes, true));
             }
         }
     }

@@ -93,7 +93,7 @@ fn excuses(device: &str, error: &kopt::Error) -> bool {
 fn launches(
     device_name: &str,
     device: &kopt::Result<Device>,
-    
+
     module: &Arc<Module>,
     mode: Mode,
 ) -> impl Iterator<Item = Trial> {
