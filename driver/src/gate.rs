@@ -48,7 +48,10 @@ fn check_arguments(device: &Device, parameters: &[Parameter], arguments: &[Argum
     for (position, pair) in parameters.iter().zip(arguments).enumerate() {
         check_argument(device, pair).map_err(|why| format!("argument {position} {why}"))?;
         let is_protected = matches!(pair.1, Argument::Array(array) if array.is_read_only());
-        require!(!is_protected || !pair.0.is_written(), "argument {position} is read-only, and the kernel may write to it");
+        require!(
+            !is_protected || !pair.0.is_written(),
+            "argument {position} is read-only, and the kernel may write to it"
+        );
     }
     Ok(())
 }
@@ -98,7 +101,7 @@ fn check_array(wanted: &ArrayType, array: &Array) -> Result<(), String> {
     );
     let sizes_fit = wanted.shape.iter().zip(shape).all(|(wanted, &size)| fits(*wanted, size as i64));
     require!(sizes_fit, "must have shape {}, but has shape {shape:?}", pattern(&wanted.shape));
-    
+
     if shape.contains(&0) {
         return Ok(());
     }

@@ -158,7 +158,7 @@ impl Kept {
         match *argument {
             Argument::Scalar(scalar) => Self::Scalar(scalar),
             Argument::Array(array) => Self::Array(array.clone()),
-Argument::Bytes(bytes) => Self::Bytes(bytes.into()),
+            Argument::Bytes(bytes) => Self::Bytes(bytes.into()),
         }
     }
 
@@ -166,7 +166,7 @@ Argument::Bytes(bytes) => Self::Bytes(bytes.into()),
         match self {
             Self::Scalar(scalar) => Argument::Scalar(*scalar),
             Self::Array(array) => Argument::Array(array),
-Self::Bytes(bytes) => Argument::Bytes(bytes),
+            Self::Bytes(bytes) => Argument::Bytes(bytes),
         }
     }
 }
