@@ -147,6 +147,12 @@ impl<'m> Printer<'m> {
             }
             parameters.push(slot.with_name(&name));
         }
+        // Nothing calls a kernel, and libNVVM warns of the `noinline` that clang gives each.
+        let inlining: &[_] = if function.is_kernel() {
+            &[]
+        } else {
+            &["noinline", "alwaysinline", "inlinehint", "noduplicate"]
+        };
         // libNVVM removes `convergent` where the body shows that it can.
         // `nobuiltin` keeps it from taking a function named `sqrtf` for C's.
         Ok(format!(
@@ -155,7 +161,7 @@ impl<'m> Printer<'m> {
             signature.result.attributes,
             signature.result.ty,
             commas(parameters),
-            words(&function.attributes(), &["noinline", "alwaysinline", "inlinehint", "noduplicate"]),
+            words(&function.attributes(), inlining),
         ))
     }
 
