@@ -1,7 +1,7 @@
 # make build       target/release/kopt
 # make demo        takes an example through every level, and runs it
 # make test        every check: lint, cargo's tests and lit (also `make lint`, `make test-cargo`, `make test-lit`)
-# make bench       the benchmarks; SUITES='kernels simulator' chooses among them
+# make bench       the benchmarks; SUITES='compile kernels simulator' chooses among them
 # make gpu-bundle  dist/kopt-gpu.tar.xz: the tests and benchmarks, for a machine with a GPU and no Rust;
 #                  CARRY='FILE...' adds files to it
 #
