@@ -3,10 +3,14 @@
 #include "mlir-c/Diagnostics.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Rewrite/PatternApplicator.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -54,6 +58,24 @@ bool koptIsMemoryEffectFree(MlirOperation op) { return isMemoryEffectFree(unwrap
 void koptEraseUnreachableBlocks(MlirOperation op) {
   IRRewriter rewriter(unwrap(op)->getContext());
   (void)eraseUnreachableBlocks(rewriter, unwrap(op)->getRegions());
+}
+
+// Applies upstream's patterns to the sequential scf ops: an op before those in it, and the last of a block first.
+void koptFlattenScf(MlirOperation root) {
+  SmallVector<Operation *> ops;
+  unwrap(root)->walk<WalkOrder::PreOrder, ReverseIterator>([&](Operation *op) {
+    if (isa<scf::ExecuteRegionOp, scf::ForOp, scf::IfOp, scf::IndexSwitchOp, scf::WhileOp>(op))
+      ops.push_back(op);
+    return isa<scf::ForallOp, scf::ParallelOp>(op) ? WalkResult::skip() : WalkResult::advance();
+  });
+  RewritePatternSet list(unwrap(root)->getContext());
+  populateSCFToControlFlowConversionPatterns(list);
+  FrozenRewritePatternSet patterns(std::move(list));
+  PatternApplicator applicator(patterns);
+  applicator.applyDefaultCostModel();
+  PatternRewriter rewriter(unwrap(root)->getContext());
+  for (Operation *op : ops)
+    (void)applicator.matchAndRewrite(op, rewriter);
 }
 
 // Visits each operand that a branch, or an op with regions, forwards, with the value that receives it.

@@ -48,6 +48,7 @@ pub struct PassInfo {
 unsafe extern "C" {
     pub fn koptEmit(severity: MlirDiagnosticSeverity, messages: *const Message, count: usize);
     pub fn koptEraseUnreachableBlocks(op: MlirOperation);
+    pub fn koptFlattenScf(root: MlirOperation);
     pub fn koptForwardedOperands(
         op: MlirOperation,
         visit: extern "C" fn(MlirOpOperand, MlirValue, *mut c_void),

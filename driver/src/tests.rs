@@ -15,6 +15,15 @@ fn assert_refused<T: std::fmt::Debug>(result: Result<T>, words: &str) {
     assert!(message.contains(words), "{message}");
 }
 
+/// A thread's compilations share a context, in which a struct's name would keep its first body.
+#[test]
+fn modules_may_give_one_name_to_different_structs() {
+    for field in ["i32", "f64"] {
+        let text = format!("func.func private @f(!llvm.struct<\"s\", ({field})>)");
+        Module::parse("a.mlir", text).unwrap();
+    }
+}
+
 #[test]
 fn views_read_in_row_major_order() {
     let x = iota(&Device::cpu(), 6);

@@ -6,7 +6,7 @@ use kopt_dialects::Result;
 use kopt_dialects::pass::{self, Pass, Run};
 
 use crate::Arch;
-use crate::conversion::{finalize, kernel_to_gpu, kernel_to_nvvm, math};
+use crate::conversion::{finalize, flatten, kernel_to_gpu, kernel_to_nvvm, math};
 use crate::transforms::{
     check_bounds, check_program, expand_ops, hoist_arrays, normalize, pin_convergent, raise_gpu,
     warn_divergence,
@@ -28,6 +28,7 @@ pub static PASSES: &[&Pass] = &[
     &kernel_to_nvvm::PASS,
     &math::PASS,
     &pin_convergent::PASS,
+    &flatten::PASS,
     &finalize::PASS,
     &warn_divergence::TEST_PASS,
 ];
@@ -89,6 +90,7 @@ const TO_GPU: &[Stage] = &[
 pub const TO_LLVM: &[Stage] = &[
     Stage::new("kernel-pin-convergent-ops"),
     Stage::new("convert-vector-to-llvm").only_for("vector"),
+    Stage::new("kernel-flatten-scf").only_for("scf"),
     Stage::new("convert-scf-to-cf").only_for("scf"),
     Stage::new("convert-to-llvm{filter-dialects=arith,cf,complex,func,index,math,ub}"),
 ];

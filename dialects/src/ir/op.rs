@@ -265,4 +265,9 @@ impl<'c> Op<'c> {
     pub fn erase_unreachable_blocks(self) {
         mlir!(koptEraseUnreachableBlocks(self.raw));
     }
+
+    /// Lowers the sequential `scf` ops nested in this one to `cf`, with upstream's patterns.
+    pub fn flatten_scf(self) {
+        mlir!(koptFlattenScf(self.raw));
+    }
 }

@@ -1,8 +1,10 @@
 //! libNVVM: NVVM IR to PTX. Each compilation has its own program, so threads compile side by side.
 #![allow(unsafe_code)]
 
+use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_void};
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use kopt_passes::Arch;
 
@@ -17,6 +19,8 @@ const INVALID_OPTION: i32 = 7;
 
 pub(crate) struct Nvvm {
     ir_version: [i32; 4],
+    /// The answers that probes have given.
+    supported: Mutex<BTreeMap<Arch, bool>>,
     create: unsafe extern "C" fn(*mut Handle) -> i32,
     destroy: unsafe extern "C" fn(*mut Handle) -> i32,
     add: AddModule,
@@ -36,6 +40,7 @@ impl Nvvm {
             library.function::<IrVersion>(&["nvvmIRVersion"])?(major, minor, debug_major, debug_minor);
             Ok(Self {
                 ir_version,
+                supported: Mutex::default(),
                 create: library.function(&["nvvmCreateProgram"])?,
                 destroy: library.function(&["nvvmDestroyProgram"])?,
                 add: library.function(&["nvvmAddModuleToProgram"])?,
@@ -80,8 +85,10 @@ impl Nvvm {
 
     /// libNVVM reads its switches before the IR, so text that does not parse makes a quick probe.
     pub fn supports(&self, arch: Arch) -> bool {
-        let mut program = Program { nvvm: self, handle: std::ptr::null_mut() };
-        program.build("?", None, &[format!("-arch={}", arch.virtual_name())]) != Err(INVALID_OPTION)
+        *self.supported.lock().unwrap_or_else(PoisonError::into_inner).entry(arch).or_insert_with(|| {
+            let mut program = Program { nvvm: self, handle: std::ptr::null_mut() };
+            program.build("?", None, &[format!("-arch={}", arch.virtual_name())]) != Err(INVALID_OPTION)
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod arrays;
 pub mod finalize;
+pub mod flatten;
 pub mod kernel_to_gpu;
 pub mod kernel_to_nvvm;
 pub mod lanes;
