@@ -85,6 +85,7 @@ pub fn register_upstream() {
     mlir!(mlirRegisterConversionConvertNVVMToLLVMPass());
     mlir!(mlirRegisterConversionConvertToLLVMPass());
     mlir!(mlirRegisterConversionConvertVectorToLLVMPass());
+    mlir!(mlirRegisterConversionLiftControlFlowToSCFPass());
     mlir!(mlirRegisterConversionLowerAffinePass());
     mlir!(mlirRegisterConversionReconcileUnrealizedCastsPass());
     mlir!(mlirRegisterConversionSCFToControlFlowPass());

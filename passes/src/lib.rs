@@ -5,6 +5,7 @@
 pub mod analysis;
 pub mod conversion;
 pub mod debug;
+pub mod facts;
 pub mod fault;
 pub mod interface;
 pub mod libdevice;
@@ -12,6 +13,7 @@ pub mod llvm;
 mod lower;
 pub mod mangle;
 pub mod nvvm_ir;
+pub mod optimizer;
 pub mod pipeline;
 pub mod program;
 mod source;

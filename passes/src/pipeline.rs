@@ -22,6 +22,7 @@ pub static PASSES: &[&Pass] = &[
     &warn_divergence::PASS,
     &normalize::PASS,
     &check_bounds::PASS,
+    &crate::optimizer::PIPELINE,
     &hoist_arrays::PASS,
     &kernel_to_gpu::PASS,
     &expand_ops::PASS,

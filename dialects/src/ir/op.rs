@@ -151,6 +151,14 @@ impl<'c> Op<'c> {
         mlir!(mlirOperationRemoveAttributeByName(self.raw, lend(name)));
     }
 
+    /// Each attribute, after the identity of its name.
+    pub fn attributes(self) -> impl Iterator<Item = (*const c_void, Attr<'c>)> {
+        (0..mlir!(mlirOperationGetNumAttributes(self.raw))).map(move |index| {
+            let named = mlir!(mlirOperationGetAttribute(self.raw, index));
+            (named.name.ptr, Attr::wrap(named.attribute))
+        })
+    }
+
     /// Whether the op's `fastmath` flags allow approximate functions.
     pub fn allows_approximation(self) -> bool {
         let flags = self.attribute("fastmath").map(|flags| flags.to_string()).unwrap_or_default();
@@ -202,6 +210,10 @@ impl<'c> Op<'c> {
 
     pub fn next(self) -> Option<Self> {
         Self::wrap(mlir!(mlirOperationGetNextInBlock(self.raw))).non_null()
+    }
+
+    pub fn is_ancestor_of(self, other: Self) -> bool {
+        successors(Some(other), |op| op.parent()).any(|op| op == self)
     }
 
     pub fn regions(self) -> impl Iterator<Item = Region<'c>> {

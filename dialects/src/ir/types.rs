@@ -270,10 +270,37 @@ impl<'c> Type<'c> {
     }
 }
 
-impl MemRef<'_> {
+impl<'c> MemRef<'c> {
     /// Reads a size, a stride or an offset as MLIR stores it.
     pub fn known(number: i64) -> Option<i64> {
         (number != DYNAMIC).then_some(number)
+    }
+
+    /// The type with these parts.
+    pub fn to_type(&self) -> Type<'c> {
+        let stored =
+            |numbers: &[Option<i64>]| Vec::from_iter(numbers.iter().map(|number| number.unwrap_or(DYNAMIC)));
+        let (shape, none) = (stored(&self.shape), mlir!(mlirAttributeGetNull()));
+        let layout = match &self.layout {
+            Layout::Strided { strides, offset } => {
+                let (cx, strides) = (self.element.cx().raw, stored(strides));
+                mlir!(mlirStridedLayoutAttrGet(
+                    cx,
+                    offset.unwrap_or(DYNAMIC),
+                    strides.len() as isize,
+                    strides.as_ptr()
+                ))
+            }
+            Layout::Identity | Layout::Other => none,
+        };
+        let space = self.memory_space.map_or(none, |space| space.raw);
+        Type::wrap(mlir!(mlirMemRefTypeGet(
+            self.element.raw,
+            shape.len() as isize,
+            shape.as_ptr(),
+            layout,
+            space
+        )))
     }
 
     pub fn rank(&self) -> usize {

@@ -163,7 +163,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn access(&mut self, current: Current, address: u64, bytes: u64, unchanged: impl Fn() -> bool) {
         let Some(region) = self.shadows.iter().position(|shadow| shadow.addresses.contains(&address)) else {
             return;
@@ -177,7 +177,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn touch(
         &mut self,
         current: Current,
@@ -194,25 +194,32 @@ impl<'a> Checker<'a> {
             }
             self.race(current, region, Class::Write, write);
         }
-        let updates = self.shadows[region].get(Class::AtomicWrite, cell);
-        if region == SHARED && current.reads && write.or(updates[0]).is_none() {
+        if region == SHARED
+            && current.reads
+            && write.or_else(|| self.shadows[region].get(Class::AtomicWrite, cell)[0]).is_none()
+        {
             self.uninitialised(current.thread, current.site, "shared");
         }
-        self.compare(current, region, Class::AtomicWrite, updates);
+        self.compare(current, region, cell, Class::AtomicWrite);
         if matches!(current.class, Class::Write | Class::AtomicWrite) {
-            for class in [Class::Read, Class::AtomicRead] {
-                self.compare(current, region, class, self.shadows[region].get(class, cell));
-            }
+            self.compare(current, region, cell, Class::Read);
+            self.compare(current, region, cell, Class::AtomicRead);
         }
-        match self.slot(current, self.shadows[region].get(current.class, cell)) {
-            Some(slot) => self.shadows[region].set(current.class, slot, cell, record),
-            None => Ok(()),
-        }
+        let slot = match current.class {
+            Class::Write => Some(0),
+            class => self.slot(current, self.shadows[region].get(class, cell)),
+        };
+        slot.map_or(Ok(()), |slot| self.shadows[region].set(current.class, slot, cell, record))
     }
 
-    #[inline]
-    fn compare(&mut self, current: Current, region: usize, class: Class, earlier: [Option<Record>; 2]) {
-        for earlier in earlier.into_iter().flatten() {
+    /// Reports each of the cell's records of that class that nothing orders before the access.
+    #[inline(always)]
+    fn compare(&mut self, current: Current, region: usize, cell: usize, class: Class) {
+        if !self.shadows[region].has(class) {
+            return;
+        }
+        for earlier in self.shadows[region].get(class, cell) {
+            let Some(earlier) = earlier else { return };
             let coexist =
                 is_atomic(class) && is_atomic(current.class) && self.share_scope(current.site, earlier);
             if !coexist && !self.clock.happens_before(earlier.event(), current.thread) {
@@ -232,10 +239,10 @@ impl<'a> Checker<'a> {
     }
 
     /// Which of a cell's two records of its class the access replaces, if any.
-    #[inline]
+    #[inline(always)]
     fn slot(&mut self, current: Current, records: [Option<Record>; 2]) -> Option<usize> {
         let [Some(first), second] = records else { return Some(0) };
-        if current.class == Class::Write || self.clock.is_plainly_before(first.event(), current.thread) {
+        if self.clock.is_plainly_before(first.event(), current.thread) {
             return Some(0);
         }
         // The further apart two threads are, the fewer ops can order both before a third.

@@ -1,10 +1,12 @@
 //! The last accesses to each cell of an allocation.
 
 use std::io;
+use std::num::NonZeroU64;
 use std::ops::Range;
 
+use memmap2::{Advice, MmapMut};
+
 use super::order::Event;
-use crate::buffer::Buffer;
 use crate::site::SiteId;
 
 /// The kinds of access that are remembered apart.
@@ -18,7 +20,10 @@ pub enum Class {
 
 /// An access in one word: the time, the thread, and the site. No time is 0, so 0 is no access.
 #[derive(Clone, Copy)]
-pub struct Record(u64);
+pub struct Record(NonZeroU64);
+
+/// One record for each cell. Only the pages that are touched take memory.
+struct Plane(MmapMut);
 
 /// How many sites a record can tell apart.
 pub const MAX_SITES: usize = 1 << 22;
@@ -28,20 +33,21 @@ pub struct Shadow {
     pub addresses: Range<u64>,
     /// A cell has `1 << shift` bytes: the most that every access so far is a whole number of.
     shift: u32,
-    planes: [[Option<Buffer>; 2]; 4],
+    planes: [[Option<Plane>; 2]; 4],
 }
 
 impl Record {
     pub fn new(event: Event, site: SiteId) -> Self {
-        Self(u64::from(event.time) << 32 | (event.thread as u64) << 22 | u64::from(site))
+        let word = u64::from(event.time) << 32 | (event.thread as u64) << 22 | u64::from(site);
+        Self(NonZeroU64::new(word).expect("time starts at 1"))
     }
 
     pub fn event(self) -> Event {
-        Event { time: (self.0 >> 32) as u32, thread: (self.0 as u32 >> 22) as usize }
+        Event { time: (self.0.get() >> 32) as u32, thread: (self.0.get() as u32 >> 22) as usize }
     }
 
     pub fn site(self) -> SiteId {
-        self.0 as SiteId % MAX_SITES as SiteId
+        self.0.get() as SiteId % MAX_SITES as SiteId
     }
 }
 
@@ -53,7 +59,7 @@ impl Shadow {
     /// Forgets every access, and moves to another allocation of the same size.
     pub fn reuse(&mut self, addresses: Range<u64>) {
         self.addresses = addresses;
-        self.planes.iter().flatten().flatten().for_each(|plane| plane.fill(0));
+        self.planes.iter_mut().flatten().flatten().for_each(|plane| plane.0.fill(0));
     }
 
     /// The cells that an access covers exactly.
@@ -67,20 +73,27 @@ impl Shadow {
         Ok((offset >> self.shift) as usize..((offset + bytes) >> self.shift) as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, class: Class, cell: usize) -> [Option<Record>; 2] {
-        let [first, second] = &self.planes[class as usize];
-        [first, second].map(|plane| Some(load(plane.as_ref()?, cell)).filter(|record| record.0 != 0))
+        let record = |slot: usize| {
+            NonZeroU64::new(self.planes[class as usize][slot].as_ref()?.words()[cell]).map(Record)
+        };
+        [record(0), record(1)]
     }
 
-    #[inline]
+    /// Whether any cell has a record of the class. The first plane is always the first to be made.
+    #[inline(always)]
+    pub fn has(&self, class: Class) -> bool {
+        self.planes[class as usize][0].is_some()
+    }
+
+    #[inline(always)]
     pub fn set(&mut self, class: Class, slot: usize, cell: usize, record: Record) -> io::Result<()> {
-        let count = self.count();
         let plane = match &mut self.planes[class as usize][slot] {
             Some(plane) => plane,
-            absent => absent.insert(Buffer::zeros(count * size_of::<Record>())?),
+            absent => absent.insert(Plane::new(&self.addresses, self.shift)?),
         };
-        store(plane, cell, record);
+        plane.words_mut()[cell] = record.0.get();
         Ok(())
     }
 
@@ -88,26 +101,37 @@ impl Shadow {
     fn split_cells(&mut self, shift: u32) -> io::Result<()> {
         let ratio = 1 << (self.shift - shift);
         self.shift = shift;
-        let count = self.count();
         for plane in self.planes.iter_mut().flatten().flatten() {
-            let finer = Buffer::zeros(count * size_of::<Record>())?;
-            (0..count).for_each(|cell| store(&finer, cell, load(plane, cell / ratio)));
+            let mut finer = Plane::new(&self.addresses, shift)?;
+            finer
+                .words_mut()
+                .chunks_mut(ratio)
+                .zip(plane.words())
+                .for_each(|(parts, whole)| parts.fill(*whole));
             *plane = finer;
         }
         Ok(())
     }
+}
 
-    fn count(&self) -> usize {
-        (self.addresses.end - self.addresses.start).div_ceil(1 << self.shift) as usize
+impl Plane {
+    #[cold]
+    fn new(addresses: &Range<u64>, shift: u32) -> io::Result<Self> {
+        let map = MmapMut::map_anon(
+            (addresses.end - addresses.start).div_ceil(1 << shift) as usize * size_of::<u64>(),
+        )?;
+        // It is only advice, which a system without huge pages refuses.
+        let _ = map.advise(Advice::HugePage);
+        Ok(Self(map))
     }
-}
 
-fn load(plane: &Buffer, cell: usize) -> Record {
-    let mut bytes = [0; size_of::<Record>()];
-    plane.read(cell * bytes.len(), &mut bytes);
-    Record(u64::from_ne_bytes(bytes))
-}
+    #[inline(always)]
+    fn words(&self) -> &[u64] {
+        bytemuck::cast_slice(&self.0)
+    }
 
-fn store(plane: &Buffer, cell: usize, record: Record) {
-    plane.write(cell * size_of::<Record>(), &record.0.to_ne_bytes());
+    #[inline(always)]
+    fn words_mut(&mut self) -> &mut [u64] {
+        bytemuck::cast_slice_mut(&mut self.0)
+    }
 }

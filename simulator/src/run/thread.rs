@@ -154,6 +154,7 @@ impl<'a> Thread<'a> {
 
 /// For compiled code.
 impl Thread<'_> {
+    #[inline(always)]
     fn act(&self, site: SiteId, words: [u64; 3]) -> u64 {
         match &self.grid.program.sites[site as usize].action {
             Action::Wait(wait) => return self.wait(site, *wait, words),
@@ -269,6 +270,7 @@ impl Thread<'_> {
     }
 
     /// `describe` takes the block's number.
+    #[cold]
     fn fail(&self, site: SiteId, describe: impl FnOnce(u64) -> Diagnostic) -> ! {
         let ([x, y, z], [width, height, _]) = (self.registers.block_id.get(), self.registers.grid_dim);
         let block = (z * height + y) * width + x;

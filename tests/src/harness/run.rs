@@ -8,6 +8,7 @@ use libtest_mimic::Failed;
 
 use super::array::{Array, Layout, Mismatch};
 use super::case::{Argument, Case, Results};
+use super::trials::in_turn;
 
 /// How many wrong elements a failure lists.
 const SHOWN: usize = 4;
@@ -16,6 +17,13 @@ pub fn run(case: &Case, program: &Program, device: &Device) -> Result<(), Failed
     if let Some(earlier) = &case.earlier {
         run(earlier, program, device)?;
     }
+    let results = in_turn(device, |device| execute(case, program, device))?;
+    compare(case, &results)?;
+    case.property.iter().for_each(|property| property(&results));
+    Ok(())
+}
+
+fn execute(case: &Case, program: &Program, device: &Device) -> Result<Results, Failed> {
     let upload = |(position, array): (usize, &Array)| {
         let bytes = array.element.encode(&array.before);
         Ok((position, kopt::Array::from_bytes(device, array.seen_as, &[array.length()], &bytes)?))
@@ -23,10 +31,7 @@ pub fn run(case: &Case, program: &Program, device: &Device) -> Result<(), Failed
     let arrays: BTreeMap<_, _> = case.arrays().map(upload).collect::<kopt::Result<_>>()?;
     judge(launch(case, program, &arrays).and_then(|()| device.synchronize()), &case.failure)?;
     let download = |(position, array): (usize, kopt::Array)| Ok((position, array.to_bytes()?));
-    let results = Results(arrays.into_iter().map(download).collect::<kopt::Result<_>>()?);
-    compare(case, &results)?;
-    case.property.iter().for_each(|property| property(&results));
-    Ok(())
+    Ok(Results(arrays.into_iter().map(download).collect::<kopt::Result<_>>()?))
 }
 
 fn launch(case: &Case, program: &Program, arrays: &BTreeMap<usize, kopt::Array>) -> kopt::Result<()> {

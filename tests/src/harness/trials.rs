@@ -111,7 +111,7 @@ fn launches(
             has_no_warning(program.diagnostics())?;
             let (name, recipe) = &module.cases[index];
             let case = recipe(Case::new(name));
-            in_turn(device, |device| run(&case, program, device))
+            run(&case, program, device)
         })
     })
 }
