@@ -1,0 +1,54 @@
+"""Compiles Python functions to the `kernel` dialect.
+
+A kernel's parameters are its arguments in order, with each tuple flattened and each `None` left out. An array of
+layout `C` has the identity layout; one of layout `F` has a first stride of 1; one of layout `A` has any strides.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from kopt.cuda.compiler.functions import Compiled, ExternFunction, JitOptions, Jitted, declare_device
+from kopt.cuda.compiler.signatures import parse_signature, typeof
+from kopt.cuda.compiler.source import PrecisionWarning, TypingError
+from kopt.types import Type
+
+__all__ = [
+    "Compiled",
+    "ExternFunction",
+    "JitOptions",
+    "Jitted",
+    "PrecisionWarning",
+    "TypingError",
+    "compile_device",
+    "compile_kernel",
+    "declare_device",
+    "parse_signature",
+    "typeof",
+]
+
+
+def compile_kernel(function: Callable[..., Any], args: Sequence[Type], options: JitOptions) -> Compiled:
+    """A module with one kernel. Parameters past the end of `args` take their default values."""
+    from kopt.cuda.compiler.program import Program
+
+    return Program(function, options).kernel(tuple(args))
+
+
+def compile_device(
+    function: Callable[..., Any],
+    args: Sequence[Type],
+    options: JitOptions,
+    return_type: Type | None = None,
+    abi: str = "numba",
+    name: str | None = None,
+) -> Compiled:
+    """A module that exports one device function, as `name` or else under its own.
+
+    With `abi="c"` it returns its result. With `abi="numba"` it returns a status of 0, and stores its result
+    through a first pointer.
+    """
+    from kopt.cuda.compiler.program import Program
+
+    return Program(function, options).export(tuple(args), return_type, abi, name)

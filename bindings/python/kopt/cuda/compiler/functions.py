@@ -1,0 +1,75 @@
+"""The functions that a kernel can call, and what compiling one gives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from kopt.cuda.compiler.signatures import parse_signature
+from kopt.types import Signature, Type, void
+
+if TYPE_CHECKING:
+    from kopt import Module
+
+
+class JitOptions(NamedTuple):
+    """The options of `cuda.jit` that shape the module. The others belong to `kopt.Options`."""
+
+    fastmath: bool = False
+    #: Division by zero is an error, as in Python.
+    debug: bool = False
+    #: Files and objects to link, which come back in `Compiled.links`.
+    link: tuple[Any, ...] = ()
+    max_registers: int | None = None
+    #: The most threads in a block, alone or with the fewest blocks on a multiprocessor.
+    launch_bounds: int | tuple[int, ...] | None = None
+
+
+class Jitted:
+    """The base class of what `cuda.jit` returns. A kernel may call any instance as a device function."""
+
+    py_func: Callable[..., Any]
+    jit_options: JitOptions = JitOptions()
+    #: The signatures given to `cuda.jit`. If there are any, a call converts its arguments to the nearest.
+    declared: Sequence[Signature] = ()
+
+
+class Compiled(NamedTuple):
+    """A function as a module."""
+
+    module: Module
+    #: The name of the kernel, or of the export.
+    name: str
+    return_type: Type
+    #: What this function, its callees and their `declare_device`s ask to link.
+    links: tuple[Any, ...]
+
+
+class ExternFunction:
+    """A device function that linked code defines."""
+
+    def __init__(self, name: str, sig: Signature, link: tuple[Any, ...], abi: str) -> None:
+        self.name, self.sig, self.link, self.abi = name, sig, link, abi
+
+    def __repr__(self) -> str:
+        return f"<device function {self.name}: {self.sig}>"
+
+    def __call__(self, *arguments: Any) -> Any:
+        raise RuntimeError(f"{self.name} can be called only from a kernel or a device function")
+
+
+def declare_device(name: str, sig: Any, link: Any = None, abi: str = "numba") -> ExternFunction:
+    """Declares a device function that `link`, or the calling kernel's `link`, defines.
+
+    With `abi="c"` it returns its result. With `abi="numba"` it returns a status, 0 for success, and stores its
+    result through a first pointer.
+    """
+    check_abi(abi)
+    signature = parse_signature(sig)
+    links = () if link is None else tuple(link) if isinstance(link, list | tuple | set) else (link,)
+    return ExternFunction(name, Signature(signature.return_type or void, signature.args), links, abi)
+
+
+def check_abi(abi: str) -> None:
+    if abi not in ("c", "numba"):
+        raise ValueError(f"abi is 'c' or 'numba', not {abi!r}")
