@@ -27,6 +27,8 @@
 //! shared between threads. Each stage of a compilation is a [`tracing`](https://docs.rs/tracing) span.
 #![warn(missing_docs)]
 
+pub mod build;
+
 pub use kopt_dialects::{Diagnostic, Severity, SourceLocation};
 pub use kopt_driver::{
     Argument, Array, Artifact, DebugInfo, Device, Dim3, Element, Error, ErrorKind, Event, Graph, Kernel,

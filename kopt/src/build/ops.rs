@@ -1,0 +1,319 @@
+//! Ops: constants, those that are built by name, and those that carry text.
+
+use half::{bf16, f16};
+
+use super::literal::{self, list, quote};
+use super::table::{Family, Slot};
+use super::tree::{Known, Op, Statement};
+use super::{Builder, Step, Type, Value};
+use crate::{ElementType, Scalar, ScalarType};
+
+impl Builder {
+    /// Builds any op by its name and keywords, and returns its results.
+    ///
+    /// `op` is MLIR's name, then the keyword that the op needs, then any options as `name=value`. Operands are in
+    /// MLIR's order, an array followed by its indices. `result` is the type of a result that they do not determine.
+    ///
+    /// | ops | for example | operands | `result` |
+    /// |---|---|---|---|
+    /// | `kernel` | `kernel.global_id x`, `kernel.shuffle xor width=8`, `kernel.atomic add scope=block order=acq_rel` | as in the dialect's reference | |
+    /// | `kernel.shared_array`, `dynamic_shared`, `local_array` | `kernel.shared_array alignment=16` | | the array |
+    /// | `arith`, `math`, `complex` | `arith.cmpi slt`, `arith.addi overflow=nsw`, `math.sin fastmath=afn,nnan` | as in MLIR | for a conversion |
+    /// | `vector.from_elements`, `extract`, `insert` | `vector.insert 2` | lanes; vector; lane, vector | |
+    /// | `vector.broadcast`, `bitcast`, `load`, `store` | `vector.load alignment=16` | as in MLIR | the vector, but for `store` |
+    /// | `memref.load`, `store`, `copy` | | as in MLIR | |
+    /// | `memref.dim`, `memref.stride` | `memref.dim 0` | array | |
+    /// | `memref.subview` | `memref.subview at range all`, a word for each dimension | array; an index for each `at`; start, length and step for each `range` | |
+    /// | `memref.reinterpret_cast` | | array, new sizes, new strides; the first element stays | |
+    /// | `memref.view` | | array of i8, offset in bytes, dynamic sizes | the array |
+    /// | `memref.cast` | | array | the array |
+    /// | `llvm.ptrtoint`, `inttoptr`, `load`, `store` | | as in MLIR | but for `store` |
+    ///
+    /// Constants, tables, calls, printing, assertions and inline PTX have methods of their own.
+    pub fn apply(&mut self, op: &str, operands: &[Value], result: Option<Type>) -> Vec<Value> {
+        self.attempt(|b| {
+            let mut words = op.split_whitespace();
+            let (name, words) = (words.next().unwrap_or_default(), Vec::from_iter(words));
+            let types = b.operands(operands)?;
+            result.iter().try_for_each(Type::check)?;
+            let values = match Family::of(name) {
+                Some(family) => {
+                    let named = |rule| format!("'{name}' {rule}");
+                    let properties = family.properties(&words).map_err(named)?;
+                    let results = infer(family, &types, result.as_ref()).map_err(named)?;
+                    b.emit(name, properties, operands, &results)?
+                }
+                None => vec![b.view(name, &words, operands, result.as_ref())?],
+            };
+            let made = Vec::from_iter(values.iter().map(|value| &b.values[value.index()].ty));
+            if let Some(result) = result.filter(|result| made != [result]) {
+                return Err(format!("'{name}' gives ({}), not {result}", list(made)));
+            }
+            b.learn(name, operands, &values);
+            Ok(values)
+        })
+    }
+
+    /// [`apply`](Self::apply) without a type, for the first result. An op that has none gives a value for nothing.
+    pub fn op(&mut self, op: &str, operands: &[Value]) -> Value {
+        self.apply(op, operands, None).first().copied().unwrap_or_default()
+    }
+
+    /// [`apply`](Self::apply) for a conversion of `value` to `ty`, such as `arith.sitofp`.
+    pub fn convert(&mut self, op: &str, value: Value, ty: Type) -> Value {
+        self.apply(op, &[value], Some(ty)).first().copied().unwrap_or_default()
+    }
+
+    /// A constant of any element type, bit for bit.
+    pub fn constant(&mut self, value: impl Into<Scalar>) -> Value {
+        let value = value.into();
+        self.attempt(|b| {
+            let ty = Type::from(value.element());
+            ty.check()?;
+            let ((name, properties), is_integer) = (literal::constant(value), ty.integer_bits().is_some());
+            let result = b.emit_one(name, properties, &[], ty)?;
+            if is_integer {
+                b.values[result.index()].known = Known::Constant(literal::signed(value.bytes()));
+            }
+            Ok(result)
+        })
+    }
+
+    /// A constant of type `index`.
+    pub fn index(&mut self, value: i64) -> Value {
+        self.attempt(|b| {
+            let result =
+                b.emit_one("arith.constant", format!("value = {value} : index"), &[], Type::Index)?;
+            b.values[result.index()].known = Known::Constant(value);
+            Ok(result)
+        })
+    }
+
+    /// A constant of an integer type, which must hold `value` as a signed or an unsigned number.
+    pub fn integer(&mut self, ty: Type, value: i64) -> Value {
+        self.attempt(|b| {
+            let bits = ty.integer_bits().ok_or_else(|| format!("{ty} is not an integer type"))?;
+            if !(-1 << (bits - 1)..1 << bits).contains(&i128::from(value)) {
+                return Err(format!("{value} does not fit {ty}"));
+            }
+            let Type::Element(element) = ty else { return Ok(b.index(value)) };
+            let scalar = Scalar::from_bytes(element, &value.to_le_bytes()[..element.size()]);
+            Ok(b.constant(scalar.expect("the bytes fill the type")))
+        })
+    }
+
+    /// A constant of a float type: `value`, rounded to nearest.
+    pub fn float(&mut self, ty: Type, value: f64) -> Value {
+        self.attempt(|b| match ty {
+            Type::Element(ElementType { scalar, lanes: None }) => match scalar {
+                ScalarType::F16 => Ok(b.constant(f16::from_f32(round_to_odd(value)))),
+                ScalarType::BF16 => Ok(b.constant(bf16::from_f32(round_to_odd(value)))),
+                ScalarType::F32 => Ok(b.constant(value as f32)),
+                ScalarType::F64 => Ok(b.constant(value)),
+                _ => Err(format!("{ty} is not a float type")),
+            },
+            _ => Err(format!("{ty} is not a float type")),
+        })
+    }
+
+    /// A table in constant memory: an array with a static shape, whose elements are `bytes` in row-major order.
+    pub fn table(&mut self, ty: Type, bytes: &[u8]) -> Value {
+        self.attempt(|b| {
+            let properties = format!("value = {} : {ty}", literal::dense(&ty, Some(bytes))?);
+            b.emit_one("kernel.const_array", properties, &[], ty)
+        })
+    }
+
+    /// Prints on the host's standard output, as C's `printf` does.
+    pub fn printf(&mut self, format: &str, values: &[Value]) {
+        self.attempt(|b| b.emit("kernel.printf", format!("format = {}", quote(format)), values, &[]));
+    }
+
+    /// Ends the thread, and reports `message` to the host, unless `condition` holds.
+    /// If there are `values`, which are indices, each takes the place of a `{}`.
+    pub fn assert(&mut self, condition: Value, message: &str, values: &[Value]) {
+        let operands = [&[condition], values].concat();
+        self.attempt(|b| b.emit("kernel.assert", format!("message = {}", quote(message)), &operands, &[]));
+    }
+
+    /// Inline PTX, which only a GPU runs. `$0`, `$1` and so on are the results and then the operands, and
+    /// `constraints` are LLVM's, as in `=r,r`. Unless it has `side_effects`, it may be moved, merged or dropped.
+    pub fn asm(
+        &mut self,
+        ptx: &str,
+        constraints: &str,
+        operands: &[Value],
+        results: &[Type],
+        side_effects: bool,
+    ) -> Vec<Value> {
+        let mut values = self.attempt(|b| {
+            let types = b.operands(operands)?;
+            results.iter().try_for_each(Type::check)?;
+            if let Some(ty) = types.iter().chain(results).find(|ty| {
+                matches!(ty, Type::Index | Type::Array { .. })
+                    || part(ty).is_some_and(|_| lanes(ty).is_none())
+            }) {
+                return Err(format!("inline PTX works on integers, floats, vectors and pointers, not {ty}"));
+            }
+            let effects = if side_effects { ", has_side_effects" } else { "" };
+            let properties =
+                format!("asm_string = {}, constraints = {}{effects}", quote(ptx), quote(constraints));
+            if results.len() < 2 {
+                return b.emit("llvm.inline_asm", properties, operands, results);
+            }
+            // Several results come as a struct, for which there is no `Type`.
+            let (all, record) = (b.new_value(Type::Pointer)?, format!("!llvm.struct<({})>", list(results)));
+            b.record(
+                "llvm.inline_asm",
+                properties,
+                operands,
+                &[all],
+                format!("({}) -> {record}", list(types)),
+            )?;
+            let field = |(index, ty): (usize, &Type)| {
+                let (value, position) = (b.new_value(ty.clone())?, format!("position = array<i64: {index}>"));
+                b.record("llvm.extractvalue", position, &[all], &[value], format!("({record}) -> {ty}"))?;
+                Ok(value)
+            };
+            results.iter().enumerate().map(field).collect()
+        });
+        values.resize(results.len(), Value::default());
+        values
+    }
+
+    pub(super) fn emit(
+        &mut self,
+        name: &str,
+        properties: String,
+        operands: &[Value],
+        results: &[Type],
+    ) -> Step<Vec<Value>> {
+        let signature = format!("({}) -> ({})", list(self.operands(operands)?), list(results));
+        let results = results.iter().map(|ty| self.new_value(ty.clone())).collect::<Step<Vec<_>>>()?;
+        self.record(name, properties, operands, &results, signature)?;
+        Ok(results)
+    }
+
+    pub(super) fn emit_one(
+        &mut self,
+        name: &str,
+        properties: String,
+        operands: &[Value],
+        result: Type,
+    ) -> Step<Value> {
+        Ok(self.emit(name, properties, operands, &[result])?[0])
+    }
+
+    fn record(
+        &mut self,
+        name: &str,
+        properties: String,
+        operands: &[Value],
+        results: &[Value],
+        signature: String,
+    ) -> Step {
+        let (name, operands, results) = (name.to_owned(), operands.to_vec(), results.to_vec());
+        self.push(Statement::Op(Op { name, properties, operands, results, signature, location: self.here }))
+    }
+
+    /// Notes enough for a grid-stride loop to be seen to count up.
+    fn learn(&mut self, name: &str, operands: &[Value], results: &[Value]) {
+        let &[result] = results else { return };
+        let is_wide = self.values[result.index()].ty.integer_bits() == Some(64);
+        self.values[result.index()].known = match name {
+            "kernel.block_dim" | "kernel.grid_dim" | "kernel.grid_size" | "kernel.warp_size" => {
+                Known::Positive
+            }
+            "arith.index_cast" | "arith.extsi" if is_wide && self.type_of(operands[0]) != Some(&Type::I1) => {
+                self.known(operands[0])
+            }
+            _ => Known::Nothing,
+        };
+    }
+}
+
+/// Checks the operands against the family's, and gives the types of the results. A refusal follows the op's name.
+fn infer(family: &Family, operands: &[Type], given: Option<&Type>) -> Step<Vec<Type>> {
+    let refusal =
+        || format!("takes ({}), not ({})", list(family.operands.iter().map(describe)), list(operands));
+    let (mut rest, mut ts) = (operands, Vec::new());
+    for &slot in family.operands {
+        let (first, others) = rest.split_first().ok_or_else(refusal)?;
+        rest = others;
+        match (slot, first) {
+            (Slot::T, _) => ts.push(first.clone()),
+            (Slot::Several, _) => ts.extend([first].into_iter().chain(std::mem::take(&mut rest)).cloned()),
+            (Slot::Cell, Type::Array { element, shape, .. }) if rest == vec![Type::Index; shape.len()] => {
+                ts.push((*element).into());
+                rest = &[];
+            }
+            _ if slot == Slot::Any || fixed(slot).as_ref() == Some(first) => {}
+            _ => return Err(refusal()),
+        }
+    }
+    if !rest.is_empty() || ts.iter().any(|t| *t != ts[0]) {
+        return Err(refusal());
+    }
+    let result = |&slot: &Slot| {
+        let ty = match (slot, ts.first()) {
+            (Slot::Given, _) => {
+                return given.cloned().ok_or_else(|| "needs the type of its result".to_owned());
+            }
+            (Slot::T, t) => t.cloned(),
+            (Slot::Booleans, Some(t)) => Some(ElementType { scalar: ScalarType::I1, lanes: lanes(t) }.into()),
+            (Slot::Part, Some(t)) => part(t),
+            (Slot::Complex, Some(t)) => {
+                [Type::COMPLEX64, Type::COMPLEX128].into_iter().find(|ty| part(ty).as_ref() == Some(t))
+            }
+            (Slot::Vector, Some(&Type::Element(ElementType { scalar, lanes: None }))) => {
+                u8::try_from(ts.len()).ok().map(|lanes| ElementType { scalar, lanes: Some(lanes) }.into())
+            }
+            _ => fixed(slot),
+        };
+        ty.filter(|ty| ty.check().is_ok()).ok_or_else(|| format!("cannot take ({})", list(operands)))
+    };
+    family.results.iter().map(result).collect()
+}
+
+fn fixed(slot: Slot) -> Option<Type> {
+    match slot {
+        Slot::I1 => Some(Type::I1),
+        Slot::I32 => Some(Type::I32),
+        Slot::Index => Some(Type::Index),
+        Slot::Pointer => Some(Type::Pointer),
+        _ => None,
+    }
+}
+
+fn describe(&slot: &Slot) -> String {
+    match slot {
+        Slot::T => "T".into(),
+        Slot::Cell => "an array of T, an index for each dimension".into(),
+        Slot::Several => "T, …".into(),
+        _ => fixed(slot).map_or("a value".into(), |ty| ty.to_string()),
+    }
+}
+
+fn lanes(ty: &Type) -> Option<u8> {
+    if let Type::Element(element) = ty { element.lanes } else { None }
+}
+
+/// The lane of a vector, or the part of a complex number.
+fn part(ty: &Type) -> Option<Type> {
+    match *ty {
+        Type::Element(ElementType { scalar, lanes: Some(_) }) => Some(scalar.into()),
+        Type::Element(ElementType { scalar: ScalarType::Complex64, .. }) => Some(Type::F32),
+        Type::Element(ElementType { scalar: ScalarType::Complex128, .. }) => Some(Type::F64),
+        _ => None,
+    }
+}
+
+/// The f32 that rounds to a half as `value` does. Rounding to nearest twice could land on a tie, and go the wrong way.
+fn round_to_odd(value: f64) -> f32 {
+    let nearest = value as f32;
+    if f64::from(nearest) == value || value.is_nan() {
+        return nearest;
+    }
+    let truncated = nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs());
+    f32::from_bits(truncated | 1)
+}
