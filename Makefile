@@ -15,7 +15,7 @@ OUT := $(CARGO_TARGET_DIR)/$(PROFILE:dev=debug)
 VENV := .venv/bin
 PEERS := $(abspath $(CARGO_TARGET_DIR))/peers
 
-.PHONY: build demo test lint test-cargo test-lit bench gpu-bundle setup setup-tests
+.PHONY: extension test-python build demo test lint test-cargo test-lit bench gpu-bundle setup setup-tests
 .NOTPARALLEL:
 
 build: setup
@@ -24,7 +24,7 @@ build: setup
 demo: build
 	@scripts/demo.sh $(OUT)/kopt
 
-test: lint test-cargo test-lit
+test: lint test-cargo test-lit test-python
 
 lint: setup-tests
 	$(CARGO) fmt --all --check
@@ -39,6 +39,14 @@ test-cargo: setup-tests
 test-lit: setup-tests
 	$(CARGO) build --bin kopt
 	$(VENV)/lit --succinct --verbose --show-unsupported --param kopt=$(CARGO_TARGET_DIR)/debug/kopt lit
+
+# The package then imports from the checkout, with bindings/python on PYTHONPATH.
+extension: setup-tests
+	$(CARGO) build --workspace --lib
+	ln -sf $(abspath $(CARGO_TARGET_DIR))/debug/lib_native.so bindings/python/kopt/_native.abi3.so
+
+test-python: extension
+	PYTHONPATH=$(CURDIR)/bindings/python $(VENV)/python -m pytest $(PYTEST)
 
 bench: setup $(PEERS)/requirements.txt
 	$(CARGO) build --profile $(PROFILE) --bin kopt-bench

@@ -14,7 +14,9 @@
 
 using namespace mlir;
 
-extern "C" bool kopt_verify_op(MlirOperation op);
+// Hidden, so that a shared library that embeds kopt does not export it.
+extern "C" __attribute__((visibility("hidden")))
+bool kopt_verify_op(MlirOperation op);
 
 namespace kopt::kernel {
 template <typename Op> struct Convergent : OpTrait::TraitBase<Op, Convergent> {};

@@ -38,5 +38,5 @@ pub use link::Link;
 pub use module::Module;
 pub use options::{DebugInfo, OptLevel, Options};
 pub use stream::{Event, Graph, Stream};
-pub use toolkit::{Files, Toolkit, cuda_to_cubin};
+pub use toolkit::{Files, Toolkit, add_package_folder, cuda_to_cubin};
 pub use value::{Element, Scalar};

@@ -45,5 +45,5 @@ pub mod cache {
 
 /// What this machine has of NVIDIA's: the compiler's libraries, the driver, and GPUs.
 pub mod cuda {
-    pub use kopt_driver::{Files, Toolkit, driver_version, gpu_count};
+    pub use kopt_driver::{Files, Toolkit, add_package_folder, driver_version, gpu_count};
 }

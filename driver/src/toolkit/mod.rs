@@ -17,7 +17,7 @@ use jitlink::JitLink;
 pub(crate) use jitlink::{Format, Input, Linked, Product};
 use nvrtc::Nvrtc;
 use nvvm::Nvvm;
-pub use search::Files;
+pub use search::{Files, add_package_folder};
 
 /// libNVVM, libdevice, nvJitLink and NVRTC, all from one installation.
 pub struct Toolkit {

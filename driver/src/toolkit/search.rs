@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use indexmap::IndexMap;
 
@@ -64,6 +65,15 @@ const LIBRARIES: [(&str, &[&str]); 3] = [
 
 const OVERRIDE: &str = "KOPT_CUDA_HOME";
 
+static PACKAGE_FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// Adds a folder of Python packages to the search for NVIDIA's libraries, right after `CUDA_HOME` and `CUDA_PATH`.
+///
+/// A process searches once, when it first parses or compiles, so a later call has no effect.
+pub fn add_package_folder(folder: impl Into<PathBuf>) {
+    PACKAGE_FOLDERS.lock().unwrap_or_else(PoisonError::into_inner).push(folder.into());
+}
+
 /// Reads an environment variable.
 type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
 
@@ -110,6 +120,7 @@ fn places(environment: Environment) -> IndexMap<PathBuf, &'static str> {
     };
     add("CUDA_HOME", Vec::from_iter(variable("CUDA_HOME")));
     add("CUDA_PATH", Vec::from_iter(variable("CUDA_PATH")));
+    add("the running Python", PACKAGE_FOLDERS.lock().unwrap_or_else(PoisonError::into_inner).clone());
     add("nvcc on the PATH", Vec::from_iter(nvcc));
     add("the default toolkit", vec!["/usr/local/cuda".into()]);
     add("CONDA_PREFIX", Vec::from_iter(variable("CONDA_PREFIX")));

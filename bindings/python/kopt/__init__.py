@@ -1,0 +1,89 @@
+"""A GPU kernel compiler on MLIR.
+
+Parse a `Module`. Then either compile it to any stage, which needs no GPU, or load it on a `Device` and
+launch a `Kernel` on numbers and arrays.
+"""
+
+import os
+import sys
+
+from kopt import _native
+from kopt._data import (
+    ArgumentType,
+    ArrayType,
+    Artifact,
+    CancelledError,
+    CompileError,
+    DeviceError,
+    Diagnostic,
+    Error,
+    FaultError,
+    InvalidError,
+    Location,
+    NumberType,
+    Options,
+    Parameter,
+    Properties,
+    Resources,
+    Signature,
+    UnavailableError,
+)
+from kopt._native import (
+    Array,
+    Device,
+    Dispatcher,
+    Event,
+    Graph,
+    Kernel,
+    Launcher,
+    Link,
+    Module,
+    Program,
+    Stream,
+    cache_folder,
+    driver_version,
+    gpu_count,
+    set_cache_folder,
+)
+
+__all__ = [
+    "ArgumentType",
+    "Array",
+    "ArrayType",
+    "Artifact",
+    "CancelledError",
+    "CompileError",
+    "Device",
+    "DeviceError",
+    "Diagnostic",
+    "Dispatcher",
+    "Error",
+    "Event",
+    "FaultError",
+    "Graph",
+    "InvalidError",
+    "Kernel",
+    "Launcher",
+    "Link",
+    "Location",
+    "Module",
+    "NumberType",
+    "Options",
+    "Parameter",
+    "Program",
+    "Properties",
+    "Resources",
+    "Signature",
+    "Stream",
+    "UnavailableError",
+    "cache_folder",
+    "driver_version",
+    "gpu_count",
+    "set_cache_folder",
+]
+__version__ = _native.VERSION
+
+# The `cuda13` and `cuda12` extras install here. The working folder is left out: these are libraries to load.
+for _folder in sys.path:
+    if os.path.basename(_folder).endswith("-packages") and os.path.isdir(os.path.join(_folder, "nvidia")):
+        _native.add_package_folder(_folder)

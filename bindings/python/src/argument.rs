@@ -1,0 +1,94 @@
+//! What a Python object is as an argument, before any kernel is known.
+
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyBool, PyBytes, PyComplex, PyDict, PyFloat, PyInt};
+use smallvec::SmallVec;
+
+use crate::array::Array;
+use crate::data::{invalid, type_name};
+use crate::dtype::DType;
+use crate::foreign::Foreign;
+
+/// Enough for most kernels, so that a launch does not allocate.
+pub(crate) type Few<T> = SmallVec<[T; 8]>;
+
+pub(crate) enum Argument<'py> {
+    Number(Bound<'py, PyAny>, DType),
+    Own(Bound<'py, Array>),
+    /// The launch takes it out.
+    Foreign(Option<Box<Foreign>>),
+    /// Only a vector or a struct parameter takes any of these.
+    Other(Bound<'py, PyAny>),
+}
+
+impl<'py> Argument<'py> {
+    /// `stream` is the handle of the launch's.
+    pub fn new(object: Bound<'py, PyAny>, stream: usize) -> PyResult<Self> {
+        if let Ok(array) = object.cast::<Array>() {
+            return Ok(Self::Own(array.clone()));
+        }
+        if let Some(dtype) = number_type(&object)? {
+            return Ok(Self::Number(object, dtype));
+        }
+        let foreign =
+            if object.is_instance_of::<PyBytes>() { None } else { Foreign::import(&object, stream)? };
+        Ok(foreign.map_or(Self::Other(object), |foreign| Self::Foreign(Some(foreign.into()))))
+    }
+
+    /// For a refusal, as in "but is a str".
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Number(object, _) | Self::Other(object) => format!("a {}", type_name(object)),
+            Self::Own(_) | Self::Foreign(_) => "an array".into(),
+        }
+    }
+}
+
+pub(crate) fn number_type(object: &Bound<PyAny>) -> PyResult<Option<DType>> {
+    Ok(if object.is_instance_of::<PyBool>() {
+        Some(DType::BOOL)
+    } else if object.is_instance_of::<PyInt>() {
+        match object.extract::<i64>() {
+            Ok(_) => Some(DType::INT64),
+            Err(_) if object.extract::<u64>().is_ok() => Some(DType::UINT64),
+            // A float parameter may still take it.
+            Err(_) => None,
+        }
+    } else if object.is_instance_of::<PyFloat>() {
+        Some(DType::FLOAT64)
+    } else if object.is_instance_of::<PyComplex>() {
+        Some(DType::COMPLEX128)
+    } else {
+        numpy_scalar_type(object)?
+    })
+}
+
+/// A NumPy scalar's class says its type, and so each class is examined once.
+fn numpy_scalar_type(object: &Bound<PyAny>) -> PyResult<Option<DType>> {
+    static NAMES: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
+    let (py, class) = (object.py(), object.get_type());
+    let names = NAMES.get_or_init(py, || PyDict::new(py).unbind()).bind(py);
+    if let Some(name) = names.get_item(&class)? {
+        return Ok(name.extract::<Option<&str>>()?.and_then(DType::named));
+    }
+    let numpy = py.import("sys")?.getattr("modules")?.cast_into::<PyDict>()?.get_item("numpy")?;
+    let dtype = match numpy {
+        Some(numpy) if object.is_instance(&numpy.getattr("generic")?)? => {
+            Some(DType::of(&object.getattr("dtype")?)?)
+        }
+        _ => None,
+    };
+    names.set_item(class, dtype.map(DType::name)).map(|()| dtype)
+}
+
+/// Says in a refusal which argument it is about.
+pub(crate) fn blame(py: Python, position: usize, error: PyErr) -> PyErr {
+    let message = || error.value(py).getattr("diagnostics")?.get_item(0)?.getattr("message");
+    match message() {
+        Ok(message) if type_name(error.value(py)) == "InvalidError" => {
+            invalid(format!("argument {position}: {message}"))
+        }
+        _ => error,
+    }
+}

@@ -1,0 +1,315 @@
+//! Arrays, and their copies to and from NumPy.
+#![allow(unsafe_code)]
+
+use dlpark::python::{DlpackExporter, ExportRequest, export_dlpack};
+use kopt::MemoryKind;
+use pyo3::exceptions::{PyAttributeError, PyTypeError};
+use pyo3::prelude::*;
+use pyo3::types::{IntoPyDict, PyDict, PyTuple};
+
+use crate::data::{Raise, choose, invalid, type_name};
+use crate::device::{self, Device, is_gpu};
+use crate::dtype::DType;
+use crate::foreign::{Foreign, Pending, Place};
+use crate::{export, stream, view};
+
+#[pyclass(frozen, subclass, weakref, module = "kopt")]
+#[derive(Clone)]
+pub(crate) struct Array {
+    /// Its elements are never vectors, which are a last axis here.
+    pub inner: kopt::Array,
+    pub dtype: DType,
+    pub memory: MemoryKind,
+}
+
+const MEMORIES: [(&str, MemoryKind); 3] =
+    [("device", MemoryKind::Device), ("pinned", MemoryKind::Pinned), ("managed", MemoryKind::Managed)];
+
+#[derive(FromPyObject)]
+enum Shape {
+    #[pyo3(annotation = "Sequence[int]")]
+    Many(Vec<isize>),
+    #[pyo3(annotation = "int")]
+    One(isize),
+}
+
+impl Shape {
+    fn signed(self) -> Vec<isize> {
+        match self {
+            Self::Many(sizes) => sizes,
+            Self::One(size) => vec![size],
+        }
+    }
+}
+
+#[pymethods]
+impl Array {
+    #[new]
+    #[pyo3(signature = (source, device = None))]
+    fn new(source: &Bound<PyAny>, device: Option<&Device>) -> PyResult<Self> {
+        let array = Self::wrap(source, device.map(|device| &device.0))?;
+        match device {
+            Some(Device(wanted)) if wanted != array.inner.device() => Err(invalid(format!(
+                "the array is on {}, not on {}; Array.from_numpy makes a copy",
+                device::name(array.inner.device()),
+                device::name(wanted)
+            ))),
+            _ => Ok(array),
+        }
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (device, shape, dtype, *, order = "C", memory = "device"))]
+    fn zeros(
+        device: &Device,
+        shape: Shape,
+        dtype: &Bound<PyAny>,
+        order: &str,
+        memory: &str,
+    ) -> PyResult<Self> {
+        let is_fortran = choose("an order", order, &[("C", false), ("F", true)])?;
+        Self::allocate(
+            dtype.py(),
+            device,
+            view::sizes(&shape.signed())?,
+            DType::of(dtype)?,
+            is_fortran,
+            memory,
+        )
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (device, values, *, memory = "device"))]
+    fn from_numpy(device: &Device, values: &Bound<PyAny>, memory: &str) -> PyResult<Self> {
+        let py = values.py();
+        let values = py.import("numpy")?.call_method1("asarray", (values,))?;
+        let (shape, dtype) = (values.getattr("shape")?.extract()?, DType::of(&values.getattr("dtype")?)?);
+        let is_fortran = values.getattr("flags")?.getattr("fnc")?.extract()?;
+        let array = Self::allocate(py, device, shape, dtype, is_fortran, memory)?;
+        array.write(&values).map(|()| array)
+    }
+
+    fn to_numpy<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        if self.layout() == 'F' {
+            return self.transpose(py, None)?.to_numpy(py)?.getattr("T");
+        }
+        let values = py.import("numpy")?.call_method1("empty", (self.shape(py)?, self.dtype.numpy(py)?))?;
+        let (start, length) = (Self::wrap(&values, None)?.inner.address() as *mut u8, self.nbytes());
+        // SAFETY: nothing else has seen the new array, which has that many bytes and never a null address.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(start, length) };
+        py.detach(|| self.inner.read_bytes(bytes)).raise(py).map(|()| values)
+    }
+
+    fn write(&self, values: &Bound<PyAny>) -> PyResult<()> {
+        let py = values.py();
+        let values = py
+            .import("kopt._numpy")?
+            .call_method1("conform", (values, self.shape(py)?, self.dtype.numpy(py)?))?;
+        let (target, values) = match self.layout() {
+            'F' => (&self.transpose(py, None)?, values.getattr("T")?),
+            _ => (self, values),
+        };
+        let source = Self::wrap(&py.import("numpy")?.call_method1("ascontiguousarray", (values,))?, None)?;
+        // SAFETY: `source` holds that many contiguous bytes, and NumPy never gives a null address.
+        let bytes =
+            unsafe { std::slice::from_raw_parts(source.inner.address() as *const u8, source.nbytes()) };
+        py.detach(|| target.inner.write_bytes(bytes)).raise(py)
+    }
+
+    #[getter]
+    fn device(&self) -> Device {
+        Device(self.inner.device().clone())
+    }
+
+    #[getter]
+    fn dtype<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.dtype.numpy(py)
+    }
+
+    #[getter]
+    fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        PyTuple::new(py, self.inner.shape())
+    }
+
+    #[getter]
+    pub fn strides<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        PyTuple::new(
+            py,
+            self.inner.strides().iter().map(|stride| stride.saturating_mul(self.dtype.size() as _)),
+        )
+    }
+
+    #[getter]
+    fn ndim(&self) -> usize {
+        self.inner.shape().len()
+    }
+
+    #[getter]
+    fn size(&self) -> usize {
+        self.inner.shape().iter().product()
+    }
+
+    #[getter]
+    fn nbytes(&self) -> usize {
+        self.size().saturating_mul(self.dtype.size())
+    }
+
+    #[getter]
+    fn address(&self) -> u64 {
+        self.inner.address()
+    }
+
+    #[getter]
+    fn layout(&self) -> char {
+        view::layout(self.inner.shape(), self.inner.strides())
+    }
+
+    #[getter]
+    fn is_read_only(&self) -> bool {
+        self.inner.is_read_only()
+    }
+
+    fn read_only(&self) -> Self {
+        self.with(self.inner.clone().read_only())
+    }
+
+    fn reshape(&self, py: Python, shape: Shape) -> PyResult<Self> {
+        let mut shape = shape.signed();
+        let known = shape
+            .iter()
+            .filter(|&&size| size != -1)
+            .fold(1, |count: isize, &size| count.saturating_mul(size));
+        if let Some(open) = shape.iter_mut().find(|size| **size == -1 && known > 0) {
+            *open = self.size() as isize / known;
+        }
+        self.inner.reshape(&view::sizes(&shape)?).map(|inner| self.with(inner)).raise(py)
+    }
+
+    #[pyo3(signature = (axes = None))]
+    fn transpose(&self, py: Python, axes: Option<Vec<isize>>) -> PyResult<Self> {
+        view::transpose(py, &self.inner, axes).map(|inner| self.with(inner))
+    }
+
+    fn view(&self, dtype: &Bound<PyAny>) -> PyResult<Self> {
+        let (py, dtype) = (dtype.py(), DType::of(dtype)?);
+        Ok(Self {
+            inner: view::reinterpret(py, &self.inner, dtype.scalar().into())?,
+            dtype,
+            memory: self.memory,
+        })
+    }
+
+    fn __getitem__(&self, key: &Bound<PyAny>) -> PyResult<Self> {
+        view::index(&self.inner, key).map(|inner| self.with(inner))
+    }
+
+    fn __len__(&self) -> PyResult<usize> {
+        self.inner
+            .shape()
+            .first()
+            .copied()
+            .ok_or_else(|| PyTypeError::new_err("an array of rank 0 has no length"))
+    }
+
+    fn __repr__(&self) -> String {
+        let (dtype, device) = (self.dtype.name(), device::name(self.inner.device()));
+        format!("<kopt.Array {dtype}{:?} on {device}>", self.inner.shape())
+    }
+
+    #[pyo3(signature = (dtype = None, copy = None))]
+    fn __array__<'py>(
+        &self,
+        py: Python<'py>,
+        dtype: Option<Bound<'py, PyAny>>,
+        copy: Option<bool>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        if copy == Some(false) {
+            return Err(invalid("NumPy can read this array only as a copy"));
+        }
+        let keywords = [("dtype", dtype)].into_py_dict(py)?;
+        py.import("numpy")?.call_method("asarray", (self.to_numpy(py)?,), Some(&keywords))
+    }
+
+    #[getter]
+    fn __array_interface__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        if is_gpu(self.inner.device()) && self.memory == MemoryKind::Device || self.dtype == DType::BFLOAT16 {
+            return Err(PyAttributeError::new_err("NumPy can read this array only as a copy"));
+        }
+        py.detach(|| self.inner.device().synchronize()).raise(py)?;
+        export::interface(py, self)
+    }
+
+    #[getter]
+    fn __cuda_array_interface__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        if !is_gpu(self.inner.device()) {
+            return Err(PyAttributeError::new_err("the array is not on a GPU"));
+        }
+        let interface = export::interface(py, self)?;
+        interface.set_item("stream", 1).map(|()| interface)
+    }
+
+    #[pyo3(signature = (*, stream = None, max_version = None, dl_device = None, copy = None))]
+    fn __dlpack__(
+        &self,
+        py: Python,
+        stream: Option<Bound<PyAny>>,
+        max_version: Option<(u32, u32)>,
+        dl_device: Option<(u32, i32)>,
+        copy: Option<bool>,
+    ) -> PyResult<Py<PyAny>> {
+        export_dlpack(self, py, ExportRequest::parse(stream.as_ref(), max_version, dl_device, copy)?)
+    }
+
+    fn __dlpack_device__(&self) -> (u32, i32) {
+        let device = DlpackExporter::device(self);
+        (device.device_type.0, device.device_id)
+    }
+}
+
+impl Array {
+    /// Any library's array, without a copy, once that library's work on it is done. `gpu` is a guess at its place.
+    pub fn wrap(source: &Bound<PyAny>, gpu: Option<&kopt::Device>) -> PyResult<Self> {
+        let py = source.py();
+        if let Ok(own) = source.cast::<Self>() {
+            return Ok(own.get().clone());
+        }
+        let foreign = Foreign::import(source, 0)?;
+        let foreign = foreign.ok_or_else(|| invalid(format!("a {} is not an array", type_name(source))))?;
+        let device = match (foreign.place, gpu) {
+            (Place::Host, _) => kopt::Device::cpu(),
+            (Place::Gpu(_), Some(gpu)) => gpu.clone(),
+            (Place::Gpu(ordinal), None) => py.detach(|| kopt::Device::gpu(ordinal.unwrap_or(0))).raise(py)?,
+        };
+        let (dtype, pending) = (foreign.dtype, foreign.pending);
+        let inner = foreign.into_array(py, &device)?;
+        if pending != Pending::Nowhere {
+            let handle = if let Pending::On(handle) = pending { handle } else { 0 };
+            // SAFETY: the array's library has just named the stream as its own.
+            py.detach(|| stream::finish(&unsafe { kopt::Stream::from_raw(&device, handle, ()) }))
+                .raise(py)?;
+        }
+        Ok(Self { inner, dtype, memory: MemoryKind::Device })
+    }
+
+    fn allocate(
+        py: Python,
+        device: &Device,
+        mut shape: Vec<usize>,
+        dtype: DType,
+        is_fortran: bool,
+        memory: &str,
+    ) -> PyResult<Self> {
+        let memory = choose("a kind of memory", memory, &MEMORIES)?;
+        if is_fortran {
+            shape.reverse();
+        }
+        let inner =
+            py.detach(|| kopt::Array::zeros_in(&device.0, memory, dtype.scalar(), &shape)).raise(py)?;
+        let array = Self { inner, dtype, memory };
+        if is_fortran { array.transpose(py, None) } else { Ok(array) }
+    }
+
+    fn with(&self, inner: kopt::Array) -> Self {
+        Self { inner, dtype: self.dtype, memory: self.memory }
+    }
+}

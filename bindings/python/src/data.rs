@@ -1,0 +1,90 @@
+//! Errors and plain data, whose classes are written in Python (`kopt/_data.py`).
+
+use kopt::{Diagnostic, ErrorKind, Parameter, Signature};
+use pyo3::call::PyCallArgs;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+/// An instance of the class of that name.
+pub(crate) fn record<'py>(
+    py: Python<'py>,
+    class: &str,
+    fields: impl PyCallArgs<'py>,
+) -> PyResult<Bound<'py, PyAny>> {
+    py.import("kopt._data")?.getattr(class)?.call1(fields)
+}
+
+/// Turns the library's error into the exception of its kind.
+pub(crate) trait Raise<T> {
+    fn raise(self, py: Python) -> PyResult<T>;
+}
+
+impl<T> Raise<T> for kopt::Result<T> {
+    fn raise(self, py: Python) -> PyResult<T> {
+        self.map_err(|error| {
+            let class = match error.kind() {
+                ErrorKind::Compile => "CompileError",
+                ErrorKind::Unavailable => "UnavailableError",
+                ErrorKind::Invalid => "InvalidError",
+                ErrorKind::Fault => "FaultError",
+                ErrorKind::Device => "DeviceError",
+                ErrorKind::Cancelled => "CancelledError",
+                _ => "Error",
+            };
+            exception(py, class, error.diagnostics())
+        })
+    }
+}
+
+/// A refusal of the binding's own, which looks like the library's.
+pub(crate) fn invalid(message: impl Into<String>) -> PyErr {
+    Python::attach(|py| exception(py, "InvalidError", &[Diagnostic::error(None, message)]))
+}
+
+fn exception(py: Python, class: &str, messages: &[Diagnostic]) -> PyErr {
+    let instance = diagnostics(py, messages).and_then(|messages| record(py, class, (messages,)));
+    instance.map_or_else(|failure| failure, PyErr::from_value)
+}
+
+pub(crate) fn diagnostics<'py>(py: Python<'py>, all: &[Diagnostic]) -> PyResult<Bound<'py, PyTuple>> {
+    tuple(py, all, |Diagnostic { severity, location, message, notes, .. }| {
+        let location = location.as_ref().map(|at| record(py, "Location", (&at.file, at.line, at.column)));
+        let fields = (severity.to_string(), location.transpose()?, message, diagnostics(py, notes)?);
+        record(py, "Diagnostic", fields)
+    })
+}
+
+pub(crate) fn signature<'py>(py: Python<'py>, kernel: &Signature) -> PyResult<Bound<'py, PyAny>> {
+    let Signature { name, symbol, parameters, static_shared_bytes, max_threads, cooperative, .. } = kernel;
+    let parameters = tuple(py, parameters, |parameter| match parameter {
+        Parameter::Scalar { element } => record(py, "Parameter", ("scalar", element.to_string())),
+        Parameter::Array(array) => {
+            let shape = PyTuple::new(py, &array.shape)?;
+            let strides = array.strides.as_ref().map(|strides| PyTuple::new(py, strides)).transpose()?;
+            record(py, "Parameter", ("array", array.element.to_string(), array.written, shape, strides))
+        }
+        Parameter::Pointer { written } => record(py, "Parameter", ("pointer", py.None(), written)),
+        _ => record(py, "Parameter", ("bytes",)),
+    })?;
+    record(py, "Signature", (name, symbol, parameters, static_shared_bytes, max_threads, cooperative))
+}
+
+pub(crate) fn tuple<'py, T>(
+    py: Python<'py>,
+    items: impl IntoIterator<Item = T>,
+    convert: impl FnMut(T) -> PyResult<Bound<'py, PyAny>>,
+) -> PyResult<Bound<'py, PyTuple>> {
+    PyTuple::new(py, items.into_iter().map(convert).collect::<PyResult<Vec<_>>>()?)
+}
+
+/// The value that a word stands for. `what` is the word's role, such as "a stage".
+pub(crate) fn choose<T: Copy>(what: &str, word: &str, choices: &[(&str, T)]) -> PyResult<T> {
+    choices.iter().find(|(own, _)| *own == word).map(|(_, value)| *value).ok_or_else(|| {
+        let words = Vec::from_iter(choices.iter().map(|(own, _)| *own)).join(", ");
+        invalid(format!("'{word}' is not {what}; write one of {words}"))
+    })
+}
+
+pub(crate) fn type_name(object: &Bound<PyAny>) -> String {
+    object.get_type().name().map_or_else(|_| "object".into(), |name| name.to_string())
+}

@@ -1,0 +1,88 @@
+//! A GPU or the simulator.
+
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use crate::data::{Raise, record};
+use crate::kernel::Program;
+use crate::module::{Module, Options};
+use crate::stream::Stream;
+
+#[pyclass(frozen, eq, module = "kopt")]
+#[derive(PartialEq)]
+pub(crate) struct Device(pub kopt::Device);
+
+#[pymethods]
+impl Device {
+    #[new]
+    #[pyo3(signature = (name = "auto"))]
+    fn new(py: Python, name: &str) -> PyResult<Self> {
+        py.detach(|| kopt::Device::open(name)).map(Self).raise(py)
+    }
+
+    #[getter]
+    fn is_gpu(&self) -> bool {
+        is_gpu(&self.0)
+    }
+
+    #[getter]
+    fn properties<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let own = self.0.properties();
+        let fields = (
+            &own.name,
+            own.ordinal,
+            own.arch.map(|arch| arch.to_string()),
+            own.multiprocessors,
+            own.max_threads_per_multiprocessor,
+            PyTuple::new(py, own.max_grid)?,
+            PyTuple::new(py, own.max_block)?,
+            own.max_threads,
+            own.max_shared_bytes,
+        );
+        record(py, "Properties", fields)
+    }
+
+    #[getter]
+    fn default_stream(&self) -> Stream {
+        self.0.default_stream().into()
+    }
+
+    fn memory(&self, py: Python) -> PyResult<(usize, usize)> {
+        self.0.memory().raise(py)
+    }
+
+    fn set_stack_bytes(&self, py: Python, size: usize) -> PyResult<()> {
+        py.detach(|| self.0.set_stack_bytes(size)).raise(py)
+    }
+
+    #[pyo3(signature = (module, options = None))]
+    fn load(&self, py: Python, module: &Module, options: Option<Options>) -> PyResult<Program> {
+        let options = Options::resolve(options)?;
+        py.detach(|| self.0.load(&module.0, &options)).map(Program).raise(py)
+    }
+
+    fn synchronize(&self, py: Python) -> PyResult<()> {
+        py.detach(|| self.0.synchronize()).raise(py)
+    }
+
+    fn cancel(&self) {
+        self.0.cancel();
+    }
+
+    fn __hash__(&self) -> usize {
+        self.0.properties().ordinal.map_or(0, |ordinal| ordinal + 1)
+    }
+
+    fn __repr__(&self) -> String {
+        format!("kopt.Device('{}')", name(&self.0))
+    }
+}
+
+pub(crate) fn is_gpu(device: &kopt::Device) -> bool {
+    device.arch().is_some()
+}
+
+/// The name that opens it.
+pub(crate) fn name(device: &kopt::Device) -> String {
+    device.properties().ordinal.map_or("cpu".into(), |ordinal| format!("gpu:{ordinal}"))
+}

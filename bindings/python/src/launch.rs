@@ -1,0 +1,242 @@
+//! One launch: arguments become what the parameters take, and other libraries' streams are kept in step.
+#![allow(unsafe_code)]
+
+use std::borrow::Cow;
+
+use kopt::{Dim3, Parameter, Scalar, ScalarType};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyInt, PyTuple};
+
+use crate::argument::{Argument, Few, blame};
+use crate::data::{invalid, type_name};
+use crate::device::is_gpu;
+use crate::foreign::{Pending, Place};
+use crate::staging::Staging;
+use crate::stream::{self, Stream};
+use crate::{interrupt, scalar, view};
+
+/// All of a launch but the kernel and its arguments.
+pub(crate) struct Configuration {
+    shape: kopt::Launch,
+    stream: Option<Py<Stream>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Goal {
+    Launch,
+    Prepare,
+}
+
+impl Configuration {
+    pub fn new(
+        grid: &Bound<PyAny>,
+        block: &Bound<PyAny>,
+        stream: Option<&Bound<PyAny>>,
+        shared_bytes: usize,
+    ) -> PyResult<Self> {
+        let shape = kopt::Launch::new(dimensions("grid", grid)?, dimensions("block", block)?);
+        let is_default = |stream: &Bound<PyAny>| {
+            stream.is_none() || stream.is_instance_of::<PyInt>() && matches!(stream.extract(), Ok(0))
+        };
+        let stream = stream.filter(|stream| !is_default(stream)).map(|stream| {
+            stream.cast::<Stream>().map(|stream| stream.clone().unbind()).map_err(|_| {
+                invalid(format!(
+                    "a {} is not a kopt.Stream; write kopt.Stream(device, it)",
+                    type_name(stream)
+                ))
+            })
+        });
+        Ok(Self { shape: shape.with_shared_bytes(shared_bytes), stream: stream.transpose()? })
+    }
+
+    pub fn stream_handle(&self) -> usize {
+        self.stream.as_ref().map_or(0, |stream| stream.get().handle())
+    }
+
+    /// Each argument comes with the position that the caller knows it by.
+    pub fn run(
+        &self,
+        py: Python,
+        kernel: &kopt::Kernel,
+        arguments: &mut Few<(usize, Argument)>,
+        goal: Goal,
+    ) -> PyResult<()> {
+        let (device, kopt::Signature { name, parameters, .. }) = (kernel.device(), kernel.signature());
+        let (wanted, given) = (parameters.len(), arguments.len());
+        if wanted != given {
+            let plural = if wanted == 1 { "" } else { "s" };
+            return Err(invalid(format!(
+                "cannot launch '{name}': it takes {wanted} argument{plural}, not {given}"
+            )));
+        }
+        let (mut values, mut guests) = (Few::new(), Guests::default());
+        for ((position, argument), parameter) in arguments.iter_mut().zip(parameters) {
+            let value = Value::new(py, argument, parameter, device, &mut guests);
+            values.push(value.map_err(|error| blame(py, *position, error))?);
+        }
+        let given = self.stream.as_ref().map(Py::get);
+        if given.is_some_and(Stream::is_capturing) {
+            if guests.is_any_on_host && is_gpu(device) {
+                return Err(invalid(
+                    "a graph cannot copy the host's arrays in and out; pass arrays of the GPU",
+                ));
+            }
+            guests = Guests::default();
+        }
+        let stream =
+            given.map_or_else(|| Cow::Owned(device.default_stream()), |given| Cow::Borrowed(&given.inner));
+        interrupt::run(py, device, || guests.host(kernel, &stream, self.shape, &mut values, goal))
+    }
+}
+
+fn dimensions(role: &str, object: &Bound<PyAny>) -> PyResult<Dim3> {
+    let mut sizes = [1; 3];
+    let mut fill = |given: &mut dyn ExactSizeIterator<Item = Bound<PyAny>>| {
+        (1..=3).contains(&given.len())
+            && sizes
+                .iter_mut()
+                .zip(given)
+                .all(|(size, given)| given.extract().map(|given| *size = given).is_ok())
+    };
+    let is_valid = if let Ok(tuple) = object.cast::<PyTuple>() {
+        fill(&mut tuple.iter())
+    } else {
+        fill(&mut std::iter::once(object.clone()))
+            || object.extract().is_ok_and(|items: Vec<_>| fill(&mut items.into_iter()))
+    };
+    if is_valid {
+        Ok(Dim3(sizes))
+    } else {
+        Err(invalid(format!("a {role} is one to three sizes, not {object:?}")))
+    }
+}
+
+/// An argument as its parameter takes it.
+enum Value<'a> {
+    Scalar(Scalar),
+    Bytes(&'a [u8]),
+    Own(&'a kopt::Array),
+    /// Another library's array, or a view that was made for this launch.
+    Made(kopt::Array),
+    Host(kopt::Array),
+}
+
+impl<'a> Value<'a> {
+    /// What the library's own check would word well is left to it.
+    fn new(
+        py: Python,
+        argument: &'a mut Argument,
+        parameter: &Parameter,
+        device: &kopt::Device,
+        guests: &mut Guests,
+    ) -> PyResult<Self> {
+        let vectors = |array: &kopt::Array| match parameter {
+            Parameter::Array(wanted)
+                if array.element() == wanted.element.scalar.into()
+                    && wanted
+                        .element
+                        .lanes
+                        .is_some_and(|lanes| array.shape().last() == Some(&lanes.into())) =>
+            {
+                view::as_vectors(py, array, wanted.element).map(Some)
+            }
+            _ => Ok(None),
+        };
+        if let Argument::Foreign(foreign) = argument
+            && let Some(foreign) = foreign.take()
+        {
+            let is_on_host = foreign.place == Place::Host;
+            guests.is_any_on_host |= is_on_host;
+            if foreign.pending != Pending::Nowhere && !guests.pending.contains(&foreign.pending) {
+                guests.pending.push(foreign.pending);
+            }
+            let array = foreign.into_array(py, device)?;
+            let array = vectors(&array)?.unwrap_or(array);
+            return Ok(if is_on_host { Self::Host(array) } else { Self::Made(array) });
+        }
+        let element = match parameter {
+            Parameter::Scalar { element } => Some(*element),
+            Parameter::Pointer { .. } => Some(ScalarType::I64.into()),
+            _ => None,
+        };
+        match (&*argument, element) {
+            (Argument::Own(array), _) => {
+                let array = &array.get().inner;
+                Ok(vectors(array)?.map_or(Self::Own(array), Self::Made))
+            }
+            (Argument::Number(object, dtype), Some(element)) => {
+                scalar::convert(object, Some(*dtype), element).map(Self::Scalar)
+            }
+            (Argument::Other(object), Some(element)) => {
+                scalar::convert(object, None, element).map(Self::Scalar)
+            }
+            (Argument::Other(object), None) if object.is_instance_of::<PyBytes>() => {
+                Ok(Self::Bytes(object.cast::<PyBytes>()?.as_bytes()))
+            }
+            (other, _) => {
+                let wanted =
+                    if matches!(parameter, Parameter::Array(_)) { "an array" } else { "a struct's bytes" };
+                Err(invalid(format!("the parameter is {wanted}, and cannot take {}", other.describe())))
+            }
+        }
+    }
+
+    fn lend(&self) -> kopt::Argument<'_> {
+        match self {
+            Self::Scalar(scalar) => (*scalar).into(),
+            Self::Bytes(bytes) => kopt::Argument::Bytes(bytes),
+            Self::Own(array) => (*array).into(),
+            Self::Made(array) | Self::Host(array) => array.into(),
+        }
+    }
+}
+
+/// What other libraries' arrays need around a launch.
+#[derive(Default)]
+struct Guests {
+    is_any_on_host: bool,
+    pending: Few<Pending>,
+}
+
+impl Guests {
+    /// The kernel starts after their libraries' earlier work, and ends before their later work.
+    fn host(
+        &self,
+        kernel: &kopt::Kernel,
+        stream: &kopt::Stream,
+        shape: kopt::Launch,
+        values: &mut [Value],
+        goal: Goal,
+    ) -> kopt::Result<()> {
+        let mut staging = Staging::default();
+        if self.is_any_on_host && is_gpu(kernel.device()) {
+            let arrays =
+                values.iter_mut().zip(&kernel.signature().parameters).filter_map(|pair| match pair {
+                    (Value::Host(array), parameter) => Some((array, parameter.is_written())),
+                    _ => None,
+                });
+            staging = Staging::copy_in(stream, arrays.collect())?;
+        }
+        let arguments = Few::from_iter(values.iter().map(Value::lend));
+        if goal == Goal::Prepare {
+            return kernel.prepare(shape, &arguments);
+        }
+        let others = || {
+            self.pending.iter().filter_map(|pending| match *pending {
+                // SAFETY: the array's library has just named the stream as its own.
+                Pending::On(handle) if handle != stream.handle() => {
+                    Some(unsafe { kopt::Stream::from_raw(kernel.device(), handle, ()) })
+                }
+                _ => None,
+            })
+        };
+        others().try_for_each(|other| stream::order(&other, stream))?;
+        kernel.launch_on(stream, shape, &arguments)?;
+        others().try_for_each(|other| stream::order(stream, &other))?;
+        if self.is_any_on_host || self.pending.contains(&Pending::Hidden) {
+            staging.copy_out(stream)?;
+            stream.synchronize()?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,81 @@
+//! `kopt._native`: the Python package's classes, each a thin cover over the `kopt` crate's.
+//!
+//! A launch goes `kernel` or `dispatcher` → `argument` (what was passed) → `launch` (what the kernel takes).
+//! The interpreter's lock is released for whatever compiles or waits. `kopt/_native.pyi` documents the classes.
+
+mod argument;
+mod array;
+mod builder;
+mod data;
+mod device;
+mod dispatcher;
+mod dtype;
+mod export;
+mod foreign;
+mod interrupt;
+mod kernel;
+mod launch;
+mod module;
+mod scalar;
+mod staging;
+mod stream;
+mod view;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+    use std::path::PathBuf;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::array::Array;
+    #[pymodule_export]
+    use crate::builder::{Builder, Function, Global, Value, Variable, array_type};
+    use crate::data::Raise;
+    #[pymodule_export]
+    use crate::device::Device;
+    #[pymodule_export]
+    use crate::dispatcher::{Dispatcher, Launcher};
+    #[pymodule_export]
+    use crate::kernel::{Kernel, Program};
+    #[pymodule_export]
+    use crate::module::{Link, Module};
+    #[pymodule_export]
+    use crate::stream::{Event, Graph, Stream};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn gpu_count(py: Python) -> usize {
+        py.detach(kopt::cuda::gpu_count)
+    }
+
+    #[pyfunction]
+    fn driver_version(py: Python) -> PyResult<(u32, u32)> {
+        py.detach(kopt::cuda::driver_version).raise(py)
+    }
+
+    #[pyfunction]
+    fn cache_folder() -> Option<PathBuf> {
+        kopt::cache::folder()
+    }
+
+    #[pyfunction]
+    fn set_cache_folder(folder: Option<PathBuf>) {
+        kopt::cache::set_folder(folder);
+    }
+
+    #[pyfunction]
+    fn add_package_folder(folder: PathBuf) {
+        kopt::cuda::add_package_folder(folder);
+    }
+
+    #[pyfunction]
+    fn run_command(py: Python, args: Vec<OsString>) -> u8 {
+        py.detach(|| kopt_cli::main(&args, ""))
+    }
+}

@@ -1,0 +1,151 @@
+//! Modules, and what shapes their compilation.
+
+use std::path::PathBuf;
+
+use kopt::{DebugInfo, OptLevel, Stage};
+use pyo3::prelude::*;
+use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
+use pyo3::types::{PyBytes, PyTuple};
+
+use crate::data::{self, Raise, choose, invalid, record};
+
+#[pyclass(frozen, module = "kopt")]
+pub(crate) struct Module(pub kopt::Module);
+
+#[pymethods]
+impl Module {
+    #[staticmethod]
+    #[pyo3(signature = (source, name = "module.mlir"))]
+    fn parse(py: Python, source: Source, name: &str) -> PyResult<Self> {
+        let bytes = source.into_bytes();
+        py.detach(|| kopt::Module::parse(name, bytes)).map(Self).raise(py)
+    }
+
+    #[getter]
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    #[getter]
+    fn signatures<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        data::tuple(py, self.0.signatures(), |kernel| data::signature(py, kernel))
+    }
+
+    #[pyo3(signature = (stage, options = None))]
+    fn compile<'py>(
+        &self,
+        py: Python<'py>,
+        stage: &str,
+        options: Option<Options>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (stage, options) = (choose("a stage", stage, &STAGES)?, Options::resolve(options)?);
+        let artifact = py.detach(|| self.0.compile(stage, &options)).raise(py)?;
+        record(
+            py,
+            "Artifact",
+            (PyBytes::new(py, artifact.bytes()), data::diagnostics(py, artifact.diagnostics())?),
+        )
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<kopt.Module {}>", self.0.name())
+    }
+}
+
+const STAGES: [(&str, Stage); 8] = [
+    ("gpu", Stage::Gpu),
+    ("nvvm", Stage::Nvvm),
+    ("llvm", Stage::Llvm),
+    ("nvvm-ir", Stage::NvvmIr),
+    ("ptx", Stage::Ptx),
+    ("ltoir", Stage::LtoIr),
+    ("cubin", Stage::Cubin),
+    ("manifest", Stage::Manifest),
+];
+
+#[derive(FromPyObject)]
+enum Source {
+    #[pyo3(annotation = "str")]
+    Text(PyBackedStr),
+    #[pyo3(annotation = "bytes")]
+    Bytes(PyBackedBytes),
+}
+
+impl Source {
+    fn into_bytes(self) -> Vec<u8> {
+        match self {
+            Self::Text(text) => text.as_bytes().to_vec(),
+            Self::Bytes(bytes) => bytes.to_vec(),
+        }
+    }
+}
+
+#[pyclass(frozen, eq, hash, module = "kopt")]
+#[derive(PartialEq, Hash)]
+pub(crate) struct Link(kopt::Link);
+
+#[pymethods]
+impl Link {
+    #[new]
+    #[pyo3(signature = (name, code, *, includes = Vec::new()))]
+    fn new(py: Python, name: &str, code: Source, includes: Vec<PathBuf>) -> PyResult<Self> {
+        let link = kopt::Link::new(name, code.into_bytes()).raise(py)?;
+        Ok(Self(includes.into_iter().fold(link, kopt::Link::with_include)))
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (path, *, includes = Vec::new()))]
+    fn read(py: Python, path: PathBuf, includes: Vec<PathBuf>) -> PyResult<Self> {
+        let link = py.detach(|| kopt::Link::read(path)).raise(py)?;
+        Ok(Self(includes.into_iter().fold(link, kopt::Link::with_include)))
+    }
+
+    #[getter]
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<kopt.Link {}>", self.0.name())
+    }
+}
+
+/// The fields of the Python class.
+#[derive(FromPyObject)]
+pub(crate) struct Options {
+    arch: Option<String>,
+    opt_level: i64,
+    fast_math: bool,
+    ftz: Option<bool>,
+    prec_div: Option<bool>,
+    prec_sqrt: Option<bool>,
+    fma: Option<bool>,
+    check: bool,
+    debug: String,
+    link: Vec<Py<Link>>,
+    lto: bool,
+}
+
+impl Options {
+    pub(crate) fn resolve(given: Option<Self>) -> PyResult<kopt::Options> {
+        let mut options = kopt::Options::default();
+        let Some(given) = given else { return Ok(options) };
+        if given.fast_math {
+            options = options.with_fast_math();
+        }
+        let levels = [("0", OptLevel::O0), ("1", OptLevel::O1), ("2", OptLevel::O2), ("3", OptLevel::O3)];
+        let infos = [("none", DebugInfo::None), ("lines", DebugInfo::Lines), ("full", DebugInfo::Full)];
+        options.arch =
+            given.arch.map(|arch| arch.parse()).transpose().map_err(|why| invalid(format!("{why}")))?;
+        options.opt_level = choose("an optimisation level", &given.opt_level.to_string(), &levels)?;
+        options.ftz = given.ftz.unwrap_or(options.ftz);
+        options.prec_div = given.prec_div.unwrap_or(options.prec_div);
+        options.prec_sqrt = given.prec_sqrt.unwrap_or(options.prec_sqrt);
+        options.fma = given.fma.unwrap_or(options.fma);
+        options.check = given.check;
+        options.debug = choose("a kind of debug information", &given.debug, &infos)?;
+        options.link = given.link.iter().map(|link| link.get().0.clone()).collect();
+        options.lto = given.lto;
+        Ok(options)
+    }
+}

@@ -1,0 +1,75 @@
+//! Python's numbers as a parameter's type. A float is rounded, and any other change of value is refused.
+
+use half::{bf16, f16};
+use kopt::{ElementType, Scalar, ScalarType};
+use pyo3::prelude::*;
+
+use crate::data::{Raise, invalid, type_name};
+use crate::dtype::DType;
+
+/// `dtype` is the object's own, if it is known to be a number. A vector takes a sequence of its lanes.
+pub(crate) fn convert(object: &Bound<PyAny>, dtype: Option<DType>, element: ElementType) -> PyResult<Scalar> {
+    let Some(count) = element.lanes else { return number(object, dtype, element.scalar) };
+    let lanes = object.extract::<Vec<Bound<PyAny>>>().ok().filter(|lanes| lanes.len() == usize::from(count));
+    let lanes = lanes.ok_or_else(|| invalid(format!("{element} needs a sequence of {count} numbers")))?;
+    let mut bytes = Vec::new();
+    for lane in lanes {
+        bytes.extend(number(&lane, None, element.scalar)?.bytes());
+    }
+    bytes.resize(element.size(), 0);
+    Scalar::from_bytes(element, &bytes).raise(object.py())
+}
+
+fn number(object: &Bound<PyAny>, dtype: Option<DType>, wanted: ScalarType) -> PyResult<Scalar> {
+    use ScalarType::*;
+    let mismatch = || invalid(format!("the parameter is {wanted}, and cannot take a {}", type_name(object)));
+    let overflow = || invalid(format!("{object} is out of the range of {wanted}"));
+    let narrow =
+        |wide: f64, is_infinite: bool| if is_infinite && wide.is_finite() { Err(overflow()) } else { Ok(()) };
+    let single = |wide: f64| narrow(wide, (wide as f32).is_infinite()).map(|()| wide as f32);
+    let real = || match dtype.map(DType::scalar) {
+        // NumPy would drop the imaginary part.
+        Some(Complex64 | Complex128) => Err(mismatch()),
+        _ => object.extract::<f64>().map_err(|_| mismatch()),
+    };
+    let parts = || {
+        let part = |name| object.getattr(name).and_then(|part| part.extract::<f64>()).map_err(|_| mismatch());
+        PyResult::Ok([part("real")?, part("imag")?])
+    };
+    let bytes = |bytes: &[u8]| Scalar::from_bytes(wanted, bytes).raise(object.py());
+    match wanted {
+        F64 => real().map(Scalar::from),
+        F32 => single(real()?).map(Scalar::from),
+        F16 => {
+            let (wide, half) = real().map(|wide| (wide, f16::from_f64(sticky(wide))))?;
+            narrow(wide, half.is_infinite()).map(|()| half.into())
+        }
+        BF16 => {
+            let (wide, half) = real().map(|wide| (wide, bf16::from_f64(sticky(wide))))?;
+            narrow(wide, half.is_infinite()).map(|()| half.into())
+        }
+        Complex128 => bytes(Scalar::from(parts()?).bytes()),
+        Complex64 => parts().and_then(|[re, im]| bytes(Scalar::from([single(re)?, single(im)?]).bytes())),
+        _ => {
+            let value = match dtype {
+                Some(DType::BOOL) => object.is_truthy()?.into(),
+                Some(DType::INT64) => object.extract::<i64>()?.into(),
+                _ => object.extract::<i128>().map_err(|_| mismatch())?,
+            };
+            // A kernel's integers are signless, so either reading of the bits will do.
+            let bits = wanted.size() * 8;
+            let range = if wanted == I1 { 0..2 } else { -1 << (bits - 1)..1 << bits };
+            if range.contains(&value) {
+                bytes(&value.to_le_bytes()[..wanted.size()])
+            } else {
+                Err(overflow())
+            }
+        }
+    }
+}
+
+/// `half` looks only at a double's upper 32 bits, or rounds it twice. Folding the rest into them breaks ties rightly.
+fn sticky(wide: f64) -> f64 {
+    let bits = wide.to_bits();
+    f64::from_bits((bits >> 32 | u64::from(bits as u32 != 0)) << 32)
+}

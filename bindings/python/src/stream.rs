@@ -1,0 +1,150 @@
+//! Streams, events and graphs.
+#![allow(unsafe_code)]
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use pyo3::prelude::*;
+
+use crate::array::Array;
+use crate::data::{Raise, invalid, type_name};
+use crate::device::{self, Device};
+use crate::interrupt;
+
+#[pyclass(frozen, subclass, weakref, module = "kopt")]
+pub(crate) struct Stream {
+    pub inner: kopt::Stream,
+    is_capturing: AtomicBool,
+}
+
+#[pymethods]
+impl Stream {
+    #[new]
+    #[pyo3(signature = (device, foreign = None))]
+    fn new(py: Python, device: &Device, foreign: Option<Bound<PyAny>>) -> PyResult<Self> {
+        let Some(foreign) = foreign else { return kopt::Stream::new(&device.0).map(Self::from).raise(py) };
+        let handle = match foreign.getattr_opt("__cuda_stream__")? {
+            Some(protocol) => protocol.call0()?.get_item(1)?.extract()?,
+            None => foreign.extract().map_err(|_| {
+                invalid(format!(
+                    "a {} is neither a stream's handle nor has __cuda_stream__",
+                    type_name(&foreign)
+                ))
+            })?,
+        };
+        // SAFETY: the protocol promises a stream for the object's life. For a bare handle, the caller does.
+        Ok(unsafe { kopt::Stream::from_raw(&device.0, handle, foreign.unbind()) }.into())
+    }
+
+    #[getter]
+    fn device(&self) -> Device {
+        Device(self.inner.device().clone())
+    }
+
+    #[getter]
+    pub fn handle(&self) -> usize {
+        self.inner.handle()
+    }
+
+    fn synchronize(&self, py: Python) -> PyResult<()> {
+        py.detach(|| self.inner.synchronize()).raise(py)
+    }
+
+    fn wait(&self, py: Python, event: &Event) -> PyResult<()> {
+        py.detach(|| self.inner.wait(&event.0)).raise(py)
+    }
+
+    fn copy(&self, py: Python, source: &Bound<PyAny>, target: &Bound<PyAny>) -> PyResult<()> {
+        let wrap = |array| Array::wrap(array, Some(self.inner.device()));
+        let (source, target) = (wrap(source)?, wrap(target)?);
+        if source.dtype != target.dtype {
+            let (from, to) = (source.dtype.name(), target.dtype.name());
+            return Err(invalid(format!("cannot copy an array of {from} into one of {to}")));
+        }
+        py.detach(|| self.inner.copy(&source.inner, &target.inner)).raise(py)
+    }
+
+    fn capture(&self, work: &Bound<PyAny>) -> PyResult<Graph> {
+        let mut outcome = Ok(());
+        let graph = self.inner.capture(|| {
+            self.is_capturing.store(true, Relaxed);
+            outcome = work.call0().map(drop);
+            self.is_capturing.store(false, Relaxed);
+            Ok(())
+        });
+        outcome.and_then(|()| graph.map(Graph).raise(work.py()))
+    }
+
+    fn __cuda_stream__(&self) -> (u8, usize) {
+        (0, self.handle())
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<kopt.Stream {:#x} on {}>", self.handle(), device::name(self.inner.device()))
+    }
+}
+
+impl Stream {
+    pub fn is_capturing(&self) -> bool {
+        self.is_capturing.load(Relaxed)
+    }
+}
+
+impl From<kopt::Stream> for Stream {
+    fn from(inner: kopt::Stream) -> Self {
+        Self { inner, is_capturing: false.into() }
+    }
+}
+
+/// Makes later work on `second` wait for the work so far on `first`.
+pub(crate) fn order(first: &kopt::Stream, second: &kopt::Stream) -> kopt::Result<()> {
+    second.wait(&mark(first)?)
+}
+
+/// Waits for a stream, and leaves its failed assertions to be reported later.
+pub(crate) fn finish(stream: &kopt::Stream) -> kopt::Result<()> {
+    mark(stream)?.synchronize()
+}
+
+fn mark(stream: &kopt::Stream) -> kopt::Result<kopt::Event> {
+    let event = kopt::Event::new(stream.device())?;
+    event.record(stream).map(|()| event)
+}
+
+#[pyclass(frozen, subclass, module = "kopt")]
+pub(crate) struct Event(kopt::Event, kopt::Device);
+
+#[pymethods]
+impl Event {
+    #[new]
+    fn new(py: Python, device: &Device) -> PyResult<Self> {
+        kopt::Event::new(&device.0).map(|event| Self(event, device.0.clone())).raise(py)
+    }
+
+    #[pyo3(signature = (stream = None))]
+    fn record(&self, py: Python, stream: Option<&Stream>) -> PyResult<()> {
+        self.0.record(stream.map_or(&self.1.default_stream(), |stream| &stream.inner)).raise(py)
+    }
+
+    fn synchronize(&self, py: Python) -> PyResult<()> {
+        py.detach(|| self.0.synchronize()).raise(py)
+    }
+
+    fn is_done(&self, py: Python) -> PyResult<bool> {
+        self.0.is_done().raise(py)
+    }
+
+    fn seconds_since(&self, py: Python, start: &Self) -> PyResult<f64> {
+        py.detach(|| self.0.elapsed_since(&start.0)).map(|time| time.as_secs_f64()).raise(py)
+    }
+}
+
+#[pyclass(frozen, module = "kopt")]
+pub(crate) struct Graph(kopt::Graph);
+
+#[pymethods]
+impl Graph {
+    fn launch(&self, py: Python, stream: &Stream) -> PyResult<()> {
+        interrupt::run(py, stream.inner.device(), || self.0.launch(&stream.inner))
+    }
+}
