@@ -137,33 +137,14 @@ class Signature:
         return hash(repr(self))
 
 
-void = none = Type("none")
-boolean = bool_ = b1 = Boolean("bool")
-int8 = i1 = char = Integer("int8")
-int16 = i2 = short = Integer("int16")
-int32 = i4 = intc = Integer("int32")
-int64 = i8 = intp = int_ = long_ = longlong = ssize_t = Integer("int64")
-uint8 = u1 = byte = uchar = Integer("uint8")
-uint16 = u2 = ushort = Integer("uint16")
-uint32 = u4 = uintc = Integer("uint32")
-uint64 = u8 = uintp = uint = ulong = ulonglong = size_t = Integer("uint64")
-float16 = f2 = Float("float16")
-float32 = f4 = Float("float32")
-float64 = f8 = double = Float("float64")
-complex64 = c8 = Complex("complex64", float32)
-complex128 = c16 = Complex("complex128", float64)
-voidptr = CPointer(void)
-
-_SCALARS = {ty.numpy: ty for ty in list(globals().values()) if isinstance(ty, Scalar)}
-_NAMED: dict[str, Type] = {ty.name: ty for ty in (void, voidptr, *_SCALARS.values())} | {"void*": voidptr}
-
-
 def from_dtype(dtype: Any) -> Scalar:
     """The type of a NumPy dtype, or of anything that `numpy.dtype` takes."""
     dtype = np.dtype(dtype)
     if dtype not in _SCALARS:
         what = "records" if dtype.names else f"values of dtype {dtype}"
-        raise TypeError(f"{what} are not supported; kernels take booleans, integers, floats and complex numbers")
+        raise TypeError(
+            f"{what} are not supported; kernels take booleans, integers, floats and complex numbers"
+        )
     return _SCALARS[dtype]
 
 
@@ -183,3 +164,24 @@ def as_type(ty: Any) -> Type:
             return CPointer(ty.dtype)
         raise TypeError(f"the type {name} is not supported")
     raise TypeError(f"{ty!r} is not a type; write one as float32 or float32[:, ::1]")
+
+
+void = none = Type("none")
+boolean = bool_ = b1 = Boolean("bool")
+int8 = i1 = char = Integer("int8")
+int16 = i2 = short = Integer("int16")
+int32 = i4 = intc = Integer("int32")
+int64 = i8 = intp = int_ = long_ = longlong = ssize_t = Integer("int64")
+uint8 = u1 = byte = uchar = Integer("uint8")
+uint16 = u2 = ushort = Integer("uint16")
+uint32 = u4 = uintc = Integer("uint32")
+uint64 = u8 = uintp = uint = ulong = ulonglong = size_t = Integer("uint64")
+float16 = f2 = Float("float16")
+float32 = f4 = Float("float32")
+float64 = f8 = double = Float("float64")
+complex64 = c8 = Complex("complex64", float32)
+complex128 = c16 = Complex("complex128", float64)
+voidptr = CPointer(void)
+
+_SCALARS = {ty.numpy: ty for ty in list(globals().values()) if isinstance(ty, Scalar)}
+_NAMED: dict[str, Type] = {ty.name: ty for ty in (void, voidptr, *_SCALARS.values())} | {"void*": voidptr}

@@ -39,7 +39,9 @@ def typeof(value: Any) -> Type:
         return array_type(interface["typestr"], interface["shape"], interface.get("strides"))
     if all(hasattr(value, name) for name in ("dtype", "shape", "strides")):
         return array_type(value.dtype, value.shape, value.strides)
-    raise TypeError(f"a {type(value).__name__} is not supported; kernels take numbers, arrays and tuples of them")
+    raise TypeError(
+        f"a {type(value).__name__} is not supported; kernels take numbers, arrays and tuples of them"
+    )
 
 
 def array_type(dtype: Any, shape: Sequence[int], strides: Sequence[int] | None) -> types.Array:

@@ -1,0 +1,222 @@
+"""Arrays: their sizes, views of them in another shape or type, and loops over their elements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from kopt import types
+from kopt.cuda.compiler.casts import cast, from_index, select, to_index
+from kopt.cuda.compiler.operators import binary, compare
+from kopt.cuda.compiler.source import Refusal
+from kopt.cuda.compiler.tape import Block, Tape
+from kopt.cuda.compiler.values import (
+    Constant,
+    Dynamic,
+    Memref,
+    Opaque,
+    Value,
+    integer,
+    is_integral,
+    one_or_more,
+)
+from kopt.types import Type, int64
+
+# More than any address space holds, and little enough that sums of sizes evidently do not overflow.
+_LARGEST = 1 << 56
+
+
+def type_of(array: Value, what: str = "this") -> Memref:
+    if not isinstance(array.ty, Memref):
+        raise Refusal(f"{what} takes an array, not {array.ty}")
+    return array.ty
+
+
+def as_dtype(value: Value) -> Type:
+    """The element type that a type, a NumPy dtype, or anything that makes one stands for."""
+    if not isinstance(value.ty, Opaque):
+        raise Refusal(f"a dtype must be a type such as float32, not a value of type {value.ty}")
+    named = value.ty.value
+    try:
+        return (
+            types.as_type(named)
+            if isinstance(named, Type) or hasattr(named, "is_precise")
+            else types.from_dtype(named)
+        )
+    except TypeError as error:
+        raise Refusal(str(error)) from None
+
+
+def table(t: Tape, contents: np.ndarray[Any, Any]) -> Value:
+    """A copy of one of the host's arrays, in constant memory."""
+    ty = Memref(types.from_dtype(contents.dtype), "C", contents.shape, None, readonly=True)
+    return Dynamic(ty, t.produce(1, lambda b: [b.table(ty.spelling, contents.tobytes())])[0])
+
+
+def size(t: Tape, array: Value, axis: int) -> Value:
+    if (static := type_of(array).shape[axis]) is not None:
+        return integer(static)
+    return from_index(t, t.op(f"memref.dim {axis}", array), int64, 0, _LARGEST)
+
+
+def shape(t: Tape, array: Value) -> list[Value]:
+    return [size(t, array, axis) for axis in range(type_of(array).ndim)]
+
+
+def strides(t: Tape, array: Value) -> list[Value]:
+    """In elements."""
+    return [
+        from_index(t, t.op(f"memref.stride {axis}", array), int64, -_LARGEST, _LARGEST)
+        if step is None
+        else integer(step)
+        for axis, step in enumerate(type_of(array).steps())
+    ]
+
+
+def product(t: Tape, factors: Sequence[Value]) -> Value:
+    return reduce(lambda a, b: binary(t, "*", a, b), factors) if factors else integer(1)
+
+
+def item_size(dtype: Type) -> int:
+    if isinstance(dtype, types.Vector):
+        return dtype.count * item_size(dtype.dtype)
+    if not isinstance(dtype, types.Scalar):
+        raise Refusal(f"{dtype} has no size; use a number's type")
+    return dtype.bitwidth // 8
+
+
+def address(t: Tape, array: Value) -> Value:
+    """A pointer to the first element."""
+    ty = type_of(array, "'from_buffer'")
+    return t.value(types.CPointer(ty.dtype), "kernel.address_of", array, *[t.constant(0, "index")] * ty.ndim)
+
+
+def view_of(array: Value, view: Dynamic) -> Dynamic:
+    assert isinstance(array, Dynamic)
+    view.base = array.base or array.ref
+    return view
+
+
+def restride(t: Tape, array: Value, layout: str, sizes: Sequence[Value], steps: Sequence[Value]) -> Value:
+    """A view that starts at the same element."""
+    ty = type_of(array).view(
+        layout, [1 if isinstance(step, Constant) and step.low == 1 else None for step in steps]
+    )
+    numbers = [to_index(t, number) for number in (*sizes, *steps)]
+    return view_of(array, t.value(ty, "memref.reinterpret_cast", array, *numbers))
+
+
+def transpose(t: Tape, array: Value, *axes: Value) -> Value:
+    ty = type_of(array)
+    order = [axis.low if isinstance(axis, Constant) else -1 for each in axes for axis in one_or_more(each)]
+    if axes and sorted(order) != list(range(ty.ndim)):
+        raise Refusal(f"'transpose' takes each axis from 0 to {ty.ndim - 1} once, as a constant")
+    if ty.ndim < 2:
+        return array
+    order, sizes, steps = order or list(range(ty.ndim))[::-1], shape(t, array), strides(t, array)
+    layout = "A" if axes else {"C": "F", "F": "C", "A": "A"}[ty.layout]
+    return restride(t, array, layout, [sizes[axis] for axis in order], [steps[axis] for axis in order])
+
+
+def reshape(t: Tape, array: Value, *new: Value) -> Value:
+    if type_of(array).layout != "C":
+        raise Refusal(f"only an array in row-major order can change shape, not {array.ty}")
+    sizes = [size for each in new for size in one_or_more(each)]
+    if not all(is_integral(size.ty) for size in sizes):
+        raise Refusal("a shape is made of integers")
+    sizes, total = [cast(t, size, int64) for size in sizes], product(t, shape(t, array))
+    for axis, size in enumerate(sizes):
+        if size.low <= -1 <= size.high:
+            rest = binary(t, "//", total, product(t, sizes[:axis] + sizes[axis + 1 :]))
+            sizes[axis] = select(t, compare(t, "==", size, integer(-1)), rest, size)
+    require_equal(t, total, product(t, sizes), "cannot reshape {} elements into {}")
+    return restride(t, array, "C", sizes, [product(t, sizes[axis + 1 :]) for axis in range(len(sizes))])
+
+
+def flatten(t: Tape, array: Value) -> Value:
+    ty = type_of(array)
+    if ty.ndim == 1:
+        return array
+    if ty.layout != "C":
+        raise Refusal(f"only an array in row-major order can be flattened, not {ty}")
+    return restride(t, array, "C", [product(t, shape(t, array))], [integer(1)])
+
+
+def reinterpret(t: Tape, array: Value, dtype: Value) -> Value:
+    """The same bytes as another type."""
+    ty, element = type_of(array), as_dtype(dtype)
+    assert isinstance(array, Dynamic)
+    if (
+        isinstance(ty.dtype, types.Integer)
+        and isinstance(element, types.Integer)
+        and ty.dtype.bitwidth == element.bitwidth
+    ):
+        same = Memref(element, ty.layout, ty.shape, ty.strides, not ty.mutable, ty.local)
+        return view_of(array, Dynamic(same, array.ref))
+    if (array.base or array.ref) not in t.program.dynamic_shared or (ty.ndim, ty.layout) != (1, "C"):
+        raise Refusal(
+            "'view' changes only an integer array's sign, or the type of a run of dynamic shared memory"
+        )
+    whole = t.value(Memref(types.uint8, "C", (None,), None), "kernel.dynamic_shared")
+    first, start = (t.value(int64, "llvm.ptrtoint", address(t, each)) for each in (array, whole))
+    length = binary(t, "*", size(t, array, 0), integer(item_size(ty.dtype)))
+    numbers = binary(t, "-", first, start), binary(t, "//", length, integer(item_size(element)))
+    result = Memref(element, "C", (None,), None)
+    return view_of(array, t.value(result, "memref.view", whole, *[to_index(t, number) for number in numbers]))
+
+
+def require_equal(t: Tape, first: Value, second: Value, message: str) -> None:
+    """Fails now, or else at run time, unless two sizes are equal. They fill the message's two `{}`."""
+    equal = compare(t, "==", first, second)
+    if not isinstance(equal, Constant):
+        t.assert_(equal, f"ValueError: {message}", to_index(t, first), to_index(t, second))
+    elif not equal.value:
+        raise Refusal(message.format(first.low, second.low))
+
+
+def each_index(t: Tape, sizes: Sequence[Value], visit: Callable[[list[Value]], object]) -> None:
+    """Records loops over every index of a shape, around what `visit` records."""
+    if not sizes:
+        visit([])
+        return
+    body: Block = []
+    counter = Dynamic(int64, t.for_(integer(0), sizes[0], integer(1), body), (0, _LARGEST))
+    with t.into(body):
+        each_index(t, sizes[1:], lambda rest: visit([counter, *rest]))
+
+
+def load(t: Tape, array: Value, position: Sequence[Value]) -> Value:
+    return t.value(type_of(array).dtype, "memref.load", array, *[to_index(t, each) for each in position])
+
+
+def broadcast(t: Tape, value: Value, sizes: Sequence[Value]) -> Callable[[Sequence[Value]], Value]:
+    """Stretches an array or a number to a shape, as NumPy does, and gives the element at each index."""
+    if not isinstance(value.ty, Memref):
+        return lambda _: value
+    own = shape(t, value)
+    if len(own) > len(sizes):
+        raise Refusal(f"cannot broadcast {len(own)} dimensions to {len(sizes)}")
+    single = [compare(t, "==", each, integer(1)) for each in own]
+    for each, is_single, wanted in zip(own, single, sizes[len(sizes) - len(own) :], strict=True):
+        require_equal(t, select(t, is_single, wanted, each), wanted, "cannot broadcast a size of {} to {}")
+
+    def element(position: Sequence[Value]) -> Value:
+        pairs = zip(single, position[len(sizes) - len(own) :], strict=True)
+        return load(t, value, [select(t, is_single, integer(0), each) for is_single, each in pairs])
+
+    return element
+
+
+def total(t: Tape, array: Value) -> Value:
+    """The sum of the elements; of integers, in 64 bits."""
+    dtype, key = type_of(array, "'sum'").dtype, object()
+    zero = cast(t, integer(0), dtype)
+    ty = binary(t, "+", zero, zero).ty
+    t.set(key, ty, cast(t, zero, ty))
+    each_index(
+        t, shape(t, array), lambda at: t.set(key, ty, binary(t, "+", t.get(key, ty), load(t, array, at)))
+    )
+    return t.get(key, ty)

@@ -1,0 +1,238 @@
+"""Python's builtins, the `operator` module, and the methods of numbers and arrays."""
+
+from __future__ import annotations
+
+import builtins
+import operator
+from functools import partial
+
+import numpy as np
+
+from kopt import types
+from kopt.cuda.compiler import arrays, indexing, iteration, library
+from kopt.cuda.compiler.casts import branch, cast, coerce, complex_parts, truth
+from kopt.cuda.compiler.operators import binary, compare, extremum, unary
+from kopt.cuda.compiler.registry import FUNCTIONS, METHODS, Lowering, lowers, lowers_each
+from kopt.cuda.compiler.rules import overloads, refuse
+from kopt.cuda.compiler.source import Refusal
+from kopt.cuda.compiler.tape import Tape, handles
+from kopt.cuda.compiler.values import (
+    NONE,
+    Aggregate,
+    Constant,
+    Dynamic,
+    Memref,
+    Value,
+    as_tuple,
+    integer,
+    is_integral,
+    is_signed,
+    mlir,
+    opaque,
+)
+
+_RANGES = overloads("i4, i8, u8, i4 i4, i8 i8, u8 u8, i4 i4 i4, i8 i8 i8, u8 u8 u8")
+_FLOATS = overloads("f4, f8")
+_DIVMOD = overloads("i8 i8, u8 u8, f4 f4, f8 f8")
+# Each boolean doubles the calls to printf, of which one runs.
+_MOST_PRINTED_BOOLEANS = 8
+
+FUNCTIONS.update({bool: truth, len: iteration.length, np.sum: arrays.total})
+
+
+def _operator(lowering: Lowering, symbol: str, count: int, t: Tape, *operands: Value) -> Value:
+    if len(operands) != count:
+        raise refuse(f"'{symbol}'", *operands)
+    return lowering(t, symbol, *operands)
+
+
+for _lowering, _count, _names in (
+    (
+        binary,
+        2,
+        "add + sub - mul * truediv / floordiv // mod % pow ** lshift << rshift >> and_ & or_ | xor ^",
+    ),
+    (compare, 2, "lt < le <= gt > ge >= eq == ne !="),
+    (unary, 1, "neg - pos + invert ~ not_ not"),
+):
+    for _name, _symbol in zip(_names.split()[::2], _names.split()[1::2], strict=True):
+        FUNCTIONS[getattr(operator, _name)] = partial(_operator, _lowering, _symbol, _count)
+FUNCTIONS[pow] = FUNCTIONS[operator.pow]
+
+
+@lowers(range)
+def _range(t: Tape, *arguments: Value) -> Value:
+    bounds = coerce(t, "'range'", _RANGES, arguments)
+    zero, one = Constant(bounds[0].ty, 0), Constant(bounds[0].ty, 1)
+    start, stop, step = [zero, *bounds, one] if len(bounds) == 1 else [*bounds, one][:3]
+    if isinstance(step, Constant) and step.low == 0:
+        raise Refusal("a range's step cannot be 0")
+    if t.options.debug and step.low <= 0 <= step.high:
+        t.assert_(truth(t, step), "ValueError: a range's step cannot be 0")
+    return Aggregate([start, stop, step], "range")
+
+
+@lowers(enumerate)
+def _enumerate(t: Tape, iterable: Value, start: Value | None = None) -> Value:
+    return Aggregate([iterable, cast(t, start or integer(0), types.int64)], "enumerate")
+
+
+@lowers(zip)
+def _zip(t: Tape, *iterables: Value) -> Value:
+    return Aggregate(iterables, "zip")
+
+
+@lowers(slice)
+def _slice(t: Tape, first: Value, stop: Value | None = None, step: Value = NONE) -> Value:
+    return Aggregate([first, stop, step] if stop else [NONE, first, NONE], "slice")
+
+
+@lowers(type)
+def _type(t: Tape, value: Value) -> Value:
+    if not isinstance(value.ty, types.Scalar):
+        raise refuse("'type'", value)
+    return opaque(value.ty)
+
+
+@lowers_each(builtins, "min max")
+def _extremum(name: str, t: Tape, first: Value, *rest: Value) -> Value:
+    values = (first, *rest) if rest else as_tuple(first)
+    if not values:
+        raise refuse(f"'{name}'", first)
+    return extremum(t, name, *values)
+
+
+@lowers(abs)
+def absolute(t: Tape, x: Value) -> Value:
+    match x.ty:
+        case types.Float():
+            return t.real(x.ty, "math.absf", x)
+        case types.Complex() as ty:
+            return t.call_import(
+                "__nv_hypotf" if ty == types.complex64 else "__nv_hypot",
+                ty.underlying_float,
+                *complex_parts(t, x),
+            )
+        case types.Boolean():
+            return cast(t, x, types.int8)
+        case types.Integer():
+            return x if x.low >= 0 else t.value(x.ty, "math.absi", x, bounds=(0, max(-x.low, x.high)))
+    raise refuse("'abs'", x)
+
+
+@lowers(int)
+def _int(t: Tape, x: Value) -> Value:
+    return x if isinstance(x.ty, types.Integer) else cast(t, x, types.int64)
+
+
+@lowers(float)
+def _float(t: Tape, x: Value) -> Value:
+    if isinstance(x, Constant) and isinstance(x.value, str):
+        try:
+            return Constant(types.float64, float(x.value))
+        except ValueError as error:
+            raise Refusal(str(error)) from None
+    return x if isinstance(x.ty, types.Float) else cast(t, x, types.float64)
+
+
+@lowers(complex)
+def _complex(t: Tape, real: Value, imag: Value | None = None) -> Value:
+    is_narrow = all(part.ty == types.float32 for part in (real, imag or real))
+    ty = types.complex64 if is_narrow else types.complex128
+    if imag is None:
+        return cast(t, real, ty)
+    return t.value(
+        ty, "complex.create", cast(t, real, ty.underlying_float), cast(t, imag, ty.underlying_float)
+    )
+
+
+@lowers(round)
+def _round(t: Tape, number: Value, ndigits: Value | None = None) -> Value:
+    if ndigits is None and is_integral(number.ty):
+        return cast(t, number, types.int64)
+    (x,) = coerce(t, "'round'", _FLOATS, [number])
+    if ndigits is None:
+        return cast(t, t.value(x.ty, "math.roundeven", x), types.int64)
+    return t.program.call(t, library.round_to_digits, x, cast(t, ndigits, types.int64))
+
+
+@lowers(divmod)
+def _divmod(t: Tape, a: Value, b: Value) -> Value:
+    a, b = coerce(t, "'divmod'", _DIVMOD, [a, b])
+    return Aggregate([binary(t, "//", a, b), binary(t, "%", a, b)])
+
+
+@lowers(print)
+def _print(t: Tape, *values: Value, sep: Value | None = None, end: Value | None = None) -> Value:
+    pieces = [*_joined(values, sep or opaque(" ")), end or opaque("\n")]
+    if (
+        sum(isinstance(each, Dynamic) and each.ty == types.boolean for each in pieces)
+        > _MOST_PRINTED_BOOLEANS
+    ):
+        raise Refusal(f"'print' takes at most {_MOST_PRINTED_BOOLEANS} booleans")
+    _printf(t, pieces)
+    return NONE
+
+
+def _joined(values: tuple[Value, ...], separator: Value) -> list[Value]:
+    pieces: list[Value] = []
+    for value in values:
+        items = as_tuple(value)
+        if items is None:
+            pieces += [separator, value]
+        else:
+            pieces += [
+                separator,
+                opaque("("),
+                *_joined(items, opaque(", ")),
+                opaque(",)" if len(items) == 1 else ")"),
+            ]
+    return pieces[1:]
+
+
+def _printf(t: Tape, pieces: list[Value]) -> None:
+    """Prints in one call, so that threads' lines do not mix."""
+    for at, piece in enumerate(pieces):
+        if isinstance(piece, Dynamic) and piece.ty == types.boolean:
+            arms = [
+                partial(_printf, t, [*pieces[:at], opaque(word), *pieces[at + 1 :]])
+                for word in ("True", "False")
+            ]
+            branch(t, piece, *arms)
+            return
+    text, refs = "", []
+    for piece in pieces:
+        if isinstance(piece, Constant) and isinstance(piece.value, str | bool | None):
+            text += str(piece.value).replace("%", "%%")
+        elif isinstance(piece.ty, types.Integer | types.Float):
+            text += "%f" if isinstance(piece.ty, types.Float) else "%lld" if is_signed(piece.ty) else "%llu"
+            refs.append(t.ref(piece))
+        else:
+            raise Refusal(f"'print' takes strings, booleans, integers, floats and tuples, not {piece.ty}")
+    t.record(lambda b: b.printf(text, *handles(refs)))
+
+
+def conjugate(t: Tape, x: Value) -> Value:
+    return t.real(x.ty, "complex.conj", x) if isinstance(x.ty, types.Complex) else x
+
+
+def _bits_as(t: Tape, x: Value, dtype: Value) -> Value:
+    ty = arrays.as_dtype(dtype)
+    if not isinstance(ty, types.Integer | types.Float) or arrays.item_size(ty) != arrays.item_size(x.ty):
+        raise Refusal(f"'view' of {x.ty} takes an integer or a float type of the same size, not {ty}")
+    return Dynamic(ty, t.ref(x)) if mlir(ty) == mlir(x.ty) else t.value(ty, "arith.bitcast", x)
+
+
+METHODS.update(
+    {
+        (types.Scalar, "conjugate"): conjugate,
+        (types.Integer, "view"): _bits_as,
+        (types.Float, "view"): _bits_as,
+        (Memref, "view"): arrays.reinterpret,
+        (Memref, "reshape"): arrays.reshape,
+        (Memref, "ravel"): arrays.flatten,
+        (Memref, "transpose"): arrays.transpose,
+        (Memref, "sum"): arrays.total,
+        (Memref, "fill"): indexing.fill,
+    }
+)

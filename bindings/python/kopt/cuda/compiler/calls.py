@@ -1,0 +1,115 @@
+"""Calls: finds what a callee is, and hands it to its family."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from kopt import types
+from kopt.cuda.compiler import arrays, builtin, device, library, maths, ufuncs  # noqa: F401
+from kopt.cuda.compiler.casts import cast, coerce, unwrap
+from kopt.cuda.compiler.functions import ExternFunction
+from kopt.cuda.compiler.operators import compare
+from kopt.cuda.compiler.registry import FUNCTIONS, Lowering
+from kopt.cuda.compiler.rules import refuse
+from kopt.cuda.compiler.source import Refusal
+from kopt.cuda.compiler.tape import Tape
+from kopt.cuda.compiler.values import NONE, Aggregate, Opaque, Value, integer, leaves, opaque
+from kopt.cuda.intrinsics import Intrinsic
+
+
+def call(t: Tape, callee: Value, arguments: list[Value], keywords: dict[str, Value]) -> Value:
+    if isinstance(callee, Aggregate) and callee.kind == "method":
+        method, receiver = callee.items
+        assert isinstance(method.ty, Opaque)
+        return _lower(t, "this method", method.ty.value, [receiver, *arguments], keywords)
+    if not isinstance(callee.ty, Opaque):
+        raise Refusal(f"a value of type {callee.ty} cannot be called")
+    host, what = callee.ty.value, str(callee.ty)
+    if lowering := _known(host):
+        return _lower(t, what, lowering, arguments, keywords)
+    if isinstance(host, type) and issubclass(host, tuple) and hasattr(host, "_fields"):
+        return _named_tuple(host._fields, arguments, keywords)
+    if isinstance(getattr(host, "py_func", None), FunctionType):
+        return t.program.call_jitted(t, host, arguments, keywords)
+    if isinstance(host, FunctionType) and host.__module__ == library.__name__:
+        return t.program.call(t, host, *arguments)
+    if isinstance(host, FunctionType) and not host.__module__.startswith(("numpy", "numba")):
+        raise Refusal(f"{what} is a plain Python function; decorate it with @cuda.jit(device=True)")
+    raise Refusal(f"calling {what} is not supported in device code")
+
+
+def _known(host: Any) -> Lowering | None:
+    if isinstance(host, Hashable) and host in FUNCTIONS:
+        return FUNCTIONS[host]
+    if isinstance(host, types.Vector):
+        return lambda t, *parts: _vector(t, host, parts)
+    is_numpy_type = isinstance(host, type) and issubclass(host, np.generic)
+    if is_numpy_type or isinstance(host, types.Type) or hasattr(host, "is_precise"):
+        return lambda t, value: cast(t, value, arrays.as_dtype(opaque(host)))
+    if isinstance(host, ExternFunction):
+        return lambda t, *arguments: _extern(t, host, arguments)
+    if isinstance(host, Intrinsic) and host.name.startswith("libdevice."):
+        return lambda t, *arguments: maths.call_libdevice(t, host.name.removeprefix("libdevice."), *arguments)
+    if (
+        getattr(host, "__name__", None) == "from_buffer"
+        and type(getattr(host, "__self__", None)).__name__ == "FFI"
+    ):
+        return arrays.address
+    return None
+
+
+def _lower(
+    t: Tape, what: str, lowering: Lowering, arguments: list[Value], keywords: dict[str, Value]
+) -> Value:
+    arguments = [unwrap(t, argument) for argument in arguments]
+    try:
+        return lowering(t, *arguments, **keywords)
+    except TypeError:
+        import inspect
+
+        try:
+            inspect.signature(lowering).bind(t, *arguments, **keywords)
+        except TypeError as mismatch:
+            raise Refusal(f"wrong arguments for {what}: {mismatch}") from None
+        raise
+
+
+def _named_tuple(fields: tuple[str, ...], arguments: list[Value], keywords: dict[str, Value]) -> Value:
+    if len(arguments) > len(fields) or set(keywords) != set(fields[len(arguments) :]):
+        raise Refusal(f"this named tuple takes each of {', '.join(fields)} once")
+    return Aggregate([*arguments, *[keywords[field] for field in fields[len(arguments) :]]], fields=fields)
+
+
+def _vector(t: Tape, ty: types.Vector, parts: Sequence[Value]) -> Value:
+    """A vector from numbers and shorter vectors."""
+    lanes: list[Value] = []
+    for part in parts:
+        if isinstance(part.ty, types.Vector):
+            lanes += [t.value(part.ty.dtype, f"vector.extract {lane}", part) for lane in range(part.ty.count)]
+        else:
+            lanes.append(part)
+    if len(lanes) != ty.count:
+        raise refuse(str(ty), *parts)
+    return t.value(ty, "vector.from_elements", *[cast(t, lane, ty.dtype) for lane in lanes])
+
+
+def _extern(t: Tape, function: ExternFunction, given: Sequence[Value]) -> Value:
+    name, result = function.name, function.sig.return_type or types.none
+    if any(isinstance(ty, types.Array) for each in (*function.sig.args, result) for _, ty in leaves(each)):
+        raise Refusal(
+            f"'{name}' cannot take or return an array; declare a CPointer, and pass ffi.from_buffer(array)"
+        )
+    if isinstance(result, types.Tuple):
+        raise Refusal(f"'{name}' cannot return a tuple; return its items through pointers")
+    arguments = coerce(t, f"'{name}', which is {function.sig},", [function.sig.args], given)
+    t.program.link(function.link)
+    if function.abi == "c":
+        return t.call_import(name, result, *arguments)
+    slot = maths.scratch(t, types.int64 if result == types.none else result)
+    status = t.call_import(name, types.int32, arrays.address(t, slot), *arguments)
+    t.assert_(compare(t, "==", status, integer(0)), f"RuntimeError: '{name}' returned a status other than 0")
+    return NONE if result == types.none else arrays.load(t, slot, [integer(0)])

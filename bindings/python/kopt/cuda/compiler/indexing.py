@@ -1,0 +1,244 @@
+"""Subscripts of arrays, tuples and pointers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import dropwhile
+from typing import NamedTuple
+
+from kopt import types
+from kopt.cuda.compiler import arrays
+from kopt.cuda.compiler.casts import cast, choose, complex_parts, select, to_index, truth, unwrap
+from kopt.cuda.compiler.operators import binary, compare, extremum, is_negative, unary
+from kopt.cuda.compiler.rules import unify_all
+from kopt.cuda.compiler.source import Refusal
+from kopt.cuda.compiler.tape import Tape
+from kopt.cuda.compiler.values import (
+    NONE,
+    Aggregate,
+    Constant,
+    Dynamic,
+    Memref,
+    Ref,
+    Value,
+    as_tuple,
+    constant_integer,
+    integer,
+    is_integral,
+    one_or_more,
+)
+from kopt.types import Type, int64, uint64
+
+_WHOLE = Aggregate([NONE] * 3, "slice")
+
+
+class Place(NamedTuple):
+    """What a subscript names. `a[i] += x` finds it once, and then loads and stores."""
+
+    load: Callable[[], Value]
+    store: Callable[[Value], object]
+
+
+def item(t: Tape, container: Value, key: Value) -> Value:
+    if (items := as_tuple(container)) is not None:
+        return _tuple_item(t, items, unwrap(t, key))
+    return _place(t, container, key).load()
+
+
+def place(t: Tape, container: Value, key: Value) -> Place:
+    """The target of an assignment."""
+    if as_tuple(container) is not None:
+        raise Refusal("a tuple cannot be changed; use cuda.local.array")
+    require_mutable(container)
+    return _place(t, container, key)
+
+
+def require_mutable(array: Value) -> None:
+    if isinstance(array.ty, Memref) and not array.ty.mutable:
+        raise Refusal("this array is read-only, as is any that is a global or in constant memory")
+
+
+def cell(t: Tape, array: Value, keys: Sequence[Value]) -> list[Ref]:
+    """The indices of one element."""
+    if len(keys) != (ndim := arrays.type_of(array).ndim):
+        raise Refusal(f"an element of an array of {ndim} dimensions needs {ndim} indices, not {len(keys)}")
+    return [_index(t, array, axis, key) for axis, key in enumerate(keys)]
+
+
+def count(t: Tape, start: Value, stop: Value, step: Value) -> Value:
+    """The length of a range."""
+    if isinstance(step, Constant) and step.low == 1:
+        return extremum(t, "max", binary(t, "-", stop, start), integer(0))
+    return extremum(t, "max", unary(t, "-", binary(t, "//", binary(t, "-", start, stop), step)), integer(0))
+
+
+def offset(t: Tape, pointer: Value, ty: Type, size: Value) -> Value:
+    """A pointer to a `ty` that lies `size` bytes further on."""
+    moved = binary(t, "+", t.value(int64, "llvm.ptrtoint", pointer), size)
+    return t.value(types.CPointer(ty), "llvm.inttoptr", moved)
+
+
+def pointee(t: Tape, pointer: Value, ty: Type) -> Place:
+    """What a pointer points at. LLVM has no complex numbers, and leaves open how it stores a bit."""
+    if isinstance(ty, types.Boolean):
+        byte = pointee(t, pointer, types.uint8)
+        return Place(lambda: truth(t, byte.load()), lambda value: byte.store(truth(t, value)))
+    if isinstance(ty, types.Complex):
+        part = ty.underlying_float
+        both = [pointee(t, offset(t, pointer, part, integer(at)), part) for at in (0, part.bitwidth // 8)]
+        return Place(
+            lambda: t.value(ty, "complex.create", *[each.load() for each in both]),
+            lambda value: [
+                each.store(x) for each, x in zip(both, complex_parts(t, cast(t, value, ty)), strict=True)
+            ],
+        )
+    return Place(
+        lambda: t.value(ty, "llvm.load", pointer),
+        lambda value: t.apply("llvm.store", cast(t, value, ty), pointer),
+    )
+
+
+def fill(t: Tape, array: Value, source: Value) -> Value:
+    """Assigns to every element."""
+    require_mutable(array)
+    dtype, sizes = arrays.type_of(array).dtype, arrays.shape(t, array)
+    if (items := as_tuple(source)) is not None and len(sizes) == 1:
+        arrays.require_equal(t, integer(len(items)), sizes[0], "cannot assign {} values to {} elements")
+        for position, value in enumerate(items):
+            _place(t, array, integer(position)).store(value)
+        return NONE
+    element, backwards = arrays.broadcast(t, source, sizes), _overlaps_from_below(t, array, source)
+
+    def copy(position: list[Value]) -> None:
+        if backwards:
+            mirrored = [
+                binary(t, "-", binary(t, "-", size, at), integer(1))
+                for size, at in zip(sizes, position, strict=True)
+            ]
+            position = [select(t, backwards, *pair) for pair in zip(mirrored, position, strict=True)]
+        t.apply(
+            "memref.store", cast(t, element(position), dtype), array, *[to_index(t, at) for at in position]
+        )
+
+    arrays.each_index(t, sizes, copy)
+    return NONE
+
+
+def _overlaps_from_below(t: Tape, target: Value, source: Value) -> Value | None:
+    """For two views of one array, whether a copy must go backwards, as that of `a[1:] = a[:-1]` must."""
+    assert isinstance(target, Dynamic)
+    if not (isinstance(source, Dynamic) and (source.base or source.ref) is (target.base or target.ref)):
+        return None
+    start, other = (t.value(uint64, "llvm.ptrtoint", arrays.address(t, each)) for each in (target, source))
+    return compare(t, "!=", compare(t, "<", other, start), is_negative(t, arrays.strides(t, target)[0]))
+
+
+def _place(t: Tape, container: Value, key: Value) -> Place:
+    ty, keys = container.ty, [unwrap(t, each) for each in one_or_more(unwrap(t, key))]
+    if isinstance(ty, types.CPointer) and is_integral(key.ty):
+        distance = binary(t, "*", key, integer(arrays.item_size(ty.dtype)))
+        return pointee(t, offset(t, container, ty.dtype, distance), ty.dtype)
+    if not isinstance(ty, Memref):
+        raise Refusal(f"{ty} cannot be subscripted with {key.ty}")
+    if len(keys) != ty.ndim or not all(isinstance(each.ty, types.Scalar) for each in keys):
+        view = _view(t, container, ty, keys)
+        return Place(lambda: view, lambda value: fill(t, view, unwrap(t, value)))
+    indices = cell(t, container, keys)
+    return Place(
+        lambda: t.value(ty.dtype, "memref.load", container, *indices),
+        lambda value: t.apply("memref.store", cast(t, value, ty.dtype), container, *indices),
+    )
+
+
+def _index(t: Tape, array: Value, axis: int, key: Value) -> Ref:
+    """An index along an axis. A negative one counts from the end."""
+    index = to_index(t, key)
+    if key.low >= 0:
+        return index
+    wrapped = t.op("arith.addi", index, t.op(f"memref.dim {axis}", array))
+    if key.high < 0:
+        return wrapped
+    return t.op("arith.select", t.op("arith.cmpi slt", index, t.constant(0, "index")), wrapped, index)
+
+
+def _view(t: Tape, array: Value, ty: Memref, keys: list[Value]) -> Value:
+    dots = [position for position, key in enumerate(keys) if isinstance(key, Constant) and key.value is ...]
+    if any(key.ty == types.none for key in keys):
+        raise Refusal("a new axis in a subscript is not supported; use reshape")
+    if (missing := ty.ndim - len(keys) + len(dots)) < 0 or len(dots) > 1:
+        raise Refusal(f"too many indices for an array of {ty.ndim} dimensions")
+    at = dots[0] if dots else len(keys)
+    keys = keys[:at] + [_WHOLE] * missing + keys[at + 1 :]
+    words, numbers, strides = [], [], []
+    for axis, (key, stride) in enumerate(zip(keys, ty.steps(), strict=True)):
+        if not (isinstance(key, Aggregate) and key.kind == "slice"):
+            words.append("at")
+            numbers.append(_index(t, array, axis, key))
+        elif key.ty == _WHOLE.ty:
+            words.append("all")
+            strides.append(stride)
+        else:
+            start, length, step = _slice(t, arrays.size(t, array, axis), *key.items)
+            is_dense = isinstance(step, Constant) and step.low == 1
+            words.append("range" if is_dense else "stepped")
+            numbers += [to_index(t, each) for each in (start, length, step)]
+            strides.append(stride if is_dense else None)
+    if set(words) <= {"all"}:
+        return array
+    # A view stays contiguous if single indices on the outer axes lead to one run, with whole axes inside it.
+    inner = list(dropwhile("at".__eq__, words if ty.layout == "C" else words[::-1]))
+    is_contiguous = set(inner[:1]) <= {"all", "range"} and set(inner[1:]) <= {"all"}
+    view = ty.view(ty.layout if is_contiguous else "A", strides)
+    op = " ".join(["memref.subview", *words]).replace("stepped", "range")
+    return arrays.view_of(array, t.value(view, op, array, *numbers))
+
+
+def _slice(t: Tape, size: Value, start: Value, stop: Value, step: Value) -> tuple[Value, Value, Value]:
+    """The first index, the length and the step of a slice, which is clamped to the axis as in Python."""
+    for part in (start, stop, step):
+        if not (part.ty == types.none or is_integral(part.ty)):
+            raise Refusal(f"a slice is made of integers, not {part.ty}")
+    step = integer(1) if step.ty == types.none else cast(t, step, int64)
+    if isinstance(step, Constant) and step.low == 0:
+        raise Refusal("a slice's step cannot be 0")
+    down = is_negative(t, step)
+    least = select(t, down, integer(-1), integer(0))
+    most = choose(t, down, lambda: binary(t, "-", size, integer(1)), lambda: size)
+
+    def bound(given: Value, if_down: Value, if_up: Value) -> Value:
+        if given.ty == types.none:
+            return select(t, down, if_down, if_up)
+        given = cast(t, given, int64)
+        wrapped = choose(t, is_negative(t, given), lambda: binary(t, "+", given, size), lambda: given)
+        return extremum(t, "min", extremum(t, "max", wrapped, least), most)
+
+    start, stop = bound(start, most, least), bound(stop, least, most)
+    return extremum(t, "max", start, integer(0)), count(t, start, stop, step), step
+
+
+def _tuple_item(t: Tape, items: tuple[Value, ...], key: Value) -> Value:
+    if isinstance(key, Aggregate) and key.kind == "slice":
+        parts = [
+            None if part.ty == types.none else constant_integer(part, "a tuple's slice") for part in key.items
+        ]
+        if parts[2] == 0:
+            raise Refusal("a slice's step cannot be 0")
+        return Aggregate(items[slice(*parts)])
+    if not is_integral(key.ty):
+        raise Refusal(f"an index must be an integer, not {key.ty}")
+    if key.low >= len(items) or key.high < -len(items) or not items:
+        raise Refusal(f"this index is outside a tuple of {len(items)} items")
+    if isinstance(key, Constant):
+        return items[key.low]
+    ty, size = unify_all("an item of this tuple", [each.ty for each in items]), integer(len(items))
+    position = choose(t, is_negative(t, key), lambda: binary(t, "+", key, size), lambda: cast(t, key, int64))
+    if key.low < -len(items) or key.high >= len(items):
+        t.assert_(compare(t, "<", cast(t, position, uint64), size), "IndexError: tuple index out of range")
+    result = items[-1]
+    for at, each in enumerate(items[:-1]):
+        result = _either(t, compare(t, "==", position, integer(at)), each, result)
+    return cast(t, result, ty)
+
+
+def _either(t: Tape, condition: Value, yes: Value, no: Value) -> Value:
+    return choose(t, condition, lambda: yes, lambda: no)

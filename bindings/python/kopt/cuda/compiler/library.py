@@ -1,0 +1,136 @@
+"""Operations that are easiest to say in Python. They are compiled as device functions, and never run on the host."""
+
+import cmath
+import math
+from typing import Any
+
+from kopt.cuda.intrinsics import fma
+
+
+def modulo(a: Any, b: Any) -> Any:
+    rest = math.fmod(a, b)
+    if rest == 0:
+        return math.copysign(rest, b)
+    return rest + b if (rest < 0) != (b < 0) else rest
+
+
+def floor_divide(a: Any, b: Any) -> Any:
+    real = type(a)
+    if b == 0:
+        return a / b
+    rest = math.fmod(a, b)
+    # This is the right integer but for rounding; the floor of a / b may be the next one.
+    quotient = (a - rest) / b
+    if rest != 0 and (rest < 0) != (b < 0):
+        quotient -= real(1)
+    below = math.floor(quotient)
+    return math.copysign(below + real(quotient - below > 0.5), a / b)
+
+
+def integer_power(base: Any, exponent: Any) -> Any:
+    integer = type(base)
+    if exponent < 0:
+        return integer(0) if abs(base) != 1 else base if exponent & 1 else integer(1)
+    return _power(base, exponent)
+
+
+def float_power(base: Any, exponent: Any) -> Any:
+    real = type(base)
+    # Errors of rounding add up over many squarings.
+    if not -65536 <= exponent <= 65536:
+        return math.pow(base, real(exponent))
+    return real(1) / _power(base, -exponent) if exponent < 0 else _power(base, exponent)
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    result = type(base)(1)
+    while exponent:
+        if exponent & 1:
+            result *= base
+        base *= base
+        exponent >>= 1
+    return result
+
+
+def complex_power(base: Any, exponent: Any) -> Any:
+    number, whole = type(base), int(exponent.real)
+    if exponent == whole and abs(whole) <= 100:
+        return number(1) / _power(base, -whole) if whole < 0 else _power(base, whole)
+    return base if base == 0 else cmath.exp(exponent * cmath.log(base))
+
+
+def round_to_digits(x: Any, digits: Any) -> Any:
+    scale = 10.0 ** abs(digits)
+    scaled = x * scale if digits >= 0 else x / scale
+    if not abs(scaled) < 2**52:
+        return x
+    whole = math.copysign(float(round(scaled)), scaled)
+    if digits >= 0 and abs(scaled - whole) == 0.5 and (error := fma(x, scale, -scaled)) != 0:
+        # The product only rounded to a tie.
+        whole = scaled + math.copysign(0.5, error)
+    return type(x)(whole / scale if digits >= 0 else whole * scale if whole else whole)
+
+
+def _times_i(z: Any) -> Any:
+    return complex(-z.imag, z.real)
+
+
+def _over_i(z: Any) -> Any:
+    return complex(z.imag, -z.real)
+
+
+def sinh(z: Any) -> Any:
+    return complex(math.sinh(z.real) * math.cos(z.imag), math.cosh(z.real) * math.sin(z.imag))
+
+
+def cosh(z: Any) -> Any:
+    return complex(math.cosh(z.real) * math.cos(z.imag), math.sinh(z.real) * math.sin(z.imag))
+
+
+# The inverses follow Kahan's "Branch Cuts for Complex Elementary Functions", so a zero's sign picks the side.
+
+
+def _roots(z: Any) -> Any:
+    one = type(z.real)(1)
+    return cmath.sqrt(complex(one - z.real, -z.imag)), cmath.sqrt(complex(one + z.real, z.imag))
+
+
+def asin(z: Any) -> Any:
+    p, q = _roots(z)
+    return complex(math.atan2(z.real, (p * q).real), math.asinh((p.conjugate() * q).imag))
+
+
+def acos(z: Any) -> Any:
+    p, q = _roots(z)
+    angle = math.atan2(p.real, q.real)
+    return complex(angle + angle, math.asinh((q.conjugate() * p).imag))
+
+
+def asinh(z: Any) -> Any:
+    return _over_i(asin(_times_i(z)))
+
+
+def acosh(z: Any) -> Any:
+    w = acos(z)
+    return complex(abs(w.imag), math.copysign(w.real, z.imag))
+
+
+def atanh(z: Any) -> Any:
+    real = type(z.real)
+    x, y, one = abs(z.real), z.imag, real(1)
+    size = math.log1p(real(4) * x / ((one - x) * (one - x) + y * y)) / real(4)
+    return complex(math.copysign(size, z.real), math.atan2(y + y, (one - x) * (one + x) - y * y) / real(2))
+
+
+def atan(z: Any) -> Any:
+    return _over_i(atanh(_times_i(z)))
+
+
+def rect(radius: Any, angle: Any) -> Any:
+    return complex(radius * math.cos(angle), radius * math.sin(angle))
+
+
+def complex_extremum(a: Any, b: Any, is_max: Any, skips_nan: Any) -> Any:
+    if cmath.isnan(a) or cmath.isnan(b):
+        return b if cmath.isnan(a) == skips_nan else a
+    return a if ((a.real, a.imag) >= (b.real, b.imag)) == is_max else b

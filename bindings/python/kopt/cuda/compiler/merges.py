@@ -1,0 +1,118 @@
+"""Variables where paths meet.
+
+Each assignment has its own type, and only a merge unifies. A merge costs nothing until its value is read, so
+the types of a variable that is dead there need not agree. At the head of a loop the type is a guess, since
+the paths back have not been seen; if one of them widens it, the function is compiled again with that type.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from kopt import types
+from kopt.cuda.compiler.casts import cast, note_widening
+from kopt.cuda.compiler.rules import unify_all
+from kopt.cuda.compiler.source import Node, Unresolved
+from kopt.cuda.compiler.tape import Tape
+from kopt.cuda.compiler.values import Value
+from kopt.types import Type
+
+Scope: TypeAlias = dict[str, "Value | Merge"]
+Guesses: TypeAlias = dict[tuple[Node, bool, str], Type]
+
+
+class Edge:
+    """The end of a path: its variables, and room to assign them."""
+
+    def __init__(self, t: Tape, scope: Scope) -> None:
+        self.scope, self.gap, self.node = dict(scope), t.gap(), t.node
+        self.assigned: set[tuple[str, Type]] = set()
+
+
+class Join:
+    """The place where edges meet. The head of a loop `is_open` to more of them until the loop ends."""
+
+    def __init__(self, t: Tape, edges: list[Edge], is_open: bool = False) -> None:
+        self.edges, self.gap, self.node = edges, t.gap(), t.node
+        self.is_head = self.is_open = is_open
+
+    def scope(self, before: Scope, changed: Iterable[str]) -> Scope:
+        return before | {name: Merge(self, name) for name in changed}
+
+
+class Merge:
+    """A variable at a join."""
+
+    value: Value | None = None
+
+    def __init__(self, join: Join, name: str) -> None:
+        self.join, self.name, self.key = join, name, (join.node, join.is_head, name)
+
+
+class Merger:
+    """Gives types and values to the merges of one pass over a function."""
+
+    def __init__(self, t: Tape, guesses: Guesses) -> None:
+        self.t, self.guesses = t, guesses
+        self.pending: list[tuple[Merge, Node]] = []
+
+    def read(self, binding: Value | Merge) -> Value:
+        if isinstance(binding, Value):
+            return binding
+        if binding.value is None:
+            self.pending.append((binding, self.t.node))
+            ty, inputs, is_complete = self._survey(binding)
+            if ty is None:
+                raise Unresolved(f"'{binding.name}' is read before it is assigned")
+            with self.t.into(binding.join.gap, binding.join.node):
+                binding.value = value = self.t.get(binding.name, ty)
+            if is_complete and inputs and isinstance(ty, types.Integer):
+                value.low, value.high = min(each.low for each in inputs), max(each.high for each in inputs)
+            if inputs and isinstance(ty, types.Scalar) and all(each.literal for each in inputs):
+                value.literal = inputs[0].literal
+        return binding.value
+
+    def finish(self) -> bool:
+        """Assigns the variables that were read, on each edge. False if a guess has changed instead."""
+        is_settled = True
+        while self.pending:
+            merge, self.t.node = self.pending.pop()
+            ty, inputs, _ = self._survey(merge)
+            if ty is None:
+                continue
+            if merge.value is None or merge.value.ty != ty:
+                self.guesses[merge.key], is_settled = ty, False
+                continue
+            note_widening(self.t, ty, *inputs)
+            for edge in merge.join.edges:
+                if merge.name in edge.scope and (merge.name, ty) not in edge.assigned:
+                    edge.assigned.add((merge.name, ty))
+                    self._assign(edge, merge.name, ty)
+        return is_settled
+
+    def _assign(self, edge: Edge, name: str, ty: Type) -> None:
+        binding = edge.scope[name]
+        if isinstance(binding, Merge) and not binding.value and not self._survey(binding)[0]:
+            return
+        value = self.read(binding)
+        with self.t.into(edge.gap, edge.node):
+            self.t.set(name, ty, cast(self.t, value, ty))
+
+    def _survey(self, merge: Merge) -> tuple[Type | None, list[Value], bool]:
+        """The type of a merge, the values that reach it, and whether those are all that will."""
+        inputs: list[Value] = []
+        merges, seen = [merge], {merge}
+        for each in merges:
+            for edge in each.join.edges:
+                binding = edge.scope.get(merge.name)
+                if isinstance(binding, Merge) and binding.value is None and binding not in seen:
+                    seen.add(binding)
+                    merges.append(binding)
+                elif value := binding.value if isinstance(binding, Merge) else binding:
+                    inputs.append(value)
+        found = [each.ty for each in inputs] + [
+            self.guesses[each.key] for each in merges if each.key in self.guesses
+        ]
+        ty = unify_all(f"'{merge.name}'", found) if found else None
+        return ty, inputs, not any(each.join.is_open for each in merges)

@@ -1,0 +1,123 @@
+"""Numba's typing rules: which overload a call takes, and what type two paths merge to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from kopt import types
+from kopt.cuda.compiler.source import Refusal
+from kopt.cuda.compiler.values import Memref, Record, Sizes, Value
+from kopt.types import Type
+
+Overload: TypeAlias = tuple[Type, ...]
+
+# How a row's type converts to a column's: exactly, by promotion, safely, unsafely, or not at all.
+_CONVERSIONS = """
+    b1   e s s s s s s s s s s s s s
+    i1   u e p p p u u u u s s s s s
+    i2   u u e p p u u u u u s s s s
+    i4   u u u e p u u u u u u s u s
+    i8   u u u u e u u u u u u s u s
+    u1   u u s s s e p p p u s s s s
+    u2   u u u s s u e p p u u s u s
+    u4   u u u u s u u e p u u s u s
+    u8   u u u u u u u u e u u s u s
+    f2   u u u u u u u u u e p p s s
+    f4   u u u u u u u u u u e p s s
+    f8   u u u u u u u u u u u e u s
+    c8   - - - - - - - - - - - - e p
+    c16  - - - - - - - - - - - - u e
+"""
+_ROWS = {getattr(types, name).name: row for name, *row in map(str.split, _CONVERSIONS.strip().splitlines())}
+# One conversion of a worse kind outweighs any number of better ones.
+_WEIGHTS = {"e": 0, "p": 1, "s": 1 << 10, "u": 1 << 20, "-": 1 << 30}
+_COSTS = {
+    source: dict(zip(_ROWS, map(_WEIGHTS.__getitem__, row), strict=True)) for source, row in _ROWS.items()
+}
+
+
+def overloads(text: str) -> tuple[Overload, ...]:
+    """Reads `"f4 i4, f8 i4"` as two overloads of two operands."""
+    return tuple(tuple(getattr(types, name) for name in each.split()) for each in text.split(","))
+
+
+def resolve(what: str, candidates: Iterable[Overload], arguments: Sequence[Value]) -> Overload:
+    """The overload that is cheapest to convert the arguments to; of equals, the first."""
+    best, least = None, _WEIGHTS["-"]
+    for candidate in candidates:
+        if len(candidate) == len(arguments):
+            cost = sum(map(_cost, [argument.ty for argument in arguments], candidate))
+            if cost < least:
+                best, least = candidate, cost
+    if best is None:
+        raise refuse(what, *arguments)
+    return best
+
+
+def refuse(what: str, *arguments: Value) -> Refusal:
+    return Refusal(f"{what} cannot take ({', '.join(str(argument.ty) for argument in arguments)})")
+
+
+def unify(first: Type, second: Type) -> Type | None:
+    """The type that holds values of both, if there is one."""
+    if first == second:
+        return first
+    if types.none in (first, second) or _is_optional(first) or _is_optional(second):
+        parts = [ty.types[1] if isinstance(ty, Record) and _is_optional(ty) else ty for ty in (first, second)]
+        parts = [ty for ty in parts if ty != types.none]
+        inner = unify(parts[0], parts[-1])
+        return inner and Record("optional", (types.boolean, inner))
+    match first, second:
+        case types.Scalar() as a, types.Scalar() as b:
+            return types.from_dtype(np.promote_types(a.numpy, b.numpy))
+        case Memref() as x, Memref() as y if x.dtype == y.dtype and x.ndim == y.ndim:
+            layout = x.layout if x.layout == y.layout else "A"
+            strides = None if x.strides is y.strides is None else _common(x.steps(), y.steps())
+            readonly = not (x.mutable and y.mutable)
+            return Memref(x.dtype, layout, _common(x.shape, y.shape), strides, readonly, x.local or y.local)
+        case types.Tuple() as s, types.Tuple() as t:
+            items = _unify_each(s.types, t.types)
+            return None if items is None else types.Tuple(items, s.fields if s.fields == t.fields else ())
+        case Record() as p, Record() as q if p.kind == q.kind:
+            items = _unify_each(p.types, q.types)
+            return None if items is None else Record(p.kind, items)
+    return None
+
+
+def unify_all(what: str, all_types: Iterable[Type]) -> Type:
+    """The same for one or more. `what` is the subject of a refusal."""
+    result, *rest = all_types
+    for ty in rest:
+        if (merged := unify(result, ty)) is None:
+            raise Refusal(f"{what} may be {result} or {ty}, and no one type holds both")
+        result = merged
+    return result
+
+
+def _cost(source: Type, target: Type) -> int:
+    if source.name in _COSTS:
+        return _COSTS[source.name].get(target.name, _WEIGHTS["-"])
+    match source, target:
+        case types.Array() as a, types.Array() as b if a.dtype == b.dtype and a.ndim == b.ndim:
+            return 0 if a.layout == b.layout else _WEIGHTS["s" if b.layout == "A" else "-"]
+        case types.Tuple() as s, types.Tuple() as t if len(s.types) == len(t.types):
+            return sum(map(_cost, s.types, t.types))
+        case types.CPointer(), types.CPointer() if target == types.voidptr:
+            return _WEIGHTS["s"]
+    return 0 if source == target else _WEIGHTS["-"]
+
+
+def _is_optional(ty: Type) -> bool:
+    return isinstance(ty, Record) and ty.kind == "optional"
+
+
+def _unify_each(first: Sequence[Type], second: Sequence[Type]) -> list[Type] | None:
+    items = [ty for ty in map(unify, first, second) if ty]
+    return items if len(items) == len(first) == len(second) else None
+
+
+def _common(first: Sizes, second: Sizes) -> Sizes:
+    return tuple(a if a == b else None for a, b in zip(first, second, strict=True))
