@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::TypedValueParser;
-use kopt::{Arch, DebugInfo, Link, Module, OptLevel, Options};
+use kopt::{Arch, DebugInfo, Link, Merge, Module, OptLevel, Options};
 
 use crate::files;
 use crate::report::{Reporter, Result};
@@ -71,6 +71,12 @@ pub struct Codegen {
     /// Optimise across the linked files
     #[arg(long)]
     lto: bool,
+    /// Say what the optimiser did, and why it left the rest
+    #[arg(long)]
+    remarks: bool,
+    /// Override the cost model: auto, off, eager, or a number per cent
+    #[arg(long, hide = true, default_value_t)]
+    merge: Merge,
 }
 
 impl Codegen {
@@ -93,6 +99,8 @@ impl Codegen {
         let link = |path| Ok(self.include.iter().fold(Link::read(path)?, Link::with_include));
         options.link = self.link.iter().map(link).collect::<Result<_>>()?;
         options.lto = self.lto;
+        options.remarks = self.remarks;
+        options.merge = self.merge;
         Ok(options)
     }
 }

@@ -4,14 +4,17 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use kopt::Stage;
+use kopt::{Artifact, Device, Module, Options, Stage};
 
 use crate::codegen::{Codegen, Input};
+use crate::data::{self, Arguments, Contents};
 use crate::files;
+use crate::launch::LaunchFlags;
 use crate::report::{Reporter, Result, tell};
 use crate::trace::Timings;
 
 #[derive(Args)]
+#[command(mut_arg("grid", |grid| grid.required(false)), mut_arg("block", |block| block.required(false)))]
 pub struct Compile {
     #[command(flatten)]
     input: Input,
@@ -24,12 +27,15 @@ pub struct Compile {
     /// Report the time of each stage
     #[arg(long)]
     time: bool,
+    #[command(flatten, next_help_heading = "The launch to specialise to, if any")]
+    launch: Option<LaunchFlags>,
     #[command(flatten)]
     codegen: Codegen,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Emit {
+    Kernel,
     Gpu,
     Nvvm,
     Llvm,
@@ -43,6 +49,7 @@ enum Emit {
 impl Compile {
     pub fn execute(&self, reporter: &mut Reporter, timings: &Timings) -> Result<()> {
         let stage = match self.emit {
+            Emit::Kernel => Stage::Kernel,
             Emit::Gpu => Stage::Gpu,
             Emit::Nvvm => Stage::Nvvm,
             Emit::Llvm => Stage::Llvm,
@@ -58,11 +65,27 @@ impl Compile {
         {
             return Err("the output is not text; name a file with -o".to_owned().into());
         }
-        let artifact = self.input.parse(reporter)?.compile(stage, &self.codegen.options()?)?;
+        let (module, options) = (self.input.parse(reporter)?, self.codegen.options()?);
+        let artifact = match &self.launch {
+            Some(launch) => compile_variant(&module, launch, stage, &options)?,
+            None => module.compile(stage, &options)?,
+        };
         reporter.show(artifact.diagnostics());
         if self.time {
             tell(&timings.table());
         }
         files::write(&self.output, artifact.bytes())
     }
+}
+
+fn compile_variant(
+    module: &Module,
+    flags: &LaunchFlags,
+    stage: Stage,
+    options: &Options,
+) -> Result<Artifact> {
+    let kernel = flags.choose_kernel(module)?;
+    let values = data::read(kernel, &flags.args, Contents::Unused)?;
+    let arguments = Arguments::upload(&Device::cpu(), &kernel.parameters, values)?;
+    Ok(module.compile_for(&kernel.name, flags.shape(), &arguments.for_launch(), stage, options)?)
 }

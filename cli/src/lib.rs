@@ -6,6 +6,7 @@ mod compile;
 mod data;
 mod doctor;
 mod files;
+mod launch;
 mod report;
 mod run;
 mod trace;

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use kopt::{Device, Dim3, ErrorKind, Kernel, Launch, Module, Signature};
+use kopt::{Device, ErrorKind, Kernel, Launch, Signature};
 
 use crate::codegen::{Codegen, Input};
-use crate::data::{self, Arguments, npy, print};
+use crate::data::{self, Arguments, Contents, npy, print};
 use crate::files;
+use crate::launch::LaunchFlags;
 use crate::report::{Failure, Reporter, Result, tell};
 use crate::trace::{self, Timings};
 
@@ -16,24 +17,11 @@ use crate::trace::{self, Timings};
 pub struct Run {
     #[command(flatten)]
     input: Input,
-    /// The kernel to launch, if the module has several
-    #[arg(long, value_name = "NAME")]
-    kernel: Option<String>,
-    /// The blocks of the grid
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = dimensions)]
-    grid: Dim3,
-    /// The threads of each block
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = dimensions)]
-    block: Dim3,
-    /// The dynamic shared memory of each block
-    #[arg(long, value_name = "BYTES", default_value_t = 0)]
-    shared: usize,
+    #[command(flatten)]
+    launch: LaunchFlags,
     /// cpu for the simulator, gpu, gpu:N, or auto: the GPU if there is one
     #[arg(long, env = "KOPT_DEVICE", default_value = "auto")]
     device: String,
-    /// One for each parameter: 2.5, [[1,2],[3,4]], x.npy, zeros:64x64, ones:…, iota:…, random:…, or @1[3:]
-    #[arg(long = "arg", value_name = "VALUE", allow_hyphen_values = true)]
-    args: Vec<String>,
     /// Write argument N, counted from 0, after the launch
     #[arg(long, value_name = "N=OUT.npy", value_parser = destination)]
     save: Vec<(usize, PathBuf)>,
@@ -51,8 +39,8 @@ impl Run {
     pub fn execute(&self, reporter: &mut Reporter, timings: &Timings) -> Result<()> {
         // Whatever can be refused without a device is refused first.
         let module = self.input.parse(reporter)?;
-        let signature = self.choose_kernel(&module)?;
-        let values = data::read(signature, &self.args)?;
+        let signature = self.launch.choose_kernel(&module)?;
+        let values = data::read(signature, &self.launch.args, Contents::Used)?;
         self.check_positions(signature)?;
 
         let device = Device::open(&self.device).map_err(|error| match error.kind() {
@@ -66,7 +54,8 @@ impl Run {
         reporter.show(program.diagnostics());
         let kernel = program.kernel(&signature.name)?;
         let arguments = Arguments::upload(&device, &signature.parameters, values)?;
-        let launch = Launch::new(self.grid, self.block).with_shared_bytes(self.shared);
+        let launch = self.launch.shape();
+        reporter.show(&kernel.explain(launch, &arguments.for_launch())?.diagnostics);
         kernel.launch(launch, &arguments.for_launch())?;
         device.synchronize()?;
 
@@ -78,20 +67,6 @@ impl Run {
             tell(&trace::row(&name, times[times.len() / 2]));
         }
         Ok(())
-    }
-
-    fn choose_kernel<'a>(&self, module: &'a Module) -> Result<&'a Signature> {
-        match (&self.kernel, module.signatures()) {
-            (Some(name), _) => Ok(module.signature(name)?),
-            (None, [only]) => Ok(only),
-            (None, []) => Err(format!("{} has no kernel", module.name()).into()),
-            (None, several) => {
-                let names =
-                    Vec::from_iter(several.iter().map(|kernel| format!("'{}'", kernel.name))).join(", ");
-                Err(format!("{} has several kernels; choose with --kernel among {names}", module.name())
-                    .into())
-            }
-        }
     }
 
     fn check_positions(&self, signature: &Signature) -> Result<(), String> {
@@ -142,15 +117,6 @@ fn repeat(device: &Device, kernel: &Kernel, launch: Launch, arguments: &Argument
     }
     times.sort();
     Ok(times)
-}
-
-fn dimensions(text: &str) -> Result<Dim3, &'static str> {
-    match text.split(',').map(|size| size.trim().parse()).collect::<Result<Vec<usize>, _>>().as_deref() {
-        Ok(&[x]) => Ok(x.into()),
-        Ok(&[x, y]) => Ok([x, y].into()),
-        Ok(&[x, y, z]) => Ok([x, y, z].into()),
-        _ => Err("write one to three whole numbers, like 16,16"),
-    }
 }
 
 fn destination(text: &str) -> Result<(usize, PathBuf), &'static str> {

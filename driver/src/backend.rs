@@ -78,6 +78,8 @@ pub(crate) struct Loaded {
     pub entries: Vec<Box<dyn Entry>>,
     /// The public device variables, with their addresses.
     pub variables: Vec<(interface::Variable, u64)>,
+    /// For a variant, by how much its grid shrinks.
+    pub merged: Option<[usize; 3]>,
     pub owner: Owner,
     pub diagnostics: Vec<Diagnostic>,
 }

@@ -5,6 +5,7 @@ use kopt_passes::interface::Interface;
 use kopt_passes::{Arch, Level, Lowered, Source};
 
 use crate::link::Linker;
+use crate::options::Purpose;
 use crate::toolkit::{self, Format, Product};
 use crate::{DebugInfo, Error, ErrorKind, Link, Module, OptLevel, Options, Result, Toolkit};
 use crate::{cache, gpu, manifest, reproducer};
@@ -13,6 +14,8 @@ use crate::{cache, gpu, manifest, reproducer};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Stage {
+    /// MLIR in the `kernel` dialect: a variant as the optimiser leaves it, or a whole module as it would find it.
+    Kernel,
     /// MLIR in the `gpu` dialect.
     Gpu,
     /// MLIR in the `llvm` and `nvvm` dialects.
@@ -60,6 +63,10 @@ impl Artifact {
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
     }
+
+    pub(crate) fn after(self, earlier: Vec<Diagnostic>) -> Self {
+        Self { diagnostics: [earlier, self.diagnostics].concat(), ..self }
+    }
 }
 
 /// What a GPU loads, and what the cache keeps of any stage.
@@ -79,7 +86,7 @@ impl From<Lowered> for Image {
 pub(crate) fn to_stage(source: &Source, stage: Stage, options: &Options) -> Result<Artifact> {
     let gpu = options.arch.is_none().then(gpu::first_usable_arch).flatten();
     let Image { bytes, diagnostics, .. } = obtain(source, options, Goal::Stage(stage, gpu))?;
-    Ok(Artifact { bytes, diagnostics })
+    Ok(Artifact { bytes, diagnostics: options.sift(diagnostics) })
 }
 
 /// What a GPU of this architecture loads.
@@ -128,6 +135,7 @@ fn compile_to_stage(source: &Source, options: &Options, stage: Stage, gpu: Optio
     let target = || Target::choose(options, gpu);
     let linked = |product| target().and_then(|target| target.linked(source, options, target.arch, product));
     match stage {
+        Stage::Kernel => without_toolkit(Level::Kernel),
         Stage::Gpu => without_toolkit(Level::Gpu),
         Stage::Nvvm => without_toolkit(Level::Nvvm),
         Stage::Llvm => without_toolkit(Level::Llvm),
@@ -138,7 +146,8 @@ fn compile_to_stage(source: &Source, options: &Options, stage: Stage, gpu: Optio
         Stage::Cubin => Ok(linked(Product::Cubin)?.0),
         Stage::Manifest => {
             let (image, log) = linked(Product::Cubin)?;
-            Ok(Image { bytes: manifest::write(&image.interface, target()?.arch, &log).into_bytes(), ..image })
+            let manifest = manifest::write(&image.interface, &options.purpose, target()?.arch, &log);
+            Ok(Image { bytes: manifest.into_bytes(), ..image })
         }
     }
 }
@@ -245,6 +254,8 @@ pub(crate) fn lowering_options(options: &Options, arch: Arch) -> kopt_passes::Op
         approximate: options.approximate,
         check: options.check,
         debug: options.debug,
+        variant: options.variant().cloned(),
+        lends_variables: options.purpose == Purpose::General,
         ..Default::default()
     }
 }

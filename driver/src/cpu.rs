@@ -85,17 +85,12 @@ impl Backend for Cpu {
         let (program, diagnostics) = compiled.map_err(Error::compile)?;
         let program = Arc::new(program);
         let function = |(position, signature): (usize, &interface::Kernel)| -> Box<dyn Entry> {
-            let resources = Resources {
-                registers: 0,
-                local_bytes: 0,
-                static_shared_bytes: signature.static_shared_bytes as usize,
-                max_threads: PROPERTIES.max_threads.min(signature.max_threads.unwrap_or(u32::MAX) as usize),
-            };
+            let resources = Resources::declared(signature, &PROPERTIES);
             Box::new(Function { state: self.0.clone(), program: program.clone(), position, resources })
         };
         let (entries, variables) =
             (program.signatures().enumerate().map(function).collect(), program.variables());
-        Ok(Loaded { entries, variables, owner: program, diagnostics })
+        Ok(Loaded { entries, variables, merged: program.merged, owner: program, diagnostics })
     }
 
     fn wait(&self, _: Option<RawStream>) -> Result<()> {

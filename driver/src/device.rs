@@ -97,7 +97,7 @@ impl Device {
 
     /// Compiles a module for this device, and loads it.
     pub fn load(&self, module: &Module, options: &Options) -> Result<Program> {
-        Program::new(self, self.backend.load(module, options)?)
+        Program::load(self, module, options)
     }
 
     /// Waits for the work of every stream. A kernel's fault shows here, or when an array is next read.

@@ -3,12 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
-use kopt_dialects::Diagnostic;
+use kopt_dialects::{Diagnostic, Severity};
 use kopt_passes::interface;
 
-use crate::backend::{Entry, Loaded};
+use crate::backend::{Entry, RawStream};
 use crate::module::no_such_kernel;
-use crate::{Argument, Array, Device, Error, Launch, Result, Scalar, Stream, gate};
+use crate::options::Purpose;
+use crate::variant::{self, Reason, Variant, Variants};
+use crate::{
+    Argument, Array, Device, Error, Launch, Module, Options, Properties, Result, Scalar, Stream, gate,
+};
 
 /// A module that is loaded on a device, with its own instance of each device variable.
 #[derive(Clone, Debug)]
@@ -19,18 +23,24 @@ pub struct Program {
 }
 
 impl Program {
-    pub(crate) fn new(device: &Device, loaded: Loaded) -> Result<Self> {
-        let kernel = |entry: Box<dyn Entry>| Kernel { device: device.clone(), entry: entry.into() };
+    pub(crate) fn load(device: &Device, module: &Module, options: &Options) -> Result<Self> {
+        let purpose = if options.bars_variants().is_some() { Purpose::Whole } else { Purpose::General };
+        let loaded = device.backend.load(module, &options.with_purpose(purpose))?;
         let variable = |(variable, address): (interface::Variable, u64)| {
             let array =
                 Array::over(device, address, variable.element, &variable.shape, loaded.owner.clone())?;
             Ok((variable.name, if variable.constant { array.read_only() } else { array }))
         };
-        Ok(Self {
-            kernels: loaded.entries.into_iter().map(kernel).collect(),
-            variables: loaded.variables.into_iter().map(variable).collect::<Result<_>>()?,
-            diagnostics: loaded.diagnostics,
-        })
+        let mut variables = loaded.variables.into_iter().map(variable).collect::<Result<Vec<_>>>()?;
+        let kernel = |entry: Box<dyn Entry>| {
+            let variants = variant::candidate(module, entry.signature(), options)
+                .map(|candidate| Arc::new(Variants::new(device, module, options, candidate, &variables)));
+            Kernel { device: device.clone(), entry: entry.into(), variants, remarks: options.remarks }
+        };
+        let kernels = loaded.entries.into_iter().map(kernel).collect();
+        // The rest are public only to variants.
+        variables.retain(|(name, _)| module.interface().variables.iter().any(|public| public.name == *name));
+        Ok(Self { kernels, variables, diagnostics: options.sift(loaded.diagnostics) })
     }
 
     /// The kernel that the source calls `name`. It may outlive the program.
@@ -59,7 +69,22 @@ impl Program {
 #[derive(Clone)]
 pub struct Kernel {
     device: Device,
+    /// The general kernel, which serves any launch.
     entry: Arc<dyn Entry>,
+    variants: Result<Arc<Variants>, Reason>,
+    remarks: bool,
+}
+
+/// Which code serves a launch, and why.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The variant, counted in the order in which the kernel's were compiled; `None` for the general kernel.
+    pub variant: Option<usize>,
+    /// What that code takes of the device.
+    pub resources: Resources,
+    /// A warning if a variant could not be compiled, and with [`Options::remarks`] what the optimiser did.
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 /// What a kernel takes of its device.
@@ -74,6 +99,18 @@ pub struct Resources {
     pub static_shared_bytes: usize,
     /// The most threads that a block can have, given the registers and the kernel's own bound.
     pub max_threads: usize,
+}
+
+impl Resources {
+    /// What the source alone says.
+    pub(crate) fn declared(kernel: &interface::Kernel, limits: &Properties) -> Self {
+        Self {
+            registers: 0,
+            local_bytes: 0,
+            static_shared_bytes: kernel.static_shared_bytes as usize,
+            max_threads: limits.max_threads.min(kernel.max_threads.unwrap_or(u32::MAX) as usize),
+        }
+    }
 }
 
 impl Kernel {
@@ -105,8 +142,9 @@ impl Kernel {
     /// Checks the launch against the kernel's parameters and the device's limits, and starts it on the default stream.
     ///
     /// The call may return before the kernel ends; see [`Device::synchronize`]. An empty grid does nothing.
+    /// The first launch of its kind may first compile a variant; see [`Kernel::prepare`].
     pub fn launch(&self, launch: Launch, arguments: &[Argument]) -> Result<()> {
-        if self.admit(&launch, arguments)? { self.entry.launch(&launch, arguments, 0) } else { Ok(()) }
+        if self.admit(&launch, arguments)? { self.start(&launch, arguments, 0) } else { Ok(()) }
     }
 
     /// As [`Kernel::launch`], on a stream of the kernel's device.
@@ -116,17 +154,46 @@ impl Kernel {
             return Ok(());
         }
         if !stream.is_capturing() {
-            return self.entry.launch(&launch, arguments, stream.handle());
+            return self.start(&launch, arguments, stream.handle());
         }
-        let (entry, kept) = (self.entry.clone(), Vec::from_iter(arguments.iter().map(Kept::new)));
+        let (kernel, kept) = (self.clone(), Vec::from_iter(arguments.iter().map(Kept::new)));
         stream.enqueue(move |stream| {
-            entry.launch(&launch, &Vec::from_iter(kept.iter().map(Kept::lend)), stream)
+            kernel.start(&launch, &Vec::from_iter(kept.iter().map(Kept::lend)), stream)
         })
     }
 
     /// Does all that [`Kernel::launch`] would do before it starts the kernel, so that the launch itself is quick.
     pub fn prepare(&self, launch: Launch, arguments: &[Argument]) -> Result<()> {
-        self.admit(&launch, arguments).map(drop)
+        self.explain(launch, arguments).map(drop)
+    }
+
+    /// As [`Kernel::prepare`], and says which code the launch would run.
+    pub fn explain(&self, launch: Launch, arguments: &[Argument]) -> Result<Explanation> {
+        let has_threads = self.admit(&launch, arguments)?;
+        let found = if has_threads { self.variant(&launch, arguments) } else { Err("the grid is empty") };
+        let (chosen, mut diagnostics) = match found {
+            Ok((_, variant)) => {
+                (variant.code.as_ref().map(|code| (variant.number, code)), variant.diagnostics.clone())
+            }
+            Err(why) => (None, vec![variant::not_specialised(Severity::Remark, &self.signature().name, why)]),
+        };
+        diagnostics.retain(|diagnostic| self.remarks || diagnostic.severity != Severity::Remark);
+        let resources = chosen.map_or(self.resources(), |(_, code)| code.entry.resources()).clone();
+        Ok(Explanation { variant: chosen.map(|(number, _)| number), resources, diagnostics })
+    }
+
+    fn start(&self, launch: &Launch, arguments: &[Argument], stream: RawStream) -> Result<()> {
+        match self.variant(launch, arguments) {
+            Ok((variants, Variant { code: Some(code), .. })) => {
+                variants.launch(code, launch, arguments, stream)
+            }
+            _ => self.entry.launch(launch, arguments, stream),
+        }
+    }
+
+    fn variant(&self, launch: &Launch, arguments: &[Argument]) -> Result<(&Variants, &Variant), Reason> {
+        let variants = self.variants.as_deref().map_err(|reason| *reason)?;
+        Ok((variants, variants.find(&*self.entry, launch, arguments)?))
     }
 
     /// Returns whether the launch has any threads.

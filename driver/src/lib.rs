@@ -1,6 +1,6 @@
 //! Compiles with NVIDIA's libraries, and launches on a GPU or the simulator.
 //!
-//! Compiling goes `module` → `compile` → `toolkit`. Running goes `device` → `kernel` → `gate`, and then through
+//! Compiling goes `module` → `compile` → `toolkit`. Running goes `device` → `kernel` → `gate` → `variant`, and then through
 //! the traits of `backend`, which are all that a kind of device implements.
 
 mod abi;
@@ -26,13 +26,14 @@ mod stream;
 mod tests;
 mod toolkit;
 mod value;
+mod variant;
 
 pub use array::{Array, MemoryKind};
 pub use compile::{Artifact, Stage};
 pub use device::{Device, Properties};
 pub use error::{Error, ErrorKind, Result};
 pub use gpu::{driver_version, gpu_count};
-pub use kernel::{Kernel, Program, Resources};
+pub use kernel::{Explanation, Kernel, Program, Resources};
 pub use launch::{Argument, Dim3, Launch};
 pub use link::Link;
 pub use module::Module;

@@ -3,9 +3,13 @@
 //! The figures come from nvJitLink's log, so they need no GPU.
 
 use kopt_passes::Arch;
+use kopt_passes::facts::Facts;
 use kopt_passes::fault::Faults;
 use kopt_passes::interface::{Interface, Kernel};
 use serde::Serialize;
+
+use crate::options::Purpose;
+use crate::variant::shrink;
 
 /// Rises when a field changes its meaning or goes away. New fields leave it alone.
 const FORMAT_VERSION: u32 = 1;
@@ -17,6 +21,23 @@ struct Manifest<'a> {
     constant_bytes: u64,
     kernels: Vec<Entry<'a>>,
     faults: &'a Option<Faults>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    variant: Option<Variant<'a>>,
+}
+
+#[derive(Serialize)]
+struct Variant<'a> {
+    assumptions: &'a Facts,
+    merged: Option<[usize; 3]>,
+    launch: Shape,
+}
+
+/// What to start in place of the launch that a variant was made for.
+#[derive(Serialize)]
+struct Shape {
+    grid: [usize; 3],
+    block: [usize; 3],
+    shared_bytes: usize,
 }
 
 #[derive(Serialize)]
@@ -36,7 +57,14 @@ struct Usage {
     spill_load_bytes: Option<u64>,
 }
 
-pub(crate) fn write(interface: &Interface, arch: Arch, log: &str) -> String {
+pub(crate) fn write(interface: &Interface, purpose: &Purpose, arch: Arch, log: &str) -> String {
+    let variant = if let Purpose::Ahead(variant, launch) = purpose {
+        let own = shrink(*launch, interface.merged);
+        let launch = Shape { grid: own.grid.0, block: own.block.0, shared_bytes: own.shared_bytes };
+        Some(Variant { assumptions: &variant.facts, merged: interface.merged, launch })
+    } else {
+        None
+    };
     let entry = |kernel| Entry { kernel, usage: usage(log, &kernel.symbol) };
     let manifest = Manifest {
         format_version: FORMAT_VERSION,
@@ -45,6 +73,7 @@ pub(crate) fn write(interface: &Interface, arch: Arch, log: &str) -> String {
         constant_bytes: log.lines().rev().find_map(|line| figure(line, "bytes cmem[3]")).unwrap_or(0),
         kernels: interface.kernels.iter().map(entry).collect(),
         faults: &interface.faults,
+        variant,
     };
     serde_json::to_string_pretty(&manifest).expect("a manifest has only string keys") + "\n"
 }
@@ -101,6 +130,9 @@ info    : used 24 registers, used 0 barriers, 200 stack, 1280 bytes smem, 540 by
 
     #[test]
     fn reads_the_constant_bank() {
-        assert!(write(&Interface::default(), Arch::OLDEST, LOG).contains("\"constant_bytes\": 16"));
+        assert!(
+            write(&Interface::default(), &Purpose::Whole, Arch::OLDEST, LOG)
+                .contains("\"constant_bytes\": 16")
+        );
     }
 }

@@ -7,7 +7,7 @@ use kopt_passes::Source;
 use kopt_passes::interface::{self, Interface};
 
 use crate::compile::{self, Image};
-use crate::{Artifact, Error, Options, Result, Stage, cache, reproducer};
+use crate::{Argument, Artifact, Error, Launch, Options, Result, Stage, cache, reproducer, variant};
 
 /// A verified program. Clones are cheap, and threads may compile one module at the same time.
 #[derive(Clone)]
@@ -50,6 +50,26 @@ impl Module {
     /// Compiles as far as `stage`. This needs no GPU.
     pub fn compile(&self, stage: Stage, options: &Options) -> Result<Artifact> {
         compile::to_stage(&self.source, stage, options)
+    }
+
+    /// Compiles the variant of one kernel that is specialised to a launch, however small that is.
+    ///
+    /// The arrays are never read, and may be on any device. The [manifest](Stage::Manifest) says which launches the
+    /// result serves, and how to start them. Where there can be no variant, the result is the whole module's, with a
+    /// warning that says why.
+    pub fn compile_for(
+        &self,
+        kernel: &str,
+        launch: Launch,
+        arguments: &[Argument],
+        stage: Stage,
+        options: &Options,
+    ) -> Result<Artifact> {
+        variant::compile_ahead(self, kernel, launch, arguments, stage, options)
+    }
+
+    pub(crate) fn interface(&self) -> &Interface {
+        &self.interface
     }
 
     pub(crate) fn source(&self) -> &Source {

@@ -1,9 +1,13 @@
 //! The choices that shape generated code.
 
+use kopt_dialects::{Diagnostic, Severity};
 use kopt_passes::Arch;
 pub use kopt_passes::debug::DebugInfo;
 
-use crate::Link;
+use kopt_passes::variant::{Merge, Variant};
+
+use crate::variant::Reason;
+use crate::{Launch, Link};
 
 /// How to compile. Start from [`Options::default`] and set fields.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -31,6 +35,23 @@ pub struct Options {
     pub link: Vec<Link>,
     /// Whether to optimise across the module and its links, and so inline calls between them. Off by default.
     pub lto: bool,
+    /// Whether diagnostics include remarks: what the compiler did, and why it left the rest. Off by default.
+    pub remarks: bool,
+    /// Overrides the cost model, for kopt's own tests. It may change in any release.
+    #[doc(hidden)]
+    pub merge: Merge,
+    pub(crate) purpose: Purpose,
+}
+
+/// What a module is compiled as. The driver sets it in its own copy of the user's options.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Purpose {
+    Whole,
+    /// The whole module, whose variables its variants will borrow.
+    General,
+    Variant(Variant),
+    /// A variant that its user launches, with the launch that it was made for.
+    Ahead(Variant, Launch),
 }
 
 /// How hard to optimise.
@@ -40,7 +61,7 @@ pub enum OptLevel {
     O0,
     /// One kernel that serves every launch.
     O1,
-    /// Also allows a variant for a launch that is big enough to pay for it.
+    /// Also allows a variant for a launch that is big enough to pay for it: 65,536 threads, or arrays of 4 MiB.
     #[default]
     O2,
     /// Allows a variant for any launch.
@@ -61,6 +82,9 @@ impl Default for Options {
             debug: DebugInfo::None,
             link: Vec::new(),
             lto: false,
+            remarks: false,
+            merge: Merge::Auto,
+            purpose: Purpose::Whole,
         }
     }
 }
@@ -91,6 +115,9 @@ impl Options {
             debug,
             link: _,
             lto,
+            remarks: _,
+            merge: _,
+            purpose: _,
         } = *self;
         let mut flags = vec![format!("-O{}", opt_level as u8)];
         flags.extend(arch.map(|arch| format!("--arch {arch}")));
@@ -104,7 +131,41 @@ impl Options {
             ("--lto", lto),
         ];
         flags.extend(bare.into_iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_owned()));
+        let launch = |variant: &Variant| format!("--merge {} and the launch's flags", variant.merge);
+        flags.extend(self.variant().map(launch));
         flags.join(" ")
+    }
+
+    pub(crate) fn with_purpose(&self, purpose: Purpose) -> Self {
+        Self { purpose, ..self.clone() }
+    }
+
+    pub(crate) fn variant(&self) -> Option<&Variant> {
+        match &self.purpose {
+            Purpose::Variant(variant) | Purpose::Ahead(variant, _) => Some(variant),
+            Purpose::Whole | Purpose::General => None,
+        }
+    }
+
+    /// The ways to merge a variant, in the order that they are tried until one fits its registers.
+    pub(crate) fn merges(&self) -> impl Iterator<Item = Merge> {
+        [self.merge].into_iter().chain((self.merge != Merge::Off).then_some(Merge::Off))
+    }
+
+    /// Why no kernel has variants, if none has.
+    pub(crate) fn bars_variants(&self) -> Option<Reason> {
+        let bars = [
+            (self.effective_level() < OptLevel::O2, "the level is below -O2"),
+            (self.check, "its accesses are checked"),
+            (!self.link.is_empty(), "the module has links, which may hold state"),
+        ];
+        bars.into_iter().find_map(|(applies, reason)| applies.then_some(reason))
+    }
+
+    /// Those of the diagnostics that were asked for.
+    pub(crate) fn sift(&self, mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        diagnostics.retain(|diagnostic| self.remarks || diagnostic.severity != Severity::Remark);
+        diagnostics
     }
 
     /// The level that applies. Full debug information with optimisation has crashed libNVVM.

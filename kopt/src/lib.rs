@@ -31,12 +31,14 @@ pub mod build;
 
 pub use kopt_dialects::{Diagnostic, Severity, SourceLocation};
 pub use kopt_driver::{
-    Argument, Array, Artifact, DebugInfo, Device, Dim3, Element, Error, ErrorKind, Event, Graph, Kernel,
-    Launch, Link, MemoryKind, Module, OptLevel, Options, Program, Properties, Resources, Result, Scalar,
-    Stage, Stream,
+    Argument, Array, Artifact, DebugInfo, Device, Dim3, Element, Error, ErrorKind, Event, Explanation, Graph,
+    Kernel, Launch, Link, MemoryKind, Module, OptLevel, Options, Program, Properties, Resources, Result,
+    Scalar, Stage, Stream,
 };
 pub use kopt_passes::Arch;
 pub use kopt_passes::interface::{ArrayType, ElementType, Kernel as Signature, Parameter, ScalarType};
+#[doc(hidden)]
+pub use kopt_passes::variant::Merge;
 
 /// The cache on disk, which [`Module::parse`], [`Module::compile`] and [`Device::load`] look in first.
 pub mod cache {

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::fault::Faults;
+use crate::variant::Candidate;
 
 /// The outside of a module.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -16,6 +17,10 @@ pub struct Interface {
     pub faults: Option<Faults>,
     /// The device variables that the host can reach.
     pub variables: Vec<Variable>,
+    /// The kernels that may have variants.
+    pub candidates: Vec<Candidate>,
+    /// For a variant that is [merged](crate::facts::MERGED), by how much its grid shrinks.
+    pub merged: Option<[usize; 3]>,
 }
 
 /// A public `memref.global` that the module defines, in global or constant memory.

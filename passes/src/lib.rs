@@ -21,6 +21,7 @@ pub mod space;
 mod target;
 pub mod transforms;
 pub mod variable;
+pub mod variant;
 
 pub use lower::{Level, Lowered, Options, first_use, in_context, inspect, lower, lower_to_gpu};
 pub use pipeline::{PASSES, register_passes};

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use kopt_dialects::ir::Op;
+use kopt_dialects::ops::kernel;
 use kopt_dialects::ops::llvm::LLVMFuncOp;
 use kopt_dialects::{Context, Diagnostic, Module, Severity, SourceLocation, internal};
 use tracing::info_span;
@@ -12,12 +13,16 @@ use crate::analysis::llvm_kernels;
 use crate::debug::{self, DebugInfo};
 use crate::interface::Interface;
 use crate::mangle::mangle;
+use crate::pipeline::{RAISE, Stage, TO_GPU, TO_KERNEL};
 use crate::program::Program;
+use crate::variant::{self, Variant};
 use crate::{Arch, Source, llvm, nvvm_ir, register_passes};
 
 /// Where a lowering stops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
+    /// The `kernel` dialect, as the optimiser leaves it.
+    Kernel,
     /// A `gpu.module`.
     Gpu,
     /// The `llvm` and `nvvm` dialects.
@@ -42,6 +47,10 @@ pub struct Options {
     pub debug: DebugInfo,
     /// What libNVVM's `nvvmIRVersion` returns.
     pub ir_version: [i32; 4],
+    /// What to lower in place of the whole module.
+    pub variant: Option<Variant>,
+    /// Whether variants will borrow the module's variables.
+    pub lends_variables: bool,
 }
 
 impl Default for Options {
@@ -54,6 +63,8 @@ impl Default for Options {
             check: false,
             debug: DebugInfo::None,
             ir_version: [2, 0, 3, 1],
+            variant: None,
+            lends_variables: false,
         }
     }
 }
@@ -141,12 +152,60 @@ pub fn lower_to_gpu<'c>(
     source: &Source,
     options: &Options,
 ) -> Option<(Module<'c>, Interface)> {
-    let mut module = info_span!("parse").in_scope(|| context.parse(source.name(), source.bytes()))?;
+    let mut module = lower_to_kernel(context, source, options)?;
     let _span = info_span!("gpu").entered();
-    module.run(&format!("kernel-lower-to-gpu{{check={}}}", options.check))?;
-    let described = Program::of(module.op()).and_then(|program| describe(&program));
-    let interface = described.map_err(|error| error.emit(Severity::Error)).ok()?;
+    let kernels = reported(Program::of(module.op()))?.op.children().into_iter().filter_map(Op::cast);
+    let kernels = Vec::from_iter(kernels.map(|kernel: kernel::FuncOp| kernel.sym_name().to_owned()));
+    run_stages(&mut module, TO_GPU, options)?;
+
+    let program = reported(Program::of(module.op()))?;
+    let (candidates, merged) = match options.variant {
+        Some(_) => (Vec::new(), variant::take_merged(&program)),
+        None => (variant::candidates(&program, &kernels), None),
+    };
+    if options.lends_variables {
+        variant::lend_variables(&program, &candidates);
+    }
+    let interface = Interface { candidates, merged, ..reported(describe(&program))? };
     Some((module, interface))
+}
+
+fn lower_to_kernel<'c>(context: &'c Context, source: &Source, options: &Options) -> Option<Module<'c>> {
+    let mut module = info_span!("parse").in_scope(|| context.parse(source.name(), source.bytes()))?;
+    info_span!("kernel").in_scope(|| {
+        run_stages(&mut module, RAISE, options)?;
+        reported(options.variant.iter().try_for_each(|variant| variant.isolate(module.op())))?;
+        run_stages(&mut module, TO_KERNEL, options)
+    })?;
+    if let Some(variant) = &options.variant {
+        let _span = info_span!("optimize").entered();
+        reported(variant.assume(module.op()))?;
+        module.run(&format!("kernel-optimize{{merge={}}}", variant.merge))?;
+        verify(context, &module)?;
+    }
+    Some(module)
+}
+
+/// The only flag of these stages is `check`.
+fn run_stages(module: &mut Module, stages: &[Stage], options: &Options) -> Option<()> {
+    for stage in stages.iter().filter(|stage| stage.only_with.is_none() || options.check) {
+        if stage.only_for.is_none_or(|dialect| module.op().contains_dialect(dialect)) {
+            tracing::debug_span!("pass", name = stage.pass).in_scope(|| module.run(stage.pass))?;
+        }
+    }
+    Some(())
+}
+
+fn reported<T>(result: kopt_dialects::Result<T>) -> Option<T> {
+    result.map_err(|error| error.emit(Severity::Error)).ok()
+}
+
+fn verify(context: &Context, module: &Module) -> Option<()> {
+    let is_valid = info_span!("verify").in_scope(|| module.op().verify());
+    if !is_valid {
+        context.report(Diagnostic::error(None, internal::message("the lowering has left invalid IR")));
+    }
+    is_valid.then_some(())
 }
 
 fn lower_mlir(
@@ -155,6 +214,9 @@ fn lower_mlir(
     options: &Options,
     level: Level,
 ) -> Option<(String, Interface)> {
+    if level == Level::Kernel {
+        return Some((lower_to_kernel(context, source, options)?.op().to_string(), Interface::default()));
+    }
     let (mut module, mut interface) = lower_to_gpu(context, source, options)?;
     let has_llvm_kernels = has_llvm_kernels(&module);
     // MLIR is printed without its locations, and debug information means nothing without them.
@@ -171,10 +233,7 @@ fn lower_mlir(
             debug::attach_scopes(module.op(), source.name(), debug);
         }
     }
-    if !info_span!("verify").in_scope(|| module.op().verify()) {
-        context.report(Diagnostic::error(None, internal::message("the lowering has left invalid IR")));
-        return None;
-    }
+    verify(context, &module)?;
     if level <= Level::Nvvm {
         return Some((module.op().to_string(), interface));
     }

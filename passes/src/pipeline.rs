@@ -73,16 +73,20 @@ impl Stage {
     }
 }
 
-/// Down to a `gpu.module`. The GPU and the simulator share these.
-const TO_GPU: &[Stage] = &[
-    Stage::new("kernel-raise-gpu").only_for("gpu"),
+/// Leaves device code alone. A variant drops the other kernels after this.
+pub(crate) const RAISE: &[Stage] = &[Stage::new("kernel-raise-gpu").only_for("gpu")];
+
+/// To the form that the optimiser takes.
+pub(crate) const TO_KERNEL: &[Stage] = &[
     Stage::new("lower-affine").only_for("affine"),
     Stage::new("kernel-check-program"),
     Stage::new("kernel-warn-divergence"),
     Stage::new("kernel-normalize"),
     Stage::new("kernel-check-bounds").only_with("check"),
-    Stage::new("convert-kernel-to-gpu"),
 ];
+
+/// Down to a `gpu.module`. The GPU and the simulator share all so far.
+pub(crate) const TO_GPU: &[Stage] = &[Stage::new("convert-kernel-to-gpu")];
 
 /// What is the same on every device, once its own pass has lowered the `kernel` ops and the arrays.
 ///
@@ -122,7 +126,7 @@ static LOWER_TO_GPU: Pass = Pass {
     name: "kernel-lower-to-gpu",
     summary: "Pipeline: check a program, and lower it to a gpu.module",
     options: &[CHECK],
-    run: |run| run_stages(run, TO_GPU),
+    run: |run| [RAISE, TO_KERNEL, TO_GPU].into_iter().try_for_each(|stages| run_stages(run, stages)),
 };
 
 static LOWER_GPU_TO_NVVM: Pass = Pass {

@@ -21,6 +21,8 @@ pub struct Program {
     kernels: Vec<Kernel>,
     globals: IndexMap<String, Global>,
     variables: Vec<interface::Variable>,
+    /// For a variant, by how much its grid shrinks.
+    pub merged: Option<[usize; 3]>,
     pub(crate) sites: Vec<Site>,
     pub(crate) needs: Needs,
     pub(crate) checks: bool,
@@ -99,6 +101,7 @@ impl Program {
             kernels: kernels.collect::<Result<_, _>>().map_err(report).ok()?,
             globals: lowered.globals,
             variables: interface.variables,
+            merged: interface.merged,
             sites: lowered.sites,
             needs: lowered.needs,
             checks: options.check,

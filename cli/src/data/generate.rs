@@ -6,6 +6,8 @@ use kopt::ScalarType::{self, *};
 use super::number;
 use super::tensor::{MAX_RANK, Tensor, byte_count};
 
+pub const NAMES: [&str; 4] = ["zeros", "ones", "iota", "random"];
+
 /// `shape` counts elements, so a vector's lanes are not part of it. `seed` decides the random numbers.
 pub fn tensor(generator: &str, shape: &str, element: ElementType, seed: u64) -> Result<Tensor, String> {
     let scalar = element.scalar;
@@ -17,9 +19,7 @@ pub fn tensor(generator: &str, shape: &str, element: ElementType, seed: u64) -> 
         "random" => Box::new(|_| uniform(&mut random, scalar)),
         _ => return Err(format!("'{generator}' is not zeros, ones, iota or random")),
     };
-    let sizes = if shape.is_empty() { Ok(Vec::new()) } else { shape.split('x').map(str::parse).collect() };
-    let sizes = sizes.ok().filter(|sizes| sizes.len() <= MAX_RANK);
-    let mut sizes = sizes.ok_or_else(|| format!("'{shape}' is not a shape; write one like 64x64"))?;
+    let mut sizes = sizes(shape)?;
     sizes.extend(element.lanes.map(usize::from));
 
     let mut bytes = Vec::new();
@@ -29,6 +29,12 @@ pub fn tensor(generator: &str, shape: &str, element: ElementType, seed: u64) -> 
         bytes.extend_from_slice(&next(index as u64).to_le_bytes()[..scalar.size()]);
     }
     Ok(Tensor::new(scalar, sizes, bytes))
+}
+
+pub fn sizes(shape: &str) -> Result<Vec<usize>, String> {
+    let sizes = if shape.is_empty() { Ok(Vec::new()) } else { shape.split('x').map(str::parse).collect() };
+    let sizes = sizes.ok().filter(|sizes| sizes.len() <= MAX_RANK);
+    sizes.ok_or_else(|| format!("'{shape}' is not a shape; write one like 64x64"))
 }
 
 /// The bits of a whole number. An integer type that is too small wraps.

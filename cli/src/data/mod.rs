@@ -25,10 +25,19 @@ pub enum Value {
     Address(Tensor),
     /// A part of the argument at that position.
     View(usize, Slices),
+    /// An array of this shape that nothing will read, and that so takes no memory.
+    Blank(ElementType, Vec<usize>),
+}
+
+/// Whether the elements of generated arrays matter.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Contents {
+    Used,
+    Unused,
 }
 
 /// Reads each `--arg` as the type of its parameter. Shapes and layouts are left to the launch to check.
-pub fn read(kernel: &Signature, texts: &[String]) -> Result<Vec<Value>, String> {
+pub fn read(kernel: &Signature, texts: &[String], contents: Contents) -> Result<Vec<Value>, String> {
     let (name, wanted, given) = (&kernel.name, kernel.parameters.len(), texts.len());
     if wanted != given {
         return Err(format!(
@@ -36,12 +45,20 @@ pub fn read(kernel: &Signature, texts: &[String]) -> Result<Vec<Value>, String> 
         ));
     }
     let value = |(position, (parameter, text)): (usize, (&Parameter, &String))| {
-        read_one(position, parameter, text).map_err(|why| format!("argument {position} of '{name}': {why}"))
+        read_one(position, parameter, text, contents)
+            .map_err(|why| format!("argument {position} of '{name}': {why}"))
     };
     kernel.parameters.iter().zip(texts).enumerate().map(value).collect()
 }
 
-fn read_one(position: usize, parameter: &Parameter, text: &str) -> Result<Value, String> {
+fn read_one(position: usize, parameter: &Parameter, text: &str, contents: Contents) -> Result<Value, String> {
+    if let (Contents::Unused, Parameter::Array(array), Some((generator, shape))) =
+        (contents, parameter, text.split_once(':'))
+        && generate::NAMES.contains(&generator)
+        && !text.ends_with(".npy")
+    {
+        return Ok(Value::Blank(array.element, generate::sizes(shape)?));
+    }
     match element_of(parameter) {
         Some(element) => read_as(position, parameter, element, text),
         None => read_untyped(position, parameter, text),
@@ -120,6 +137,10 @@ impl Arguments {
                 Value::Tensor(tensor) => Some(Slot::upload(device, parameter, tensor)?),
                 Value::Address(tensor) => {
                     Some(Slot::Scalar(Scalar::from_bytes(ScalarType::I64, &tensor.bytes)?, tensor))
+                }
+                // The simulator's zeros are pages that have never been touched.
+                Value::Blank(element, shape) => {
+                    Some(Slot::View(Array::zeros(device, element, &shape)?, element.scalar.into()))
                 }
                 Value::View(base, slices) => {
                     views.push((position, base, slices));

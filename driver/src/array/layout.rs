@@ -45,6 +45,18 @@ impl Layout {
         true
     }
 
+    /// No two elements share a position if each stride steps over all that the shorter ones reach.
+    pub fn may_overlap_itself(&self) -> bool {
+        let axes = || {
+            let all = self.shape.iter().zip(&self.strides).enumerate();
+            all.filter(|(_, (size, _))| **size > 1)
+                .map(|(axis, (size, stride))| (stride.unsigned_abs(), axis, size))
+        };
+        let reach_below =
+            |axis| axes().filter(|other| *other < axis).map(|(stride, _, size)| stride * (size - 1)).sum();
+        self.count() > 0 && axes().any(|axis| axis.0 <= reach_below(axis))
+    }
+
     /// The smallest range that holds every element.
     pub fn span(&self) -> Range<isize> {
         if self.count() == 0 {
@@ -94,6 +106,13 @@ mod tests {
         assert!(contiguous(&[0, 3], &[1, 7]));
         assert!(contiguous(&[], &[]));
         assert!(!contiguous(&[2, 3], &[1, 2]));
+    }
+
+    #[test]
+    fn finds_elements_that_share_a_position() {
+        let overlaps = |shape, strides| Layout::new(shape, strides).unwrap().may_overlap_itself();
+        assert!(overlaps(&[2], &[0]) && overlaps(&[2, 2], &[1, -1]) && overlaps(&[2, 3], &[2, 1]));
+        assert!(!overlaps(&[2, 3], &[1, -2]) && !overlaps(&[1, 3], &[0, 1]) && !overlaps(&[0, 3], &[0, 0]));
     }
 
     #[test]

@@ -230,6 +230,10 @@ impl Array {
         self.layout.addresses(self.address, self.element.size()).expect("a view is within its allocation")
     }
 
+    pub(crate) fn may_overlap_itself(&self) -> bool {
+        self.layout.may_overlap_itself()
+    }
+
     fn require_contiguous(&self, action: &str) -> Result<()> {
         if self.is_contiguous() {
             return Ok(());

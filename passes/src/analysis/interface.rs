@@ -36,6 +36,7 @@ pub fn describe<'c>(program: &Program<'c>) -> Result<'c, Interface> {
         kernels: kernels.map(kernel).collect::<Result<_>>()?,
         faults: Faults::of(program),
         variables: program.op.children().into_iter().filter_map(variable).collect(),
+        ..Interface::default()
     })
 }
 

@@ -1,0 +1,82 @@
+//! The variant for one launch, ahead of time. It keeps its variables, and whoever launches it answers for its facts.
+
+use kopt_dialects::Severity;
+use kopt_passes::variant::Variant;
+
+use super::profile::Profile;
+use super::{candidate, dropped, not_specialised};
+use crate::options::Purpose;
+use crate::{Argument, Artifact, Device, Launch, Module, Options, Resources, Result, Stage};
+use crate::{compile, gate};
+
+pub(crate) fn compile_ahead(
+    module: &Module,
+    name: &str,
+    launch: Launch,
+    arguments: &[Argument],
+    stage: Stage,
+    options: &Options,
+) -> Result<Artifact> {
+    let kernel = module.signature(name)?;
+    let device = arguments.iter().find_map(|argument| match argument {
+        Argument::Array(array) => Some(array.device().clone()),
+        _ => None,
+    });
+    let device = device.unwrap_or_else(Device::cpu);
+    gate::check(&device, kernel, &Resources::declared(kernel, device.properties()), &launch, arguments)?;
+
+    let facts = candidate(module, kernel, options).and_then(|candidate| {
+        if launch.grid.0.contains(&0) {
+            return Err("the grid is empty");
+        }
+        let (mut profile, all) =
+            (Profile::default(), kernel.parameters.iter().zip(arguments.iter().copied()));
+        profile.read(&launch, all, candidate.has_pointers)?;
+        Ok(profile.tightest().to_facts(kernel.parameters.iter()))
+    });
+    let facts = match facts {
+        Ok(facts) => facts,
+        Err(reason) => {
+            let warning = not_specialised(Severity::Warning, name, reason);
+            return Ok(module.compile(stage, options)?.after(vec![warning]));
+        }
+    };
+
+    let room = device.properties().max_shared_bytes - launch.shared_bytes;
+    let mut remarks = Vec::new();
+    for merge in options.merges() {
+        let variant = Variant { kernel: name.into(), borrowed: Vec::new(), facts: facts.clone(), merge };
+        let special = options.with_purpose(Purpose::Ahead(variant, launch));
+        if is_acceptable(module, name, options, &special, room)? {
+            return Ok(module.compile(stage, &special)?.after(remarks));
+        }
+        remarks.extend(options.remarks.then(|| dropped(name, merge)));
+    }
+    Ok(module.compile(stage, options)?.after(remarks))
+}
+
+/// Whether a launch would keep the variant. Without NVIDIA's libraries, which the early stages do not need, nothing
+/// is known against it.
+fn is_acceptable(
+    module: &Module,
+    name: &str,
+    general: &Options,
+    special: &Options,
+    room: usize,
+) -> Result<bool> {
+    let usage = |options| {
+        let manifest = compile::to_stage(module.source(), Stage::Manifest, options)?;
+        let manifest: serde_json::Value = serde_json::from_slice(manifest.bytes()).unwrap_or_default();
+        let kernel =
+            manifest["kernels"].as_array().into_iter().flatten().find(|kernel| kernel["name"] == name);
+        Result::<_>::Ok(["stack_bytes", "static_shared_bytes"].map(|key| kernel?[key].as_u64()))
+    };
+    match usage(special) {
+        Ok([_, shared]) if shared > Some(room as u64) => Ok(false),
+        Ok([None | Some(0), _]) => Ok(true),
+        Ok([stack, _]) => Ok(stack <= usage(general)?[0]),
+
+        // The stage that was asked for says so too, unless it comes before the failure.
+        Err(_) => Ok(true),
+    }
+}

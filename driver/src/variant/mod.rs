@@ -1,0 +1,237 @@
+//! A kernel's variants: which one serves a launch, and when another is compiled.
+//!
+//! The list only grows, so a launch reads it without a lock. Whatever goes wrong, the general kernel runs.
+
+mod ahead;
+mod profile;
+
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use kopt_dialects::{Diagnostic, Severity};
+use kopt_passes::facts::Facts;
+use kopt_passes::interface::{self, ArrayType, Parameter};
+use kopt_passes::variant::{self, Candidate, Merge};
+use smallvec::SmallVec;
+
+pub(crate) use self::ahead::compile_ahead;
+use self::profile::{Assumptions, Profile};
+use crate::backend::{Entry, RawStream};
+use crate::options::Purpose;
+use crate::{Argument, Array, Device, Dim3, Error, Launch, Module, OptLevel, Options, Result};
+
+/// The most variants of one kernel.
+const MOST: usize = 10;
+/// Those after so many set no upper bound on the numbers that vary, and so serve more launches.
+const MOST_NARROW: usize = 6;
+/// At `-O2`, a launch pays for a variant if it has this many threads, or its arrays span this many bytes.
+const BIG_THREADS: usize = 1 << 16;
+const BIG_BYTES: u64 = 1 << 22;
+
+/// Why a launch gets the general kernel. It completes "… is not specialised, as".
+pub(crate) type Reason = &'static str;
+
+pub(crate) struct Variants {
+    device: Device,
+    module: Module,
+    options: Options,
+    candidate: Candidate,
+    /// The general module's variables, which follow the launch's own arguments.
+    borrowed: Vec<(Parameter, Array)>,
+    list: [OnceLock<Box<Variant>>; MOST],
+    compiling: Mutex<()>,
+}
+
+pub(crate) struct Variant {
+    pub number: usize,
+    assumptions: Assumptions,
+    /// `None` if no attempt was better than the general kernel.
+    pub code: Option<Code>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Unloading them would wait for the device, which a launch must not do while a graph is captured.
+    _rejected: Vec<Code>,
+}
+
+pub(crate) struct Code {
+    pub entry: Box<dyn Entry>,
+    merged: Option<[usize; 3]>,
+}
+
+/// The kernel's entry among the module's candidates, if it may have variants under these options.
+pub(crate) fn candidate<'a>(
+    module: &'a Module,
+    kernel: &interface::Kernel,
+    options: &Options,
+) -> Result<&'a Candidate, Reason> {
+    if let Some(reason) = options.bars_variants() {
+        return Err(reason);
+    }
+    if kernel.cooperative {
+        return Err("it has a kernel.grid_sync");
+    }
+    let found = module.interface().candidates.iter().find(|candidate| candidate.kernel == kernel.name);
+    found.ok_or(
+        "it is no kernel.func, or it may reach variables through the llvm dialect or a function's address",
+    )
+}
+
+impl Variants {
+    /// `variables` are the general module's, with those that it lends.
+    pub fn new(
+        device: &Device,
+        module: &Module,
+        options: &Options,
+        candidate: &Candidate,
+        variables: &[(String, Array)],
+    ) -> Self {
+        let borrow = |(name, written): &(String, bool)| {
+            let (_, array) = variables.iter().find(|(own, _)| own == name).expect("the module lends it");
+            let shape = array.shape().iter().map(|&size| Some(size as i64)).collect();
+            let mut ty = ArrayType::new(array.element(), shape, None);
+            ty.written = *written;
+            (Parameter::Array(ty), array.clone())
+        };
+        Self {
+            device: device.clone(),
+            module: module.clone(),
+            options: options.clone(),
+            candidate: candidate.clone(),
+            borrowed: candidate.variables.iter().map(borrow).collect(),
+            list: Default::default(),
+            compiling: Mutex::default(),
+        }
+    }
+
+    /// The variant for a launch that has passed the gate, which is compiled if need be.
+    pub fn find(
+        &self,
+        general: &dyn Entry,
+        launch: &Launch,
+        arguments: &[Argument],
+    ) -> Result<&Variant, Reason> {
+        if self.options.opt_level < OptLevel::O3 && !is_big(launch, arguments) {
+            return Err("the launch is too small to pay for it at -O2");
+        }
+        let own = general.signature().parameters.iter().zip(arguments.iter().copied());
+        let all = own.chain(self.borrowed.iter().map(|(parameter, array)| (parameter, array.into())));
+        let mut profile = Profile::default();
+        profile.read(launch, all, self.candidate.has_pointers)?;
+
+        let variant = self.choose(&profile).unwrap_or_else(|| {
+            let _turn = self.compiling.lock().unwrap_or_else(PoisonError::into_inner);
+            self.choose(&profile).unwrap_or_else(|| Ok(self.add(general, &profile)))
+        })?;
+        let shared_bytes = variant.code.as_ref().map_or(0, |code| code.entry.resources().static_shared_bytes);
+        let fits = shared_bytes + launch.shared_bytes <= self.device.properties().max_shared_bytes;
+        if fits { Ok(variant) } else { Err("its variant leaves no room for the launch's shared memory") }
+    }
+
+    pub fn launch(
+        &self,
+        code: &Code,
+        launch: &Launch,
+        arguments: &[Argument],
+        stream: RawStream,
+    ) -> Result<()> {
+        if self.borrowed.is_empty() && code.merged.is_none() {
+            return code.entry.launch(launch, arguments, stream);
+        }
+        let mut all = SmallVec::<[Argument; 32]>::from_slice(arguments);
+        all.extend(self.borrowed.iter().map(|(_, array)| array.into()));
+        all.extend(code.merged.iter().flat_map(|_| launch.grid.0).map(Argument::from));
+        code.entry.launch(&shrink(*launch, code.merged), &all, stream)
+    }
+
+    fn compiled(&self) -> impl Iterator<Item = &Variant> {
+        self.list.iter().map_while(|slot| Some(&**slot.get()?))
+    }
+
+    /// `None` if it is time for another. Kin come in the order of their looseness.
+    fn choose(&self, profile: &Profile) -> Option<Result<&Variant, Reason>> {
+        let holding = || self.compiled().filter(|variant| variant.assumptions.hold(profile));
+        let any = || holding().find(|variant| variant.code.is_some());
+        let past_the_cap = || any().ok_or("it has all the variants that it may have, and none fits");
+        let is_full = self.list[MOST - 1].get().is_some();
+        holding()
+            .find(|variant| variant.assumptions.are_kin(profile))
+            .map(Ok)
+            .or_else(|| is_full.then(past_the_cap))
+    }
+
+    fn add(&self, general: &dyn Entry, profile: &Profile) -> &Variant {
+        let _span = tracing::info_span!("variant", kernel = self.candidate.kernel).entered();
+        let kin = self.compiled().map(|variant| &variant.assumptions).filter(|other| other.are_kin(profile));
+        let number = self.compiled().count();
+        let assumptions =
+            kin.last().map_or_else(|| profile.tightest(), |kin| profile.loosen(kin, number >= MOST_NARROW));
+        let borrowed = self.borrowed.iter().map(|(parameter, _)| parameter);
+        let facts = assumptions.to_facts(general.signature().parameters.iter().chain(borrowed));
+
+        let (mut code, mut diagnostics, mut rejected) = (None, Vec::new(), Vec::new());
+        for merge in self.options.merges() {
+            let (attempt, remarks) = match self.load(&facts, merge) {
+                Ok(loaded) => loaded,
+                Err(error) => {
+                    diagnostics.push(self.failure(&error));
+                    continue;
+                }
+            };
+            let (own, theirs) = (attempt.entry.resources(), general.resources());
+            if own.local_bytes <= theirs.local_bytes && own.max_threads >= facts.threads() as usize {
+                code = Some(attempt);
+                diagnostics.extend(remarks);
+                break;
+            }
+            diagnostics.push(dropped(&self.candidate.kernel, merge));
+            rejected.push(attempt);
+        }
+        self.list[number]
+            .get_or_init(|| Box::new(Variant { number, assumptions, code, diagnostics, _rejected: rejected }))
+    }
+
+    /// With its remarks. Its warnings are the general module's over again.
+    fn load(&self, facts: &Facts, merge: Merge) -> Result<(Code, Vec<Diagnostic>)> {
+        let Candidate { kernel, variables, .. } = self.candidate.clone();
+        let borrowed = variables.into_iter().map(|(name, _)| name).collect();
+        let purpose = Purpose::Variant(variant::Variant { kernel, borrowed, facts: facts.clone(), merge });
+        let mut loaded = self.device.backend.load(&self.module, &self.options.with_purpose(purpose))?;
+        let entry = loaded.entries.pop().expect("a variant has its kernel");
+        loaded.diagnostics.retain(|diagnostic| diagnostic.severity == Severity::Remark);
+        Ok((Code { entry, merged: loaded.merged }, loaded.diagnostics))
+    }
+
+    fn failure(&self, error: &Error) -> Diagnostic {
+        let message = format!("a variant of '{}' cannot be compiled, and is left out", self.candidate.kernel);
+        tracing::warn!("{message}: {error}");
+        let mut warning = Diagnostic::new(Severity::Warning, None, message);
+        warning.notes.extend_from_slice(error.diagnostics());
+        warning
+    }
+}
+
+/// The launch that a variant gets in place of the user's.
+pub(crate) fn shrink(launch: Launch, merged: Option<[usize; 3]>) -> Launch {
+    let factors = merged.unwrap_or([1; 3]);
+    Launch { grid: Dim3(std::array::from_fn(|axis| launch.grid.0[axis].div_ceil(factors[axis]))), ..launch }
+}
+
+pub(crate) fn not_specialised(severity: Severity, kernel: &str, reason: Reason) -> Diagnostic {
+    Diagnostic::new(severity, None, format!("'{kernel}' is not specialised, as {reason}"))
+}
+
+fn dropped(kernel: &str, merge: Merge) -> Diagnostic {
+    let next =
+        if merge == Merge::Off { "the general kernel runs" } else { "it is compiled again without merging" };
+    let message =
+        format!("a variant of '{kernel}' needs more registers or memory than it can have, so {next}");
+    Diagnostic::new(Severity::Remark, None, message)
+}
+
+fn is_big(launch: &Launch, arguments: &[Argument]) -> bool {
+    let bytes = |argument: &Argument| match argument {
+        Argument::Array(array) => array.extent(),
+        _ => 0..0,
+    };
+    launch.grid.0.into_iter().chain(launch.block.0).fold(1, usize::saturating_mul) >= BIG_THREADS
+        || arguments.iter().map(bytes).fold(0, |all: u64, own| all.saturating_add(own.end - own.start))
+            >= BIG_BYTES
+}

@@ -1,0 +1,204 @@
+//! Variants: one kernel, compiled for the launches of which some [`Facts`] hold.
+//!
+//! A variant is a module of its own, so a copy of a device variable in it would be a second variable. It borrows the
+//! general module's instead, each as one more array parameter.
+
+use std::fmt;
+use std::str::FromStr;
+
+use indexmap::{IndexMap, IndexSet};
+use kopt_dialects::ir::{Attr, Builder, MemRef, Op, Type, Value};
+use kopt_dialects::ops::{func, kernel, memref};
+use kopt_dialects::{Function, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::arrays::{Arrays, Origin};
+use crate::analysis::calls::Calls;
+use crate::facts::{Facts, MERGED};
+use crate::program::Program;
+use crate::space::Space;
+use crate::variable::{Contents, Variable};
+
+/// What to compile in place of the whole module.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    pub kernel: String,
+    /// The variables that become parameters, after the kernel's own. The others stay in the module.
+    pub borrowed: Vec<String>,
+    /// They cover the borrowed variables too.
+    pub facts: Facts,
+    pub merge: Merge,
+}
+
+/// How much of several threads' work one thread may do: the `merge` option of `kernel-optimize`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Merge {
+    /// As the cost model says.
+    #[default]
+    Auto,
+    Off,
+    /// Whatever is legal, however small the launch is.
+    Eager,
+    /// So many per cent of what the cost model says.
+    Scaled(u32),
+}
+
+impl fmt::Display for Merge {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Auto => f.write_str("auto"),
+            Self::Off => f.write_str("off"),
+            Self::Eager => f.write_str("eager"),
+            Self::Scaled(per_cent) => write!(f, "{per_cent}"),
+        }
+    }
+}
+
+impl FromStr for Merge {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        match text {
+            "auto" => Ok(Self::Auto),
+            "off" => Ok(Self::Off),
+            "eager" => Ok(Self::Eager),
+            _ => text.parse().map(Self::Scaled).map_err(|_| "write auto, off, eager, or a number per cent"),
+        }
+    }
+}
+
+/// A kernel that may have variants.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Candidate {
+    pub kernel: String,
+    /// The variables that it reaches and that can change, each with whether any kernel may write to it.
+    pub variables: Vec<(String, bool)>,
+    /// Whether it may get at memory by an address, so that no array is known to be apart from the rest.
+    pub has_pointers: bool,
+}
+
+/// The candidates among `kernels`, which were `kernel.func`s before the program was lowered to a `gpu.module`.
+pub(crate) fn candidates(program: &Program, kernels: &[String]) -> Vec<Candidate> {
+    // What the `llvm` dialect defines may hold state, and call anything.
+    if !program.op.children().into_iter().all(|op| op.is::<Function>() || op.is::<memref::GlobalOp>()) {
+        return Vec::new();
+    }
+    let (calls, arrays) = (Calls::new(program), Arrays::new(program));
+    let candidate = |name: &String| {
+        let kernel = program.lookup::<Function>(name)?;
+        let ops = calls.reachable_ops(kernel);
+        let globals = named_globals(&ops).into_iter().filter_map(|name| program.lookup(name));
+        let variables = Vec::from_iter(globals.filter(|global| can_change(*global)).map(|global| {
+            (global.sym_name().to_owned(), arrays.effects(Origin::Variable(global)).may_write())
+        }));
+        // A function whose address is taken must keep its type.
+        let is_stuck = !variables.is_empty() && ops.iter().any(|op| op.is::<func::ConstantOp>());
+        let made = ops.iter().filter(|op| !op.is::<kernel::AddressOfOp>()).flat_map(|op| op.results());
+        let has_pointers = made.map(Value::ty).chain(kernel.signature().0).any(Type::is_pointer);
+        (!is_stuck).then(|| Candidate { kernel: name.clone(), variables, has_pointers })
+    };
+    kernels.iter().filter_map(candidate).collect()
+}
+
+/// Makes the variables that variants borrow public, so that they have an address and libNVVM assumes nothing of them.
+pub(crate) fn lend_variables(program: &Program, candidates: &[Candidate]) {
+    let names = candidates.iter().flat_map(|candidate| &candidate.variables);
+    for global in names.filter_map(|(name, _)| program.lookup::<memref::GlobalOp>(name)) {
+        global.set_sym_visibility("public");
+    }
+}
+
+/// By how much the optimiser has shrunk the grid of a variant's kernel, if it has. The mark is taken off.
+pub(crate) fn take_merged(program: &Program) -> Option<[usize; 3]> {
+    let kernel = program.functions().into_iter().find(|function| function.is_kernel())?;
+    let factors: [i64; 3] = kernel.attribute(MERGED)?.as_i64s()?.try_into().ok()?;
+    kernel.remove_attribute(MERGED);
+    Some(factors.map(|factor| factor as usize))
+}
+
+impl Variant {
+    /// Erases all but the kernel and what it reaches, none of which is then an export.
+    pub(crate) fn isolate<'c>(&self, root: Op<'c>) -> Result<'c> {
+        let program = Program::of(root)?;
+        let (calls, kernel) = (Calls::new(&program), self.kernel(&program)?);
+        let (functions, globals) = (calls.reachable(kernel), named_globals(&calls.reachable_ops(kernel)));
+        for op in program.op.children() {
+            match op.cast::<Function>() {
+                Some(function) if functions.contains(&function) => {
+                    if let Some(callee) = op.cast::<func::FuncOp>() {
+                        callee.set_sym_visibility("private");
+                    }
+                }
+                None if op.cast().is_some_and(|op: memref::GlobalOp| globals.contains(op.sym_name())) => {}
+                _ => op.erase(),
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the isolated kernel its borrowed variables and its facts.
+    pub(crate) fn assume<'c>(&self, root: Op<'c>) -> Result<'c> {
+        let program = Program::of(root)?;
+        let (calls, kernel) = (Calls::new(&program), self.kernel(&program)?);
+        for global in self.borrowed.iter().filter_map(|name| program.lookup(name)) {
+            borrow(&program, &calls, global);
+        }
+        self.facts.attach(kernel.cast().expect("it was looked up as one"));
+        Ok(())
+    }
+
+    fn kernel<'c>(&self, program: &Program<'c>) -> Result<'c, Function<'c>> {
+        let found = program.lookup::<kernel::FuncOp>(&self.kernel).and_then(|kernel| kernel.cast());
+        found.ok_or_else(|| program.op.error(format!("no kernel.func is named '{}'", self.kernel)))
+    }
+}
+
+/// Replaces a variable with a last parameter of each function that reaches it.
+fn borrow<'c>(program: &Program<'c>, calls: &Calls<'c>, global: memref::GlobalOp<'c>) {
+    let array = global.r#type().as_memref().expect("a variable is an array");
+    let ty = MemRef { memory_space: None, ..array }.to_type();
+    let mut parameters = IndexMap::new();
+    for function in program.functions() {
+        if named_globals(&calls.reachable_ops(function)).contains(global.sym_name()) {
+            parameters.insert(function.symbol(), (function, add_parameter(function, ty)));
+        }
+    }
+    for &(function, parameter) in parameters.values() {
+        for call in function.all::<func::CallOp>() {
+            if parameters.contains_key(call.callee()) {
+                call.set_operands(&Vec::from_iter(Op::operands(*call).chain([parameter])));
+            }
+        }
+        for op in function.all::<memref::GetGlobalOp>() {
+            match op.result().ty() {
+                _ if op.name() != global.sym_name() => {}
+                own if own == ty => op.replace(&[parameter]),
+                own => op.replace(&[memref::memory_space_cast(Builder::before(*op), own, parameter)]),
+            }
+        }
+    }
+    global.erase();
+}
+
+fn add_parameter<'c>(function: Function<'c>, ty: Type<'c>) -> Value<'c> {
+    let ((mut types, results), mut attributes) = (function.signature(), function.parameter_attributes());
+    let entry = function.entry().expect("an import reaches nothing");
+    let parameter = entry.insert_argument(types.len(), ty, function.location());
+    types.push(ty);
+    attributes.push(Attr::dictionary(function.cx(), &[]));
+    function.set_signature(&types, &results);
+    function.set_parameter_attributes(&attributes);
+    parameter
+}
+
+fn named_globals<'c>(ops: &[Op<'c>]) -> IndexSet<&'c str> {
+    ops.iter().filter_map(|op| Some(op.cast::<memref::GetGlobalOp>()?.name())).collect()
+}
+
+/// Whether it outlasts a launch, and a kernel or the host can write to it.
+fn can_change(global: memref::GlobalOp) -> bool {
+    Variable::of(global).is_ok_and(|variable| {
+        let has_writer = variable.space == Space::Global || variable.is_public;
+        has_writer && !variable.is_constant && !matches!(variable.contents, Contents::Elsewhere)
+    })
+}
