@@ -31,6 +31,9 @@ pub struct Run {
     /// Report the time of each stage, and the kernel's median time over more launches
     #[arg(long)]
     time: bool,
+    /// First time several variants on copies of the arguments, and remember the fastest
+    #[arg(long)]
+    tune: bool,
     #[command(flatten)]
     codegen: Codegen,
 }
@@ -55,7 +58,8 @@ impl Run {
         let kernel = program.kernel(&signature.name)?;
         let arguments = Arguments::upload(&device, &signature.parameters, values)?;
         let launch = self.launch.shape();
-        reporter.show(&kernel.explain(launch, &arguments.for_launch())?.diagnostics);
+        let prepare = if self.tune { Kernel::tune } else { Kernel::explain };
+        reporter.show(&prepare(&kernel, launch, &arguments.for_launch())?.diagnostics);
         kernel.launch(launch, &arguments.for_launch())?;
         device.synchronize()?;
 

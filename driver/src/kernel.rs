@@ -9,7 +9,7 @@ use kopt_passes::interface;
 use crate::backend::{Entry, RawStream};
 use crate::module::no_such_kernel;
 use crate::options::Purpose;
-use crate::variant::{self, Reason, Variant, Variants};
+use crate::variant::{self, Outcome, Reason, Variant, Variants};
 use crate::{
     Argument, Array, Device, Error, Launch, Module, Options, Properties, Result, Scalar, Stream, gate,
 };
@@ -173,7 +173,8 @@ impl Kernel {
         let found = if has_threads { self.variant(&launch, arguments) } else { Err("the grid is empty") };
         let (chosen, mut diagnostics) = match found {
             Ok((_, variant)) => {
-                (variant.code.as_ref().map(|code| (variant.number, code)), variant.diagnostics.clone())
+                let Outcome { code, diagnostics, .. } = variant.outcome();
+                (code.as_ref().map(|code| (variant.number, code)), diagnostics.clone())
             }
             Err(why) => (None, vec![variant::not_specialised(Severity::Remark, &self.signature().name, why)]),
         };
@@ -182,13 +183,27 @@ impl Kernel {
         Ok(Explanation { variant: chosen.map(|(number, _)| number), resources, diagnostics })
     }
 
-    fn start(&self, launch: &Launch, arguments: &[Argument], stream: RawStream) -> Result<()> {
-        match self.variant(launch, arguments) {
-            Ok((variants, Variant { code: Some(code), .. })) => {
-                variants.launch(code, launch, arguments, stream)
-            }
-            _ => self.entry.launch(launch, arguments, stream),
+    /// Times several ways to compile the launch's variant, and keeps the fastest for all launches that the variant
+    /// serves: in this program, and through the cache in later ones. A note gives the times.
+    ///
+    /// The kernel runs on copies of the arrays and device variables that it may write, so one that takes a bare
+    /// pointer is refused. The call waits for the device. A launch that gets no variant has nothing to tune.
+    pub fn tune(&self, launch: Launch, arguments: &[Argument]) -> Result<Explanation> {
+        if self.admit(&launch, arguments)?
+            && let Ok((variants, variant)) = self.variant(&launch, arguments)
+        {
+            variants.tune(&*self.entry, variant, &launch, arguments)?;
         }
+        self.explain(launch, arguments)
+    }
+
+    fn start(&self, launch: &Launch, arguments: &[Argument], stream: RawStream) -> Result<()> {
+        if let Ok((variants, variant)) = self.variant(launch, arguments)
+            && let Some(code) = &variant.outcome().code
+        {
+            return code.launch(launch, variants.with_borrowed(arguments), stream);
+        }
+        self.entry.launch(launch, arguments, stream)
     }
 
     fn variant(&self, launch: &Launch, arguments: &[Argument]) -> Result<(&Variants, &Variant), Reason> {

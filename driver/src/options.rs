@@ -147,11 +147,6 @@ impl Options {
         }
     }
 
-    /// The ways to merge a variant, in the order that they are tried until one fits its registers.
-    pub(crate) fn merges(&self) -> impl Iterator<Item = Merge> {
-        [self.merge].into_iter().chain((self.merge != Merge::Off).then_some(Merge::Off))
-    }
-
     /// Why no kernel has variants, if none has.
     pub(crate) fn bars_variants(&self) -> Option<Reason> {
         let bars = [

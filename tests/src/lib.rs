@@ -1,13 +1,15 @@
 //! Kernels run end to end. They are all embedded, so the binary needs no source tree.
 //!
 //! A case of the corpus becomes the tests `DEVICE::MODULE::CASE::MODE`, which are skipped where the device is
-//! missing, unless `KOPT_TEST_REQUIRE_GPU` is set. The modes are `O0`, `O2`, and `check`, in which a correct kernel
-//! must give the same results and no finding. A module also becomes `cubin::MODULE::ARCH::MODE`.
+//! missing, unless `KOPT_TEST_REQUIRE_GPU` is set. The modes are `O0`; `O1`, on a GPU alone; `O3`, in which the launch
+//! gets a variant that merges all it can; and `check`, in which a correct kernel must give the same results and no
+//! finding. A module also becomes `cubin::MODULE::ARCH::MODE`.
 
 mod corpus;
 mod harness;
 mod link;
 mod runtime;
+mod variants;
 
 use std::process::ExitCode;
 

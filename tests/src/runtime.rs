@@ -11,6 +11,8 @@ macro_rules! tests {
     ($($name:ident),* $(,)?) => { &[$((stringify!($name), $name)),*] };
 }
 
+pub(crate) use tests;
+
 pub const TESTS: &[(&str, Test)] = tests![
     an_event_orders_two_streams,
     pinned_memory_is_copied_on_a_stream,

@@ -86,6 +86,8 @@ class Options:
     debug: Literal["none", "lines", "full"] = "none"
     link: Sequence[Link] = ()
     lto: bool = False
+    remarks: bool = False
+    """Whether diagnostics include what the optimiser did, and why it left the rest."""
 
 
 @dataclass(frozen=True)

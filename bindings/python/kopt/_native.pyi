@@ -39,9 +39,10 @@ __all__ = [
 ]
 
 _Sizes: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+_Diagnostics: TypeAlias = tuple[Diagnostic, ...]
 _Index: TypeAlias = SupportsIndex | slice | EllipsisType | None
 _Memory: TypeAlias = Literal["device", "pinned", "managed"]
-_Stage: TypeAlias = Literal["gpu", "nvvm", "llvm", "nvvm-ir", "ptx", "ltoir", "cubin", "manifest"]
+_Stage: TypeAlias = Literal["kernel", "gpu", "nvvm", "llvm", "nvvm-ir", "ptx", "ltoir", "cubin", "manifest"]
 _Stream: TypeAlias = Stream | Literal[0] | None
 
 VERSION: Final[str]
@@ -129,8 +130,10 @@ class Kernel:
         self, grid: _Sizes, block: _Sizes, /, *args: object, stream: _Stream = None, shared_bytes: int = 0
     ) -> None:
         """Checks the arguments, and starts the kernel. It waits only if an array is the host's or JAX's."""
-    def prepare(self, grid: _Sizes, block: _Sizes, /, *args: object, shared_bytes: int = 0) -> None:
-        """Does all that `launch` would do before it starts the kernel."""
+    def prepare(self, grid: _Sizes, block: _Sizes, /, *args: object, shared_bytes: int = 0) -> _Diagnostics:
+        """Does all that `launch` would do before it starts the kernel, such as compiling a variant."""
+    def tune(self, grid: _Sizes, block: _Sizes, /, *args: object, shared_bytes: int = 0) -> _Diagnostics:
+        """Times several forms of the launch's variant on copies of the arrays, and remembers the fastest."""
     @property
     def device(self) -> Device: ...
     @property
@@ -170,7 +173,8 @@ class Launcher:
     """A dispatcher with a grid, a block, a stream and a size of dynamic shared memory."""
 
     def __call__(self, *args: object) -> None: ...
-    def prepare(self, *args: object) -> None: ...
+    def prepare(self, *args: object) -> _Diagnostics: ...
+    def tune(self, *args: object) -> _Diagnostics: ...
 
 @disjoint_base
 class Array:

@@ -107,12 +107,17 @@ pub(crate) struct Launcher {
 impl Launcher {
     #[pyo3(signature = (*args))]
     fn __call__(&self, args: &Bound<PyTuple>) -> PyResult<()> {
-        self.run(args, Goal::Launch)
+        self.run(args, Goal::Launch).map(drop)
     }
 
     #[pyo3(signature = (*args))]
-    fn prepare(&self, args: &Bound<PyTuple>) -> PyResult<()> {
-        self.run(args, Goal::Prepare)
+    fn prepare<'py>(&self, args: &Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyTuple>> {
+        data::diagnostics(args.py(), &self.run(args, Goal::Prepare)?)
+    }
+
+    #[pyo3(signature = (*args))]
+    fn tune<'py>(&self, args: &Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyTuple>> {
+        data::diagnostics(args.py(), &self.run(args, Goal::Tune)?)
     }
 
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
@@ -121,7 +126,7 @@ impl Launcher {
 }
 
 impl Launcher {
-    fn run(&self, args: &Bound<PyTuple>, goal: Goal) -> PyResult<()> {
+    fn run(&self, args: &Bound<PyTuple>, goal: Goal) -> PyResult<Vec<kopt::Diagnostic>> {
         let mut call = Call::new(args, self.configuration.stream_handle())?;
         let kernel = self.dispatcher.get().find(args.py(), &call.key)?;
         self.configuration.run(args.py(), &kernel.get().0, &mut call.leaves, goal)

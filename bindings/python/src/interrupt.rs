@@ -15,11 +15,11 @@ use crate::data::Raise;
 use crate::device::is_gpu;
 
 /// Starts kernels on the device, without the interpreter's lock.
-pub(crate) fn run(
+pub(crate) fn run<T: Send>(
     py: Python,
     device: &kopt::Device,
-    work: impl FnOnce() -> kopt::Result<()> + Send,
-) -> PyResult<()> {
+    work: impl FnOnce() -> kopt::Result<T> + Send,
+) -> PyResult<T> {
     if is_gpu(device) {
         return py.detach(work).raise(py);
     }

@@ -46,18 +46,31 @@ impl Kernel {
         stream: Option<&Bound<PyAny>>,
         shared_bytes: usize,
     ) -> PyResult<()> {
-        self.run(&Configuration::new(grid, block, stream, shared_bytes)?, args, Goal::Launch)
+        self.run(&Configuration::new(grid, block, stream, shared_bytes)?, args, Goal::Launch).map(drop)
     }
 
     #[pyo3(signature = (grid, block, /, *args, shared_bytes = 0))]
-    fn prepare(
+    fn prepare<'py>(
         &self,
         grid: &Bound<PyAny>,
         block: &Bound<PyAny>,
-        args: &Bound<PyTuple>,
+        args: &Bound<'py, PyTuple>,
         shared_bytes: usize,
-    ) -> PyResult<()> {
-        self.run(&Configuration::new(grid, block, None, shared_bytes)?, args, Goal::Prepare)
+    ) -> PyResult<Bound<'py, PyTuple>> {
+        let configuration = Configuration::new(grid, block, None, shared_bytes)?;
+        data::diagnostics(args.py(), &self.run(&configuration, args, Goal::Prepare)?)
+    }
+
+    #[pyo3(signature = (grid, block, /, *args, shared_bytes = 0))]
+    fn tune<'py>(
+        &self,
+        grid: &Bound<PyAny>,
+        block: &Bound<PyAny>,
+        args: &Bound<'py, PyTuple>,
+        shared_bytes: usize,
+    ) -> PyResult<Bound<'py, PyTuple>> {
+        let configuration = Configuration::new(grid, block, None, shared_bytes)?;
+        data::diagnostics(args.py(), &self.run(&configuration, args, Goal::Tune)?)
     }
 
     #[getter]
@@ -87,7 +100,12 @@ impl Kernel {
 }
 
 impl Kernel {
-    fn run(&self, configuration: &Configuration, args: &Bound<PyTuple>, goal: Goal) -> PyResult<()> {
+    fn run(
+        &self,
+        configuration: &Configuration,
+        args: &Bound<PyTuple>,
+        goal: Goal,
+    ) -> PyResult<Vec<kopt::Diagnostic>> {
         let (py, mut arguments) = (args.py(), Few::new());
         for (position, object) in args.iter().enumerate() {
             let argument = Argument::new(object, configuration.stream_handle());

@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use kopt::{Dim3, Parameter, Scalar, ScalarType};
+use kopt::{Diagnostic, Dim3, Parameter, Scalar, ScalarType};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyInt, PyTuple};
 
@@ -25,6 +25,7 @@ pub(crate) struct Configuration {
 pub(crate) enum Goal {
     Launch,
     Prepare,
+    Tune,
 }
 
 impl Configuration {
@@ -53,14 +54,14 @@ impl Configuration {
         self.stream.as_ref().map_or(0, |stream| stream.get().handle())
     }
 
-    /// Each argument comes with the position that the caller knows it by.
+    /// Each argument comes with the position that the caller knows it by. A launch itself gives no diagnostics.
     pub fn run(
         &self,
         py: Python,
         kernel: &kopt::Kernel,
         arguments: &mut Few<(usize, Argument)>,
         goal: Goal,
-    ) -> PyResult<()> {
+    ) -> PyResult<Vec<Diagnostic>> {
         let (device, kopt::Signature { name, parameters, .. }) = (kernel.device(), kernel.signature());
         let (wanted, given) = (parameters.len(), arguments.len());
         if wanted != given {
@@ -207,7 +208,7 @@ impl Guests {
         shape: kopt::Launch,
         values: &mut [Value],
         goal: Goal,
-    ) -> kopt::Result<()> {
+    ) -> kopt::Result<Vec<Diagnostic>> {
         let mut staging = Staging::default();
         if self.is_any_on_host && is_gpu(kernel.device()) {
             let arrays =
@@ -218,8 +219,10 @@ impl Guests {
             staging = Staging::copy_in(stream, arrays.collect())?;
         }
         let arguments = Few::from_iter(values.iter().map(Value::lend));
-        if goal == Goal::Prepare {
-            return kernel.prepare(shape, &arguments);
+        match goal {
+            Goal::Prepare => return Ok(kernel.explain(shape, &arguments)?.diagnostics),
+            Goal::Tune => return Ok(kernel.tune(shape, &arguments)?.diagnostics),
+            Goal::Launch => {}
         }
         let others = || {
             self.pending.iter().filter_map(|pending| match *pending {
@@ -237,6 +240,6 @@ impl Guests {
             staging.copy_out(stream)?;
             stream.synchronize()?;
         }
-        Ok(())
+        Ok(Vec::new())
     }
 }

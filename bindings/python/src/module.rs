@@ -52,7 +52,8 @@ impl Module {
     }
 }
 
-const STAGES: [(&str, Stage); 8] = [
+const STAGES: [(&str, Stage); 9] = [
+    ("kernel", Stage::Kernel),
     ("gpu", Stage::Gpu),
     ("nvvm", Stage::Nvvm),
     ("llvm", Stage::Llvm),
@@ -124,6 +125,7 @@ pub(crate) struct Options {
     debug: String,
     link: Vec<Py<Link>>,
     lto: bool,
+    remarks: bool,
 }
 
 impl Options {
@@ -146,6 +148,7 @@ impl Options {
         options.debug = choose("a kind of debug information", &given.debug, &infos)?;
         options.link = given.link.iter().map(|link| link.get().0.clone()).collect();
         options.lto = given.lto;
+        options.remarks = given.remarks;
         Ok(options)
     }
 }

@@ -188,3 +188,19 @@ def test_an_endless_launch_can_be_stopped(cpu, load, stop, error):
         kernel.launch(1, 1, np.ones(1, bool))
     signal.signal(signal.SIGINT, previous)
     kernel.launch(1, 1, np.zeros(1, bool))
+
+
+def test_preparing_gives_remarks(device):
+    module, x = kopt.Module.parse(ADD), ramp()
+    assert device.load(module).kernel("k").prepare(1, 4, 1.0, x, x) == ()
+    (remark,) = device.load(module, kopt.Options(remarks=True)).kernel("k").prepare(1, 4, 1.0, x, x)
+    assert remark.severity == "remark"
+    assert "too small" in remark.message
+
+
+def test_tuning_leaves_the_arguments_alone(device):
+    kernel, x = device.load(kopt.Module.parse(ADD), kopt.Options(opt_level=3)).kernel("k"), ramp()
+    (note,) = kernel.tune(1, 4, 1.0, x[::-1], x[::-1])
+    assert note.message.startswith("tuned 'k' to ")
+    kernel.launch(1, 4, 1.0, x[::-1], x[::-1])
+    assert x.tolist() == [1, 2, 3, 4]

@@ -138,9 +138,8 @@ impl Arguments {
                 Value::Address(tensor) => {
                     Some(Slot::Scalar(Scalar::from_bytes(ScalarType::I64, &tensor.bytes)?, tensor))
                 }
-                // The simulator's zeros are pages that have never been touched.
                 Value::Blank(element, shape) => {
-                    Some(Slot::View(Array::zeros(device, element, &shape)?, element.scalar.into()))
+                    Some(Slot::View(blank(device, position, element, &shape)?, element.scalar.into()))
                 }
                 Value::View(base, slices) => {
                     views.push((position, base, slices));
@@ -236,4 +235,14 @@ fn without_lanes(shape: &[usize], element: ElementType) -> &[usize] {
 
 fn reversed<T: Copy>(items: &[T]) -> Vec<T> {
     items.iter().rev().copied().collect()
+}
+
+/// An array at an address of its own, behind which there is no memory.
+#[allow(unsafe_code)]
+fn blank(device: &Device, position: usize, element: ElementType, shape: &[usize]) -> kopt::Result<Array> {
+    let stride =
+        |axis: usize| shape[axis + 1..].iter().fold(1, |all: isize, &size| all.saturating_mul(size as isize));
+    let strides = Vec::from_iter((0..shape.len()).map(stride));
+    // SAFETY: `Contents::Unused` is only for `Module::compile_for`, which neither launches nor copies.
+    unsafe { Array::from_raw(device, (position as u64 + 1) << 50, element, shape, &strides, ()) }
 }

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+mod copies;
 mod layout;
 mod transfer;
 
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 use kopt_passes::interface::ElementType;
 
+pub(crate) use self::copies::Copies;
 use self::layout::Layout;
 use crate::backend::Owner;
 use crate::{Device, Element, Error, Result};

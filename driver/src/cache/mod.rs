@@ -11,6 +11,9 @@ use std::sync::{LazyLock, PoisonError, RwLock};
 
 use findshlibs::{Avma, Segment, SharedLibrary, TargetSharedLibrary};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use crate::compile::Image;
 use crate::{Error, ErrorKind, Result};
 use store::Store;
@@ -67,13 +70,28 @@ pub(crate) fn get_or(inputs: impl Hash, compute: impl FnOnce() -> Result<Image>)
         || {
             let image = compute()?;
             let _span = tracing::info_span!("cache").entered();
-            if let Err(why) = encode(&image).and_then(|entry| store.write(key, &entry)) {
-                tracing::warn!("cannot write to the cache in {}: {why}", store.0.display());
-            }
+            write(&store, key, encode(&image));
             Ok(image)
         },
         Ok,
     )
+}
+
+/// Keeps a small value that cannot be computed again, in place of any that these inputs had.
+pub(crate) fn remember(inputs: impl Hash, value: &impl Serialize) {
+    let (Some(store), Some(build)) = (folder().map(Store), &*BUILD) else { return };
+    write(&store, Digest::of((build, inputs)), serde_json::to_vec(value).map_err(Into::into));
+}
+
+pub(crate) fn recall<T: DeserializeOwned>(inputs: impl Hash) -> Option<T> {
+    let entry = Store(folder()?).read(Digest::of((BUILD.as_ref()?, inputs))).ok()?;
+    serde_json::from_slice(&entry).ok()
+}
+
+fn write(store: &Store, key: blake3::Hash, entry: std::io::Result<Vec<u8>>) {
+    if let Err(why) = entry.and_then(|entry| store.write(key, &entry)) {
+        tracing::warn!("cannot write to the cache in {}: {why}", store.0.display());
+    }
 }
 
 /// A line of JSON, and then the bytes.

@@ -4,7 +4,7 @@ use kopt_dialects::Severity;
 use kopt_passes::variant::Variant;
 
 use super::profile::Profile;
-use super::{candidate, dropped, not_specialised};
+use super::{attempts, candidate, dropped, not_specialised};
 use crate::options::Purpose;
 use crate::{Argument, Artifact, Device, Launch, Module, Options, Resources, Result, Stage};
 use crate::{compile, gate};
@@ -44,7 +44,7 @@ pub(crate) fn compile_ahead(
 
     let room = device.properties().max_shared_bytes - launch.shared_bytes;
     let mut remarks = Vec::new();
-    for merge in options.merges() {
+    for merge in attempts(options.merge) {
         let variant = Variant { kernel: name.into(), borrowed: Vec::new(), facts: facts.clone(), merge };
         let special = options.with_purpose(Purpose::Ahead(variant, launch));
         if is_acceptable(module, name, options, &special, room)? {

@@ -4,8 +4,9 @@
 
 mod ahead;
 mod profile;
+mod tune;
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use kopt_dialects::{Diagnostic, Severity};
 use kopt_passes::facts::Facts;
@@ -15,6 +16,7 @@ use smallvec::SmallVec;
 
 pub(crate) use self::ahead::compile_ahead;
 use self::profile::{Assumptions, Profile};
+use self::tune::Choice;
 use crate::backend::{Entry, RawStream};
 use crate::options::Purpose;
 use crate::{Argument, Array, Device, Dim3, Error, Launch, Module, OptLevel, Options, Result};
@@ -44,11 +46,18 @@ pub(crate) struct Variants {
 pub(crate) struct Variant {
     pub number: usize,
     assumptions: Assumptions,
+    first: Outcome,
+    tuned: OnceLock<Outcome>,
+}
+
+/// What came of compiling a variant.
+#[derive(Default)]
+pub(crate) struct Outcome {
     /// `None` if no attempt was better than the general kernel.
     pub code: Option<Code>,
     pub diagnostics: Vec<Diagnostic>,
     /// Unloading them would wait for the device, which a launch must not do while a graph is captured.
-    _rejected: Vec<Code>,
+    rejected: Vec<Code>,
 }
 
 pub(crate) struct Code {
@@ -117,28 +126,28 @@ impl Variants {
         profile.read(launch, all, self.candidate.has_pointers)?;
 
         let variant = self.choose(&profile).unwrap_or_else(|| {
-            let _turn = self.compiling.lock().unwrap_or_else(PoisonError::into_inner);
+            let _turn = self.take_turn();
             self.choose(&profile).unwrap_or_else(|| Ok(self.add(general, &profile)))
         })?;
-        let shared_bytes = variant.code.as_ref().map_or(0, |code| code.entry.resources().static_shared_bytes);
-        let fits = shared_bytes + launch.shared_bytes <= self.device.properties().max_shared_bytes;
+        let fits = variant.outcome().code.as_ref().is_none_or(|code| self.has_room(code, launch));
         if fits { Ok(variant) } else { Err("its variant leaves no room for the launch's shared memory") }
     }
 
-    pub fn launch(
-        &self,
-        code: &Code,
-        launch: &Launch,
-        arguments: &[Argument],
-        stream: RawStream,
-    ) -> Result<()> {
-        if self.borrowed.is_empty() && code.merged.is_none() {
-            return code.entry.launch(launch, arguments, stream);
-        }
-        let mut all = SmallVec::<[Argument; 32]>::from_slice(arguments);
-        all.extend(self.borrowed.iter().map(|(_, array)| array.into()));
-        all.extend(code.merged.iter().flat_map(|_| launch.grid.0).map(Argument::from));
-        code.entry.launch(&shrink(*launch, code.merged), &all, stream)
+    /// A launch's own arguments, and then the variables.
+    pub fn with_borrowed<'a>(
+        &'a self,
+        arguments: &'a [Argument],
+    ) -> impl Iterator<Item = Argument<'a>> + Clone {
+        arguments.iter().copied().chain(self.borrowed.iter().map(|(_, array)| array.into()))
+    }
+
+    fn take_turn(&self) -> MutexGuard<'_, ()> {
+        self.compiling.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn has_room(&self, code: &Code, launch: &Launch) -> bool {
+        code.entry.resources().static_shared_bytes + launch.shared_bytes
+            <= self.device.properties().max_shared_bytes
     }
 
     fn compiled(&self) -> impl Iterator<Item = &Variant> {
@@ -148,7 +157,7 @@ impl Variants {
     /// `None` if it is time for another. Kin come in the order of their looseness.
     fn choose(&self, profile: &Profile) -> Option<Result<&Variant, Reason>> {
         let holding = || self.compiled().filter(|variant| variant.assumptions.hold(profile));
-        let any = || holding().find(|variant| variant.code.is_some());
+        let any = || holding().find(|variant| variant.outcome().code.is_some());
         let past_the_cap = || any().ok_or("it has all the variants that it may have, and none fits");
         let is_full = self.list[MOST - 1].get().is_some();
         holding()
@@ -163,29 +172,39 @@ impl Variants {
         let number = self.compiled().count();
         let assumptions =
             kin.last().map_or_else(|| profile.tightest(), |kin| profile.loosen(kin, number >= MOST_NARROW));
-        let borrowed = self.borrowed.iter().map(|(parameter, _)| parameter);
-        let facts = assumptions.to_facts(general.signature().parameters.iter().chain(borrowed));
+        let facts = self.facts(general, &assumptions);
+        let (choice, remark) = self.remembered(&facts).unzip();
+        let mut first = self.compile(general, &facts, choice.unwrap_or(Some(self.options.merge)));
+        first.diagnostics.extend(remark);
+        self.list[number]
+            .get_or_init(|| Box::new(Variant { number, assumptions, first, tuned: OnceLock::new() }))
+    }
 
-        let (mut code, mut diagnostics, mut rejected) = (None, Vec::new(), Vec::new());
-        for merge in self.options.merges() {
-            let (attempt, remarks) = match self.load(&facts, merge) {
+    fn facts(&self, general: &dyn Entry, assumptions: &Assumptions) -> Facts {
+        let borrowed = self.borrowed.iter().map(|(parameter, _)| parameter);
+        assumptions.to_facts(general.signature().parameters.iter().chain(borrowed))
+    }
+
+    /// Keeps the first attempt that spills no more than the general kernel does.
+    fn compile(&self, general: &dyn Entry, facts: &Facts, choice: Choice) -> Outcome {
+        let mut outcome = Outcome::default();
+        for merge in choice.into_iter().flat_map(attempts) {
+            let (code, remarks) = match self.load(facts, merge) {
                 Ok(loaded) => loaded,
                 Err(error) => {
-                    diagnostics.push(self.failure(&error));
+                    outcome.diagnostics.push(self.failure(&error));
                     continue;
                 }
             };
-            let (own, theirs) = (attempt.entry.resources(), general.resources());
+            let (own, theirs) = (code.entry.resources(), general.resources());
             if own.local_bytes <= theirs.local_bytes && own.max_threads >= facts.threads() as usize {
-                code = Some(attempt);
-                diagnostics.extend(remarks);
-                break;
+                outcome.diagnostics.extend(remarks);
+                return Outcome { code: Some(code), ..outcome };
             }
-            diagnostics.push(dropped(&self.candidate.kernel, merge));
-            rejected.push(attempt);
+            outcome.diagnostics.push(dropped(&self.candidate.kernel, merge));
+            outcome.rejected.push(code);
         }
-        self.list[number]
-            .get_or_init(|| Box::new(Variant { number, assumptions, code, diagnostics, _rejected: rejected }))
+        outcome
     }
 
     /// With its remarks. Its warnings are the general module's over again.
@@ -206,6 +225,32 @@ impl Variants {
         warning.notes.extend_from_slice(error.diagnostics());
         warning
     }
+}
+
+impl Variant {
+    pub fn outcome(&self) -> &Outcome {
+        self.tuned.get().unwrap_or(&self.first)
+    }
+}
+
+impl Code {
+    /// Starts the launch that the user asked for. The arguments include the borrowed variables.
+    pub fn launch<'a>(
+        &self,
+        launch: &Launch,
+        arguments: impl Iterator<Item = Argument<'a>>,
+        stream: RawStream,
+    ) -> Result<()> {
+        let mut all = SmallVec::<[Argument; 32]>::new();
+        all.extend(arguments);
+        all.extend(self.merged.iter().flat_map(|_| launch.grid.0).map(Argument::from));
+        self.entry.launch(&shrink(*launch, self.merged), &all, stream)
+    }
+}
+
+/// The ways to merge a variant, in the order that they are tried until one fits its registers.
+fn attempts(first: Merge) -> impl Iterator<Item = Merge> {
+    [first].into_iter().chain((first != Merge::Off).then_some(Merge::Off))
 }
 
 /// The launch that a variant gets in place of the user's.

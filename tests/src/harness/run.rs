@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use kopt::{Device, Launch, Program};
+use kopt::{Device, Diagnostic, Launch, Program};
 use libtest_mimic::Failed;
 
 use super::array::{Array, Layout, Mismatch};
 use super::case::{Argument, Case, Results};
-use super::trials::in_turn;
+use super::trials::{has_no_warning, in_turn};
 
 /// How many wrong elements a failure lists.
 const SHOWN: usize = 4;
@@ -29,12 +29,23 @@ fn execute(case: &Case, program: &Program, device: &Device) -> Result<Results, F
         Ok((position, kopt::Array::from_bytes(device, array.seen_as, &[array.length()], &bytes)?))
     };
     let arrays: BTreeMap<_, _> = case.arrays().map(upload).collect::<kopt::Result<_>>()?;
-    judge(launch(case, program, &arrays).and_then(|()| device.synchronize()), &case.failure)?;
+    let mut diagnostics = Vec::new();
+    judge(
+        launch(case, program, &arrays, &mut diagnostics).and_then(|()| device.synchronize()),
+        &case.failure,
+    )?;
+    has_no_warning(&diagnostics)?;
     let download = |(position, array): (usize, kopt::Array)| Ok((position, array.to_bytes()?));
     Ok(Results(arrays.into_iter().map(download).collect::<kopt::Result<_>>()?))
 }
 
-fn launch(case: &Case, program: &Program, arrays: &BTreeMap<usize, kopt::Array>) -> kopt::Result<()> {
+/// `diagnostics` gets those of the launch's variant.
+fn launch(
+    case: &Case,
+    program: &Program,
+    arrays: &BTreeMap<usize, kopt::Array>,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> kopt::Result<()> {
     let view = |position, Layout { first, shape, strides }: &Layout| {
         arrays[&position].view(*first as isize, shape, strides)
     };
@@ -51,7 +62,9 @@ fn launch(case: &Case, program: &Program, arrays: &BTreeMap<usize, kopt::Array>)
         _ => views.next().map(kopt::Argument::from),
     });
     let launch = Launch::new(case.grid, case.block).with_shared_bytes(case.shared_bytes);
-    program.kernel(&case.kernel)?.launch(launch, &Vec::from_iter(arguments))
+    let (kernel, arguments) = (program.kernel(&case.kernel)?, Vec::from_iter(arguments));
+    *diagnostics = kernel.explain(launch, &arguments)?.diagnostics;
+    kernel.launch(launch, &arguments)
 }
 
 /// `failure` is what the error must say, and is empty if there must be none.

@@ -2,14 +2,15 @@
 
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use kopt::{Arch, Device, Diagnostic, ErrorKind, OptLevel, Options, Severity, Stage};
+use kopt::{Arch, Device, Diagnostic, ErrorKind, Merge, OptLevel, Options, Severity, Stage};
 use libtest_mimic::{Failed, Trial};
 
 use super::case::Case;
 use super::module::Module;
 use super::run::run;
 
-const DEVICES: &[&str] = &["cpu", "gpu"];
+/// On the simulator `-O1` is only LLVM's optimisation for the host, which the other modes have too.
+const DEVICES: &[(&str, &[Mode])] = &[("cpu", &[O0, O3, CHECK]), ("gpu", &[O0, O1, O3, CHECK])];
 const ARCHITECTURES: &[&str] = &["sm_75", "sm_80", "sm_90", "sm_100", "sm_120"];
 
 /// A way to compile.
@@ -20,11 +21,10 @@ struct Mode {
     check: bool,
 }
 
-const MODES: [Mode; 3] = [
-    Mode { name: "O0", level: OptLevel::O0, check: false },
-    Mode { name: "O2", level: OptLevel::O2, check: false },
-    Mode { name: "check", level: OptLevel::O2, check: true },
-];
+const O0: Mode = Mode { name: "O0", level: OptLevel::O0, check: false };
+const O1: Mode = Mode { name: "O1", level: OptLevel::O1, check: false };
+const O3: Mode = Mode { name: "O3", level: OptLevel::O3, check: false };
+const CHECK: Mode = Mode { name: "check", level: OptLevel::O1, check: true };
 
 impl Mode {
     /// Without fusing, every device rounds as Rust does.
@@ -32,6 +32,7 @@ impl Mode {
         let mut options = Options::default();
         (options.opt_level, options.fma, options.check) =
             (self.level, false, self.check || module.needs_check);
+        options.merge = Merge::Eager;
         if module.fast_math { options.with_fast_math() } else { options }
     }
 }
@@ -39,16 +40,18 @@ impl Mode {
 pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
     let modules: Vec<_> = modules.into_iter().map(Arc::new).collect();
     let mut trials = vec![Trial::test("harness::unresolved_function", unresolved_function_fails_to_assemble)];
-    for &name in DEVICES {
+    for &(name, modes) in DEVICES {
         let device = Device::open(name);
         let skip = device.as_ref().is_err_and(|error| excuses(name, error));
-        for &(test, run) in crate::runtime::TESTS {
-            let device = device.clone();
-            let trial = Trial::test(format!("{name}::runtime::{test}"), move || in_turn(&device?, run));
-            trials.push(trial.with_ignored_flag(skip));
+        for (group, tests) in [("runtime", crate::runtime::TESTS), ("variants", crate::variants::TESTS)] {
+            for &(test, run) in tests {
+                let device = device.clone();
+                let trial = Trial::test(format!("{name}::{group}::{test}"), move || in_turn(&device?, run));
+                trials.push(trial.with_ignored_flag(skip));
+            }
         }
         for module in modules.iter().filter(|module| name == "gpu" || !module.needs_gpu) {
-            let modes = MODES.into_iter().filter(|mode| !(mode.check && module.needs_check));
+            let modes = modes.iter().copied().filter(|mode| !(mode.check && module.needs_check));
             let launches = modes.flat_map(|mode| launches(name, &device, module, mode).enumerate());
             // Each case's modes are neighbours, so that the test threads compile them at the same time.
             let mut launches = Vec::from_iter(launches);
@@ -62,7 +65,7 @@ pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
         let is_new_enough =
             |arch: &&&str| arch.parse().is_ok_and(|arch: Arch| arch.number() >= module.oldest_arch);
         for &arch in ARCHITECTURES.iter().filter(is_new_enough) {
-            for mode in MODES.into_iter().filter(|mode| !mode.check) {
+            for mode in [O0, O1] {
                 let module = module.clone();
                 let name = format!("cubin::{}::{arch}::{}", module.name, mode.name);
                 trials.push(Trial::test(name, move || assemble(&module, arch, mode)));
@@ -116,7 +119,7 @@ fn launches(
     })
 }
 
-fn has_no_warning(diagnostics: &[Diagnostic]) -> Result<(), Failed> {
+pub(super) fn has_no_warning(diagnostics: &[Diagnostic]) -> Result<(), Failed> {
     match diagnostics.iter().find(|diagnostic| diagnostic.severity != Severity::Remark) {
         Some(diagnostic) => Err(format!("a correct kernel gets no warning, but: {diagnostic}").into()),
         None => Ok(()),
@@ -134,7 +137,7 @@ fn assemble(module: &Module, arch: &str, mode: Mode) -> Result<(), Failed> {
 
 /// What kopt prints at a level is a program with the same PTX. NVVM IR is upgraded on the way in, so it need only assemble.
 fn compile_each_level(module: &Module) -> Result<(), Failed> {
-    let (source, mut options) = (module.parse()?, MODES[1].options(module));
+    let (source, mut options) = (module.parse()?, O1.options(module));
     options.arch = Some("sm_90".parse()?);
     let ptx = source.compile(Stage::Ptx, &options)?;
     let levels = [
@@ -166,7 +169,7 @@ fn unresolved_function_fails_to_assemble() -> Result<(), Failed> {
                     func.call @nowhere() : () -> ()
                     kernel.return
                   }";
-    let failure = assemble(&Module::new("unresolved", source), "sm_90", MODES[0]).err();
+    let failure = assemble(&Module::new("unresolved", source), "sm_90", O0).err();
     let message = failure.as_ref().and_then(Failed::message).ok_or("it assembled")?;
     if message.contains("nowhere") { Ok(()) } else { Err(message.into()) }
 }
