@@ -1,7 +1,9 @@
 # make build       target/release/kopt
+# make wheel       the Python package, in dist/
 # make demo        takes an example through every level, and runs it
-# make test        every check: lint, cargo's tests and lit (also `make lint`, `make test-cargo`, `make test-lit`)
-# make bench       the benchmarks; SUITES='compile kernels simulator' chooses among them
+# make test        every check: lint, test-cargo, test-lit and test-wheel, each a target too
+# make test-python the Python tests on the checkout, which is quicker than test-wheel; PYTEST='ARG...' goes to pytest
+# make bench       the benchmarks; SUITES='compile kernels launch simulator' chooses among them
 # make gpu-bundle  dist/kopt-gpu.tar.xz: the tests and benchmarks, for a machine with a GPU and no Rust;
 #                  CARRY='FILE...' adds files to it
 #
@@ -13,18 +15,26 @@ CARGO_TARGET_DIR ?= target
 
 OUT := $(CARGO_TARGET_DIR)/$(PROFILE:dev=debug)
 VENV := .venv/bin
+FRESH := $(abspath $(CARGO_TARGET_DIR))/fresh
+MATURIN := PATH="$(abspath $(VENV)):$$PATH" maturin build --quiet
 PEERS := $(abspath $(CARGO_TARGET_DIR))/peers
 
-.PHONY: extension test-python build demo test lint test-cargo test-lit bench gpu-bundle setup setup-tests
+# The package then imports from the checkout, with bindings/python on PYTHONPATH.
+link-extension = ln -sf $(abspath $(1))/lib_native.so bindings/python/kopt/_native.abi3.so
+
+.PHONY: build wheel demo test lint test-cargo test-lit extension test-python test-wheel bench gpu-bundle setup setup-tests
 .NOTPARALLEL:
 
 build: setup
 	$(CARGO) build --profile $(PROFILE) --bin kopt
 
+wheel: setup-tests
+	$(MATURIN) --profile $(PROFILE) --out dist
+
 demo: build
 	@scripts/demo.sh $(OUT)/kopt
 
-test: lint test-cargo test-lit test-python
+test: lint test-cargo test-lit test-wheel
 
 lint: setup-tests
 	$(CARGO) fmt --all --check
@@ -40,17 +50,25 @@ test-lit: setup-tests
 	$(CARGO) build --bin kopt
 	$(VENV)/lit --succinct --verbose --show-unsupported --param kopt=$(CARGO_TARGET_DIR)/debug/kopt lit
 
-# The package then imports from the checkout, with bindings/python on PYTHONPATH.
 extension: setup-tests
 	$(CARGO) build --workspace --lib
-	ln -sf $(abspath $(CARGO_TARGET_DIR))/debug/lib_native.so bindings/python/kopt/_native.abi3.so
+	$(call link-extension,$(CARGO_TARGET_DIR)/debug)
 
 test-python: extension
 	PYTHONPATH=$(CURDIR)/bindings/python $(VENV)/python -m pytest $(PYTEST)
 
+test-wheel: setup-tests
+	python3 -m venv --clear $(FRESH)
+	$(MATURIN) --profile dev --out $(FRESH)
+	$(FRESH)/bin/pip install --quiet --disable-pip-version-check --constraint scripts/requirements.txt \
+		"$$(echo $(FRESH)/*.whl)[cuda13]" llvmlite mypy pytest
+	env -u CUDA_HOME -u CUDA_PATH -u KOPT_CUDA_HOME $(FRESH)/bin/kopt doctor | grep $(FRESH)
+	$(FRESH)/bin/pytest $(PYTEST)
+
 bench: setup $(PEERS)/requirements.txt
-	$(CARGO) build --profile $(PROFILE) --bin kopt-bench
-	PATH="$(PEERS)/bin:$$PATH" $(OUT)/kopt-bench $(SUITES)
+	$(CARGO) build --profile $(PROFILE) --workspace --lib --bin kopt-bench
+	$(call link-extension,$(OUT))
+	PYTHONPATH=$(CURDIR)/bindings/python PATH="$(PEERS)/bin:$$PATH" $(OUT)/kopt-bench $(SUITES)
 
 $(PEERS)/requirements.txt: bench/peers/requirements.txt
 	python3 -m venv $(PEERS)
@@ -58,8 +76,8 @@ $(PEERS)/requirements.txt: bench/peers/requirements.txt
 	cp $< $@
 
 gpu-bundle: setup
-	$(CARGO) build --profile $(PROFILE) --bin kopt-bundle
-	@bundle/pack.sh $(OUT)/kopt-bundle dist/kopt-gpu.tar.xz $(CARRY)
+	$(CARGO) build --profile $(PROFILE) --workspace --lib --bin kopt-bundle
+	@bundle/pack.sh $(OUT) dist/kopt-gpu.tar.xz $(CARRY)
 
 setup:
 	@scripts/setup.sh

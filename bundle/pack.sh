@@ -1,17 +1,20 @@
 #!/usr/bin/env bash
-# Packs the bundle. usage: pack.sh KOPT_BUNDLE ARCHIVE [FILE...], where each FILE is carried along.
+# Packs the bundle. usage: pack.sh BUILT ARCHIVE [FILE...], where BUILT is cargo's output folder, and each FILE is carried along.
 set -euo pipefail
 
-readonly PROGRAM=$1 ARCHIVE=$2 LIMIT_MIB=60
+readonly BUILT=$1 ARCHIVE=$2 LIMIT_MIB=60
 shift 2
 
 staging=$(mktemp -d)
 trap 'rm -rf "$staging"' EXIT
 mkdir -p "$staging/kopt/bin" "$(dirname "$ARCHIVE")"
-strip -o "$staging/kopt/bin/kopt" "$PROGRAM"
+strip -o "$staging/kopt/bin/kopt" "$BUILT/kopt-bundle"
 ln -s kopt "$staging/kopt/bin/kopt-tests"
 ln -s kopt "$staging/kopt/bin/kopt-bench"
 cp -r bundle/run bundle/debuggers.sh examples LICENSE "$@" "$staging/kopt"
+mkdir "$staging/kopt/python"
+tar -C bindings/python --exclude=__pycache__ --exclude='*.so' -c kopt tests | tar -C "$staging/kopt/python" -x
+strip -o "$staging/kopt/python/kopt/_native.abi3.so" "$BUILT/lib_native.so"
 
 tar -C "$staging" --sort=name --mtime=@0 --owner=0 --group=0 --numeric-owner -c kopt | xz -T0 -1 >"$staging/packed"
 bytes=$(wc -c <"$staging/packed")

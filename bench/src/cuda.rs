@@ -43,12 +43,15 @@ impl Cuda {
             values.iter().map(parameter).chain([i32::try_from(size)?.into()]).collect();
         let mut pointers: Vec<*mut c_void> =
             parameters.iter().map(|scalar| scalar.bytes().as_ptr().cast_mut().cast()).collect();
+        self.start(function, launch, &mut pointers)
+    }
+
+    /// `cuLaunchKernel`, given a pointer to the value of each parameter.
+    pub fn start(&self, function: &Function, launch: Launch, pointers: &mut [*mut c_void]) -> Result<()> {
         let narrow = |Dim3([x, y, z])| (x as u32, y as u32, z as u32);
         let (grid, block, shared) = (narrow(launch.grid), narrow(launch.block), launch.shared_bytes as u32);
         // SAFETY: a workload's kernel takes these parameters, and the driver only reads them, before it returns.
-        unsafe {
-            driver::launch_kernel(function.0, grid, block, shared, driver::stream::null(), &mut pointers)
-        }?;
+        unsafe { driver::launch_kernel(function.0, grid, block, shared, driver::stream::null(), pointers) }?;
         Ok(())
     }
 

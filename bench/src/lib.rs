@@ -1,8 +1,10 @@
 //! Measures kopt beside its peers. Each suite prints a table, with the hardware that it ran on.
 
+mod allocations;
 mod compile;
 mod cuda;
 mod kernels;
+mod launch;
 mod measure;
 mod numba;
 mod nvcc;
@@ -29,6 +31,8 @@ enum Suite {
     Compile,
     /// Kernel time on the GPU, beside the same kernels in CUDA C++ under nvcc -O3
     Kernels,
+    /// The host's time for a launch: from Rust beside the bare driver, and from Python beside CuPy
+    Launch,
     /// The simulator's time and memory, beside a plain loop and Numba's simulator
     Simulator,
 }
@@ -43,6 +47,7 @@ pub fn main() -> ExitCode {
         let outcome = match suite {
             Suite::Compile => compile::run(),
             Suite::Kernels => on_gpu(kernels::run),
+            Suite::Launch => on_gpu(launch::from_rust).and_then(|()| launch::from_python()),
             Suite::Simulator => simulator::run(),
         };
         if let Err(error) = outcome {

@@ -83,7 +83,7 @@ __all__ = [
 ]
 __version__ = _native.VERSION
 
-# The `cuda13` and `cuda12` extras install here. The working folder is left out: these are libraries to load.
+# The `cuda13` and `cuda12` extras install here.
 for _folder in sys.path:
-    if os.path.basename(_folder).endswith("-packages") and os.path.isdir(os.path.join(_folder, "nvidia")):
+    if os.path.isabs(_folder) and os.path.isdir(os.path.join(_folder, "nvidia")):
         _native.add_package_folder(_folder)

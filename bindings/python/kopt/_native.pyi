@@ -258,7 +258,7 @@ class Stream:
     def wait(self, event: Event) -> None:
         """Makes later work wait for the event. The host does not wait."""
     def copy(self, source: object, target: object) -> None:
-        """Starts a copy between two row-major arrays of one type and shape. With NumPy's, it waits."""
+        """Starts a copy between row-major arrays of one type and shape. It waits unless both are kopt's."""
     def capture(self, work: Callable[[], object]) -> Graph:
         """Records what `work` puts on this stream, without running it. It must not allocate, free or wait."""
     def __cuda_stream__(self) -> tuple[int, int]: ...

@@ -84,9 +84,10 @@ impl Foreign {
         let is_on_gpu =
             request.device().is_ok_and(|device| place(device).is_ok_and(|place| place != Place::Host));
         let tensor = request.import(is_on_gpu.then_some(&Consumer(stream)), None)?;
+        let is_versioned = matches!(tensor, ImportedDlpack::Versioned(_));
         let mut array = Self::of_dlpack(tensor, Pending::Hidden)?;
         if let Some(interface) = &interface {
-            array.is_read_only = data(interface)?.1;
+            array.is_read_only = data(interface)?.1 || is_versioned && array.is_read_only;
         }
         Ok(Some(array))
     }

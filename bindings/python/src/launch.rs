@@ -226,8 +226,8 @@ impl Guests {
         }
         let others = || {
             self.pending.iter().filter_map(|pending| match *pending {
-                // SAFETY: the array's library has just named the stream as its own.
                 Pending::On(handle) if handle != stream.handle() => {
+                    // SAFETY: the array's library has just named the stream as its own.
                     Some(unsafe { kopt::Stream::from_raw(kernel.device(), handle, ()) })
                 }
                 _ => None,

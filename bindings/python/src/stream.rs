@@ -56,12 +56,23 @@ impl Stream {
 
     fn copy(&self, py: Python, source: &Bound<PyAny>, target: &Bound<PyAny>) -> PyResult<()> {
         let wrap = |array| Array::wrap(array, Some(self.inner.device()));
+        let are_own = source.is_instance_of::<Array>() && target.is_instance_of::<Array>();
+        if !are_own && self.is_capturing() {
+            return Err(invalid(
+                "a graph copies only between kopt's arrays; wrap others in kopt.Array first",
+            ));
+        }
         let (source, target) = (wrap(source)?, wrap(target)?);
         if source.dtype != target.dtype {
             let (from, to) = (source.dtype.name(), target.dtype.name());
             return Err(invalid(format!("cannot copy an array of {from} into one of {to}")));
         }
-        py.detach(|| self.inner.copy(&source.inner, &target.inner)).raise(py)
+        py.detach(|| {
+            self.inner.copy(&source.inner, &target.inner)?;
+            // Another library may reuse its memory as soon as this returns.
+            if are_own { Ok(()) } else { finish(&self.inner) }
+        })
+        .raise(py)
     }
 
     fn capture(&self, work: &Bound<PyAny>) -> PyResult<Graph> {
