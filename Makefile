@@ -3,7 +3,7 @@
 # make demo        takes an example through every level, and runs it
 # make test        every check: lint, test-cargo, test-lit and test-wheel, each a target too
 # make test-python the Python tests on the checkout, which is quicker than test-wheel; PYTEST='ARG...' goes to pytest
-# make bench       the benchmarks; SUITES='compile kernels launch simulator' chooses among them
+# make bench       the benchmarks; SUITES='compile kernels small launch simulator' chooses among them
 # make gpu-bundle  dist/kopt-gpu.tar.xz: the tests and benchmarks, for a machine with a GPU and no Rust;
 #                  CARRY='FILE...' adds files to it
 #
@@ -45,6 +45,7 @@ lint: setup-tests
 
 test-cargo: setup-tests
 	$(CARGO) test --workspace --quiet
+	$(CARGO) run --quiet --bin kopt-bench results
 
 test-lit: setup-tests
 	$(CARGO) build --bin kopt

@@ -7,10 +7,11 @@ use anyhow::{Result, ensure};
 use kopt::cuda::Toolkit;
 use kopt::{Arch, Artifact, Module, OptLevel, Options, Stage};
 
-use crate::measure::{Target, heading, median_seconds, memory_mib, row};
-use crate::workloads::{self, Workload};
+use crate::measure::{Target, geometric_mean, heading, median_seconds, memory_mib, row};
+use crate::workloads::{self, CLASSIC, Scale, Workload};
 
-const REPEATS: usize = 21;
+const REPEATS: usize = 7;
+const BESIDE_NVRTC: Target = Target::AtMostTimes(0.7);
 const HIT_SECONDS: f64 = 2e-3;
 /// The steps of a short kernel and of a long one.
 const STEPS: [usize; 2] = [100, 1000];
@@ -24,7 +25,13 @@ pub fn run() -> Result<()> {
     memory()?;
     println!("Milliseconds from text, median of {REPEATS}. kopt's own stages end at NVVM IR.");
     heading();
-    workloads::all().iter().try_for_each(beside_nvrtc)?;
+    let times: Vec<_> =
+        workloads::all(Scale::Full)[..CLASSIC].iter().map(beside_nvrtc).collect::<Result<_>>()?;
+    let [whole, nvrtc, own, hit] =
+        [0, 1, 2, 3].map(|part| geometric_mean(times.iter().map(|times| times[part])));
+    row("geometric mean", whole, "NVRTC", nvrtc, BESIDE_NVRTC);
+    row("  own stages", own, "all stages", whole, Target::AtMostTimes(0.15));
+    row("  cache hit", hit, "the budget", HIT_SECONDS, Target::AtMostTimes(1.0));
 
     let [short, long] = STEPS.map(|steps| chain("chain", steps));
     let (short, long) = (seconds(&short, Stage::NvvmIr)?, seconds(&long, Stage::NvvmIr)?);
@@ -33,19 +40,18 @@ pub fn run() -> Result<()> {
     threads(cores.min(MOST_THREADS))
 }
 
-fn beside_nvrtc(&Workload { name, mlir, cuda, .. }: &Workload) -> Result<()> {
+/// The seconds of all stages, of NVRTC, of kopt's own stages, and of a cache hit.
+fn beside_nvrtc(&Workload { name, mlir, cuda, .. }: &Workload) -> Result<[f64; 4]> {
     let nvrtc = median_seconds(REPEATS, || Ok(kopt_driver::cuda_to_cubin(cuda, arch()).map(drop)?))?;
     let whole = seconds(mlir, Stage::Cubin)?;
-    row(name, whole, "NVRTC", nvrtc, Target::AtMostTimes(0.7));
-    row("  own stages", seconds(mlir, Stage::NvvmIr)?, "all stages", whole, Target::AtMostTimes(0.15));
+    row(name, whole, "NVRTC", nvrtc, BESIDE_NVRTC);
 
     let (compiled, folder) = (compile(mlir, Stage::Cubin)?, tempfile::tempdir()?);
     kopt::cache::set_folder(Some(folder.path().to_owned()));
     let (hit, cached) = (seconds(mlir, Stage::Cubin), compile(mlir, Stage::Cubin));
     kopt::cache::set_folder(None);
     ensure!(cached?.bytes() == compiled.bytes(), "the cache gave another cubin for {name}");
-    row("  cache hit", hit?, "the budget", HIT_SECONDS, Target::AtMostTimes(1.0));
-    Ok(())
+    Ok([whole, nvrtc, seconds(mlir, Stage::NvvmIr)?, hit?])
 }
 
 fn threads(count: usize) -> Result<()> {

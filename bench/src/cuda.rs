@@ -10,13 +10,22 @@ use anyhow::{Result, ensure};
 use cudarc::driver::{CudaContext, result as driver, sys};
 use kopt::{Array, Dim3, Launch, Scalar};
 
-use crate::workloads::Value;
+use crate::inputs::{self, Value};
 
 /// The context, current on this thread.
 pub struct Cuda(Arc<CudaContext>);
 
-/// A kernel of a module that stays loaded.
+/// A cubin that stays loaded.
+pub struct Module(sys::CUmodule);
+
 pub struct Function(sys::CUfunction);
+
+impl Module {
+    pub fn function(&self, name: &str) -> Result<Function> {
+        // SAFETY: the module is never unloaded.
+        Ok(Function(unsafe { driver::module::get_function(self.0, CString::new(name)?) }?))
+    }
+}
 
 impl Cuda {
     pub fn open() -> Result<Self> {
@@ -24,23 +33,26 @@ impl Cuda {
     }
 
     /// `cubin` is nvcc's output.
-    pub fn load(&self, cubin: &[u8], name: &str) -> Result<Function> {
+    pub fn load(&self, cubin: &[u8]) -> Result<Module> {
         self.0.bind_to_thread()?;
-        // SAFETY: nvcc writes whole cubins, and the module is never unloaded.
-        unsafe {
-            let module = driver::module::load_data(cubin.as_ptr().cast())?;
-            Ok(Function(driver::module::get_function(module, CString::new(name)?)?))
-        }
+        // SAFETY: nvcc writes whole cubins.
+        Ok(Module(unsafe { driver::module::load_data(cubin.as_ptr().cast()) }?))
     }
 
-    /// Passes each array as a bare pointer, and then `size` as an `int`.
-    pub fn launch(&self, function: &Function, launch: Launch, values: &[Value], size: usize) -> Result<()> {
+    /// Passes each array as a bare pointer, and then each size as an `int`.
+    pub fn launch(
+        &self,
+        function: &Function,
+        launch: Launch,
+        values: &[Value],
+        sizes: &[usize],
+    ) -> Result<()> {
         let parameter = |value: &Value| match value {
-            Value::Scalar(scalar) => *scalar,
-            Value::Array(array) => array.address().into(),
+            Value::Number(number) => Scalar::from(*number),
+            Value::Array(_, array) => array.address().into(),
         };
-        let parameters: Vec<Scalar> =
-            values.iter().map(parameter).chain([i32::try_from(size)?.into()]).collect();
+        let sizes = sizes.iter().map(|&size| Scalar::from(size as i32));
+        let parameters = Vec::from_iter(values.iter().map(parameter).chain(sizes));
         let mut pointers: Vec<*mut c_void> =
             parameters.iter().map(|scalar| scalar.bytes().as_ptr().cast_mut().cast()).collect();
         self.start(function, launch, &mut pointers)
@@ -70,5 +82,5 @@ impl Cuda {
 
 fn bytes(array: &Array) -> Result<usize> {
     ensure!(array.is_contiguous(), "{array:?} is not contiguous");
-    Ok(array.shape().iter().product::<usize>() * array.element().size())
+    Ok(inputs::size_in_bytes(array))
 }

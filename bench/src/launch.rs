@@ -19,7 +19,8 @@ const MOST_RATIO: f64 = 1.15;
 pub fn from_rust(device: &Device) -> Result<()> {
     let (module, cuda) = (Module::parse("saxpy.mlir", SAXPY)?, Cuda::open()?);
     let kernel = device.load(&module, &Options::default())?.kernel("saxpy")?;
-    let function = cuda.load(module.compile(Stage::Cubin, &Options::default())?.bytes(), "saxpy")?;
+    let function =
+        cuda.load(module.compile(Stage::Cubin, &Options::default())?.bytes())?.function("saxpy")?;
     let (x, y) = (Array::from_slice(device, &[1f32; SIZE])?, Array::from_slice(device, &[0f32; SIZE])?);
     let launch = Launch::new(1, SIZE);
 

@@ -3,19 +3,24 @@
 mod allocations;
 mod compile;
 mod cuda;
+mod inputs;
 mod kernels;
 mod launch;
 mod measure;
 mod numba;
 mod nvcc;
+mod python;
+mod reference;
 mod simulator;
 mod workloads;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
-use clap::{Parser, ValueEnum};
+use anyhow::{Result, ensure};
+use clap::{Args, Parser, ValueEnum};
 use kopt::{Device, ErrorKind};
+
+use crate::workloads::{Scale, Workload};
 
 /// Measures kopt beside its peers. Fails if a result is wrong.
 #[derive(Parser)]
@@ -23,14 +28,47 @@ use kopt::{Device, ErrorKind};
 struct Command {
     /// The suites to run [default: all]
     suites: Vec<Suite>,
+    #[command(flatten)]
+    choice: Choice,
+}
+
+/// What to measure of the benchmark kernels.
+#[derive(Args)]
+struct Choice {
+    /// Only the kernels whose names contain one of these
+    #[arg(long, value_delimiter = ',', value_name = "PART,...")]
+    only: Vec<String>,
+    /// Leave out the kernels in Python
+    #[arg(long)]
+    no_python: bool,
+}
+
+impl Choice {
+    fn of(&self, scale: Scale) -> Result<Vec<Workload>> {
+        let mut chosen = workloads::all(scale);
+        for part in &self.only {
+            ensure!(
+                chosen.iter().any(|workload| workload.name.contains(part)),
+                "no kernel's name contains `{part}`"
+            );
+        }
+        chosen.retain(|workload| {
+            self.only.is_empty() || self.only.iter().any(|part| workload.name.contains(part))
+        });
+        Ok(chosen)
+    }
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Suite {
     /// The time from text to a cubin, beside NVRTC; the cache, threads, long kernels and memory
     Compile,
-    /// Kernel time on the GPU, beside the same kernels in CUDA C++ under nvcc -O3
+    /// Kernel time on the GPU, beside the same kernels under nvcc -O3, rewritten by hand, and under numba-cuda
     Kernels,
+    /// Kernel time on the GPU at small sizes, -O2 beside -O1
+    Small,
+    /// No times: the kernels' results on the simulator, and that their CUDA C++ compiles
+    Results,
     /// The host's time for a launch: from Rust beside the bare driver, and from Python beside CuPy
     Launch,
     /// The simulator's time and memory, beside a plain loop and Numba's simulator
@@ -39,14 +77,16 @@ enum Suite {
 
 /// Runs the suites that the command line names.
 pub fn main() -> ExitCode {
-    let Command { suites } = Command::parse();
+    let Command { suites, choice } = Command::parse();
     kopt::cache::set_folder(None);
     let mut status = ExitCode::SUCCESS;
     for suite in if suites.is_empty() { Suite::value_variants() } else { &suites } {
         println!("== {suite:?}");
         let outcome = match suite {
             Suite::Compile => compile::run(),
-            Suite::Kernels => on_gpu(kernels::run),
+            Suite::Kernels => on_gpu(|gpu| kernels::run(gpu, &choice)),
+            Suite::Small => on_gpu(|gpu| kernels::run_small(gpu, &choice)),
+            Suite::Results => reference::run(&choice),
             Suite::Launch => on_gpu(launch::from_rust).and_then(|()| launch::from_python()),
             Suite::Simulator => simulator::run(),
         };
@@ -58,7 +98,7 @@ pub fn main() -> ExitCode {
     status
 }
 
-fn on_gpu(suite: fn(&Device) -> Result<()>) -> Result<()> {
+fn on_gpu(suite: impl FnOnce(&Device) -> Result<()>) -> Result<()> {
     match Device::gpu(0) {
         Err(error) if error.kind() == ErrorKind::Unavailable => {
             println!("skipped ({error})");

@@ -40,6 +40,11 @@ pub fn median_seconds(repeats: usize, mut work: impl FnMut() -> Result<()>) -> R
     Ok(times[repeats / 2].as_secs_f64())
 }
 
+pub fn geometric_mean(figures: impl IntoIterator<Item = f64>) -> f64 {
+    let logarithms = Vec::from_iter(figures.into_iter().map(f64::ln));
+    (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
+}
+
 /// One of the process's figures in `/proc`, such as `VmRSS`.
 pub fn memory_mib(figure: &str) -> Result<f64> {
     let status = std::fs::read_to_string("/proc/self/status")?;

@@ -6,11 +6,18 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use kopt::Arch;
 
+use crate::workloads::Workload;
+
 /// Such as `13.0.88`.
 pub fn version() -> Result<String> {
     let banner = run(Command::new("nvcc").arg("--version"))?;
     let version = banner.lines().find_map(|line| line.split_once(", V")).context("nvcc gave no version")?;
     Ok(version.1.to_owned())
+}
+
+/// The plain kernels as one file, since nvcc takes about a second to start.
+pub fn plain_source(workloads: &[Workload]) -> String {
+    workloads.iter().map(|workload| workload.cuda).collect()
 }
 
 pub fn cubin(source: &str, arch: Arch) -> Result<Vec<u8>> {

@@ -1,0 +1,128 @@
+//! The kernels in Python, under numba-cuda and `kopt.cuda`, each in a fresh `python3` from the `PATH`.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::measure::geometric_mean;
+use crate::workloads::{self, CLASSIC, HEADLINE, Scale, Workload};
+
+/// The column, the package with `cuda` and `types`, the module that shows it installed, and `cuda.jit`'s options.
+const PEERS: [[&str; 4]; 3] = [
+    ["numba-cuda", "numba", "numba_cuda", "{}"],
+    ["kopt -O1", "kopt", "kopt", r#"{"opt": 1}"#],
+    ["kopt -O2", "kopt", "kopt", r#"{"opt": 2}"#],
+];
+
+/// What `peers/gpu.py` prints.
+#[derive(Deserialize)]
+struct Report {
+    first_ms: f64,
+    launch_us: f64,
+    rows: Vec<Row>,
+    faults: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Row {
+    name: String,
+    nvcc_us: f64,
+    us: f64,
+    compile_ms: f64,
+}
+
+/// Prints the table, and returns the faults. `cubin` has nvcc's kernels, which give the expected results.
+pub fn compare(chosen: &[Workload], cubin: &[u8]) -> Result<Vec<String>> {
+    if !is_installed("cupy") {
+        println!("Python: skipped (python3 has no CuPy)");
+        return Ok(Vec::new());
+    }
+    let folder = tempfile::tempdir()?;
+    write_job(folder.path(), chosen, cubin)?;
+    let (mut reports, mut faults) = (Vec::new(), Vec::new());
+    for [column, package, module, options] in PEERS {
+        if !is_installed(module) {
+            println!("Python, {column}: skipped (python3 has no {module})");
+            continue;
+        }
+        match run(folder.path(), package, options) {
+            Ok(report) => {
+                faults.extend(report.faults.iter().map(|fault| format!("Python, {column}, {fault}")));
+                reports.push((column, report));
+            }
+            Err(error) => faults.push(format!("Python, {column}: {error:#}")),
+        }
+    }
+    print_table(chosen, &reports);
+    Ok(faults)
+}
+
+fn is_installed(module: &str) -> bool {
+    let probe = format!("import importlib.util; assert importlib.util.find_spec('{module}')");
+    Command::new("python3").args(["-c", &probe]).output().is_ok_and(|output| output.status.success())
+}
+
+fn write_job(folder: &Path, chosen: &[Workload], cubin: &[u8]) -> Result<()> {
+    let describe = |Workload { name, launch, inputs, sizes, tolerance, .. }: &Workload| {
+        let (grid, block) = (launch.grid.0, launch.block.0);
+        json!({"name": name, "grid": grid, "block": block, "inputs": inputs, "sizes": sizes, "tolerance": tolerance})
+    };
+    fs::write(folder.join("workloads.json"), json!(Vec::from_iter(chosen.iter().map(describe))).to_string())?;
+    fs::write(folder.join("nvcc.cubin"), cubin)?;
+    fs::write(folder.join("kernels.py"), include_str!("../peers/kernels.py"))?;
+    Ok(fs::write(folder.join("gpu.py"), include_str!("../peers/gpu.py"))?)
+}
+
+fn run(folder: &Path, package: &str, options: &str) -> Result<Report> {
+    let settings =
+        [("CUDA_CACHE_DISABLE", "1"), ("KOPT_CACHE", "off"), ("NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS", "0")];
+    let output = Command::new("python3")
+        .arg(folder.join("gpu.py"))
+        .args([package, options])
+        .envs(settings)
+        .output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(serde_json::from_slice(&output.stdout)?)
+}
+
+fn print_table(chosen: &[Workload], reports: &[(&str, Report)]) {
+    let cells = |digits: usize, figure: &dyn Fn(&Report) -> Option<f64>| -> String {
+        let cell = |report| figure(report).map_or(String::new(), |figure| format!("{figure:.digits$}"));
+        reports.iter().map(|(_, report)| format!("{:>12}", cell(report))).collect()
+    };
+    let columns: String = reports.iter().map(|(column, _)| format!("{column:>12}")).collect();
+    println!(
+        "From Python: microseconds in the kernel | milliseconds from source to first launch, caches off."
+    );
+    println!("{:24}{columns} |{columns}", "kernel");
+    for Workload { name, .. } in chosen {
+        let us = cells(1, &|report| Some(report.row(name)?.us));
+        println!("{name:24}{us} |{}", cells(0, &|report| Some(report.row(name)?.compile_ms)));
+    }
+
+    let all = workloads::all(Scale::Full);
+    let speed_up = |report: &Report| report.mean(&all[..HEADLINE], |row| row.nvcc_us / row.us);
+    let compile_ms = |report: &Report| report.mean(&all[..CLASSIC], |row| row.compile_ms);
+    let blank = cells(0, &|_| None);
+    println!("{:24}{} |", "first eleven, over nvcc", cells(2, &speed_up));
+    println!("{:24}{} |", "one launch, on the host", cells(1, &|report| Some(report.launch_us)));
+    println!("{:24}{blank} |{}", "first fourteen", cells(0, &compile_ms));
+    println!("{:24}{blank} |{}", "first in a process", cells(0, &|report| Some(report.first_ms)));
+}
+
+impl Report {
+    fn row(&self, name: &str) -> Option<&Row> {
+        self.rows.iter().find(|row| row.name == name)
+    }
+
+    /// The geometric mean, if the whole group was measured.
+    fn mean(&self, group: &[Workload], figure: fn(&Row) -> f64) -> Option<f64> {
+        let figures: Option<Vec<_>> =
+            group.iter().map(|workload| self.row(workload.name).map(figure)).collect();
+        figures.map(geometric_mean)
+    }
+}
