@@ -28,6 +28,7 @@ from kopt._data import (
     Signature,
     UnavailableError,
 )
+from kopt._install import install
 from kopt._native import (
     Array,
     Device,
@@ -79,6 +80,7 @@ __all__ = [
     "cache_folder",
     "driver_version",
     "gpu_count",
+    "install",
     "set_cache_folder",
 ]
 __version__ = _native.VERSION

@@ -3,8 +3,9 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
-use pyo3::{PyTraverseError, PyVisit};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyTuple};
+use pyo3::{PyTraverseError, PyVisit, intern};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -136,7 +137,7 @@ impl Launcher {
 /// One part of the arguments' types, which are listed in prefix order.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Token {
-    Tuple { length: usize },
+    Tuple { length: usize, class: Option<usize> },
     None,
     Number(DType),
     Array { dtype: DType, rank: usize, layout: char, is_read_only: bool },
@@ -152,7 +153,7 @@ struct Call<'py> {
 impl<'py> Call<'py> {
     fn new(args: &Bound<'py, PyTuple>, stream: usize) -> PyResult<Self> {
         let mut call = Self::default();
-        call.key.push(Token::Tuple { length: args.len() });
+        call.key.push(Token::Tuple { length: args.len(), class: None });
         for (position, object) in args.iter().enumerate() {
             call.add(position, object, stream, 0).map_err(|error| blame(args.py(), position, error))?;
         }
@@ -174,7 +175,7 @@ impl<'py> Call<'py> {
             if depth == MAX_DEPTH {
                 return Err(invalid(format!("tuples nest at most {MAX_DEPTH} deep")));
             }
-            self.key.push(Token::Tuple { length: tuple.len() });
+            self.key.push(Token::Tuple { length: tuple.len(), class: named_class(tuple)? });
             return tuple.iter().try_for_each(|item| self.add(position, item, stream, depth + 1));
         }
         let array = |dtype, shape: &[usize], strides: &[isize], is_read_only| Token::Array {
@@ -201,10 +202,29 @@ impl<'py> Call<'py> {
     }
 }
 
+/// The classes of the named tuples that were passed, by address. Holding one keeps its address its own.
+fn named_classes(py: Python<'_>) -> &Bound<'_, PyDict> {
+    static CLASSES: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
+    CLASSES.get_or_init(py, || PyDict::new(py).unbind()).bind(py)
+}
+
+/// The address of a named tuple's class.
+fn named_class(tuple: &Bound<PyTuple>) -> PyResult<Option<usize>> {
+    if tuple.is_exact_instance_of::<PyTuple>() || !tuple.hasattr(intern!(tuple.py(), "_make"))? {
+        return Ok(None);
+    }
+    let address = tuple.get_type_ptr().addr();
+    named_classes(tuple.py()).set_item(address, tuple.get_type()).map(|()| Some(address))
+}
+
 /// The type that starts at the next token.
 fn types<'py>(py: Python<'py>, key: &mut std::slice::Iter<Token>) -> PyResult<Bound<'py, PyAny>> {
     match key.next().copied().unwrap_or(Token::None) {
-        Token::Tuple { length } => Ok(data::tuple(py, 0..length, |_| types(py, key))?.into_any()),
+        Token::Tuple { length, class } => {
+            let items = data::tuple(py, 0..length, |_| types(py, key))?.into_any();
+            let Some(class) = class else { return Ok(items) };
+            named_classes(py).as_any().get_item(class)?.call_method1("_make", (items,))
+        }
         Token::None => Ok(py.None().into_bound(py)),
         Token::Number(dtype) => record(py, "NumberType", (dtype.name(),)),
         Token::Array { dtype, rank, layout, is_read_only } => {

@@ -88,7 +88,8 @@ class Source:
 
 def _parse(function: FunctionType) -> Definition:
     code = function.__code__
-    lines = linecache.getlines(code.co_filename, function.__globals__) or _interactive_lines(code)
+    kept = vars(function).get("_kopt_lines")  # The file as `cuda.jit` saw it.
+    lines = kept or linecache.getlines(code.co_filename, function.__globals__) or _interactive_lines(code)
     places = [
         (line, column) for line, _, column, end in code.co_positions() if line and column is not None and end
     ]

@@ -1,0 +1,52 @@
+"""Compiling a function to PTX or LTO-IR, which needs no GPU."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Literal, Unpack
+
+from kopt.cuda import options
+from kopt.cuda.compiler import compile_device, compile_kernel, parse_signature
+from kopt.cuda.devices import get_current_device
+from kopt.cuda.dispatcher import kernel_arguments
+from kopt.types import Type
+
+
+def compile(
+    pyfunc: Callable[..., Any],
+    sig: Any,
+    *,
+    cc: tuple[int, int] | None = None,
+    abi: str = "c",
+    abi_info: dict[str, str] | None = None,
+    output: Literal["ptx", "ltoir"] = "ptx",
+    **keywords: Unpack[options.Keywords],
+) -> tuple[Any, Type]:
+    """A device function's code, or with `device=False` a kernel's, and its return type.
+
+    PTX is a string, and LTO-IR is bytes. `abi_info={"abi_name": name}` names a device function's symbol.
+    """
+    if output not in ("ptx", "ltoir"):
+        raise ValueError(f"output is 'ptx' or 'ltoir', not {output!r}")
+    settings, signature = options.read(keywords), parse_signature(sig)
+    if keywords.get("device", True):
+        name = (abi_info or {}).get("abi_name")
+        compiled = compile_device(pyfunc, signature.args, settings.frontend, signature.return_type, abi, name)
+    else:
+        compiled = compile_kernel(pyfunc, kernel_arguments(signature), settings.frontend)
+    artifact = compiled.module.compile(output, settings.options(compiled, cc and f"sm_{cc[0]}{cc[1]}"))
+    options.warn(artifact.diagnostics)
+    return artifact.text if output == "ptx" else artifact.data, compiled.return_type
+
+
+def compile_ptx(pyfunc: Callable[..., Any], sig: Any, **keywords: Any) -> tuple[str, Type]:
+    """As `compile`, but by default for a kernel, and with `abi="numba"`."""
+    return compile(pyfunc, sig, output="ptx", **{"device": False, "abi": "numba", **keywords})
+
+
+def compile_for_current_device(pyfunc: Callable[..., Any], sig: Any, **keywords: Any) -> tuple[Any, Type]:
+    return compile(pyfunc, sig, cc=get_current_device().compute_capability, **keywords)
+
+
+def compile_ptx_for_current_device(pyfunc: Callable[..., Any], sig: Any, **keywords: Any) -> tuple[str, Type]:
+    return compile_ptx(pyfunc, sig, cc=get_current_device().compute_capability, **keywords)

@@ -1,0 +1,1 @@
+from kopt.cuda.devicearray import DeviceNDArray as DeviceNDArray

@@ -1,0 +1,213 @@
+"""Arrays on a device, with the methods of Numba's."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterator, Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import kopt
+from kopt.cuda import streams
+from kopt.cuda.devices import get_current_device
+from kopt.cuda.hostarray import Order, Shape, Strides, allocate, as_dtype, as_native, order_of
+from kopt.cuda.streams import AnyStream
+
+__all__ = [
+    "DeviceNDArray",
+    "as_cuda_array",
+    "device_array",
+    "device_array_like",
+    "from_cuda_array_interface",
+    "is_cuda_array",
+    "to_device",
+]
+
+
+class DeviceNDArray(kopt.Array):
+    """An array on a device. Views share its memory and its `stream`, which copies use by default."""
+
+    stream: AnyStream = 0
+
+    def copy_to_host(self, ary: NDArray[Any] | None = None, stream: AnyStream = 0) -> NDArray[Any]:
+        """Copies into `ary`, or a new array. It waits, unless there is a stream and `ary` is pinned."""
+        if ary is None:
+            ary = np.empty(self.shape, self.dtype, "F" if self.layout == "F" else "C")
+        if not isinstance(ary, np.ndarray):
+            raise TypeError(f"copy_to_host fills a NumPy array, not a {type(ary).__name__}")
+        _copy(self, _shaped_as(self, ary), stream or self.stream, self.device)
+        return ary
+
+    def copy_to_device(self, ary: Any, stream: AnyStream = 0) -> None:
+        """Overwrites this array with one of the host or of a device."""
+        source = as_cuda_array(ary) if is_cuda_array(ary) else np.asarray(ary)
+        _copy(_shaped_as(self, source), self, stream or self.stream, self.device)
+
+    def bind(self, stream: AnyStream = 0) -> DeviceNDArray:
+        """The same array with another stream."""
+        return _bound(self, stream)
+
+    def __getitem__(self, key: Any, /) -> Any:
+        """A view; or for one element, its value."""
+        view = super().__getitem__(key)
+        return _bound(view, self.stream) if view.ndim else view.to_numpy()[()]
+
+    def __setitem__(self, key: Any, value: Any, /) -> None:
+        view = super().__getitem__(key)
+        values = as_cuda_array(value).to_numpy() if is_cuda_array(value) else value
+        view.write(np.asarray(values, self.dtype))
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[row] for row in range(len(self)))
+
+    def reshape(self, *shape: Any, order: Order = "C") -> DeviceNDArray:
+        """A view in another shape, of an array that is contiguous in that order."""
+        sizes = np.atleast_1d(shape[0] if len(shape) == 1 else shape).tolist()
+        if order not in ("C", "F"):
+            raise ValueError(f"an order is 'C' or 'F', not {order!r}")
+        if order == "F":
+            return _bound(_reversed(_reversed(self).reshape(sizes[::-1])), self.stream)
+        return _bound(self if tuple(sizes) == self.shape else super().reshape(sizes), self.stream)
+
+    def ravel(self, order: Order = "C", stream: AnyStream = 0) -> DeviceNDArray:
+        return self.reshape(self.size, order=order).bind(stream or self.stream)
+
+    def squeeze(self, axis: int | tuple[int, ...] | None = None, stream: AnyStream = 0) -> DeviceNDArray:
+        np.broadcast_to(0, self.shape).squeeze(axis)  # NumPy refuses an axis that cannot go.
+        gone = range(self.ndim) if axis is None else np.atleast_1d(axis) % max(self.ndim, 1)
+        key = tuple(0 if size == 1 and at in gone else slice(None) for at, size in enumerate(self.shape))
+        return _bound(super().__getitem__(key), stream or self.stream)
+
+    def transpose(self, axes: Sequence[int] | None = None) -> DeviceNDArray:
+        """A row-major copy, as in Numba, made by way of the host; or if no axis moves, the array itself."""
+        view = super().transpose(axes)
+        if (view.shape, view.strides) == (self.shape, self.strides):
+            return self
+        return _bound(kopt.Array.from_numpy(self.device, view.to_numpy().copy("C")), self.stream)
+
+    T = property(transpose)
+
+    def view(self, dtype: Any) -> DeviceNDArray:
+        return _bound(super().view(as_dtype(dtype)), self.stream)
+
+    def split(self, section: int, stream: AnyStream = 0) -> Iterator[DeviceNDArray]:
+        """Views of `section` rows each, and of the rest."""
+        return (self[at : at + section].bind(stream or self.stream) for at in range(0, len(self), section))
+
+    def is_c_contiguous(self) -> bool:
+        return self.layout == "C"
+
+    def is_f_contiguous(self) -> bool:
+        return super().transpose().layout == "C"
+
+    @property
+    def flags(self) -> dict[str, bool]:
+        return {"C_CONTIGUOUS": self.is_c_contiguous(), "F_CONTIGUOUS": self.is_f_contiguous()}
+
+    @property
+    def alloc_size(self) -> int:
+        return self.nbytes
+
+    @property
+    def device_ctypes_pointer(self) -> ctypes.c_void_p:
+        return ctypes.c_void_p(self.address)
+
+    @property
+    def __array_interface__(self) -> dict[str, Any]:
+        raise AttributeError("NumPy gets a copy, from the simulator as from a GPU")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return to_device, (self.to_numpy(),)
+
+
+def to_device(
+    obj: Any, stream: AnyStream = 0, copy: bool = True, to: DeviceNDArray | None = None
+) -> DeviceNDArray:
+    """A copy of the host's array or sequence, in `to` or in a new array. A device's array is not copied."""
+    if to is None:
+        if is_cuda_array(obj):
+            return as_cuda_array(obj)
+        if np.ma.isMaskedArray(obj):
+            raise TypeError("a masked array cannot be copied to a device; fill it first")
+        obj = np.asarray(obj)
+        to = device_array_like(obj, stream)
+    if copy:
+        to.copy_to_device(obj, stream)
+    return to
+
+
+def device_array(
+    shape: Shape, dtype: Any = np.float64, strides: Strides = None, order: Order = "C", stream: AnyStream = 0
+) -> DeviceNDArray:
+    """A new array of zeros."""
+    return _bound(allocate(shape, dtype, strides, order, "device"), stream)
+
+
+def device_array_like(ary: Any, stream: AnyStream = 0) -> DeviceNDArray:
+    ary = as_cuda_array(ary) if is_cuda_array(ary) else ary
+    return device_array(ary.shape, ary.dtype, order=order_of(ary), stream=stream)
+
+
+def is_cuda_array(obj: object) -> bool:
+    return isinstance(obj, kopt.Array) or hasattr(obj, "__cuda_array_interface__")
+
+
+def as_cuda_array(obj: object, sync: bool = True) -> DeviceNDArray:
+    """Another library's array without a copy, once that library's work on it is done."""
+    if isinstance(obj, DeviceNDArray):
+        return obj
+    if not is_cuda_array(obj):
+        raise TypeError(f"a {type(obj).__name__} is not an array on a device; to_device copies one there")
+    return DeviceNDArray(obj, None if isinstance(obj, kopt.Array) else get_current_device().native)
+
+
+def from_cuda_array_interface(desc: dict[str, Any], owner: object = None, sync: bool = True) -> DeviceNDArray:
+    """The array that `desc` describes, which keeps `owner` alive."""
+    return as_cuda_array(SimpleNamespace(__cuda_array_interface__=desc, owner=owner))
+
+
+def _bound(array: kopt.Array, stream: AnyStream) -> DeviceNDArray:
+    bound = DeviceNDArray(array)
+    if stream:
+        bound.stream = streams.resolve(stream, array.device)
+    return bound
+
+
+def _shaped_as(own: DeviceNDArray, other: Any) -> Any:
+    """A view of the other end of a copy, whose shape may differ in axes of size 1."""
+    if own.dtype != other.dtype:
+        raise TypeError(f"cannot copy between arrays of {own.dtype} and {other.dtype}")
+    if own.shape == other.shape:
+        return other
+    if own.squeeze().shape != other.squeeze().shape:
+        raise ValueError(f"cannot copy between arrays of shapes {own.shape} and {other.shape}")
+    return other.squeeze()[(*(None if size == 1 else slice(None) for size in own.shape), ...)]
+
+
+def _copy(source: Any, target: Any, stream: AnyStream, device: kopt.Device) -> None:
+    """Each end is NumPy's or a device's. Only two that are dense in one order, and apart, need no buffer."""
+    queue, ends = streams.resolve(stream, device), [source, target]
+    if all(order_of(end) == "F" for end in ends):
+        ends = [_reversed(end) for end in ends]
+    if all(end.flags["C_CONTIGUOUS"] if isinstance(end, np.ndarray) else end.layout == "C" for end in ends):
+        first, second = (as_native(end, device) if isinstance(end, np.ndarray) else end for end in ends)
+        if abs(first.address - second.address) >= first.nbytes:
+            queue.copy(first, second)
+            is_pinned = first.device == second.device
+            if any(isinstance(end, np.ndarray) for end in ends) and not (stream and is_pinned):
+                queue.synchronize()
+            return
+    values = source if isinstance(source, np.ndarray) else source.to_numpy()
+    if isinstance(target, np.ndarray):
+        target[...] = values
+    else:
+        queue.synchronize()
+        target.write(values)
+
+
+def _reversed(array: Any) -> Any:
+    """A view with its axes in the opposite order."""
+    return array.T if isinstance(array, np.ndarray) else kopt.Array.transpose(array)

@@ -1,0 +1,232 @@
+"""`cuda.jit`, and what it returns. A launch comes back to Python only to compile a kernel that it lacks."""
+
+from __future__ import annotations
+
+import functools
+import linecache
+import math
+import operator
+from collections.abc import Callable, Sequence
+from types import FunctionType
+from typing import Any, NoReturn, TypeVar, Unpack, overload
+
+import numpy as np
+
+import kopt
+from kopt import types
+from kopt.cuda import options, overloads
+from kopt.cuda.compiler import Compiled, Jitted, compile_device, compile_kernel, parse_signature
+from kopt.cuda.devices import Device, get_current_device
+from kopt.cuda.overloads import Arguments
+from kopt.cuda.streams import AnyStream
+
+_T = TypeVar("_T")
+_FORALL_THREADS = 256
+
+
+@overload
+def jit(func_or_sig: Callable[..., Any], **keywords: Unpack[options.Keywords]) -> Dispatcher: ...
+@overload
+def jit(
+    func_or_sig: object = None, **keywords: Unpack[options.Keywords]
+) -> Callable[[Callable[..., Any]], Dispatcher]: ...
+def jit(func_or_sig: Any = None, **keywords: Unpack[options.Keywords]) -> Any:
+    """Makes a kernel of a function, or with `device=True` a device function.
+
+    A kernel with a signature, or a list of them, is compiled now and takes only those types. Any other is
+    compiled when a launch first passes it each combination of types.
+    """
+    settings, is_device = options.read(keywords), keywords.get("device", False)
+    is_bare = callable(func_or_sig) and not hasattr(func_or_sig, "return_type")
+    given = [] if is_bare or func_or_sig is None else func_or_sig
+    declared = [parse_signature(each) for each in (given if isinstance(given, list) else [given])]
+
+    def decorate(function: Callable[..., Any]) -> Dispatcher:
+        function = getattr(function, "py_func", function)
+        if not isinstance(function, FunctionType):
+            raise TypeError(f"cuda.jit takes a Python function, not a {type(function).__name__}")
+        _keep_source(function)
+        dispatcher = Dispatcher(function, declared, settings, is_device)
+        for signature in [] if is_device else declared:
+            dispatcher.compile(signature)
+        return dispatcher
+
+    return decorate(func_or_sig) if is_bare else decorate
+
+
+class Overload:
+    """A function for one combination of types, which is loaded on each device that needs it."""
+
+    def __init__(self, compiled: Compiled, settings: options.Settings) -> None:
+        self._compiled, self._options = compiled, settings.options(compiled)
+        self._kernels: dict[kopt.Device, kopt.Kernel] = {}
+
+    def kernel(self, device: Device | None = None) -> kopt.Kernel:
+        native = (device or get_current_device()).native
+        if native not in self._kernels:
+            program = native.load(self._compiled.module, self._options)
+            options.warn(program.diagnostics)
+            self._kernels[native] = program.kernel(self._compiled.name)
+        return self._kernels[native]
+
+    def max_cooperative_grid_blocks(self, blockdim: int | Sequence[int], dynsmemsize: int = 0) -> int:
+        """The largest grid that can use `cg.this_grid().sync()`."""
+        return self.kernel().resident_blocks(math.prod(np.atleast_1d(blockdim).tolist()), dynsmemsize)
+
+
+class Dispatcher(Jitted):
+    """A kernel, launched as `kernel[grid, block, stream, shared_bytes](*args)`, or a device function."""
+
+    __name__: str
+
+    def __init__(
+        self,
+        py_func: Callable[..., Any],
+        declared: Sequence[types.Signature],
+        settings: options.Settings,
+        is_device: bool,
+    ) -> None:
+        functools.update_wrapper(self, py_func, updated=())
+        self.py_func, self.declared, self.jit_options = py_func, declared, settings.frontend
+        self.overloads: dict[Arguments, Overload] = {}
+        self._settings, self._is_device = settings, is_device
+        self._waits = settings.frontend.debug or settings.backend["check"]
+        self._natives: dict[Device, kopt.Dispatcher] = {}
+
+    def __getitem__(self, key: Any) -> Callable[..., None]:
+        device = get_current_device()
+        launcher = (self._natives.get(device) or self._native(device))[key]
+        if not self._waits:
+            return launcher
+
+        def launch_and_wait(*args: object) -> None:
+            launcher(*args)
+            device.synchronize()
+
+        return launch_and_wait
+
+    def configure(
+        self, griddim: Any, blockdim: Any, stream: AnyStream = 0, sharedmem: int = 0
+    ) -> Callable[..., None]:
+        return self[griddim, blockdim, stream, sharedmem]
+
+    def forall(
+        self, ntasks: int, tpb: int = 0, stream: AnyStream = 0, sharedmem: int = 0
+    ) -> Callable[..., None]:
+        """A launch along x of at least `ntasks` threads, in blocks of `tpb` or a size that suits."""
+        if min(operator.index(ntasks), operator.index(tpb)) < 0:
+            raise ValueError(f"forall cannot launch {ntasks} tasks in blocks of {tpb}")
+
+        def launch(*args: object) -> None:
+            if ntasks:
+                native = self._native(get_current_device())
+                threads = tpb or min(_FORALL_THREADS, native.kernel_for(*args).resources.max_threads)
+                self[(int(ntasks) + threads - 1) // threads, threads, stream, sharedmem](*args)
+
+        return launch
+
+    def __call__(self, *args: object, **keywords: object) -> NoReturn:
+        if self._is_device:
+            raise ValueError(f"'{self.__name__}' is a device function, which only a kernel can call")
+        raise ValueError(f"a kernel needs a launch's shape; write {self.__name__}[blocks, threads](...)")
+
+    def compile(self, sig: Any) -> Overload:
+        """Compiles for these types now. What the function's globals hold now is fixed in it."""
+        signature = parse_signature(sig)
+        args = signature.args if self._is_device else kernel_arguments(signature)
+        if args not in self.overloads:
+            if self._is_device:
+                compiled = compile_device(self.py_func, args, self.jit_options, signature.return_type)
+            else:
+                compiled = compile_kernel(self.py_func, args, self.jit_options)
+            self.overloads.setdefault(args, Overload(compiled, self._settings))
+        return self.overloads[args]
+
+    def specialize(self, *args: object) -> Dispatcher:
+        """A kernel that is compiled now, and takes only the types of these arguments."""
+        signature = types.void(*self._signature_for(kopt.Dispatcher.types_of(*args)))
+        special = Dispatcher(self.py_func, [signature], self._settings, self._is_device)
+        special.overloads[signature.args] = self.compile(signature)
+        return special
+
+    @property
+    def signatures(self) -> list[Arguments]:
+        """The types that it has been compiled for."""
+        return list(self.overloads)
+
+    def inspect_mlir(self, signature: Any = None) -> Any:
+        """The `kernel` dialect for one signature; without one, a dictionary for all that were compiled."""
+        return self._each(signature, lambda it: it._compiled.module.compile("gpu", it._options).text)
+
+    def inspect_llvm(self, signature: Any = None) -> Any:
+        return self._each(signature, lambda it: it._compiled.module.compile("nvvm-ir", it._options).text)
+
+    def inspect_asm(self, signature: Any = None) -> Any:
+        return self._each(signature, lambda it: it._compiled.module.compile("ptx", it._options).text)
+
+    def get_regs_per_thread(self, signature: Any = None) -> Any:
+        return self._resource(signature, "registers")
+
+    def get_local_mem_per_thread(self, signature: Any = None) -> Any:
+        return self._resource(signature, "local_bytes")
+
+    def get_shared_mem_per_block(self, signature: Any = None) -> Any:
+        return self._resource(signature, "static_shared_bytes")
+
+    def get_max_threads_per_block(self, signature: Any = None) -> Any:
+        return self._resource(signature, "max_threads")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from kopt.cuda import pickling
+
+        return pickling.loads, (pickling.dumps(self),)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self.py_func, self.declared, self._settings, self._is_device
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        Dispatcher.__init__(self, *state)
+
+    def __repr__(self) -> str:
+        return f"<{'device function' if self._is_device else 'kernel'} {self.__name__}>"
+
+    def _native(self, device: Device) -> kopt.Dispatcher:
+        if self._is_device:
+            self()
+        if device not in self._natives:
+            self._natives[device] = kopt.Dispatcher(
+                lambda given: self.compile(self._signature_for(given)).kernel(device)
+            )
+        return self._natives[device]
+
+    def _signature_for(self, given: Sequence[kopt.ArgumentType]) -> Arguments:
+        args = tuple(map(overloads.as_type, given))
+        declared = [signature.args for signature in self.declared]
+        return overloads.nearest(self.__name__, declared, args) if declared else args
+
+    def _each(self, signature: Any, query: Callable[[Overload], _T]) -> _T | dict[Arguments, _T]:
+        if signature is not None:
+            return query(self.compile(signature))
+        return {args: query(each) for args, each in list(self.overloads.items())}
+
+    def _resource(self, signature: Any, name: str) -> Any:
+        """As in Numba, a kernel of just one signature needs none to be named."""
+        if signature is None and len(self.declared) == 1:
+            signature = self.declared[0]
+        return self._each(signature, lambda it: getattr(it.kernel().resources, name))
+
+
+def kernel_arguments(signature: types.Signature) -> Arguments:
+    if signature.return_type not in (None, types.void):
+        raise TypeError(
+            f"a kernel returns void, not {signature.return_type}; a device function has device=True"
+        )
+    return signature.args
+
+
+def _keep_source(function: FunctionType) -> None:
+    """The file may change before the function is compiled, and another process may not have it at all."""
+    file = function.__code__.co_filename
+    linecache.checkcache(file)
+    if lines := linecache.getlines(file, function.__globals__):
+        vars(function)["_kopt_lines"] = lines

@@ -1,0 +1,129 @@
+"""NumPy arrays in memory that the driver has allocated: pinned, mapped or managed."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from typing import Any, Literal, SupportsIndex, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+import kopt
+from kopt import types
+from kopt.cuda.compiler import typeof
+from kopt.cuda.devices import get_current_device
+from kopt.cuda.streams import AnyStream
+
+__all__ = [
+    "managed_array",
+    "mapped_array",
+    "mapped_array_like",
+    "pinned",
+    "pinned_array",
+    "pinned_array_like",
+]
+
+Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+Order: TypeAlias = Literal["C", "F"]
+Strides: TypeAlias = Sequence[int] | None
+
+
+class MappedNDArray(np.ndarray[Any, Any]):
+    """A NumPy array that kernels use in place. What NumPy computes from one is in ordinary memory."""
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        if (owner := _owner(self)) is None or not owner.device.is_gpu:
+            raise AttributeError("a GPU cannot reach this array")
+        return {**self.__array_interface__, "version": 3, "stream": None}
+
+
+def pinned_array(
+    shape: Shape, dtype: Any = np.float64, strides: Strides = None, order: Order = "C"
+) -> NDArray[Any]:
+    """Zeros in locked memory, which a copy on a stream does not wait for."""
+    return np.asarray(allocate(shape, dtype, strides, order, "pinned"))
+
+
+def mapped_array(
+    shape: Shape,
+    dtype: Any = np.float64,
+    strides: Strides = None,
+    order: Order = "C",
+    stream: AnyStream = 0,
+    portable: bool = False,
+    wc: bool = False,
+) -> NDArray[Any]:
+    """Zeros in locked memory, which kernels reach over the bus."""
+    return pinned_array(shape, dtype, strides, order).view(MappedNDArray)
+
+
+def managed_array(
+    shape: Shape,
+    dtype: Any = np.float64,
+    strides: Strides = None,
+    order: Order = "C",
+    stream: AnyStream = 0,
+    attach_global: bool = True,
+) -> NDArray[Any]:
+    """Zeros that move to whichever of the host and the GPU touches them."""
+    return np.asarray(allocate(shape, dtype, strides, order, "managed")).view(MappedNDArray)
+
+
+def pinned_array_like(ary: Any) -> NDArray[Any]:
+    return pinned_array(ary.shape, ary.dtype, order=order_of(ary))
+
+
+def mapped_array_like(
+    ary: Any, stream: AnyStream = 0, portable: bool = False, wc: bool = False
+) -> NDArray[Any]:
+    return mapped_array(ary.shape, ary.dtype, order=order_of(ary))
+
+
+def pinned(*arrays: NDArray[Any]) -> contextlib.AbstractContextManager[None]:
+    """A hint, which kopt does not need: copies of these arrays are right, and wait. See `pinned_array`."""
+    return contextlib.nullcontext()
+
+
+def allocate(
+    shape: Shape, dtype: Any, strides: Strides, order: Order, memory: Literal["device", "pinned", "managed"]
+) -> kopt.Array:
+    """Zeros on the current device. `strides` may lay the axes out in any order, without gaps."""
+    device = get_current_device().native
+    if strides is None:
+        return kopt.Array.zeros(device, shape, as_dtype(dtype), order=order, memory=memory)
+    sizes = np.atleast_1d(np.asarray(shape))
+    if len(strides) == len(sizes):
+        axes = np.argsort(np.negative(strides), kind="stable")
+        array = kopt.Array.zeros(device, sizes[axes].tolist(), as_dtype(dtype), memory=memory)
+        array = array.transpose(np.argsort(axes).tolist())
+        if not array.size or all((sizes == 1) | np.equal(array.strides, strides)):
+            return array
+    raise ValueError(f"strides {strides} do not fill an array of shape {shape}; slice a larger array")
+
+
+def as_dtype(dtype: Any) -> Any:
+    """NumPy's dtype for a type of kopt's or Numba's. Anything else is left for NumPy to read."""
+    ty = types.as_type(dtype) if hasattr(dtype, "is_precise") else dtype
+    return ty.numpy if isinstance(ty, types.Scalar) else dtype
+
+
+def order_of(ary: Any) -> Order:
+    return "F" if getattr(typeof(ary), "layout", None) == "F" else "C"
+
+
+def as_native(host: NDArray[Any], device: kopt.Device) -> kopt.Array:
+    """A row-major NumPy array, as one of `device` if that allocated it, so that a copy need not wait."""
+    owner = _owner(host)
+    if owner is None or owner.device != device or not host.size or not host.flags.writeable:
+        return kopt.Array(host)
+    start = host.ctypes.data - owner.address
+    whole = owner.transpose(np.argsort(np.negative(owner.strides)).tolist()).reshape(-1).view(np.uint8)
+    return whole[start : start + host.nbytes].view(host.dtype).reshape(host.shape)
+
+
+def _owner(array: object) -> kopt.Array | None:
+    while isinstance(array, np.ndarray):
+        array = array.base
+    return array if isinstance(array, kopt.Array) else None

@@ -1,0 +1,71 @@
+"""Numba's options, as those of the frontend and of the backend."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypedDict
+
+import kopt
+from kopt.cuda.compiler import Compiled, JitOptions
+from kopt.cuda.links import as_link
+
+
+class Keywords(TypedDict, total=False):
+    """The options of `cuda.jit` and `cuda.compile`."""
+
+    device: bool
+    fastmath: bool
+    debug: bool | None
+    lineinfo: bool
+    opt: bool | int | None
+    check: bool
+    link: Iterable[Any]
+    lto: bool | None
+    max_registers: int | None
+    launch_bounds: int | tuple[int, ...] | None
+    inline: bool | str
+    forceinline: bool
+    cache: bool
+
+
+class Settings(NamedTuple):
+    frontend: JitOptions
+    #: The fields of `kopt.Options`, but for the links, which only compiling finds all of.
+    backend: dict[str, Any]
+
+    def options(self, compiled: Compiled, arch: str | None = None) -> kopt.Options:
+        return kopt.Options(arch=arch, link=[as_link(item) for item in compiled.links], **self.backend)
+
+
+def read(keywords: Keywords) -> Settings:
+    for name in keywords:
+        if name not in Keywords.__optional_keys__:
+            raise TypeError(
+                f"the option '{name}' is not supported; write {', '.join(Keywords.__annotations__)}"
+            )
+    opt, link, bounds = keywords.get("opt"), keywords.get("link") or (), keywords.get("launch_bounds")
+    if opt not in (None, 0, 1, 2, 3):
+        raise ValueError(f"opt is True, False or a level from 0 to 3, not {opt!r}")
+    if isinstance(link, str | bytes) or not isinstance(link, Iterable):
+        raise TypeError(f"link is a list; write link=[{link!r}]")
+    if isinstance(bounds, tuple) and len(bounds) not in (1, 2):
+        raise ValueError(f"launch_bounds is the most threads, alone or with the fewest blocks, not {bounds}")
+    fastmath, debug, check = (bool(keywords.get(name)) for name in ("fastmath", "debug", "check"))
+    backend = {
+        "opt_level": 2 if opt is None or opt is True else int(opt),
+        "fast_math": fastmath,
+        "check": check,
+        "debug": "full" if debug else "lines" if keywords.get("lineinfo") else "none",
+        "lto": bool(keywords.get("lto")),
+    }
+    return Settings(JitOptions(fastmath, debug, tuple(link), keywords.get("max_registers"), bounds), backend)
+
+
+def warn(diagnostics: Iterable[kopt.Diagnostic]) -> None:
+    """Gives each of the backend's warnings to Python, at its own line."""
+    for each in diagnostics:
+        if each.severity == "warning":
+            place = each.location or kopt.Location("kopt", 0, 0)
+            message = "\n".join([each.message, *map(str, each.notes)])
+            warnings.warn_explicit(message, RuntimeWarning, place.file, place.line)
