@@ -31,6 +31,8 @@ fn start() -> Result<(u32, u32), String> {
     let _span = tracing::info_span!("driver").entered();
     // SAFETY: loading libcuda has no conditions, and the symbols are only looked for.
     let present = unsafe {
+        // cudarc's probe unloads the library again, after which cuda-gdb no longer sees the process use it.
+        std::mem::forget(libloading::Library::new("libcuda.so.1"));
         let exports = |name: &str| sys::culib().get::<*const ()>(name).is_ok();
         sys::is_culib_present()
             && ["cuInit", "cuDriverGetVersion", "cuGetErrorString"].into_iter().all(exports)

@@ -42,6 +42,7 @@ fn convert<'c>(program: &mut Program<'c>, arch: Arch) -> Result<'c> {
         assert::lower(program, record);
         grid_sync::lower(program, record);
     }
+    synchronisation::lower_unaligned_barriers(program);
     lower_arrays(program, &mut memory::GpuMemory::default())?;
     memory::define_variables(program)?;
     c_abi::adapt(program)?;

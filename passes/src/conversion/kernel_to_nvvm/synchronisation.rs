@@ -1,12 +1,43 @@
 //! Barriers and fences as NVVM's and LLVM's. The hardware itself leaves threads that have ended out of a barrier.
 
+use kopt_dialects::Function;
 use kopt_dialects::ir::{Builder, Op, Value};
 use kopt_dialects::ops::arith::CmpIPredicate;
-use kopt_dialects::ops::kernel::Scope;
+use kopt_dialects::ops::gpu;
+use kopt_dialects::ops::kernel::{self, Any, Scope};
 use kopt_dialects::ops::llvm::{self, AtomicOrdering};
 use kopt_dialects::ops::nvvm::{self, BarrierReduction};
 
+use crate::analysis::uniformity::{Uniformities, Uniformity};
 use crate::conversion::arrays::set_scope;
+use crate::program::Program;
+
+/// Lowers each barrier that some lanes of a warp may leave behind on their way to a return.
+///
+/// The usual barrier is `aligned`: the assembler takes it that whole warps come, and may hold the lanes that leave a
+/// loop until the rest do, while the barrier in the loop waits for those to end.
+pub fn lower_unaligned_barriers(program: &Program) {
+    let intrinsic = |op: Op| match kernel::Any::of(op) {
+        Some(Any::BarrierCount(_)) => Some("llvm.nvvm.barrier.cta.red.popc.all"),
+        Some(Any::BarrierAll(_)) => Some("llvm.nvvm.barrier.cta.red.and.all"),
+        Some(Any::BarrierAny(_)) => Some("llvm.nvvm.barrier.cta.red.or.all"),
+        _ => op.is::<gpu::BarrierOp>().then_some("llvm.nvvm.barrier.cta.sync.all"),
+    };
+    let is_first_block = |op: &Op| op.parent().and_then(Op::cast::<Function>).filter(|function| function.is_kernel()).and_then(Function::entry) == Some(op.block());
+    let ops = program.op.descendants().into_iter();
+    let mut barriers = Vec::from_iter(ops.filter_map(|op| Some((op, intrinsic(op)?))).filter(|(op, _)| !is_first_block(op)));
+    if barriers.is_empty() {
+        return;
+    }
+    let uniformities = Uniformities::new(program);
+    barriers.retain(|(op, _)| uniformities.of_control(*op) > Uniformity::Warp);
+    for (op, name) in barriers {
+        let b = Builder::before(op);
+        let operands = Vec::from_iter([b.i32(0)].into_iter().chain(op.operands()));
+        let call = llvm::CallIntrinsicOp::build(b, op.results().next().map(Value::ty), name, &operands, &[], &[]);
+        op.replace(&Vec::from_iter(call.results()));
+    }
+}
 
 /// `op` is a barrier that takes a predicate.
 pub fn reducing_barrier<'c>(b: Builder<'c>, op: Op<'c>, reduction: BarrierReduction) -> Value<'c> {

@@ -90,7 +90,8 @@ fn add<F: Real>(menu: &mut Menu) {
         inexact(menu, &F::name(name), F::ulps(ulps), move |a: F| F::nearest(reference(a.wide())));
     }
     for (name, ulps, reference) in BINARY {
-        let reference = move |(a, b): (F, F)| F::nearest(reference(a.wide(), b.wide()));
+        // An error of one ulp may take the largest number to infinity.
+        let reference = move |(a, b): (F, F)| Some(reference(a.wide(), b.wide())).filter(|exact| exact.abs() != f64::MAX).map(F::nearest);
         inexact(menu, &F::name(name), F::ulps(ulps), reference);
     }
     tabulated::<F>(menu);
