@@ -4,7 +4,7 @@ use std::ffi::{CString, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::process::ExitCode;
 
-use kopt_passes::PASSES;
+use kopt_passes::passes;
 
 pub fn main(args: &[OsString]) -> ExitCode {
     kopt_passes::register_passes();
@@ -14,9 +14,9 @@ pub fn main(args: &[OsString]) -> ExitCode {
 
 /// The end of `kopt --help`.
 pub fn help() -> String {
-    let width = PASSES.iter().map(|pass| pass.name.len()).max().unwrap_or(0);
+    let width = passes().iter().map(|pass| pass.name.len()).max().unwrap_or(0);
     let passes: String =
-        PASSES.iter().map(|pass| format!("\n  --{:width$}  {}", pass.name, pass.summary)).collect();
+        passes().iter().map(|pass| format!("\n  --{:width$}  {}", pass.name, pass.summary)).collect();
     format!(
         "Without a command, `kopt [FLAGS] FILE` runs passes as mlir-opt does; --help-hidden lists its flags.\n\
          The project's own passes:{passes}"

@@ -24,6 +24,6 @@ pub mod variable;
 pub mod variant;
 
 pub use lower::{Level, Lowered, Options, first_use, in_context, inspect, lower, lower_to_gpu};
-pub use pipeline::{PASSES, register_passes};
+pub use pipeline::{passes, register_passes};
 pub use source::Source;
 pub use target::Arch;

@@ -13,7 +13,11 @@ use crate::transforms::{
 };
 
 /// The project's passes, in the order that a program meets them.
-pub static PASSES: &[&Pass] = &[
+pub fn passes() -> Vec<&'static Pass> {
+    [EARLY_PASSES, crate::optimizer::PASSES, LATE_PASSES].concat()
+}
+
+static EARLY_PASSES: &[&Pass] = &[
     &LOWER_TO_NVVM,
     &LOWER_TO_GPU,
     &LOWER_GPU_TO_NVVM,
@@ -22,7 +26,9 @@ pub static PASSES: &[&Pass] = &[
     &warn_divergence::PASS,
     &normalize::PASS,
     &check_bounds::PASS,
-    &crate::optimizer::PIPELINE,
+];
+
+static LATE_PASSES: &[&Pass] = &[
     &hoist_arrays::PASS,
     &kernel_to_gpu::PASS,
     &expand_ops::PASS,
@@ -34,12 +40,12 @@ pub static PASSES: &[&Pass] = &[
     &warn_divergence::TEST_PASS,
 ];
 
-/// Makes [`PASSES`], and the upstream passes that they run, known by name to the process.
+/// Makes [`passes`], and the upstream passes that they run, known by name to the process.
 pub fn register_passes() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         pass::register_upstream();
-        PASSES.iter().for_each(|pass| pass.register());
+        passes().into_iter().for_each(Pass::register);
     });
 }
 

@@ -165,6 +165,13 @@ impl<'c> Op<'c> {
         flags.split(['<', ',', '>']).any(|flag| matches!(flag.trim(), "afn" | "fast"))
     }
 
+    /// Lets LLVM assume that an `arith` op does not wrap as a signed number, if the op can say so.
+    pub fn promise_no_signed_wrap(self) {
+        if self.attribute("overflowFlags").is_some() {
+            self.set_attribute("overflowFlags", Attr::parse(self.cx(), "#arith.overflow<nsw>"));
+        }
+    }
+
     /// For an `llvm.intr` op with fast-math flags and no other attribute, LLVM's name for it and those flags.
     pub fn float_intrinsic(self) -> Option<(String, Attr<'c>)> {
         let name = self.name().strip_prefix("llvm.intr.")?;
@@ -203,9 +210,14 @@ impl<'c> Op<'c> {
         Self::wrap(mlir!(mlirOperationGetParentOperation(self.raw))).non_null()
     }
 
+    /// The ops around this one, nearest first.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        successors(self.parent(), |op| op.parent())
+    }
+
     /// The nearest op around this one that is a `V`.
     pub fn enclosing<V: View<'c>>(self) -> Option<V> {
-        successors(self.parent(), |op| op.parent()).find_map(V::of)
+        self.ancestors().find_map(V::of)
     }
 
     pub fn next(self) -> Option<Self> {

@@ -1,16 +1,195 @@
 //! The optimiser: rewrites of a kernel that rest on [facts](crate::facts) about its launch.
+//!
+//! Every pass keeps the results of a race-free kernel, for every launch of which the facts hold. Each works on the
+//! kernels that carry facts and whose control flow is `scf.if`, `scf.for` and `scf.while`, and leaves the others alone.
+//! A pass says in a remark what it has done, and why it has not where a reader would expect it to.
 
-use kopt_dialects::ops::kernel;
+mod atomics;
+mod edit;
+mod forward;
+mod inline;
+mod loops;
+mod mark;
+mod merge;
+mod narrow;
+mod pad;
+mod pair;
+mod promote;
+mod shared;
+mod simplify;
+mod specialize;
+mod structure;
+mod unroll;
+mod widen;
+
+use std::ops::Deref;
+
+use kopt_dialects::ir::{Block, Op};
+use kopt_dialects::ops::{kernel, scf};
 use kopt_dialects::pass::Pass;
+use kopt_dialects::{Result, Severity};
 
+use crate::analysis::integers::Integers;
+use crate::analysis::uniformity::{Uniformities, Uniformity};
 use crate::facts::Facts;
+use crate::pipeline::{Stage, run_stages};
+use crate::program::Program;
 
-pub static PIPELINE: Pass = Pass {
+/// The optimiser's passes, in the order that a kernel first meets them.
+pub static PASSES: &[&Pass] = &[
+    &PIPELINE,
+    &structure::PASS,
+    &inline::PASS,
+    &specialize::PASS,
+    &simplify::PASS,
+    &loops::PASS,
+    &promote::PASS,
+    &unroll::PASS,
+    &forward::PASS,
+    &pad::PASS,
+    &merge::PASS,
+    &merge::JAM,
+    &atomics::PASS,
+    &widen::PASS,
+    &pair::PASS,
+    &narrow::PASS,
+    &mark::PASS,
+];
+
+const SIMPLIFY: Stage = Stage::new("kernel-simplify");
+const FORWARD: Stage = Stage::new("kernel-forward-memory");
+
+const STAGES: &[Stage] = &[
+    // Make any frontend's code look alike.
+    Stage::new("kernel-hoist-arrays"),
+    Stage::new("kernel-structure"),
+    Stage::new("kernel-inline"),
+    Stage::new("kernel-specialize"),
+    SIMPLIFY,
+    Stage::new("kernel-count-loops"),
+    SIMPLIFY,
+    // What needs only one thread in view.
+    Stage::new("kernel-promote-accumulators"),
+    Stage::new("kernel-unroll"),
+    SIMPLIFY,
+    FORWARD,
+    SIMPLIFY,
+    Stage::new("kernel-pad-shared"),
+    // Bring several threads' work side by side, and then join it.
+    Stage::new("kernel-merge").with(&["merge"]),
+    SIMPLIFY,
+    Stage::new("kernel-jam"),
+    SIMPLIFY,
+    FORWARD,
+    Stage::new("kernel-combine-atomics"),
+    Stage::new("kernel-widen-accesses"),
+    Stage::new("kernel-pair-halves"),
+    SIMPLIFY,
+    Stage::new("kernel-narrow-indices"),
+    Stage::new("kernel-mark-arrays"),
+];
+
+static PIPELINE: Pass = Pass {
     name: "kernel-optimize",
     summary: "Pipeline: optimise each kernel that has launch facts",
-    options: &[("merge", "whether one thread may do the work of several (default true)")],
-    run: |run| {
-        run.root.all::<kernel::FuncOp>().into_iter().for_each(Facts::detach);
-        Ok(())
-    },
+    options: &[merge::Effort::OPTION],
+    run: |run| run_stages(run, STAGES),
 };
+
+/// The bytes of the widest load or store.
+const WIDEST_ACCESS: i64 = 16;
+
+/// On a loop that runs only at the edges of a problem, and that is to stay small.
+const COLD: &str = "kernel.cold";
+
+/// A kernel with its facts.
+struct Kernel<'c> {
+    op: kernel::FuncOp<'c>,
+    facts: Facts,
+}
+
+/// Declares a pass that rewrites each structured kernel that has facts.
+macro_rules! pass {
+    ($name:literal, $summary:literal, $rewrite:expr) => {
+        kopt_dialects::pass::Pass {
+            name: $name,
+            summary: $summary,
+            options: &[],
+            run: |run| crate::optimizer::each_structured_kernel(run.root, $rewrite),
+        }
+    };
+}
+use pass;
+
+fn each_structured_kernel<'c>(root: Op<'c>, rewrite: fn(&mut Program<'c>, &Kernel<'c>)) -> Result<'c> {
+    let mut program = Program::of(root)?;
+    for kernel in structured_kernels(&program) {
+        rewrite(&mut program, &kernel);
+    }
+    Ok(())
+}
+
+fn structured_kernels<'c>(program: &Program<'c>) -> Vec<Kernel<'c>> {
+    kernels(program).into_iter().filter(|kernel| kernel.unstructured().is_none()).collect()
+}
+
+fn kernels<'c>(program: &Program<'c>) -> Vec<Kernel<'c>> {
+    let kernels = program.op.children().into_iter().filter_map(Op::cast);
+    kernels.filter_map(|op| Some(Kernel { op, facts: Facts::of(op)? })).collect()
+}
+
+fn remark(op: Op, message: impl Into<String>) {
+    op.error(message).emit(Severity::Remark);
+}
+
+/// An op that waits for threads which may not come, because they are on their way to the kernel's end.
+///
+/// Such a kernel counts on those threads ending, so they must be given nothing more to wait for.
+fn divergent_wait<'c>(program: &Program<'c>, within: Op<'c>) -> Option<Op<'c>> {
+    let waits = Vec::from_iter(
+        within.descendants().into_iter().filter(|op| op.is_convergent() || op.dialect() == "gpu"),
+    );
+    let uniformities = (!waits.is_empty()).then(|| Uniformities::new(program))?;
+    waits.into_iter().find(|op| {
+        uniformities.of_control(*op) > if is_barrier(*op) { Uniformity::Block } else { Uniformity::Warp }
+    })
+}
+
+fn is_loop(op: Op) -> bool {
+    op.is::<scf::ForOp>() || op.is::<scf::WhileOp>()
+}
+
+fn is_barrier(op: Op) -> bool {
+    use kernel::Any::*;
+    op.dialect() == "gpu"
+        || matches!(
+            kernel::Any::of(op),
+            Some(Barrier(_) | BarrierCount(_) | BarrierAll(_) | BarrierAny(_) | GridSync(_))
+        )
+}
+
+impl<'c> Kernel<'c> {
+    fn block(&self) -> Block<'c> {
+        edit::body(self.op.body())
+    }
+
+    fn integers(&self) -> Integers<'_, 'c> {
+        Integers::of(self.op, &self.facts)
+    }
+
+    /// The first op whose control flow the passes cannot follow.
+    fn unstructured(&self) -> Option<Op<'c>> {
+        let is_structured = |op: &Op| op.is::<scf::IfOp>() || is_loop(*op);
+        self.descendants().into_iter().find(|op| {
+            op.successors().next().is_some() || op.regions().next().is_some() && !is_structured(op)
+        })
+    }
+}
+
+impl<'c> Deref for Kernel<'c> {
+    type Target = Op<'c>;
+
+    fn deref(&self) -> &Op<'c> {
+        &self.op
+    }
+}

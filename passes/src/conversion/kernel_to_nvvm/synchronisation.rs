@@ -23,9 +23,16 @@ pub fn lower_unaligned_barriers(program: &Program) {
         Some(Any::BarrierAny(_)) => Some("llvm.nvvm.barrier.cta.red.or.all"),
         _ => op.is::<gpu::BarrierOp>().then_some("llvm.nvvm.barrier.cta.sync.all"),
     };
-    let is_first_block = |op: &Op| op.parent().and_then(Op::cast::<Function>).filter(|function| function.is_kernel()).and_then(Function::entry) == Some(op.block());
+    let is_first_block = |op: &Op| {
+        op.parent()
+            .and_then(Op::cast::<Function>)
+            .filter(|function| function.is_kernel())
+            .and_then(Function::entry)
+            == Some(op.block())
+    };
     let ops = program.op.descendants().into_iter();
-    let mut barriers = Vec::from_iter(ops.filter_map(|op| Some((op, intrinsic(op)?))).filter(|(op, _)| !is_first_block(op)));
+    let mut barriers =
+        Vec::from_iter(ops.filter_map(|op| Some((op, intrinsic(op)?))).filter(|(op, _)| !is_first_block(op)));
     if barriers.is_empty() {
         return;
     }
@@ -34,7 +41,8 @@ pub fn lower_unaligned_barriers(program: &Program) {
     for (op, name) in barriers {
         let b = Builder::before(op);
         let operands = Vec::from_iter([b.i32(0)].into_iter().chain(op.operands()));
-        let call = llvm::CallIntrinsicOp::build(b, op.results().next().map(Value::ty), name, &operands, &[], &[]);
+        let call =
+            llvm::CallIntrinsicOp::build(b, op.results().next().map(Value::ty), name, &operands, &[], &[]);
         op.replace(&Vec::from_iter(call.results()));
     }
 }

@@ -91,7 +91,9 @@ fn add<F: Real>(menu: &mut Menu) {
     }
     for (name, ulps, reference) in BINARY {
         // An error of one ulp may take the largest number to infinity.
-        let reference = move |(a, b): (F, F)| Some(reference(a.wide(), b.wide())).filter(|exact| exact.abs() != f64::MAX).map(F::nearest);
+        let reference = move |(a, b): (F, F)| {
+            Some(reference(a.wide(), b.wide())).filter(|exact| exact.abs() != f64::MAX).map(F::nearest)
+        };
         inexact(menu, &F::name(name), F::ulps(ulps), reference);
     }
     tabulated::<F>(menu);

@@ -1,0 +1,306 @@
+//! What each op of a kernel does to memory, where, and whether two accesses can meet.
+
+use kopt_dialects::ir::{Layout, Op, TypeKind, Value};
+use kopt_dialects::ops::kernel::{self, Order};
+use kopt_dialects::ops::{arith, func, memref, vector};
+
+use super::arrays::{Arrays, Origin};
+use super::integers::{Form, Integers};
+use crate::facts::{ArrayFacts, Fact, Facts, Known};
+use crate::libdevice;
+use crate::program::Program;
+use crate::space::Space;
+use crate::variable::Variable;
+
+/// What an op does, leaving aside its regions.
+pub enum Effect<'c> {
+    /// Its results follow from its operands and the thread's position.
+    Pure,
+    Access(Access<'c>),
+    /// It must stay, but neither touches arrays nor orders accesses: a shuffle, or a `printf`.
+    Apart,
+    /// Other threads may see and change memory here, or the thread may end.
+    Orders,
+    /// It may do anything, to any array.
+    Opaque,
+}
+
+#[derive(Clone)]
+pub struct Access<'c> {
+    pub op: Op<'c>,
+    pub array: Value<'c>,
+    pub indices: Vec<Value<'c>>,
+    pub kind: Kind,
+    /// The elements that it covers.
+    pub count: i64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Load,
+    Store,
+    /// A relaxed update whose result is unused, through which no thread learns anything.
+    Update,
+}
+
+/// The allocation behind an array.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Root<'c> {
+    Parameter(usize),
+    Variable(memref::GlobalOp<'c>),
+    Local(Value<'c>),
+    DynamicShared,
+    Unknown,
+}
+
+/// An element, as far as forms can say. Two places that differ only in `offset`'s constant are that far apart.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Place<'c> {
+    pub array: Value<'c>,
+    /// The indices of the dimensions whose strides are not static.
+    pub rows: Vec<Form>,
+    /// The elements that the other dimensions add.
+    pub offset: Form,
+}
+
+pub fn effect(op: Op) -> Effect {
+    use {kernel::Any as K, memref::Any as M, vector::Any as V};
+    let access = |array, indices, kind, value: Value| {
+        let is_element = Value::ty(array).as_memref().is_some_and(|ty| ty.element == value.ty());
+        let count = match value.ty().kind() {
+            TypeKind::Vector(shape, _) if !is_element => shape.iter().product(),
+            _ => 1,
+        };
+        Effect::Access(Access { op, array, indices, kind, count })
+    };
+    match op.dialect() {
+        "arith" | "math" | "complex" | "index" | "scf" => Effect::Pure,
+        "kernel" => match K::of(op) {
+            Some(K::Atomic(op)) if op.order() == Order::Relaxed && !op.result().is_used() => {
+                access(op.array(), op.indices(), Kind::Update, op.value())
+            }
+            Some(
+                K::Shuffle(_)
+                | K::Vote(_)
+                | K::Ballot(_)
+                | K::MatchAny(_)
+                | K::MatchAll(_)
+                | K::WarpReduce(_),
+            )
+            | Some(K::ActiveMask(_) | K::Printf(_) | K::LocalArray(_)) => Effect::Apart,
+            Some(K::DynamicShared(_)) => Effect::Pure,
+            Some(K::Atomic(_) | K::AtomicCas(_) | K::AtomicLoad(_) | K::AtomicStore(_)) => Effect::Opaque,
+            _ if op.is_memory_effect_free() => Effect::Pure,
+            _ => Effect::Orders,
+        },
+        "memref" | "vector" | "ub" => match (M::of(op), V::of(op)) {
+            (Some(M::Load(op)), _) => access(op.memref(), op.indices(), Kind::Load, op.result()),
+            (Some(M::Store(op)), _) => access(op.memref(), op.indices(), Kind::Store, op.value()),
+            (_, Some(V::Load(op))) => access(op.base(), op.indices(), Kind::Load, op.result()),
+            (_, Some(V::Store(op))) => access(op.base(), op.indices(), Kind::Store, op.value_to_store()),
+            (Some(M::Alloca(_)), _) => Effect::Apart,
+            _ if op.is_memory_effect_free() => Effect::Pure,
+            _ => Effect::Opaque,
+        },
+        _ => {
+            let signature = op.cast::<func::CallOp>().and_then(|call| libdevice::signature(call.callee()));
+            let is_pure = signature.is_some() && !op.operands().any(|operand| operand.ty().is_pointer());
+            if is_pure { Effect::Pure } else { Effect::Opaque }
+        }
+    }
+}
+
+pub fn is_local_array(op: Op) -> bool {
+    op.is::<kernel::LocalArrayOp>() || op.is::<memref::AllocaOp>()
+}
+
+/// Whether an op is a function of its operands, and has no regions.
+pub fn is_pure(op: Op) -> bool {
+    op.dialect() != "scf" && op.results().next().is_some() && matches!(effect(op), Effect::Pure)
+}
+
+/// Whether it is also harmless to run where the source does not. Only a division can fault.
+pub fn is_speculatable(op: Op) -> bool {
+    use arith::Any::*;
+    match arith::Any::of(op) {
+        Some(DivSI(_) | DivUI(_) | RemSI(_) | RemUI(_) | FloorDivSI(_) | CeilDivSI(_) | CeilDivUI(_)) => {
+            op.operand(1).as_constant().is_some_and(|divisor| divisor > 0)
+        }
+        // The simulator checks a view where it is made.
+        _ => {
+            is_pure(op)
+                && op.dialect() != "index"
+                && !(op.result().ty().is_memref() && op.operand_count() > 0)
+        }
+    }
+}
+
+impl<'c> Access<'c> {
+    pub fn of(op: Op<'c>) -> Option<Self> {
+        if let Effect::Access(access) = effect(op) { Some(access) } else { None }
+    }
+
+    pub fn writes(&self) -> bool {
+        self.kind != Kind::Load
+    }
+
+    /// The value that is loaded, stored or combined.
+    pub fn value(&self) -> Value<'c> {
+        if self.writes() { self.op.operand(0) } else { self.op.result() }
+    }
+
+    pub fn element_bytes(&self) -> i64 {
+        self.array.ty().as_memref().expect("it is an array").element.size_in_memory() as i64
+    }
+
+    /// Makes the op use another element.
+    pub fn redirect(&self, array: Value<'c>, indices: &[Value<'c>]) {
+        let stored = self.writes().then(|| self.value());
+        self.op
+            .set_operands(&Vec::from_iter(stored.into_iter().chain([array]).chain(indices.iter().copied())));
+    }
+
+    pub fn place(&self, integers: &Integers<'_, 'c>) -> Place<'c> {
+        let mut place = Place { array: self.array, rows: Vec::new(), offset: Form::default() };
+        for (index, stride) in self.indices.iter().zip(static_strides(self.array)) {
+            match stride {
+                Some(stride) => place.offset = &place.offset + &(integers.form(*index) * stride),
+                None => place.rows.push(integers.form(*index).clone()),
+            }
+        }
+        place
+    }
+}
+
+impl Place<'_> {
+    /// The place from which this one is a constant distance.
+    pub fn origin(&self) -> Self {
+        Self { offset: self.offset.with_constant(0), ..self.clone() }
+    }
+
+    /// Whether `count` elements from here share none with `other_count` from there.
+    pub fn is_apart(&self, count: i64, other: &Self, other_count: i64) -> bool {
+        let distance = other.offset.constant.wrapping_sub(self.offset.constant);
+        (self.array, &self.rows, &self.offset.terms) == (other.array, &other.rows, &other.offset.terms)
+            && (distance >= count || distance <= -other_count)
+    }
+}
+
+/// The strides that an array's type fixes.
+pub fn static_strides(array: Value) -> Vec<Option<i64>> {
+    let ty = array.ty().as_memref().expect("it is an array");
+    match ty.layout {
+        Layout::Strided { strides, .. } => strides,
+        _ => (0..ty.shape.len())
+            .map(|axis| ty.shape[axis + 1..].iter().try_fold(1i64, |all, size| all.checked_mul((*size)?)))
+            .collect(),
+    }
+}
+
+/// The arrays of one kernel.
+pub struct Memory<'a, 'c> {
+    program: &'a Program<'c>,
+    facts: &'a Facts,
+    parameters: Vec<Value<'c>>,
+    written: Vec<bool>,
+}
+
+impl<'a, 'c> Memory<'a, 'c> {
+    pub fn new(program: &'a Program<'c>, kernel: kernel::FuncOp<'c>, facts: &'a Facts) -> Self {
+        let (arrays, parameters) =
+            (Arrays::new(program), kernel.body().entry().expect("a kernel has a body").arguments());
+        let written = parameters
+            .iter()
+            .map(|parameter| arrays.effects(Origin::Parameter(*parameter)).may_write())
+            .collect();
+        Self { program, facts, parameters, written }
+    }
+
+    pub fn root(&self, mut array: Value<'c>) -> Root<'c> {
+        while let Some(op) = array.defining_op() {
+            match (memref::Any::of(op), kernel::Any::of(op)) {
+                (Some(memref::Any::GetGlobal(op)), _) => {
+                    return self.program.lookup(op.name()).map_or(Root::Unknown, Root::Variable);
+                }
+                (Some(memref::Any::Alloca(_)), _) | (_, Some(kernel::Any::LocalArray(_))) => {
+                    return Root::Local(array);
+                }
+                (_, Some(kernel::Any::DynamicShared(_))) => return Root::DynamicShared,
+                // A view that `reinterpret_cast` makes may reach past what the driver has measured.
+                (Some(view), _)
+                    if !matches!(view, memref::Any::ReinterpretCast(_))
+                        && op.operands().any(|_| true)
+                        && op.operand(0).ty().is_memref() =>
+                {
+                    array = op.operand(0);
+                }
+                _ => return Root::Unknown,
+            }
+        }
+        self.parameters
+            .iter()
+            .position(|parameter| *parameter == array)
+            .map_or(Root::Unknown, Root::Parameter)
+    }
+
+    /// Whether the two can share a byte, given that one of them is written.
+    pub fn may_overlap(&self, a: Root<'c>, b: Root<'c>) -> bool {
+        let is_open = |root| match root {
+            Root::Parameter(_) => !self.is_exclusive(root),
+            Root::Variable(global) => !global.constant() && !self.is_shared(root),
+            _ => false,
+        };
+        let are_variables = matches!((a, b), (Root::Variable(_), Root::Variable(_)));
+        a == b || a == Root::Unknown || b == Root::Unknown || is_open(a) && is_open(b) && !are_variables
+    }
+
+    pub fn is_exclusive(&self, root: Root<'c>) -> bool {
+        self.facts_of(root).is_some_and(|facts| facts.exclusive)
+    }
+
+    /// Whether nothing changes the memory while the kernel runs.
+    pub fn is_read_only(&self, root: Root<'c>) -> bool {
+        match root {
+            Root::Parameter(position) => self.is_exclusive(root) && !self.written[position],
+            Root::Variable(global) => global.constant(),
+            _ => false,
+        }
+    }
+
+    pub fn is_shared(&self, root: Root<'c>) -> bool {
+        match root {
+            Root::Variable(global) => Origin::Variable(global).space() == Some(Space::Shared),
+            _ => root == Root::DynamicShared,
+        }
+    }
+
+    /// The bytes that the address of a place is a multiple of, if it is in a whole parameter or variable.
+    pub fn alignment(&self, integers: &Integers<'_, 'c>, place: &Place<'c>) -> Option<i64> {
+        let (root, ty) = (self.root(place.array), place.array.ty().as_memref()?);
+        let (base, strides) = match root {
+            Root::Parameter(position) if self.parameters[position] == place.array => {
+                self.facts_of(root).map(|facts| (facts.alignment.into(), &facts.strides[..]))?
+            }
+            Root::Variable(global) if place.array.defined_by::<memref::GetGlobalOp>().is_some() => {
+                (Variable::of(global).ok()?.alignment as i64, &[][..])
+            }
+            _ => return None,
+        };
+        let size = |axis| integers.size(place.array, axis).map_or(1, |known| known.multiple.min(16));
+        let stride = |axis: usize| match ty.layout {
+            Layout::Identity => (axis + 1..ty.rank()).fold(1, |all, inner| (all * size(inner)).min(16)),
+            _ => strides.get(axis).map_or(1, |known| known.multiple.min(16)),
+        };
+        let dynamic =
+            static_strides(place.array).into_iter().enumerate().filter(|(_, stride)| stride.is_none());
+        let rows =
+            dynamic.zip(&place.rows).map(|((axis, _), row)| integers.known_of(row).multiple * stride(axis));
+        let elements = rows.fold(integers.known_of(&place.offset).multiple, i64::min);
+        Some(Known::exactly(base).multiple.min(elements * ty.element.size_in_memory() as i64))
+    }
+
+    fn facts_of(&self, root: Root<'c>) -> Option<&'a ArrayFacts> {
+        let Root::Parameter(position) = root else { return None };
+        if let Fact::Array(facts) = &self.facts.parameters[position] { Some(facts) } else { None }
+    }
+}

@@ -1,0 +1,170 @@
+//! Which values differ between the *copies* of some structured code: the threads, blocks or turns that are merged.
+//!
+//! Copies are laid out along a few dimensions, and a value may differ along any of them. A load differs only if its
+//! indices do, because a cell that one copy wrote while another read it would be a race.
+
+use std::ops::BitOr;
+
+use kopt_dialects::ir::{Op, Value};
+use kopt_dialects::ops::arith::{self, CmpIPredicate};
+use kopt_dialects::ops::scf;
+use rustc_hash::FxHashMap;
+
+use super::accesses::{Access, Kind, is_local_array};
+use super::integers::counter;
+
+/// How a value differs between copies.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Spread {
+    /// A bit for each dimension that it differs along.
+    dimensions: u8,
+    /// It may jump about from one copy to the next, as data and remainders do and a bounds test does not.
+    pub is_erratic: bool,
+}
+
+pub struct Variance<'c>(FxHashMap<Value<'c>, Spread>);
+
+impl Spread {
+    const ALL: Self = Self { dimensions: u8::MAX, is_erratic: true };
+
+    pub fn along(dimension: usize) -> Self {
+        Self { dimensions: 1 << dimension, is_erratic: false }
+    }
+
+    pub fn varies(self) -> bool {
+        self.dimensions != 0
+    }
+
+    pub fn varies_along(self, dimension: usize) -> bool {
+        self.dimensions >> dimension & 1 == 1
+    }
+}
+
+impl BitOr for Spread {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self {
+            dimensions: self.dimensions | other.dimensions,
+            is_erratic: self.is_erratic || other.is_erratic,
+        }
+    }
+}
+
+impl<'c> Variance<'c> {
+    /// Follows the `seeds` through the ops in `scope`.
+    ///
+    /// Each copy has its own instance of the `private` arrays. Such an array differs as what is stored in it does.
+    pub fn new(
+        scope: Op<'c>,
+        seeds: impl IntoIterator<Item = (Value<'c>, Spread)>,
+        private: &[Value<'c>],
+    ) -> Self {
+        let mut variance = Self(FxHashMap::default());
+        seeds.into_iter().for_each(|(value, spread)| _ = variance.widen(value, spread));
+        let ops = scope.descendants();
+        while ops.iter().fold(false, |has_grown, op| variance.visit(*op, private) | has_grown) {}
+        variance
+    }
+
+    pub fn of(&self, value: Value<'c>) -> Spread {
+        self.0.get(&value).copied().unwrap_or_default()
+    }
+
+    /// Which copies need their own instance of an op without regions.
+    pub fn of_op(&self, op: Op<'c>) -> Spread {
+        let counts = Access::of(op).is_some_and(|access| access.kind == Kind::Update);
+        if counts || is_local_array(op) { Spread::ALL } else { self.of_all(op.operands()) }
+    }
+
+    /// How the way that copies take through a branch or a loop differs.
+    pub fn of_control(&self, op: Op<'c>) -> Spread {
+        match scf::Any::of(op) {
+            Some(scf::Any::If(op)) => self.of(op.condition()),
+            Some(scf::Any::For(op)) => self.of_all([op.lower_bound(), op.upper_bound(), op.step()]),
+            Some(scf::Any::While(op)) => {
+                self.of_all(op.before().entry().and_then(|block| Some(block.terminator()?.operand(0))))
+            }
+            _ => Spread::default(),
+        }
+    }
+
+    /// How the way that copies take to an op differs.
+    pub fn of_path(&self, op: Op<'c>) -> Spread {
+        op.ancestors().map(|outer| self.of_control(outer)).fold(Spread::default(), Spread::bitor)
+    }
+
+    fn of_all(&self, values: impl IntoIterator<Item = Value<'c>>) -> Spread {
+        values.into_iter().map(|value| self.of(value)).fold(Spread::default(), Spread::bitor)
+    }
+
+    /// Returns whether anything has grown.
+    fn visit(&mut self, op: Op<'c>, private: &[Value<'c>]) -> bool {
+        let mut flows = Vec::new();
+        if op.regions().next().is_some() {
+            let parts = self.of_control(op).varies();
+            flows.extend(carriers(op).into_iter().flat_map(|(sources, targets)| {
+                let spread = self.of_all(sources.into_iter().chain(targets.iter().copied()));
+                targets.into_iter().map(move |target| (target, spread))
+            }));
+            flows.extend(op.results().filter(|_| parts).map(|result| (result, Spread::ALL)));
+            flows.extend(op.cast().map(|op| (counter(op), self.of_control(*op))));
+        } else {
+            let mut spread = self.of_op(op);
+            spread.is_erratic |= spread.varies() && !is_steady(op);
+            flows.extend(op.results().map(|result| (result, spread)));
+            if let Some(access) =
+                Access::of(op).filter(|access| access.writes() && private.contains(&access.array))
+            {
+                // Copies that part ways run one after another, and would see each other's stores.
+                flows.push((access.array, if self.of_path(op).varies() { Spread::ALL } else { spread }));
+            }
+        }
+        flows.into_iter().fold(false, |has_grown, (value, spread)| self.widen(value, spread) | has_grown)
+    }
+
+    fn widen(&mut self, value: Value<'c>, spread: Spread) -> bool {
+        let known = self.0.entry(value).or_default();
+        let before = std::mem::replace(known, *known | spread);
+        before != *known
+    }
+}
+
+/// The values that a branch or a loop passes on: those that flow in, with the arguments and results that they become.
+fn carriers(op: Op) -> Vec<(Vec<Value>, Vec<Value>)> {
+    let blocks = Vec::from_iter(op.regions().filter_map(|region| region.entry()));
+    let yielded =
+        |block: usize, position: usize| blocks[block].terminator().expect("it is complete").operand(position);
+    let results = op.results().enumerate();
+    match scf::Any::of(op) {
+        Some(scf::Any::If(_)) => {
+            results.map(|(i, result)| (vec![yielded(0, i), yielded(1, i)], vec![result])).collect()
+        }
+        Some(scf::Any::For(op)) => {
+            let (initial, arguments) = (op.init_args(), blocks[0].arguments());
+            results
+                .map(|(i, result)| (vec![initial[i], yielded(0, i)], vec![arguments[i + 1], result]))
+                .collect()
+        }
+        _ => {
+            let (before, after) = (blocks[0].arguments(), blocks[1].arguments());
+            let into = before
+                .into_iter()
+                .enumerate()
+                .map(|(i, argument)| (vec![op.operand(i), yielded(1, i)], vec![argument]));
+            into.chain(results.map(|(i, result)| (vec![yielded(0, i + 1)], vec![after[i], result]))).collect()
+        }
+    }
+}
+
+/// Whether the result changes seldom or evenly while the operands rise.
+fn is_steady(op: Op) -> bool {
+    use arith::Any::*;
+    match arith::Any::of(op) {
+        Some(AddI(_) | SubI(_) | MulI(_) | DivSI(_) | DivUI(_) | FloorDivSI(_) | MinSI(_) | MaxSI(_)) => true,
+        Some(ExtSI(_) | ExtUI(_) | TruncI(_) | IndexCast(_) | IndexCastUI(_) | Select(_)) => true,
+        Some(AndI(_) | OrI(_) | XOrI(_)) => op.result().ty().bits() == Some(1),
+        Some(CmpI(op)) => !matches!(op.predicate(), CmpIPredicate::Eq | CmpIPredicate::Ne),
+        _ => false,
+    }
+}

@@ -1,0 +1,135 @@
+//! Turns each `scf.while` that counts up to a fixed bound into an `scf.for`.
+//!
+//! It knows two shapes: the test in the first region and the body in the second, as a frontend writes a loop; and the
+//! body under an `scf.if` on the test, as lifting branches leaves one. The test must be pure, since it now runs once
+//! more after the loop to give the results, and the counter must be unable to wrap.
+
+use kopt_dialects::ir::{Block, Builder, Mapping, Op, Value};
+use kopt_dialects::ops::{arith, scf};
+use kopt_dialects::pass::Pass;
+
+use super::edit::{body, copy, for_loop, hoist, is_invariant, mapped, statements, terminator};
+use super::pass;
+use crate::analysis::accesses::is_pure;
+use crate::analysis::integers::{Form, Inequality, Integers, parts, signed_cast, width};
+use crate::facts::Known;
+
+pub static PASS: Pass =
+    pass!("kernel-count-loops", "Turn while loops that count into for loops", |_, kernel| {
+        // A rewrite copies the loop's body, of which the analysis then knows nothing. So each round goes one level deeper.
+        loop {
+            let integers = kernel.integers();
+            let mut counted =
+                Vec::from_iter(kernel.all().into_iter().filter_map(|op| Counted::of(&integers, op)));
+            counted.dedup_by(|inner, outer| outer.op.is_ancestor_of(*inner.op));
+            if counted.is_empty() {
+                return;
+            }
+            let bounds = Vec::from_iter(counted.iter().map(|counted| counted.bounds(&integers)));
+            let loops =
+                Vec::from_iter(counted.iter().zip(bounds).map(|(counted, bounds)| counted.rewrite(bounds)));
+            counted.iter().zip(loops).for_each(|(counted, results)| {
+                counted.op.results().zip(results).for_each(|(old, new)| old.replace_uses(new))
+            });
+            counted.iter().for_each(|counted| counted.op.erase());
+        }
+    });
+
+struct Counted<'c> {
+    op: scf::WhileOp<'c>,
+    /// The `scf.if` that holds the body, and whether that is its first arm.
+    guard: Option<(scf::IfOp<'c>, bool)>,
+    /// Which carried value is the counter.
+    position: usize,
+    test: Inequality<'c>,
+    step: Form,
+}
+
+impl<'c> Counted<'c> {
+    fn of(integers: &Integers<'_, 'c>, op: scf::WhileOp<'c>) -> Option<Self> {
+        let (before, after) = (body(op.before()), body(op.after()));
+        let end = terminator(before).cast::<scf::ConditionOp>()?;
+        let (condition, goes_on) = match parts(end.condition(), true).as_deref() {
+            Some(&[negated]) => negated,
+            _ => (end.condition(), true),
+        };
+        let guard =
+            before.ops().filter_map(Op::cast::<scf::IfOp>).find(|guard| guard.condition() == condition);
+        let is_idle = |arm: Option<Block>| arm.is_none_or(|arm| statements(arm).into_iter().all(is_pure));
+        (statements(before)
+            .into_iter()
+            .all(|inner| is_pure(inner) || Some(inner) == guard.map(|guard| *guard))
+            && guard.is_none_or(|guard| is_idle(guard.region(usize::from(goes_on)).entry())))
+        .then_some(())?;
+
+        let test = Inequality::of(condition.defined_by::<arith::CmpIOp>()?, goes_on)?;
+        let atom = integers.form(test.lower).as_atom()?;
+        let position = before.arguments().iter().position(|argument| *argument == integers.value(atom))?;
+        let (counter, bits) = (before.arguments()[position], width(before.arguments()[position].ty())?);
+
+        // Follows the next value of the counter back to where it is computed.
+        let from_before = |value: Value<'c>| {
+            after.arguments().iter().position(|argument| *argument == value).map(|index| end.args()[index])
+        };
+        let from_guard = |value: Value<'c>| {
+            let index = guard?.results().position(|result| result == value)?;
+            Some(terminator(body(guard?.region(usize::from(!goes_on)))).operand(index))
+        };
+        let next = terminator(after).operand(position);
+        let next = from_before(next).map_or(next, |passed| from_guard(passed).unwrap_or(passed));
+        let names = after
+            .arguments()
+            .into_iter()
+            .filter(|argument| from_before(*argument) == Some(counter))
+            .chain([counter]);
+        let is_fixed = |step: &Form| step.atoms().all(|atom| is_invariant(integers.value(atom), *op));
+        let step = names.map(|name| integers.form(next) - integers.form(name)).find(is_fixed)?;
+
+        let (first, bound, stride) =
+            (integers.known(op.inits()[position]), integers.known(test.upper), integers.known_of(&step));
+        let last =
+            Known::spanning(bound.ends().0, bound.ends().1 + i128::from(test.slack) + stride.ends().1)?;
+        let is_ordered = test.is_signed || first.is_natural() && bound.is_natural();
+        (is_ordered
+            && stride.min > 0
+            && last.is_within(Known::of_width(bits))
+            && is_invariant(test.upper, *op))
+        .then_some(Self { op, guard: guard.map(|guard| (guard, goes_on)), position, test, step })
+    }
+
+    fn bounds(&self, integers: &Integers<'_, 'c>) -> [Value<'c>; 3] {
+        let (b, first) = (Builder::before(*self.op), self.op.inits()[self.position]);
+        self.step.atoms().for_each(|atom| _ = hoist(integers.value(atom), *self.op));
+        let bound = signed_cast(b, hoist(self.test.upper, *self.op), first.ty());
+        let end = arith::addi(b, bound, b.constant(first.ty(), self.test.slack + 1));
+        [first, end, signed_cast(b, integers.build(b, &self.step), first.ty())]
+    }
+
+    /// Builds the new loop, and returns the results of the old one.
+    fn rewrite(&self, bounds: [Value<'c>; 3]) -> Vec<Value<'c>> {
+        let b = Builder::before(*self.op);
+        let new = for_loop(b, bounds, &self.op.inits(), |b, counter, carried| {
+            let mut state = carried.to_vec();
+            state[self.position] = counter;
+            copy(b, body(self.op.after()), &self.first_region(b, &state, true), &mut Mapping::default())
+        });
+        self.first_region(b, &Vec::from_iter(new.results()), false)
+    }
+
+    /// Copies the first region for a turn that goes on, or for the last, and returns what it passes.
+    fn first_region(&self, b: Builder<'c>, state: &[Value<'c>], goes_on: bool) -> Vec<Value<'c>> {
+        let block = body(self.op.before());
+        let mut mapping = Mapping::from_iter(block.arguments().into_iter().zip(state.iter().copied()));
+        for op in statements(block) {
+            match self.guard.filter(|(guard, _)| **guard == op) {
+                Some((_, is_first)) => {
+                    let arm = op.region(usize::from(is_first != goes_on)).entry();
+                    let results = arm.map(|arm| copy(b, arm, &[], &mut mapping)).unwrap_or_default();
+                    mapping.extend(op.results().zip(results));
+                }
+                None => drop(b.clone_op(op, &mut mapping)),
+            }
+        }
+        terminator(block).operands().skip(1).map(|value| mapped(&mapping, value)).collect()
+    }
+}

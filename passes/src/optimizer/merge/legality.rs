@@ -1,0 +1,182 @@
+//! Which merges keep a race-free kernel's results.
+//!
+//! Threads that share no block-wide state and never wait may run in any order, on any hardware thread. So may whole
+//! blocks, if each keeps its own shared arrays and its threads still meet. What is not known to fit that picture stops
+//! all merging: an op that might wait for another block, observe the schedule, or end a thread.
+
+use kopt_dialects::ir::{Op, Value};
+use kopt_dialects::ops::kernel::{self, Axis};
+use kopt_dialects::ops::scf;
+
+use super::{Dimension, Unit};
+use crate::analysis::accesses::{Access, Effect, Memory, Root, effect, is_local_array};
+use crate::analysis::integers::{Form, Integers, counter};
+use crate::analysis::variance::Variance;
+use crate::optimizer::atomics::Target;
+use crate::optimizer::edit::{captures, is_defined_in};
+use crate::optimizer::shared::{SharedArray, free_shared_bytes};
+use crate::optimizer::{Kernel, divergent_wait, is_loop};
+use crate::program::Program;
+
+/// Why not, and where to say so.
+pub type Refusal<'c> = (Op<'c>, &'static str);
+
+/// What may be merged in a kernel whose blocks may be.
+pub struct Freedom<'c> {
+    /// Whether adjacent threads may be too: nothing ties a thread to its block or its warp.
+    pub threads: bool,
+    /// A grid-stride loop whose turns may move between threads.
+    pub turns: Option<scf::ForOp<'c>>,
+    pub shared: Vec<SharedArray<'c>>,
+    /// The shared memory that their replicas may take.
+    pub spare_bytes: u64,
+}
+
+impl<'c> Freedom<'c> {
+    pub fn of(
+        program: &Program<'c>,
+        kernel: &Kernel<'c>,
+        integers: &Integers<'_, 'c>,
+        memory: &Memory<'_, 'c>,
+    ) -> Result<Self, Refusal<'c>> {
+        let ties = kernel.descendants().into_iter().map(is_tied).collect::<Result<Vec<_>, _>>()?;
+        if let Some(wait) = divergent_wait(program, **kernel) {
+            return Err((wait, "the threads that this waits for may not all come here"));
+        }
+        let shared = SharedArray::all(program, kernel).into_iter().collect::<Result<Vec<_>, _>>();
+        let shared =
+            shared.map_err(|global| (*global, "this shared array is not used by plain accesses alone"))?;
+        let threads = shared.is_empty() && !ties.contains(&true);
+        let mut freedom =
+            Self { threads, turns: None, shared, spare_bytes: free_shared_bytes(program, kernel) };
+        if threads {
+            let variance =
+                freedom.variance(kernel, &[Dimension { unit: Unit::Threads, axis: Axis::X, factor: 2 }]);
+            let is_free = |op: &scf::ForOp<'c>| {
+                is_grid_stride(kernel, integers, *op)
+                    && is_anonymous(&variance, *op)
+                    && has_independent_turns(kernel, integers, memory, *op)
+            };
+            freedom.turns = kernel.all().into_iter().find(is_free);
+        }
+        Ok(freedom)
+    }
+}
+
+/// Whether an op ties a thread to its place in the block. It is an error if the op stops all merging.
+fn is_tied(op: Op) -> Result<bool, Refusal> {
+    use kernel::Any::*;
+    match (kernel::Any::of(op), effect(op)) {
+        (
+            Some(
+                LaneId(_) | LaneMask(_) | SyncWarp(_) | Barrier(_) | BarrierCount(_) | BarrierAll(_)
+                | BarrierAny(_),
+            ),
+            _,
+        ) => Ok(true),
+        (Some(Shuffle(_) | Vote(_) | Ballot(_) | MatchAny(_) | MatchAll(_) | WarpReduce(_)), _) => Ok(true),
+        (Some(DynamicShared(_)), _) => Err((op, "dynamic shared memory cannot be replicated")),
+        (Some(Assert(_)), _) => Err((op, "this may end a thread")),
+        (Some(Atomic(_) | AtomicCas(_) | AtomicLoad(_) | AtomicStore(_)), Effect::Opaque) => {
+            Err((op, "threads may wait for each other through this atomic op"))
+        }
+        (_, Effect::Pure | Effect::Access(_)) => Ok(false),
+        _ if is_local_array(op) => Ok(false),
+        _ => Err((op, "this op may depend on how threads are scheduled")),
+    }
+}
+
+/// Splits a form into a multiple of the global id along `axis`, and a rest without ids of that axis.
+pub fn split_global_id<'c>(
+    kernel: &Kernel<'c>,
+    integers: &Integers<'_, 'c>,
+    form: &Form,
+    axis: Axis,
+) -> Option<(i64, Form)> {
+    let (mut rest, mut thread, mut block) = (Form::number(form.constant), 0, 0);
+    for &(atom, coefficient) in &form.terms {
+        match integers.value(atom).defining_op().and_then(kernel::Any::of) {
+            Some(kernel::Any::ThreadId(op)) if op.axis() == axis => thread = coefficient,
+            Some(kernel::Any::BlockId(op)) if op.axis() == axis => block = coefficient,
+            _ => rest.terms.push((atom, coefficient)),
+        }
+    }
+    match kernel.facts.block[axis as usize] {
+        1 => Some((block, rest)),
+        size => (thread.checked_mul(size.into()) == Some(block)).then_some((thread, rest)),
+    }
+}
+
+/// Whether the threads along x, between them, run each turn from 0 up to the bound once.
+fn is_grid_stride<'c>(kernel: &Kernel<'c>, integers: &Integers<'_, 'c>, op: scf::ForOp<'c>) -> bool {
+    if !integers.is_counted(op) || integers.known(op.upper_bound()).max > 1 << 62 {
+        return false;
+    }
+    let (step, size) = (integers.form(op.step()), i64::from(kernel.facts.block[0]));
+    let is_grid_size = match step.terms[..] {
+        [] => kernel.facts.grid[0].exact().and_then(|blocks| blocks.checked_mul(size)) == Some(step.constant),
+        [(atom, factor)] => {
+            let blocks = integers.value(atom).defined_by::<kernel::GridDimOp>();
+            blocks.is_some_and(|op| op.axis() == Axis::X) && factor == size && step.constant == 0
+        }
+        _ => false,
+    };
+    is_grid_size
+        && split_global_id(kernel, integers, integers.form(op.lower_bound()), Axis::X)
+            == Some((1, Form::default()))
+}
+
+/// Whether a turn does the same on any thread: it carries nothing, and knows its thread only through the counter.
+fn is_anonymous<'c>(variance: &Variance<'c>, op: scf::ForOp<'c>) -> bool {
+    let is_common = |value: Value<'c>| !variance.of(value).varies();
+    op.init_args().is_empty()
+        && !variance.of_path(*op).varies()
+        && !op.ancestors().any(is_loop)
+        && is_common(op.upper_bound())
+        && captures(*op).into_iter().all(is_common)
+        && !op
+            .descendants()
+            .into_iter()
+            .any(|inner| inner.is::<kernel::ThreadIdOp>() || inner.is::<kernel::BlockIdOp>())
+}
+
+/// Whether no turn conflicts with another, or with the code around the loop.
+///
+/// The lack of races does not show that, because the turns of one thread used to run in order.
+fn has_independent_turns<'c>(
+    kernel: &Kernel<'c>,
+    integers: &Integers<'_, 'c>,
+    memory: &Memory<'_, 'c>,
+    op: scf::ForOp<'c>,
+) -> bool {
+    let accesses = Vec::from_iter(kernel.descendants().into_iter().filter_map(Access::of));
+    let commuting = Vec::from_iter(
+        Target::all(memory, kernel)
+            .into_iter()
+            .flatten()
+            .flat_map(|target| target.updates)
+            .map(|update| update.op),
+    );
+    let Some(turn) = integers.form(counter(op)).as_atom() else { return false };
+    // Two turns differ in this index. Its other atoms are fixed, so it cannot wrap round to the same number either.
+    let is_own = |index: &Value<'c>| {
+        let form = integers.form(*index);
+        integers.interval(form).is_some()
+            && form.coefficient(turn) != 0
+            && form.atoms().all(|atom| atom == turn || !is_defined_in(integers.value(atom), *op))
+    };
+    let is_safe = |access: &Access<'c>| {
+        let root = memory.root(access.array);
+        let is_same_cell = |other: &Access<'c>| {
+            (other.array, &other.indices, other.count) == (access.array, &access.indices, 1)
+        };
+        let mut rivals = accesses.iter().filter(|other| {
+            (access.writes() || other.writes()) && memory.may_overlap(root, memory.root(other.array))
+        });
+        let owns_cell = matches!(root, Root::Parameter(_))
+            && access.array.defining_op().is_none()
+            && access.indices.iter().any(is_own);
+        commuting.contains(&access.op) || rivals.all(|other| owns_cell && is_same_cell(other))
+    };
+    accesses.iter().filter(|access| op.is_ancestor_of(access.op)).all(is_safe)
+}

@@ -1,0 +1,148 @@
+//! Makes one thread do the work of several. This is unroll-and-jam over the loop that a grid implies.
+//!
+//! It takes two passes. `kernel-merge` asks what is [legal](legality), lets the [cost model](cost) pick a plan, and
+//! [writes the plan down](mapping) as loops over *copies*, which run the merged threads one after another. That is
+//! already a right program. Those loops are marked as free to interleave, and [`kernel-jam`](jam) interleaves them.
+//! Later passes then find equal loads and adjacent accesses side by side.
+
+mod cost;
+mod jam;
+mod legality;
+mod mapping;
+
+use std::fmt;
+use std::str::FromStr;
+
+use kopt_dialects::Result;
+use kopt_dialects::ir::Op;
+use kopt_dialects::ops::kernel::{self, Axis};
+use kopt_dialects::ops::scf;
+use kopt_dialects::pass::{Pass, Run};
+
+pub use self::jam::PASS as JAM;
+use self::legality::Freedom;
+use super::{Kernel, remark, structured_kernels};
+use crate::analysis::accesses::Memory;
+use crate::analysis::variance::{Spread, Variance};
+use crate::program::Program;
+
+pub static PASS: Pass = Pass {
+    name: "kernel-merge",
+    summary: "Make one thread run several threads, blocks or grid-stride turns, in loops for kernel-jam",
+    options: &[Effort::OPTION],
+    run: merge_all,
+};
+
+/// On a loop from 0 to a constant whose turns may be interleaved in any way.
+const COPIES: &str = "kernel.copies";
+
+/// How much to merge.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    Off,
+    /// This share of what the cost model finds best.
+    Percent(i64),
+    /// Whatever is legal, however small the launch.
+    Eager,
+}
+
+enum Plan<'c> {
+    /// The grid shrinks. Copies along the last dimension are the nearest.
+    Launch(Vec<Dimension>),
+    /// The grid stays, and a turn of this grid-stride loop takes that many adjacent ones.
+    Turns(scf::ForOp<'c>, i64),
+}
+
+#[derive(Clone, Copy)]
+struct Dimension {
+    unit: Unit,
+    axis: Axis,
+    /// A power of two.
+    factor: i64,
+}
+
+/// What the copies along a dimension are.
+#[derive(Clone, Copy, PartialEq)]
+enum Unit {
+    /// Adjacent threads.
+    Threads,
+    /// The same thread of adjacent blocks.
+    Blocks,
+}
+
+fn merge_all<'c>(run: &Run<'c>) -> Result<'c> {
+    let (program, effort) = (Program::of(run.root)?, run.option("merge")?.unwrap_or(Effort::Percent(100)));
+    for kernel in structured_kernels(&program).iter().filter(|_| effort != Effort::Off) {
+        let (integers, memory) = (kernel.integers(), Memory::new(&program, kernel.op, &kernel.facts));
+        let decision = Freedom::of(&program, kernel, &integers, &memory).and_then(|freedom| {
+            let plan = cost::choose(kernel, &integers, &memory, &freedom, effort);
+            Ok((plan.map_err(|why| (**kernel, why))?, freedom))
+        });
+        match decision {
+            Ok((Plan::Turns(op, factor), _)) => {
+                remark(*op, format!("merged {factor} adjacent turns of this grid-stride loop into one"));
+                mapping::merge_turns(op, factor);
+            }
+            Ok((Plan::Launch(dimensions), freedom)) => {
+                let parts = Vec::from_iter(dimensions.iter().map(Dimension::to_string));
+                remark(**kernel, format!("merged {} into one", parts.join(" and ")));
+                mapping::merge_launch(
+                    kernel,
+                    &dimensions,
+                    &freedom.shared,
+                    &freedom.variance(kernel, &dimensions),
+                );
+            }
+            Err((op, why)) => remark(op, format!("threads are not merged: {why}")),
+        }
+    }
+    Ok(())
+}
+
+impl<'c> Freedom<'c> {
+    /// What would differ between the copies of the kernel as it stands.
+    fn variance(&self, kernel: &Kernel<'c>, dimensions: &[Dimension]) -> Variance<'c> {
+        let seeds = kernel.descendants().into_iter().flat_map(|op| {
+            let moved = dimensions.iter().enumerate().filter(move |(_, dimension)| dimension.changes(op));
+            moved.map(move |(position, _)| (op.result(), Spread::along(position)))
+        });
+        Variance::new(**kernel, seeds, &Vec::from_iter(self.shared.iter().map(|array| array.handle.result())))
+    }
+}
+
+impl Dimension {
+    /// Whether `op` is an id that differs between the copies.
+    fn changes(self, op: Op) -> bool {
+        match kernel::Any::of(op) {
+            Some(kernel::Any::BlockId(op)) => op.axis() == self.axis,
+            Some(kernel::Any::ThreadId(op)) => op.axis() == self.axis && self.unit == Unit::Threads,
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for Dimension {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let unit = if self.unit == Unit::Threads { "adjacent threads" } else { "blocks" };
+        write!(f, "{} {unit} along {}", self.factor, self.axis)
+    }
+}
+
+impl Effort {
+    pub const OPTION: (&str, &str) =
+        ("merge", "auto (default), off, eager, or a percentage of auto's factor");
+}
+
+impl FromStr for Effort {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        match (text, text.parse()) {
+            ("auto", _) => Ok(Self::Percent(100)),
+            ("off", _) => Ok(Self::Off),
+            ("eager", _) => Ok(Self::Eager),
+            (_, Ok(percent @ 1..=400)) => Ok(Self::Percent(percent)),
+            _ => Err("it must be auto, off, eager, or a number from 1 to 400"),
+        }
+    }
+}

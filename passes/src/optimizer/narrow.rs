@@ -1,0 +1,96 @@
+//! Does in 32 bits the 64-bit arithmetic whose operands and result are known to fit.
+//!
+//! A GPU has no 64-bit integer unit: such an addition is two instructions, a product several, and a division dozens.
+
+use kopt_dialects::ir::{Builder, Mapping, Op, Value};
+use kopt_dialects::ops::arith::{self, Any, CmpIPredicate};
+use kopt_dialects::ops::scf;
+use kopt_dialects::pass::Pass;
+
+use super::simplify::remove_dead_code;
+use super::{Kernel, pass};
+use crate::analysis::accesses::Access;
+use crate::analysis::integers::{Integers, counter, signed_cast, width};
+use crate::facts::Known;
+use crate::program::Program;
+
+pub static PASS: Pass =
+    pass!("kernel-narrow-indices", "Do index arithmetic in 32 bits where it fits", narrow);
+
+fn narrow<'c>(_: &mut Program<'c>, kernel: &Kernel<'c>) {
+    let integers = kernel.integers();
+    for op in Vec::from_iter(kernel.descendants().into_iter().filter(|op| fits(&integers, *op))) {
+        let b = Builder::before(op);
+        match op.cast::<scf::ForOp>() {
+            Some(op) => {
+                (0..3).for_each(|bound| op.set_operand(bound, truncated(b, op.operand(bound))));
+                shrink(Builder::at_start(counter(op).block(), b.location), counter(op));
+            }
+            None => {
+                let mut mapping =
+                    Mapping::from_iter(op.operands().map(|operand| (operand, truncated(b, operand))));
+                let copy = b.clone_op(op, &mut mapping);
+                op.replace(&[copy.result()]);
+                if !copy.is::<arith::CmpIOp>() {
+                    copy.promise_no_signed_wrap();
+                    shrink(Builder::after(copy), copy.result());
+                }
+            }
+        }
+    }
+    remove_dead_code(kernel.block());
+}
+
+fn fits<'c>(integers: &Integers<'_, 'c>, op: Op<'c>) -> bool {
+    let within =
+        |range, value: Value<'c>| width(value.ty()) == Some(64) && integers.known(value).is_within(range);
+    let (signed, natural) = (Known::of_width(32), Known::between(0, i32::MAX.into()));
+    let all = |range| op.operands().chain(op.results()).all(|value| within(range, value));
+    if let Some(op) = op.cast::<scf::ForOp>() {
+        let half = Known::of_width(31);
+        return integers.trips(op).is_some()
+            && within(signed, op.lower_bound())
+            && integers
+                .known(op.upper_bound())
+                .max
+                .checked_add(integers.known(op.step()).max)
+                .is_some_and(|end| end <= signed.max)
+            && within(signed, op.upper_bound())
+            && within(half, op.step());
+    }
+    match Any::of(op) {
+        // A constant that is added last becomes part of the address for nothing.
+        Some(Any::AddI(add))
+            if add.rhs().as_constant().is_some()
+                && op.result().uses().any(|operand| Access::of(operand.owner()).is_some()) =>
+        {
+            false
+        }
+        Some(Any::AddI(_) | Any::SubI(_) | Any::MulI(_) | Any::MinSI(_) | Any::MaxSI(_)) => all(signed),
+        Some(Any::DivUI(_) | Any::RemUI(_) | Any::AndI(_)) => all(natural),
+        Some(Any::CmpI(compare)) => {
+            use CmpIPredicate::*;
+            let range = if matches!(compare.predicate(), Ult | Ule | Ugt | Uge) { natural } else { signed };
+            op.operands().all(|operand| within(range, operand))
+        }
+        _ => false,
+    }
+}
+
+fn truncated<'c>(b: Builder<'c>, value: Value<'c>) -> Value<'c> {
+    let extension =
+        value.defining_op().filter(|op| op.is::<arith::IndexCastOp>() || op.is::<arith::ExtSIOp>());
+    match (value.as_constant(), extension.map(|op| op.operand(0))) {
+        (Some(number), _) => b.i32(number as i32),
+        (_, Some(source)) if source.ty() == b.int(32) => source,
+        _ => signed_cast(b, value, b.int(32)),
+    }
+}
+
+/// Makes a value an i32, and gives its users the extension.
+fn shrink<'c>(b: Builder<'c>, value: Value<'c>) {
+    let (ty, uses) = (value.ty(), Vec::from_iter(value.uses()));
+    value.set_type(b.int(32));
+    let extended = signed_cast(b, value, ty);
+    uses.into_iter().for_each(|operand| operand.owner().set_operand(operand.index(), extended));
+}

@@ -1,0 +1,84 @@
+//! The shared arrays of a kernel, for the passes that reshape them or add more.
+
+use indexmap::IndexMap;
+use kopt_dialects::ir::{MemRef, Op};
+use kopt_dialects::ops::{kernel, memref};
+
+use super::{Kernel, WIDEST_ACCESS};
+use crate::analysis::accesses::{Access, Memory, Root};
+use crate::program::Program;
+
+/// The shared memory that a kernel may declare.
+const STATIC_BYTES: u64 = 48 << 10;
+
+/// A shared array that one kernel uses, through one op and by scalar accesses alone.
+pub struct SharedArray<'c> {
+    pub global: memref::GlobalOp<'c>,
+    pub handle: memref::GetGlobalOp<'c>,
+    pub accesses: Vec<Access<'c>>,
+}
+
+impl<'c> SharedArray<'c> {
+    /// The kernel's shared arrays, each as an error if it is used in some other way too.
+    pub fn all(program: &Program<'c>, kernel: &Kernel<'c>) -> Vec<Result<Self, memref::GlobalOp<'c>>> {
+        let (memory, mut handles) =
+            (Memory::new(program, kernel.op, &kernel.facts), IndexMap::<_, Vec<_>>::new());
+        for op in program.op.all::<memref::GetGlobalOp>() {
+            if let root @ Root::Variable(global) = memory.root(op.result())
+                && memory.is_shared(root)
+            {
+                handles.entry(global).or_default().push(op);
+            }
+        }
+        // A function that was not inlined may be one that this kernel calls.
+        let is_elsewhere = |op: &memref::GetGlobalOp<'c>| {
+            op.enclosing().is_some_and(|other: kernel::FuncOp| other != kernel.op)
+        };
+        handles.retain(|_, handles| !handles.iter().all(is_elsewhere));
+        let array = |(global, handles): (_, Vec<memref::GetGlobalOp<'c>>)| {
+            let [handle] = handles[..] else { return Err(global) };
+            let plain =
+                |op: Op<'c>| Access::of(op).filter(|_| op.dialect() != "vector" && kernel.is_ancestor_of(op));
+            let accesses =
+                handle.result().uses().map(|operand| plain(operand.owner())).collect::<Option<_>>();
+            Ok(Self { global, handle, accesses: accesses.ok_or(global)? })
+        };
+        handles.into_iter().map(array).collect()
+    }
+
+    pub fn ty(&self) -> MemRef<'c> {
+        self.global.r#type().as_memref().expect("a variable is an array")
+    }
+
+    pub fn bytes(&self) -> u64 {
+        bytes(self.global)
+    }
+
+    pub fn set_type(&self, ty: &MemRef<'c>) {
+        self.global.set_type(ty.to_type());
+        self.handle.result().set_type(ty.to_type());
+    }
+
+    /// Aligns the array for the widest access.
+    pub fn align(&self) {
+        self.global.set_alignment(self.global.alignment().unwrap_or(1).max(WIDEST_ACCESS));
+    }
+}
+
+/// The bytes that a kernel may still declare, and be sure to launch. Dynamic shared memory may take any of them.
+pub fn free_shared_bytes<'c>(program: &Program<'c>, kernel: &Kernel<'c>) -> u64 {
+    if !program.op.all::<kernel::DynamicSharedOp>().is_empty() {
+        return 0;
+    }
+    let globals = SharedArray::all(program, kernel)
+        .into_iter()
+        .map(|array| array.map_or_else(|global| global, |array| array.global));
+    let with_gap = |global: memref::GlobalOp| {
+        bytes(global).saturating_add(global.alignment().unwrap_or(1).max(WIDEST_ACCESS) as u64)
+    };
+    globals.map(with_gap).fold(STATIC_BYTES, u64::saturating_sub)
+}
+
+fn bytes(global: memref::GlobalOp) -> u64 {
+    global.r#type().as_memref().and_then(|ty| ty.size_in_memory()).unwrap_or(u64::MAX).min(u32::MAX.into())
+}
