@@ -45,7 +45,6 @@ lint: setup-tests
 
 test-cargo: setup-tests
 	$(CARGO) test --workspace --quiet
-	$(CARGO) run --quiet --bin kopt-bench results
 
 test-lit: setup-tests
 	$(CARGO) build --bin kopt
@@ -62,9 +61,11 @@ test-wheel: setup-tests
 	python3 -m venv --clear $(FRESH)
 	$(MATURIN) --profile dev --out $(FRESH)
 	$(FRESH)/bin/pip install --quiet --disable-pip-version-check --constraint scripts/requirements.txt \
-		"$$(echo $(FRESH)/*.whl)[cuda13]" llvmlite mypy pytest
+		"$$(echo $(FRESH)/*.whl)[cuda13]" distributed ipython llvmlite mypy pytest
 	env -u CUDA_HOME -u CUDA_PATH -u KOPT_CUDA_HOME $(FRESH)/bin/kopt doctor | grep $(FRESH)
 	$(FRESH)/bin/pytest $(PYTEST)
+	$(CARGO) build --quiet --bin kopt-bench
+	PATH="$(FRESH)/bin:$$PATH" $(CARGO_TARGET_DIR)/debug/kopt-bench results
 
 bench: setup $(PEERS)/requirements.txt
 	$(CARGO) build --profile $(PROFILE) --workspace --lib --bin kopt-bench

@@ -1,6 +1,6 @@
 """Times `kernels.py` on a GPU under one Numba-style compiler, and prints a report as JSON.
 
-usage: python3 gpu.py PACKAGE OPTIONS
+usage: python3 gpu.py PACKAGE OPTIONS first|all
 
 The package offers `cuda` and `types`, and the options, in JSON, go to `cuda.jit`. The benchmark leaves
 `workloads.json` and `nvcc.cubin` beside this file. Kernels are timed as it times them.
@@ -20,24 +20,28 @@ import kernels
 import numpy as np
 
 HERE = Path(__file__).parent
-DTYPES = {"U8": "u1", "I32": "i4", "F16": "f2", "F32": "f4"}
+
 REPEATS, FEW_REPEATS, SLOW_US = 15, 3, 4000
 
 Work = Callable[[], object]
 
 
-def main(package: str, options: dict[str, Any]) -> None:
+def main(package: str, options: dict[str, Any], extent: str) -> None:
     # numba-cuda 0.30 still names what NumPy 2.5 dropped.
     vars(np).setdefault("row_stack", np.vstack)
-    cuda, types = (importlib.import_module(f"{package}.{name}") for name in ("cuda", "types"))
+    names = [f"{package}.cuda", f"{package}.types"]
+    import_ms = finished_ms(lambda: list(map(importlib.import_module, names)))
+    cuda, types = map(importlib.import_module, names)
     nvcc, ballast = cp.RawModule(path=str(HERE / "nvcc.cubin")), cp.zeros(1 << 29, "f4")
 
-    saxpy = kernels.define(cuda, types, **options)["saxpy"][1, 256]
+    saxpy = kernels.define(cuda, types, **options)["saxpy"]
     a, x, y = np.float32(1), cp.zeros(256, "f4"), cp.zeros(256, "f4")
-    first_ms = finished_ms(lambda: saxpy(a, x, y))
+    first_ms = finished_ms(lambda: saxpy[1, 256](a, x, y))
+    if extent == "first":
+        return
     x, y = cuda.as_cuda_array(x), cuda.as_cuda_array(y)
     launch_us = statistics.median(
-        finished_ms(lambda: [saxpy(a, x, y) for _ in range(1000)]) for _ in range(5)
+        finished_ms(lambda: [saxpy[1, 256](a, x, y) for _ in range(1000)]) for _ in range(5)
     )
 
     defined, rows, faults = kernels.define(cuda, types, **options), [], []
@@ -47,7 +51,8 @@ def main(package: str, options: dict[str, Any]) -> None:
             rows.append(measure(workload, cuda, defined[name], nvcc.get_function(name), ballast))
         except Exception as error:
             faults.append(f"{name}: {error}")
-    json.dump({"first_ms": first_ms, "launch_us": launch_us, "rows": rows, "faults": faults}, sys.stdout)
+    times = {"import_ms": import_ms, "first_ms": first_ms, "launch_us": launch_us}
+    json.dump({**times, "rows": rows, "faults": faults}, sys.stdout)
 
 
 def measure(workload: dict[str, Any], cuda: Any, kernel: Any, plain: Any, ballast: Any) -> dict[str, Any]:
@@ -81,7 +86,7 @@ def measure(workload: dict[str, Any], cuda: Any, kernel: Any, plain: Any, ballas
 def make(spec: Any) -> Any:
     match spec:
         case {"fill": {"kind": "Zeros"}}:
-            return cp.zeros(spec["shape"], DTYPES[spec["element"]])
+            return cp.zeros(spec["shape"], kernels.DTYPES[spec["element"]])
         case {"fill": {"kind": "Uniform", "low": low, "high": high}}:
             numbers = cp.random.rand(*spec["shape"], dtype=cp.float32) * (high - low) + low
         case {"fill": {"kind": "Whole", "below": below}}:
@@ -91,7 +96,7 @@ def make(spec: Any) -> Any:
             numbers = cp.asarray(12 * rows + rows * rows % 13)
         case _:
             return np.float32(spec)
-    return numbers.astype(DTYPES[spec["element"]], copy=False)
+    return numbers.astype(kernels.DTYPES[spec["element"]], copy=False)
 
 
 def error(found: Any, expected: Any) -> float:
@@ -111,4 +116,4 @@ def finished_ms(work: Work) -> float:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], json.loads(sys.argv[2]))
+    main(sys.argv[1], json.loads(sys.argv[2]), sys.argv[3])

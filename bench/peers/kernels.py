@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+DTYPES = {"U8": "u1", "I32": "i4", "F16": "f2", "F32": "f4"}
 TAPS = (np.hanning(19)[1:-1] / 9).astype(np.float32)
 
 

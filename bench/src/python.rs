@@ -3,12 +3,14 @@
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::slice;
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::measure::geometric_mean;
+use crate::inputs::{self, Value};
+use crate::measure::{self, Target, geometric_mean};
 use crate::workloads::{self, CLASSIC, HEADLINE, Scale, Workload};
 
 /// The column, the package with `cuda` and `types`, the module that shows it installed, and `cuda.jit`'s options.
@@ -18,9 +20,13 @@ const PEERS: [[&str; 4]; 3] = [
     ["kopt -O2", "kopt", "kopt", r#"{"opt": 2}"#],
 ];
 
+/// A kernel's time under kopt, by its time under numba-cuda.
+const SLOWEST: Target = Target::AtMostTimes(1.03);
+
 /// What `peers/gpu.py` prints.
 #[derive(Deserialize)]
 struct Report {
+    import_ms: f64,
     first_ms: f64,
     launch_us: f64,
     rows: Vec<Row>,
@@ -42,14 +48,15 @@ pub fn compare(chosen: &[Workload], cubin: &[u8]) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     let folder = tempfile::tempdir()?;
-    write_job(folder.path(), chosen, cubin)?;
+    write_job(folder.path(), chosen)?;
+    fs::write(folder.path().join("nvcc.cubin"), cubin)?;
     let (mut reports, mut faults) = (Vec::new(), Vec::new());
     for [column, package, module, options] in PEERS {
         if !is_installed(module) {
             println!("Python, {column}: skipped (python3 has no {module})");
             continue;
         }
-        match run(folder.path(), package, options) {
+        match time(folder.path(), package, options) {
             Ok(report) => {
                 faults.extend(report.faults.iter().map(|fault| format!("Python, {column}, {fault}")));
                 reports.push((column, report));
@@ -58,35 +65,60 @@ pub fn compare(chosen: &[Workload], cubin: &[u8]) -> Result<Vec<String>> {
         }
     }
     print_table(chosen, &reports);
+    if let [(_, numba), (_, plain), (_, optimised)] = &reports[..] {
+        print_targets(numba, plain, optimised);
+    }
     Ok(faults)
 }
 
-fn is_installed(module: &str) -> bool {
+/// Launches the workload's Python kernel on the simulator, as a variant, and updates the output.
+pub fn simulate(workload: &Workload, values: &[Value]) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let file = |position: usize| folder.path().join(position.to_string());
+    write_job(folder.path(), slice::from_ref(workload))?;
+    for (position, value) in values.iter().enumerate() {
+        if let Value::Array(_, array) = value {
+            fs::write(file(position), array.to_bytes()?)?;
+        }
+    }
+    run(&folder.path().join("simulate.py"), &[])?;
+    Ok(inputs::output(values)?.1.write_bytes(&fs::read(file(values.len() - 1))?)?)
+}
+
+pub fn is_installed(module: &str) -> bool {
     let probe = format!("import importlib.util; assert importlib.util.find_spec('{module}')");
     Command::new("python3").args(["-c", &probe]).output().is_ok_and(|output| output.status.success())
 }
 
-fn write_job(folder: &Path, chosen: &[Workload], cubin: &[u8]) -> Result<()> {
+fn write_job(folder: &Path, chosen: &[Workload]) -> Result<()> {
     let describe = |Workload { name, launch, inputs, sizes, tolerance, .. }: &Workload| {
         let (grid, block) = (launch.grid.0, launch.block.0);
         json!({"name": name, "grid": grid, "block": block, "inputs": inputs, "sizes": sizes, "tolerance": tolerance})
     };
     fs::write(folder.join("workloads.json"), json!(Vec::from_iter(chosen.iter().map(describe))).to_string())?;
-    fs::write(folder.join("nvcc.cubin"), cubin)?;
+    fs::write(folder.join("simulate.py"), include_str!("../peers/simulate.py"))?;
     fs::write(folder.join("kernels.py"), include_str!("../peers/kernels.py"))?;
     Ok(fs::write(folder.join("gpu.py"), include_str!("../peers/gpu.py"))?)
 }
 
-fn run(folder: &Path, package: &str, options: &str) -> Result<Report> {
+/// The process before the one that counts brings the compiler's files into the system's cache.
+fn time(folder: &Path, package: &str, options: &str) -> Result<Report> {
+    let script = folder.join("gpu.py");
+    run(&script, &[package, options, "first"])?;
+    Ok(serde_json::from_slice(&run(&script, &[package, options, "all"])?)?)
+}
+
+fn run(script: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     let settings =
         [("CUDA_CACHE_DISABLE", "1"), ("KOPT_CACHE", "off"), ("NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS", "0")];
     let output = Command::new("python3")
-        .arg(folder.join("gpu.py"))
-        .args([package, options])
+        .arg(script)
+        .args(arguments)
+        .env_remove("PYTHONDONTWRITEBYTECODE")
         .envs(settings)
         .output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    Ok(serde_json::from_slice(&output.stdout)?)
+    Ok(output.stdout)
 }
 
 fn print_table(chosen: &[Workload], reports: &[(&str, Report)]) {
@@ -98,10 +130,12 @@ fn print_table(chosen: &[Workload], reports: &[(&str, Report)]) {
     println!(
         "From Python: microseconds in the kernel | milliseconds from source to first launch, caches off."
     );
-    println!("{:24}{columns} |{columns}", "kernel");
+    println!("{:14}{:>10}{columns} |{columns}", "kernel", "nvcc -O3");
     for Workload { name, .. } in chosen {
         let us = cells(1, &|report| Some(report.row(name)?.us));
-        println!("{name:24}{us} |{}", cells(0, &|report| Some(report.row(name)?.compile_ms)));
+        let nvcc =
+            reports.iter().find_map(|(_, report)| report.row(name)).map_or(f64::NAN, |row| row.nvcc_us);
+        println!("{name:14}{nvcc:10.1}{us} |{}", cells(0, &|report| Some(report.row(name)?.compile_ms)));
     }
 
     let all = workloads::all(Scale::Full);
@@ -112,6 +146,26 @@ fn print_table(chosen: &[Workload], reports: &[(&str, Report)]) {
     println!("{:24}{} |", "one launch, on the host", cells(1, &|report| Some(report.launch_us)));
     println!("{:24}{blank} |{}", "first fourteen", cells(0, &compile_ms));
     println!("{:24}{blank} |{}", "first in a process", cells(0, &|report| Some(report.first_ms)));
+    println!("{:24}{blank} |{}", "the import before it", cells(0, &|report| Some(report.import_ms)));
+}
+
+fn print_targets(numba: &Report, plain: &Report, optimised: &Report) {
+    let row = |job: &str, ours: f64, theirs: f64, target| {
+        measure::row(job, ours / 1e3, "numba-cuda", theirs / 1e3, target);
+    };
+    measure::heading();
+    for (level, report, speed_up) in [("-O1", plain, 2.5), ("-O2", optimised, 1.3)] {
+        let pairs =
+            Vec::from_iter(report.rows.iter().filter_map(|ours| Some([ours, numba.row(&ours.name)?])));
+        let [ours, theirs] =
+            [0, 1].map(|side| geometric_mean(pairs.iter().map(|pair| pair[side].compile_ms)));
+        row(&format!("{level}, to first launch"), ours, theirs, Target::TimesFaster(speed_up));
+        row(&format!("{level}, first in process"), report.first_ms, numba.first_ms, Target::TimesFaster(5.0));
+        let ratio = |[ours, theirs]: &[&Row; 2]| ours.us / theirs.us;
+        if let Some([ours, theirs]) = pairs.iter().max_by(|a, b| ratio(a).total_cmp(&ratio(b))) {
+            row(&format!("{level}, worst: {}", ours.name), ours.us / 1e3, theirs.us / 1e3, SLOWEST);
+        }
+    }
 }
 
 impl Report {

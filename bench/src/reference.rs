@@ -5,10 +5,9 @@ use std::f64::consts::{PI, SQRT_2};
 use anyhow::{Context, Result, ensure};
 use kopt::{Arch, Argument, Device, Kernel, OptLevel};
 
-use crate::Choice;
 use crate::inputs::{self, Value};
-use crate::nvcc;
 use crate::workloads::{self, Scale, Workload};
+use crate::{Choice, nvcc, python};
 
 pub fn run(choice: &Choice) -> Result<()> {
     let (device, chosen) = (Device::cpu(), choice.of(Scale::Small)?);
@@ -25,12 +24,31 @@ pub fn run(choice: &Choice) -> Result<()> {
         "{} kernels are right on the simulator at -O0 and -O3, and their CUDA C++ compiles",
         chosen.len()
     );
+    if choice.no_python || !python::is_installed("kopt._native") {
+        println!("Python: skipped");
+        return Ok(());
+    }
+    for workload in &chosen {
+        check_with(workload, &device, |values| python::simulate(workload, values))
+            .with_context(|| format!("{} in Python", workload.name))?;
+    }
+    println!("They are right from Python too");
     Ok(())
 }
 
 /// Launches the kernel once on the workload's inputs, and returns them if the result is right.
 pub fn check(workload: &Workload, kernel: &Kernel) -> Result<Vec<Value>> {
-    let values = inputs::make(&workload.inputs, kernel.device(), &mut Vec::new())?;
+    check_with(workload, kernel.device(), |values| {
+        Ok(kernel.launch(workload.launch, &Vec::from_iter(values.iter().map(Argument::from)))?)
+    })
+}
+
+fn check_with(
+    workload: &Workload,
+    device: &Device,
+    launch: impl Fn(&[Value]) -> Result<()>,
+) -> Result<Vec<Value>> {
+    let values = inputs::make(&workload.inputs, device, &mut Vec::new())?;
     let numbers = |value: &Value| match value {
         Value::Number(number) => Ok(vec![f64::from(*number)]),
         Value::Array(element, array) => Ok(element.numbers(&array.to_bytes()?).collect()),
@@ -42,7 +60,7 @@ pub fn check(workload: &Workload, kernel: &Kernel) -> Result<Vec<Value>> {
         element.encode(cell(workload, &given, i), bytes);
     }
 
-    kernel.launch(workload.launch, &Vec::from_iter(values.iter().map(Argument::from)))?;
+    launch(&values)?;
     let error = element.error(&output.to_bytes()?, &expected);
     ensure!(error <= workload.tolerance, "the result is wrong by {error:.0e}");
     Ok(values)
