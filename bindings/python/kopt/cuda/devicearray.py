@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import kopt
-from kopt.cuda import streams
+from kopt.cuda import copies, streams
 from kopt.cuda.devices import get_current_device
-from kopt.cuda.hostarray import Order, Shape, Strides, allocate, as_dtype, as_native, order_of
+from kopt.cuda.hostarray import Order, Shape, Strides, allocate, as_dtype, order_of
 from kopt.cuda.streams import AnyStream
 
 __all__ = [
@@ -38,13 +38,12 @@ class DeviceNDArray(kopt.Array):
             ary = np.empty(self.shape, self.dtype, "F" if self.layout == "F" else "C")
         if not isinstance(ary, np.ndarray):
             raise TypeError(f"copy_to_host fills a NumPy array, not a {type(ary).__name__}")
-        _copy(self, _shaped_as(self, ary), stream or self.stream, self.device)
+        copies.copy(self, _shaped_as(self, ary), stream or self.stream)
         return ary
 
     def copy_to_device(self, ary: Any, stream: AnyStream = 0) -> None:
         """Overwrites this array with one of the host or of a device."""
-        source = as_cuda_array(ary) if is_cuda_array(ary) else np.asarray(ary)
-        _copy(_shaped_as(self, source), self, stream or self.stream, self.device)
+        copies.copy(_shaped_as(self, _as_array(ary)), self, stream or self.stream)
 
     def bind(self, stream: AnyStream = 0) -> DeviceNDArray:
         """The same array with another stream."""
@@ -56,9 +55,15 @@ class DeviceNDArray(kopt.Array):
         return _bound(view, self.stream) if view.ndim else view.to_numpy()[()]
 
     def __setitem__(self, key: Any, value: Any, /) -> None:
-        view = super().__getitem__(key)
-        values = as_cuda_array(value).to_numpy() if is_cuda_array(value) else value
-        view.write(np.asarray(values, self.dtype))
+        """Writes a number or an array, which is converted and broadcast as by NumPy."""
+        view, source = super().__getitem__(key), _as_array(value)
+        if source.dtype != self.dtype:
+            source = np.asarray(source if isinstance(source, kopt.Array) else value, self.dtype)
+        while source.ndim > view.ndim and len(source) == 1:
+            source = source.squeeze(0)
+        if np.broadcast_shapes(source.shape, view.shape) != view.shape:
+            raise ValueError(f"cannot write an array of shape {source.shape} to one of shape {view.shape}")
+        copies.copy(source, view, self.stream)
 
     def __iter__(self) -> Iterator[Any]:
         return (self[row] for row in range(len(self)))
@@ -69,7 +74,7 @@ class DeviceNDArray(kopt.Array):
         if order not in ("C", "F"):
             raise ValueError(f"an order is 'C' or 'F', not {order!r}")
         if order == "F":
-            return _bound(_reversed(_reversed(self).reshape(sizes[::-1])), self.stream)
+            return _bound(super().transpose().reshape(sizes[::-1]).transpose(), self.stream)
         return _bound(self if tuple(sizes) == self.shape else super().reshape(sizes), self.stream)
 
     def ravel(self, order: Order = "C", stream: AnyStream = 0) -> DeviceNDArray:
@@ -82,11 +87,13 @@ class DeviceNDArray(kopt.Array):
         return _bound(super().__getitem__(key), stream or self.stream)
 
     def transpose(self, axes: Sequence[int] | None = None) -> DeviceNDArray:
-        """A row-major copy, as in Numba, made by way of the host; or if no axis moves, the array itself."""
+        """A row-major copy, as in Numba; or if no axis moves, the array itself."""
         view = super().transpose(axes)
         if (view.shape, view.strides) == (self.shape, self.strides):
             return self
-        return _bound(kopt.Array.from_numpy(self.device, view.to_numpy().copy("C")), self.stream)
+        result = _bound(kopt.Array.zeros(self.device, view.shape, view.dtype), self.stream)
+        copies.copy(view, result, self.stream)
+        return result
 
     T = property(transpose)
 
@@ -128,11 +135,8 @@ def to_device(
 ) -> DeviceNDArray:
     """A copy of the host's array or sequence, in `to` or in a new array. A device's array is not copied."""
     if to is None:
-        if is_cuda_array(obj):
-            return as_cuda_array(obj)
-        if np.ma.isMaskedArray(obj):
-            raise TypeError("a masked array cannot be copied to a device; fill it first")
-        obj = np.asarray(obj)
+        if isinstance(obj := _as_array(obj), DeviceNDArray):
+            return obj
         to = device_array_like(obj, stream)
     if copy:
         to.copy_to_device(obj, stream)
@@ -169,6 +173,13 @@ def from_cuda_array_interface(desc: dict[str, Any], owner: object = None, sync: 
     return as_cuda_array(SimpleNamespace(__cuda_array_interface__=desc, owner=owner))
 
 
+def _as_array(obj: Any) -> Any:
+    """A device's array, or else NumPy's."""
+    if isinstance(obj, np.ndarray) and hasattr(obj, "mask"):
+        raise TypeError("a masked array cannot be copied to a device; fill it first")
+    return as_cuda_array(obj) if is_cuda_array(obj) and not isinstance(obj, np.ndarray) else np.asarray(obj)
+
+
 def _bound(array: kopt.Array, stream: AnyStream) -> DeviceNDArray:
     bound = DeviceNDArray(array)
     if stream:
@@ -185,29 +196,3 @@ def _shaped_as(own: DeviceNDArray, other: Any) -> Any:
     if own.squeeze().shape != other.squeeze().shape:
         raise ValueError(f"cannot copy between arrays of shapes {own.shape} and {other.shape}")
     return other.squeeze()[(*(None if size == 1 else slice(None) for size in own.shape), ...)]
-
-
-def _copy(source: Any, target: Any, stream: AnyStream, device: kopt.Device) -> None:
-    """Each end is NumPy's or a device's. Only two that are dense in one order, and apart, need no buffer."""
-    queue, ends = streams.resolve(stream, device), [source, target]
-    if all(order_of(end) == "F" for end in ends):
-        ends = [_reversed(end) for end in ends]
-    if all(end.flags["C_CONTIGUOUS"] if isinstance(end, np.ndarray) else end.layout == "C" for end in ends):
-        first, second = (as_native(end, device) if isinstance(end, np.ndarray) else end for end in ends)
-        if abs(first.address - second.address) >= first.nbytes:
-            queue.copy(first, second)
-            is_pinned = first.device == second.device
-            if any(isinstance(end, np.ndarray) for end in ends) and not (stream and is_pinned):
-                queue.synchronize()
-            return
-    values = source if isinstance(source, np.ndarray) else source.to_numpy()
-    if isinstance(target, np.ndarray):
-        target[...] = values
-    else:
-        queue.synchronize()
-        target.write(values)
-
-
-def _reversed(array: Any) -> Any:
-    """A view with its axes in the opposite order."""
-    return array.T if isinstance(array, np.ndarray) else kopt.Array.transpose(array)

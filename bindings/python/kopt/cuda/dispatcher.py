@@ -61,17 +61,29 @@ class Overload:
         self._compiled, self._options = compiled, settings.options(compiled)
         self._kernels: dict[kopt.Device, kopt.Kernel] = {}
 
-    def kernel(self, device: Device | None = None) -> kopt.Kernel:
-        native = (device or get_current_device()).native
-        if native not in self._kernels:
-            program = native.load(self._compiled.module, self._options)
+    def kernel(self, device: kopt.Device | None = None) -> kopt.Kernel:
+        device = device or get_current_device().native
+        if device not in self._kernels:
+            program = device.load(self._compiled.module, self._options)
             options.warn(program.diagnostics)
-            self._kernels[native] = program.kernel(self._compiled.name)
-        return self._kernels[native]
+            self._kernels[device] = program.kernel(self._compiled.name)
+        return self._kernels[device]
 
     def max_cooperative_grid_blocks(self, blockdim: int | Sequence[int], dynsmemsize: int = 0) -> int:
         """The largest grid that can use `cg.this_grid().sync()`."""
         return self.kernel().resident_blocks(math.prod(np.atleast_1d(blockdim).tolist()), dynsmemsize)
+
+
+class _Waiting:
+    """A launcher that waits, so that a fault is raised by the launch that caused it."""
+
+    def __init__(self, launcher: kopt.Launcher, device: Device) -> None:
+        self._launcher, self._device = launcher, device
+        self.prepare, self.tune = launcher.prepare, launcher.tune
+
+    def __call__(self, *args: object) -> None:
+        self._launcher(*args)
+        self._device.synchronize()
 
 
 class Dispatcher(Jitted):
@@ -93,21 +105,14 @@ class Dispatcher(Jitted):
         self._waits = settings.frontend.debug or settings.backend["check"]
         self._natives: dict[Device, kopt.Dispatcher] = {}
 
-    def __getitem__(self, key: Any) -> Callable[..., None]:
+    def __getitem__(self, key: Any) -> kopt.Launcher | _Waiting:
         device = get_current_device()
         launcher = (self._natives.get(device) or self._native(device))[key]
-        if not self._waits:
-            return launcher
-
-        def launch_and_wait(*args: object) -> None:
-            launcher(*args)
-            device.synchronize()
-
-        return launch_and_wait
+        return _Waiting(launcher, device) if self._waits else launcher
 
     def configure(
         self, griddim: Any, blockdim: Any, stream: AnyStream = 0, sharedmem: int = 0
-    ) -> Callable[..., None]:
+    ) -> kopt.Launcher | _Waiting:
         return self[griddim, blockdim, stream, sharedmem]
 
     def forall(
@@ -156,7 +161,7 @@ class Dispatcher(Jitted):
 
     def inspect_mlir(self, signature: Any = None) -> Any:
         """The `kernel` dialect for one signature; without one, a dictionary for all that were compiled."""
-        return self._each(signature, lambda it: it._compiled.module.compile("gpu", it._options).text)
+        return self._each(signature, lambda it: it._compiled.module.compile("kernel", it._options).text)
 
     def inspect_llvm(self, signature: Any = None) -> Any:
         return self._each(signature, lambda it: it._compiled.module.compile("nvvm-ir", it._options).text)
@@ -195,7 +200,7 @@ class Dispatcher(Jitted):
             self()
         if device not in self._natives:
             self._natives[device] = kopt.Dispatcher(
-                lambda given: self.compile(self._signature_for(given)).kernel(device)
+                lambda given: self.compile(self._signature_for(given)).kernel(device.native)
             )
         return self._natives[device]
 

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 import kopt
 from kopt import types
-from kopt.cuda.compiler import typeof
 from kopt.cuda.devices import get_current_device
 from kopt.cuda.streams import AnyStream
 
@@ -110,7 +109,7 @@ def as_dtype(dtype: Any) -> Any:
 
 
 def order_of(ary: Any) -> Order:
-    return "F" if getattr(typeof(ary), "layout", None) == "F" else "C"
+    return "F" if (ary.layout == "F" if isinstance(ary, kopt.Array) else ary.flags.fnc) else "C"
 
 
 def as_native(host: NDArray[Any], device: kopt.Device) -> kopt.Array:

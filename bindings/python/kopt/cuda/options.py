@@ -20,6 +20,7 @@ class Keywords(TypedDict, total=False):
     lineinfo: bool
     opt: bool | int | None
     check: bool
+    remarks: bool
     link: Iterable[Any]
     lto: bool | None
     max_registers: int | None
@@ -56,6 +57,7 @@ def read(keywords: Keywords) -> Settings:
         "opt_level": 2 if opt is None or opt is True else int(opt),
         "fast_math": fastmath,
         "check": check,
+        "remarks": bool(keywords.get("remarks")),
         "debug": "full" if debug else "lines" if keywords.get("lineinfo") else "none",
         "lto": bool(keywords.get("lto")),
     }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,7 @@ Arguments: TypeAlias = tuple[Type, ...]
 
 # One conversion that may lose something costs more than any number that cannot.
 _EXACT, _SAFE, _LOSSY, _OTHER_KIND = 0, 1, 1e3, 1e6
+_KINDS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
 
 
 def as_type(given: kopt.ArgumentType) -> Type:
@@ -46,6 +47,15 @@ def _scalar(dtype: str) -> Type:
     return types.from_dtype(dtype)
 
 
+def _conversion(old: np.dtype[Any], new: np.dtype[Any]) -> float:
+    """A number keeps its kind or takes a wider one, except that 0 and 1 serve as booleans."""
+    steps = _KINDS[new.kind] - _KINDS[old.kind]
+    if steps < 0 and _KINDS[old.kind] > _KINDS["i"]:
+        return math.inf
+    loss = _SAFE if np.can_cast(old, new) else _LOSSY
+    return _OTHER_KIND * abs(steps) + loss + abs(new.itemsize - old.itemsize)
+
+
 def _total(given: Sequence[Type], wanted: Sequence[Type]) -> float:
     return sum(map(_cost, given, wanted)) if len(given) == len(wanted) else math.inf
 
@@ -54,16 +64,8 @@ def _cost(given: Type, wanted: Type) -> float:
     if given == wanted:
         return _EXACT
     match given, wanted:
-        case types.Scalar(numpy=old), types.Scalar(numpy=new):
-            kinds = "b", "iu", "f", "c"
-            before, after = (
-                next(at for at, each in enumerate(kinds) if ty.kind in each) for ty in (old, new)
-            )
-            if before == after:
-                return _SAFE if np.can_cast(old, new) else _LOSSY
-            return (
-                _OTHER_KIND * (after - before) + (not np.can_cast(old, new)) if before < after else math.inf
-            )
+        case types.Scalar(), types.Scalar():
+            return _conversion(given.numpy, wanted.numpy)
         case types.Array() as old, types.Array() as new if (old.dtype, old.ndim) == (new.dtype, new.ndim):
             return _EXACT if old.layout == new.layout else _SAFE if new.layout == "A" else math.inf
         case types.Tuple() as old, types.Tuple() as new:

@@ -1,0 +1,278 @@
+"""`cuda.jit`: its options, its signatures, and what a kernel can be asked."""
+
+import inspect
+from collections import namedtuple
+from concurrent.futures import ThreadPoolExecutor
+from enum import IntEnum
+
+import numpy as np
+import pytest
+
+import kopt
+from kopt import FaultError, InvalidError, cuda, types
+from kopt.types import float32, int32, int64
+
+Point = namedtuple("Point", "x y")
+
+
+def scale(a, x):
+    """Scales."""
+    if (i := cuda.grid(1)) < len(x):
+        x[i] *= a
+
+
+def half(x):
+    return x / float32(2)
+
+
+def line_of(function, text):
+    lines, first = inspect.getsourcelines(function.py_func)
+    return first + next(at for at, line in enumerate(lines) if text in line)
+
+
+def test_each_combination_of_types_is_compiled_once():
+    kernel, x = cuda.jit(scale), np.ones(4, "f4")
+    for a, view in [(2, x), (3, x), (0.5, x), (2, x[::2]), (2, cuda.to_device(x))]:
+        kernel[1, 4](a, view)
+    assert x.tolist() == [6, 3, 6, 3]
+    assert kernel.signatures == [(int64, float32[::1]), (types.float64, float32[::1]), (int64, float32[:])]
+    assert (kernel.__name__, kernel.__doc__, kernel.py_func) == ("scale", "Scales.", scale)
+
+
+def test_tuples_enums_and_defaults():
+    @cuda.jit
+    def kernel(out, point, kind, extra=None, last=5):
+        out[0] = point.x * 100 + point.y * 10 + kind + last
+
+    out = np.zeros(1)
+    kernel[1, 1](out, Point(1, 2), IntEnum("Kind", "a b").b)
+    assert out[0] == 127
+    kernel[1, 1](out, namedtuple("Point", "y x")(1, 2), 0, None, 1)
+    assert out[0] == 211
+
+
+@pytest.mark.parametrize(
+    "signature", ["void(float32, float32[:])", types.void(float32, float32[:]), (float32, float32[:])]
+)
+def test_a_signature_converts_numbers_and_refuses_other_arrays(signature):
+    kernel, x = cuda.jit(signature)(scale), np.ones(2, "f4")
+    assert kernel.signatures == [(float32, float32[:])]
+    kernel[1, 2](3, x)
+    kernel[1, 2](0.5, x[::-1])
+    for a, other in [(1, x.astype("i4")), (1, x[None]), (1j, x), (None, x)]:
+        with pytest.raises(TypeError, match=r"'scale' takes \(float32, array\(float32, 1d, A\)\), not"):
+            kernel[1, 2](a, other)
+    assert x.tolist() == [1.5, 1.5] and len(kernel.signatures) == 1
+
+
+def test_the_nearest_signature_is_chosen():
+    @cuda.jit([f"({name}, float64[::1])" for name in ("float32", "int8", "int32", "float64")])
+    def kernel(a, out):
+        out[0] = a
+
+    out = np.zeros(1)
+    for a in (0.1, np.uint8(200), np.int16(-300), True, 100_000):
+        kernel[1, 1](a, out)
+        assert out[0] == a
+
+
+def test_a_signature_fixes_the_globals_at_once():
+    value = 1
+
+    def store(out):
+        out[0] = value
+
+    early, late, out = cuda.jit("(int64[:],)")(store), cuda.jit(store), np.zeros(2, "i8")
+    value = 2
+    early[1, 1](out)
+    late[1, 1](out[1:])
+    assert out.tolist() == [1, 2]
+
+
+def test_specialize():
+    x = np.ones(2, "i4")
+    special = cuda.jit(scale).specialize(2, x)
+    special.configure(1, 2)(3, x)
+    assert x.tolist() == [3, 3]
+    with pytest.raises(TypeError, match="takes"):
+        special[1, 2](3, x.astype("u4"))
+
+
+@pytest.mark.parametrize(("count", "bounds"), [(0, None), (1, None), (257, None), (1000, 64)])
+def test_forall(count, bounds):
+    x = np.ones(count)
+    cuda.jit(scale, launch_bounds=bounds).forall(count)(2, x)
+    assert (x == 2).all()
+
+
+@pytest.mark.parametrize(
+    ("misuse", "error", "message"),
+    [
+        (lambda: cuda.jit(scale)(1, 2), ValueError, r"write scale\[blocks, threads\]"),
+        (lambda: cuda.jit(half, device=True)[1, 1], ValueError, "only a kernel can call"),
+        (lambda: cuda.jit(scale)[1], InvalidError, r"\[grid, block\]"),
+        (lambda: cuda.jit(scale)[1, 1](1, [1]), InvalidError, "argument 1: .* not a list"),
+        (lambda: cuda.jit(scale)[1, 1](1), cuda.TypingError, "needs a value for 'x'"),
+        (lambda: cuda.jit(scale)[1, 1](1, np.broadcast_to(1, 1)), InvalidError, "read-only"),
+        (lambda: cuda.jit(scale, launch_bounds=32)[1, 64](1, np.ones(1)), InvalidError, "32"),
+        (lambda: cuda.jit(scale).forall(-1), ValueError, "-1 tasks"),
+        (lambda: cuda.jit(extensions=[]), TypeError, "'extensions' is not supported"),
+        (lambda: cuda.jit(opt=4), ValueError, "from 0 to 3"),
+        (lambda: cuda.jit(link="a.cu"), TypeError, "link is a list"),
+        (lambda: cuda.jit("float32(float32)")(half), TypeError, "a kernel returns void"),
+        (lambda: cuda.jit(len), TypeError, "takes a Python function"),
+        (lambda: cuda.event().record(3), TypeError, "not a stream"),
+    ],
+)
+def test_misuse(misuse, error, message):
+    with pytest.raises(error, match=message):
+        misuse()
+
+
+@pytest.mark.parametrize(
+    ("options", "mark"),
+    [
+        ({"fastmath": True}, ".ftz"),
+        ({"lineinfo": True}, "test_jit.py"),
+        ({"debug": True, "opt": False}, ".debug_info"),
+        ({"max_registers": 40}, ".maxnreg 40"),
+        ({"launch_bounds": (128, 2)}, ".minnctapersm 2"),
+    ],
+)
+def test_an_option_reaches_the_ptx(options, mark):
+    plain, x = cuda.jit(scale, cache=True, inline="always", opt=True), np.ones(2, "f4")
+    kernel = cuda.jit(scale, **options)
+    kernel[1, 2](np.float32(2), x)
+    [(signature, ptx)] = kernel.inspect_asm().items()
+    assert x.tolist() == [2, 2]
+    assert mark in ptx and mark not in plain.inspect_asm(signature)
+
+
+@pytest.mark.parametrize(("opt", "is_specialised"), [(1, False), (True, False), (3, True)])
+def test_remarks_say_whether_a_launch_is_specialised(opt, is_specialised):
+    remarks = cuda.jit(scale, opt=opt, remarks=True)[1, 4].prepare(2, cuda.device_array(4))
+    assert any("not specialised" in each.message for each in remarks) != is_specialised
+
+
+def test_inspection(device):
+    @cuda.jit("(int32[::1],)")
+    def kernel(x):
+        tile = cuda.shared.array(64, int32)
+        tile[cuda.threadIdx.x] = x[cuda.threadIdx.x]
+        cuda.cg.this_grid().sync()
+        x[cuda.threadIdx.x] = tile[63 - cuda.threadIdx.x]
+
+    [signature] = kernel.signatures
+    assert kopt.Module.parse(kernel.inspect_mlir(signature)).signatures[0].cooperative
+    assert "kernel.func @kernel" in kernel.inspect_mlir()[signature]
+    assert "define void @kernel" in kernel.inspect_llvm(signature)
+    assert (kernel.get_shared_mem_per_block(), kernel.get_local_mem_per_thread()) == (256, 0)
+    assert (kernel.get_regs_per_thread() > 0, kernel.get_max_threads_per_block()) == (device.is_gpu, 1024)
+    blocks = kernel.overloads[signature].max_cooperative_grid_blocks((8, 8))
+    assert blocks % cuda.get_current_device().MULTIPROCESSOR_COUNT == 0 < blocks
+
+
+def test_compile_ptx():
+    ptx, result = cuda.compile_ptx(scale, (float32, float32[:]), cc=(8, 0))
+    assert ".entry scale(" in ptx and ".target sm_80" in ptx and result == types.void
+    ptx, result = cuda.compile_ptx_for_current_device(half, "(float32,)", device=True)
+    assert "half_param_1" in ptx and result == float32
+    ptx, _ = cuda.compile(half, (float32,), abi_info={"abi_name": "halve"})
+    assert "halve_param_0" in ptx and "halve_param_1" not in ptx
+    assert isinstance(cuda.compile(half, (float32,), output="ltoir")[0], bytes)
+
+
+@pytest.mark.parametrize("kind", ["source", "file", "ptx", "ltoir"])
+def test_linking(kind, device, tmp_path):
+    text = 'extern "C" __device__ float half(float x) { return x / 2; }'
+    (tmp_path / "half.cu").write_text(text)
+    link = {
+        "source": cuda.CUSource(text),
+        "file": tmp_path / "half.cu",
+        "ptx": cuda.PTXSource(cuda.compile(half, (float32,))[0]),
+        "ltoir": cuda.LTOIR(cuda.compile(half, (float32,), output="ltoir")[0]),
+    }[kind]
+    extern, x = cuda.declare_device("half", "float32(float32)", abi="c"), np.float32([3])
+
+    @cuda.jit(link=[link], lto=kind == "ltoir")
+    def kernel(x):
+        x[0] = extern(x[0])
+
+    if device.is_gpu:
+        kernel[1, 1](x)
+        assert x[0] == 1.5
+    else:
+        with pytest.raises(kopt.Error, match="simulator"):
+            kernel[1, 1](x)
+
+
+def test_check_finds_a_bad_index_at_its_line():
+    @cuda.jit(check=True)
+    def kernel(x):
+        x[0, cuda.grid(1)] = 1
+
+    with pytest.raises(FaultError, match=rf"test_jit.py:{line_of(kernel, '= 1')}:.*out of bounds"):
+        kernel[1, 4](cuda.device_array((2, 3)))
+
+
+def test_check_finds_a_race_on_the_simulator():
+    @cuda.jit(check=True)
+    def reverse(x):
+        tile = cuda.shared.array(64, float32)
+        tile[cuda.threadIdx.x] = x[cuda.threadIdx.x]
+        x[cuda.threadIdx.x] = tile[63 - cuda.threadIdx.x]
+
+    cuda.select_device("cpu")
+    with pytest.raises(FaultError, match="data race") as caught:
+        reverse[1, 64](cuda.device_array(64, float32))
+    race = next(each for each in caught.value.diagnostics if "race" in each.message)
+    lines = {each.location.line for each in (race, *race.notes)}
+    assert lines >= {line_of(reverse, "= x["), line_of(reverse, "= tile[")}
+
+
+def test_a_failure_reaches_the_host():
+    def kernel(x):
+        x[0] = 1 // x[0]
+        assert x[0] > 0, "not positive"
+
+    with pytest.raises(FaultError, match="ZeroDivisionError"):
+        cuda.jit(kernel, debug=True)[1, 1](cuda.device_array(1, int32))
+    x = cuda.device_array(1, int32)
+    cuda.jit(kernel)[1, 1](x)
+    with pytest.raises(FaultError, match="not positive"):
+        x.copy_to_host()
+
+
+def test_the_backends_warnings_are_pythons():
+    @cuda.jit
+    def kernel(x):
+        if cuda.threadIdx.x < 4:
+            cuda.syncthreads()
+        x[cuda.threadIdx.x] = 1
+
+    with pytest.warns(RuntimeWarning) as caught:
+        kernel[1, 4](np.zeros(4))
+    assert (caught[0].filename, caught[0].lineno) == (__file__, line_of(kernel, "syncthreads"))
+
+
+def test_each_thread_has_its_device(current):
+    kernel = cuda.jit(scale)
+
+    def work(a):
+        with current if a % 2 else cuda.select_device("cpu") as own:
+            x = cuda.to_device(np.ones(4))
+            kernel[1, 4](a, x)
+            return x[3], x.device == own.native
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(16))) == [(a, True) for a in range(16)]
+    assert cuda.get_current_device() is cuda.gpus.current is cuda.current_context().device is current
+
+
+def test_device_queries(current):
+    assert (current.id, current.WARP_SIZE, current.MAX_THREADS_PER_BLOCK) == (0, 32, 1024)
+    assert current.compute_capability >= (7, 5)
+    free, total = cuda.current_context().get_memory_info()
+    assert 0 < free <= total
+    with pytest.raises(IndexError, match="there is no device"):
+        cuda.select_device(len(cuda.gpus))

@@ -1,0 +1,119 @@
+"""`kopt.cuda` in whole programs: scripts, notebooks, workers, and code that imports Numba."""
+
+import pickle
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from kopt import cuda
+
+CHECKOUT = Path(__file__).parent / "../../../.."
+FILL = """
+import numpy as np
+from {} import cuda
+
+@cuda.jit
+def fill(x):
+    x[cuda.grid(1)] = {}
+
+def run(kernel):
+    x = cuda.device_array(2, np.int32)
+    kernel[1, 2](x)
+    print(x.copy_to_host())
+"""
+
+
+def from_checkout(path):
+    if not (CHECKOUT / path).exists():
+        pytest.skip("needs the checkout")
+    return (CHECKOUT / path).read_text()
+
+
+def test_the_simulator_says_once_that_it_stands_in(script):
+    text = FILL.format("kopt", 7) + "run(fill); cuda.close(); run(fill); print(cuda.is_available())"
+    done = script(text, prefix=["-W", "always"], CUDA_VISIBLE_DEVICES="", NUMBA_ENABLE_CUDASIM="0")
+    assert done.stdout == "[7 7]\n[7 7]\nFalse\n"
+    assert done.stderr.count("SimulatorWarning: no GPU") == 1
+    done = script(text)
+    assert (done.stdout[-5:], done.stderr) == ("True\n", "")
+
+
+def test_a_file_may_change_after_it_is_imported(script, tmp_path):
+    (tmp_path / "lib.py").write_text(FILL.format("kopt", 7))
+    text = f"""
+import importlib, lib
+old = lib.fill
+open("lib.py", "w").write({FILL.format("kopt", 80)!r})
+importlib.reload(lib)
+lib.run(lib.fill), lib.run(old)
+"""
+    assert script(text).stdout == "[80 80]\n[7 7]\n"
+
+
+def test_a_notebook_redefines_a_kernel(script):
+    pytest.importorskip("IPython")
+    sources = [FILL.format("kopt", 1), "first = fill", FILL.format("kopt", 2), "run(fill); run(first);"]
+    text = f"""
+from IPython.core.interactiveshell import InteractiveShell
+for cell in {sources!r}:
+    InteractiveShell.instance().run_cell(cell, store_history=True).raise_error()
+"""
+    assert script(text, IPYTHONDIR=".").stdout == "[2 2]\n[1 1]\n"
+
+
+def test_a_pickle_needs_no_source_file(script):
+    pytest.importorskip("cloudpickle")
+    script(FILL.format("kopt", 7) + "import pickle; open('kernel', 'wb').write(pickle.dumps(fill))")
+    text = FILL.format("kopt", 8) + "import pickle; run(pickle.load(open('kernel', 'rb'))); run(fill)"
+    assert script(text).stdout == "[7 7]\n[8 8]\n"
+
+
+def test_a_pickle_keeps_callees_closures_and_options():
+    pytest.importorskip("cloudpickle")
+    table = np.int64([1, 10])
+
+    @cuda.jit(device=True)
+    def factorial(n):
+        if n <= 1:
+            return table[1]
+        return n * factorial(n - 1)
+
+    @cuda.jit("(int64[:],)", launch_bounds=32)
+    def kernel(x):
+        x[0] = factorial(x[0])
+
+    data, x = pickle.dumps(kernel), np.int64([4])
+    copy = pickle.loads(data)
+    copy[1, 1](x)
+    assert (x[0], copy.get_max_threads_per_block(), copy.signatures) == (240, 32, kernel.signatures)
+    assert pickle.loads(data) is copy
+
+
+@pytest.mark.parametrize("has_numba", [False, True])
+def test_install(script, has_numba):
+    if has_numba:
+        pytest.importorskip("numba")
+    hide = "" if has_numba else "import sys; sys.modules['numba'] = None\n"
+    text = f"""{hide}import kopt; kopt.install()
+import numba.cuda.libdevice
+from numba import int32
+from numba.cuda.cudadrv.devicearray import DeviceNDArray
+{FILL.format("numba", "int32(7.5)")}
+run(fill)
+array = cuda.device_array(1, int32)
+print(cuda is kopt.cuda, numba.cuda.libdevice is kopt.cuda.libdevice, type(array) is DeviceNDArray)
+"""
+    assert script(text).stdout == "[7 7]\nTrue True True\n"
+
+
+def test_the_dask_example(script):
+    pytest.importorskip("distributed")
+    counts = np.bincount(np.arange(100_000) ** 2 % 10)
+    assert script(from_checkout("examples/dask_histogram.py")).stdout.endswith(f" {counts}\n")
+
+
+def test_the_manuals_examples_run(script):
+    examples = re.findall(r"```python\n(.*?)```", from_checkout("docs/numba.md"), re.DOTALL)
+    assert script("".join(examples) + "print('done')").stdout == "done\n"
