@@ -77,6 +77,9 @@ pub struct Codegen {
     /// Override the cost model: auto, off, eager, or a number per cent
     #[arg(long, hide = true, default_value_t)]
     merge: Merge,
+    /// The largest number that a variant may assume exactly
+    #[arg(long, hide = true, default_value_t = Options::default().exact_up_to)]
+    exact_up_to: u32,
 }
 
 impl Codegen {
@@ -101,6 +104,7 @@ impl Codegen {
         options.lto = self.lto;
         options.remarks = self.remarks;
         options.merge = self.merge;
+        options.exact_up_to = self.exact_up_to;
         Ok(options)
     }
 }

@@ -40,6 +40,9 @@ pub struct Options {
     /// Overrides the cost model, for kopt's own tests. It may change in any release.
     #[doc(hidden)]
     pub merge: Merge,
+    /// The largest number that a variant may assume exactly, for kopt's own tests. It may change in any release.
+    #[doc(hidden)]
+    pub exact_up_to: u32,
     pub(crate) purpose: Purpose,
 }
 
@@ -84,6 +87,7 @@ impl Default for Options {
             lto: false,
             remarks: false,
             merge: Merge::Auto,
+            exact_up_to: crate::variant::SMALL as u32,
             purpose: Purpose::Whole,
         }
     }
@@ -117,6 +121,7 @@ impl Options {
             lto,
             remarks: _,
             merge: _,
+            exact_up_to: _,
             purpose: _,
         } = *self;
         let mut flags = vec![format!("-O{}", opt_level as u8)];

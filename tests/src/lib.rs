@@ -6,6 +6,7 @@
 //! finding. A module also becomes `cubin::MODULE::ARCH::MODE`.
 
 mod corpus;
+mod fuzz;
 mod harness;
 mod link;
 mod runtime;
@@ -20,5 +21,6 @@ pub fn main() -> ExitCode {
     kopt::cache::set_folder(None);
     let trials =
         [harness::self_tests(), corpus::self_tests(), harness::trials(corpus::modules()), link::trials()];
-    libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
+    let conclusion = libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect());
+    if fuzz::report() { conclusion.exit_code() } else { ExitCode::FAILURE }
 }

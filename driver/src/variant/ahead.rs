@@ -32,7 +32,7 @@ pub(crate) fn compile_ahead(
         let (mut profile, all) =
             (Profile::default(), kernel.parameters.iter().zip(arguments.iter().copied()));
         profile.read(&launch, all, candidate.has_pointers)?;
-        Ok(profile.tightest().to_facts(kernel.parameters.iter()))
+        Ok(profile.tightest(options.exact_up_to).to_facts(kernel.parameters.iter()))
     });
     let facts = match facts {
         Ok(facts) => facts,

@@ -15,6 +15,7 @@ use kopt_passes::variant::{self, Candidate, Merge};
 use smallvec::SmallVec;
 
 pub(crate) use self::ahead::compile_ahead;
+pub(crate) use self::profile::SMALL;
 use self::profile::{Assumptions, Profile};
 use self::tune::Choice;
 use crate::backend::{Entry, RawStream};
@@ -170,8 +171,10 @@ impl Variants {
         let _span = tracing::info_span!("variant", kernel = self.candidate.kernel).entered();
         let kin = self.compiled().map(|variant| &variant.assumptions).filter(|other| other.are_kin(profile));
         let number = self.compiled().count();
-        let assumptions =
-            kin.last().map_or_else(|| profile.tightest(), |kin| profile.loosen(kin, number >= MOST_NARROW));
+        let assumptions = kin.last().map_or_else(
+            || profile.tightest(self.options.exact_up_to),
+            |kin| profile.loosen(kin, number >= MOST_NARROW),
+        );
         let facts = self.facts(general, &assumptions);
         let (choice, remark) = self.remembered(&facts).unzip();
         let mut first = self.compile(general, &facts, choice.unwrap_or(Some(self.options.merge)));

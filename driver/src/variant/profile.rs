@@ -12,7 +12,7 @@ use super::Reason;
 use crate::{Argument, Array, Launch};
 
 /// The largest number that is assumed exactly.
-const SMALL: i64 = 1 << 14;
+pub(crate) const SMALL: i64 = 1 << 14;
 /// The largest number that leaves room for arithmetic in 32 bits.
 const BOUNDED: i64 = 1 << 30;
 /// The largest multiple or alignment that is assumed: that of the widest access.
@@ -106,8 +106,8 @@ impl Profile {
         self.0.push(Number { value, role });
     }
 
-    pub fn tightest(&self) -> Assumptions {
-        Assumptions(self.0.iter().map(|number| (number.tightest(), number.class())).collect())
+    pub fn tightest(&self, exact_up_to: u32) -> Assumptions {
+        Assumptions(self.0.iter().map(|number| (number.tightest(exact_up_to), number.class())).collect())
     }
 
     /// What to assume, given that the assumptions of some kin did not last.
@@ -190,11 +190,11 @@ impl Number {
         Known::between(min, floor.checked_mul(1 << bits).map_or(range.max, |next| range.max.min(next - 1)))
     }
 
-    fn tightest(self) -> Known {
+    fn tightest(self, exact_up_to: u32) -> Known {
         match self.role {
             Role::Fixed | Role::Exclusive => self.range(),
             Role::Address => Known { multiple: self.multiple(), ..Known::ANY },
-            _ if (-SMALL..=SMALL).contains(&self.value) => Known::exactly(self.value),
+            _ if self.value.unsigned_abs() <= exact_up_to.into() => Known::exactly(self.value),
             _ => Known { multiple: self.multiple(), ..self.bucket(1) },
         }
     }

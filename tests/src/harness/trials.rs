@@ -39,7 +39,10 @@ impl Mode {
 
 pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
     let modules: Vec<_> = modules.into_iter().map(Arc::new).collect();
-    let mut trials = vec![Trial::test("harness::unresolved_function", unresolved_function_fails_to_assemble)];
+    let mut trials = vec![
+        Trial::test("harness::unresolved_function", unresolved_function_fails_to_assemble),
+        Trial::test("harness::a_failure_is_shrunk", crate::fuzz::a_failure_is_shrunk),
+    ];
     for &(name, modes) in DEVICES {
         let device = Device::open(name);
         let skip = device.as_ref().is_err_and(|error| excuses(name, error));
@@ -49,6 +52,12 @@ pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
                 let trial = Trial::test(format!("{name}::{group}::{test}"), move || in_turn(&device?, run));
                 trials.push(trial.with_ignored_flag(skip));
             }
+        }
+        for seed in crate::fuzz::seeds() {
+            let device = device.clone();
+            let trial =
+                Trial::test(format!("{name}::fuzz::{seed}"), move || crate::fuzz::test(&device?, seed));
+            trials.push(trial.with_ignored_flag(skip));
         }
         for module in modules.iter().filter(|module| name == "gpu" || !module.needs_gpu) {
             let modes = modes.iter().copied().filter(|mode| !(mode.check && module.needs_check));

@@ -1,0 +1,220 @@
+//! One random kernel with its launch: running it as written and optimised, and describing it.
+
+use std::fmt::{self, Write};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use fastrand::Rng;
+use half::f16;
+use kopt::{Argument, Array, Device, Diagnostic, Launch, Module, OptLevel, Options, Scalar, Severity, Stage};
+
+use super::choices::{Choices, Chooser, Tree};
+use super::plan::{self, Plan, Role, Type};
+use super::writer::Writer;
+use crate::harness::in_turn;
+
+/// After this long the simulator is in a loop that does not end.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Hash)]
+pub struct Sample {
+    plan: Plan,
+    text: String,
+}
+
+pub enum Verdict {
+    /// With the optimiser's remarks.
+    Same(Vec<Diagnostic>),
+    /// The optimised kernel is at fault.
+    Differs(String),
+    /// The kernel fails as it is written, so the generator is at fault.
+    Invalid(String),
+}
+
+/// A plan's memory on a device.
+struct Memory {
+    buffers: Vec<Array>,
+    arrays: Vec<Array>,
+}
+
+impl Sample {
+    pub fn new(mut choices: Choices) -> (Self, Tree) {
+        let plan = choices.group("plan", Plan::new);
+        let text = choices.group("kernel", |choices| Writer::kernel(&plan, choices, Writer::body));
+        (Self { plan, text }, choices.into_tree())
+    }
+
+    /// Compares the variant on a device with the kernel as written, which the simulator also checks for races.
+    pub fn judge(&self, device: &Device) -> Verdict {
+        let mut plain = Options::default();
+        (plain.opt_level, plain.fma, plain.check) = (OptLevel::O0, false, true);
+        let expected = match self.run(&Device::cpu(), &plain) {
+            Ok((expected, _)) => expected,
+            Err(error) => return Verdict::Invalid(error.to_string()),
+        };
+        match self.run(device, &self.options()) {
+            Err(error) => Verdict::Differs(error.to_string()),
+            Ok((found, diagnostics)) => {
+                let warning = diagnostics.iter().find(|diagnostic| diagnostic.severity != Severity::Remark);
+                let fault = warning.map(Diagnostic::to_string).or_else(|| self.difference(&found, &expected));
+                fault.map_or(Verdict::Same(diagnostics), Verdict::Differs)
+            }
+        }
+    }
+
+    /// The kernel as the optimiser leaves it.
+    pub fn optimised(&self) -> kopt::Result<String> {
+        let memory = self.upload(&Device::cpu())?;
+        let artifact = self.module()?.compile_for(
+            "k",
+            self.launch(),
+            &self.arguments(&memory)?,
+            Stage::Kernel,
+            &self.options(),
+        )?;
+        let remarks = String::from_iter(artifact.diagnostics().iter().map(|remark| format!("// {remark}\n")));
+        Ok(remarks + artifact.text().unwrap_or_default())
+    }
+
+    fn options(&self) -> Options {
+        let mut options = Options::default();
+        (options.opt_level, options.fma, options.remarks) = (OptLevel::O3, false, true);
+        (options.merge, options.exact_up_to) = (self.plan.merge, self.plan.exact_up_to);
+        options
+    }
+
+    fn module(&self) -> kopt::Result<Module> {
+        Module::parse("fuzz.mlir", self.text.as_str())
+    }
+
+    fn launch(&self) -> Launch {
+        Launch::new(self.plan.grid, self.plan.block)
+    }
+
+    /// The bytes of each buffer afterwards, and the variant's diagnostics.
+    fn run(&self, device: &Device, options: &Options) -> kopt::Result<(Vec<Vec<u8>>, Vec<Diagnostic>)> {
+        let (kernel, memory) = (device.load(&self.module()?, options)?.kernel("k")?, self.upload(device)?);
+        let arguments = self.arguments(&memory)?;
+        let diagnostics = kernel.explain(self.launch(), &arguments)?.diagnostics;
+        in_turn(device, |device| {
+            let (done, is_done) = mpsc::channel::<()>();
+            std::thread::scope(|scope| {
+                scope.spawn(move || is_done.recv_timeout(PATIENCE).map_err(|_| device.cancel()));
+                let outcome = kernel.launch(self.launch(), &arguments);
+                done.send(()).ok();
+                outcome
+            })?;
+            Ok((memory.buffers.iter().map(Array::to_bytes).collect::<kopt::Result<_>>()?, diagnostics))
+        })
+    }
+
+    fn upload(&self, device: &Device) -> kopt::Result<Memory> {
+        let buffer = |(position, &(ty, length)): (usize, &(Type, usize))| {
+            let is_target =
+                |array: &plan::Array| array.buffer == position && matches!(array.role, Role::Target(_));
+            let (is_whole, mut random) =
+                (self.plan.arrays.iter().any(is_target), Rng::with_seed(position as u64));
+            let bytes = (0..length)
+                .flat_map(|_| element(ty, is_whole, &mut random).to_le_bytes().into_iter().take(ty.bytes()));
+            Array::from_bytes(device, ty.scalar(), &[length], &Vec::from_iter(bytes))
+        };
+        let buffers: Vec<_> =
+            self.plan.buffers.iter().enumerate().map(buffer).collect::<kopt::Result<_>>()?;
+        let view = |array: &plan::Array| {
+            buffers[array.buffer].view(array.first as isize, &array.shape, &array.strides)
+        };
+        Ok(Memory { arrays: self.plan.arrays.iter().map(view).collect::<kopt::Result<_>>()?, buffers })
+    }
+
+    fn arguments<'a>(&self, memory: &'a Memory) -> kopt::Result<Vec<Argument<'a>>> {
+        let word = self.plan.word;
+        let scalar = |number: &i64| {
+            Ok(Scalar::from_bytes(word.scalar(), &number.to_le_bytes()[..word.bytes()])?.into())
+        };
+        memory
+            .arrays
+            .iter()
+            .map(|array| Ok(array.into()))
+            .chain(self.plan.scalars.iter().map(scalar))
+            .collect()
+    }
+
+    fn difference(&self, found: &[Vec<u8>], expected: &[Vec<u8>]) -> Option<String> {
+        let mut report = String::new();
+        for (buffer, &(ty, length)) in self.plan.buffers.iter().enumerate() {
+            let [found, expected] = [found, expected].map(|buffers| buffers[buffer].chunks(ty.bytes()));
+            let pairs = found.zip(expected).enumerate().filter(|(_, (found, expected))| found != expected);
+            let shown = pairs.map(|(index, (found, expected))| (index, show(ty, found), show(ty, expected)));
+            if let wrong @ [(index, found, expected), ..] =
+                &Vec::from_iter(shown.filter(|(_, found, expected)| found != expected))[..]
+            {
+                let count = wrong.len();
+                writeln!(report, "buffer {buffer}: {count} of {length} elements differ; [{index}] is {found}, not {expected}").ok()?;
+            }
+        }
+        Some(report).filter(|report| !report.is_empty())
+    }
+
+    /// An array as `--arg` says it, if it can.
+    fn flag(&self, position: usize) -> Option<String> {
+        let (array, earlier) = (&self.plan.arrays[position], &self.plan.arrays[..position]);
+        let is_plain = !array.has_layout && (array.first * array.element.bytes()).is_multiple_of(16);
+        match earlier.iter().position(|other| other.buffer == array.buffer) {
+            Some(other) => (earlier[other].first == array.first).then(|| format!("@{other}")),
+            None => is_plain.then(|| format!("random:{}", joined(&array.shape, "x"))),
+        }
+    }
+}
+
+/// The kernel, and then its launch in comments.
+impl fmt::Display for Sample {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Plan { grid, block, arrays, scalars, merge, exact_up_to, .. } = &self.plan;
+        f.write_str(&self.text)?;
+        for (position, plan::Array { buffer, first, shape, strides, .. }) in arrays.iter().enumerate() {
+            writeln!(
+                f,
+                "// %a{position}: buffer {buffer} from element {first}, shape {shape:?}, strides {strides:?}"
+            )?;
+        }
+        let (grid, block) = (joined(grid, ","), joined(block, ","));
+        write!(
+            f,
+            "// kopt run fuzz.mlir -O3 --fma=false --merge {merge} --exact-up-to {exact_up_to} --grid {grid} --block {block}"
+        )?;
+        let arrays = (0..arrays.len())
+            .map(|position| self.flag(position).unwrap_or_else(|| format!("<%a{position}>")));
+        arrays.chain(scalars.iter().map(i64::to_string)).try_for_each(|value| write!(f, " --arg {value}"))
+    }
+}
+
+fn joined(numbers: &[usize], separator: &str) -> String {
+    Vec::from_iter(numbers.iter().map(usize::to_string)).join(separator)
+}
+
+/// The bits of a random element.
+fn element(ty: Type, is_whole: bool, random: &mut Rng) -> u64 {
+    let float = match random.u32(..100) {
+        0..10 if is_whole => -0.0,
+        _ if is_whole => random.i32(-9..9).into(),
+        0 => [-0.0, 0.0, f64::INFINITY, f64::NAN][random.usize(..4)],
+        _ => 8.0 * random.f64() - 4.0,
+    };
+    match ty {
+        Type::F16 => f16::from_f64(float).to_bits().into(),
+        Type::F32 => (float as f32).to_bits().into(),
+        Type::F64 => float.to_bits(),
+        _ => (random.i64(..) >> [0, 56][random.usize(..2)]) as u64,
+    }
+}
+
+/// All NaNs look alike, and nothing else does.
+fn show(ty: Type, bytes: &[u8]) -> String {
+    let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    match ty {
+        Type::F16 => format!("{:?}", f16::from_bits(bits as u16)),
+        Type::F32 => format!("{:?}", f32::from_bits(bits as u32)),
+        Type::F64 => format!("{:?}", f64::from_bits(bits)),
+        _ => format!("{bits:#x}"),
+    }
+}

@@ -1,0 +1,56 @@
+//! How many kernels get each of the optimiser's remarks. A rewrite that seldom fires is not being tested.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, PoisonError};
+
+use kopt::Diagnostic;
+
+/// How the remark of each rewrite starts, with `N` for a number.
+const REWRITES: &[&str] = &[
+    "unrolled this loop",
+    "kept this cell in a register",
+    "combined these atomic updates",
+    "padded this shared array",
+    "joined N accesses",
+    "computed adjacent halves in pairs",
+];
+
+/// Each must fire in one kernel of so many.
+const RAREST: usize = 20;
+/// Among fewer kernels, a rate means little.
+const ENOUGH: usize = 200;
+
+/// Each kernel's remarks.
+static KERNELS: Mutex<Vec<BTreeSet<String>>> = Mutex::new(Vec::new());
+
+pub fn add(remarks: &[Diagnostic]) {
+    let kinds = remarks.iter().map(|remark| kind(&remark.message)).collect();
+    KERNELS.lock().unwrap_or_else(PoisonError::into_inner).push(kinds);
+}
+
+/// Prints the counts if any random kernels have run, and says whether every rewrite fired often enough.
+pub fn report() -> bool {
+    let (kernels, mut counts) = (KERNELS.lock().unwrap_or_else(PoisonError::into_inner), BTreeMap::new());
+    if kernels.is_empty() {
+        return true;
+    }
+    kernels.iter().flatten().for_each(|kind| *counts.entry(kind).or_insert(0) += 1);
+    println!("the optimiser's remarks, by the number of the {} random kernels that got them:", kernels.len());
+    counts.iter().for_each(|(kind, count)| println!("{count:7}  {kind}"));
+
+    let count =
+        |start: &str| kernels.iter().filter(|kinds| kinds.iter().any(|kind| kind.starts_with(start))).count();
+    let is_rare = |start: &&&str| kernels.len() >= ENOUGH && count(start) * RAREST < kernels.len();
+    let rare = Vec::from_iter(REWRITES.iter().filter(is_rare));
+    rare.iter().for_each(|start| println!("error: fewer than 1 in {RAREST} got the remark '{start}'"));
+    rare.is_empty()
+}
+
+/// The message without its particulars.
+fn kind(message: &str) -> String {
+    let words =
+        message.split(' ').map(|word| if word.contains(|c: char| c.is_ascii_digit()) { "N" } else { word });
+    let mut words = Vec::from_iter(words);
+    words.dedup();
+    words.join(" ")
+}
