@@ -4,7 +4,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use kopt::{Array, Device, Launch, Module, Options, Scalar, Stage};
+use kopt::{Array, Device, Launch, Module, OptLevel, Options, Scalar, Stage};
 
 use crate::allocations;
 use crate::cuda::Cuda;
@@ -15,10 +15,15 @@ const SIZE: usize = 256;
 const LAUNCHES: usize = 500;
 const ROUNDS: usize = 41;
 const MOST_RATIO: f64 = 1.15;
+/// What finding a variant may add to a launch.
+const MOST_DISPATCH_US: f64 = 0.5;
 
 pub fn from_rust(device: &Device) -> Result<()> {
     let (module, cuda) = (Module::parse("saxpy.mlir", SAXPY)?, Cuda::open()?);
     let kernel = device.load(&module, &Options::default())?.kernel("saxpy")?;
+    let mut options = Options::default();
+    options.opt_level = OptLevel::O3;
+    let specialised = device.load(&module, &options)?.kernel("saxpy")?;
     let function =
         cuda.load(module.compile(Stage::Cubin, &Options::default())?.bytes())?.function("saxpy")?;
     let (x, y) = (Array::from_slice(device, &[1f32; SIZE])?, Array::from_slice(device, &[0f32; SIZE])?);
@@ -28,20 +33,22 @@ pub fn from_rust(device: &Device) -> Result<()> {
         [1f32.into(), x.address().into(), SIZE.into(), y.address().into(), SIZE.into()];
     let mut pointers = parameters.each_ref().map(|scalar| scalar.bytes().as_ptr().cast_mut().cast());
     let ours = || Ok(kernel.launch(launch, &[1f32.into(), (&x).into(), (&y).into()])?);
+    let variant = || Ok(specialised.launch(launch, &[1f32.into(), (&x).into(), (&y).into()])?);
     let mut bare = || cuda.start(&function, launch, &mut pointers);
 
-    // The two take turns, so that a change in the machine's speed meets both.
-    let mut times = [Vec::new(), Vec::new()];
+    // They take turns, so that a change in the machine's speed meets all.
+    let mut times = [const { Vec::new() }; 3];
     for _ in 0..ROUNDS {
         times[0].push(microseconds(device, ours)?);
         times[1].push(microseconds(device, &mut bare)?);
+        times[2].push(microseconds(device, variant)?);
     }
-    let [ours_us, bare_us] =
+    let [ours_us, bare_us, variant_us] =
         times.map(|mut times| *times.select_nth_unstable_by(ROUNDS / 2, f64::total_cmp).1);
     let before = allocations::count();
-    (0..LAUNCHES).try_for_each(|_| ours())?;
+    (0..LAUNCHES).try_for_each(|_| ours().and_then(|()| variant()))?;
     let allocations = allocations::count() - before;
-    let launches = (2 * ROUNDS + 1) * LAUNCHES;
+    let launches = (3 * ROUNDS + 2) * LAUNCHES;
     ensure!(y.to_vec::<f32>()? == [launches as f32; SIZE], "not every launch ran");
 
     let (ratio, verdict) = (ours_us / bare_us, |is_met| if is_met { "met" } else { "MISSED" });
@@ -50,7 +57,15 @@ pub fn from_rust(device: &Device) -> Result<()> {
         "Kernel::launch {ours_us:.2} us, cuLaunchKernel {bare_us:.2} us: {ratio:.2}x, at most {MOST_RATIO}x: {}",
         verdict(ratio <= MOST_RATIO)
     );
-    println!("{allocations} allocations in {LAUNCHES} launches, at most 0: {}", verdict(allocations == 0));
+    let dispatch_us = variant_us - ours_us;
+    println!(
+        "a variant adds {dispatch_us:.2} us, at most {MOST_DISPATCH_US}: {}",
+        verdict(dispatch_us <= MOST_DISPATCH_US)
+    );
+    println!(
+        "{allocations} allocations in {LAUNCHES} launches of each, at most 0: {}",
+        verdict(allocations == 0)
+    );
     Ok(())
 }
 

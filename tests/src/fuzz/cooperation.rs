@@ -17,8 +17,8 @@ struct Shared {
 impl Writer<'_> {
     pub fn cooperate(&mut self) {
         let has_all = usize::from(!self.has_returned);
-        let kinds: [(usize, fn(&mut Self) -> Option<Value>); _] = [
-            (1, Self::poll),
+        let kinds = [
+            (1, Self::poll as fn(&mut Self) -> _),
             (2 * has_all, Self::shuffle),
             (5 * has_all, Self::exchange),
             (has_all, Self::tree_sum),

@@ -28,8 +28,8 @@ impl Writer<'_> {
             (usize::from(self.scope.depth < MOST_DEPTH), usize::from(!self.own_arrays().is_empty()));
         let has_target = !self.arrays(|role| matches!(role, Role::Target(_))).is_empty();
         let is_common = usize::from(!self.scope.is_divergent && self.scope.work < MOST_WORK);
-        let kinds: [(usize, fn(&mut Self)); _] = [
-            (1, Self::compute),
+        let kinds = [
+            (1, Self::compute as fn(&mut Self)),
             (2 * owns, Self::store_own),
             (2 * nests * usize::from(!self.has_cell()), Self::visit),
             (3 * nests, Self::conditional),
