@@ -170,7 +170,7 @@ impl Intrinsic {
         let template = format!("barrier.{opcode} {operands};");
         let whole_block = !aligned.is_empty() && !counted;
         let form =
-            if whole_block { Form::Barrier { zero, template } } else { Form::Ptx(Effect::Memory, template) };
+            if whole_block { Form::Barrier { zero, template } } else { Form::Ptx(Effect::Barrier, template) };
         Some(Self { oldest: 0, form })
     }
 }

@@ -15,6 +15,9 @@ pub enum Effect {
     Volatile,
     /// It also reads, writes or orders memory.
     Memory,
+    /// It also waits for all threads at this very instruction. libNVVM would unroll a loop around a merely convergent
+    /// one, and threads whose loops differ in length would then wait at different copies for ever.
+    Barrier,
 }
 
 impl Builder {
@@ -48,13 +51,18 @@ impl Builder {
     ) -> Vec<Operand> {
         let outputs = results.iter().map(|&ty| format!("={}", register_class(ty)));
         let inputs = operands.iter().map(|operand| register_class(operand.ty).to_string());
-        let clobber = (effect == Effect::Memory).then(|| "~{memory}".to_owned());
+        let clobber = matches!(effect, Effect::Memory | Effect::Barrier).then(|| "~{memory}".to_owned());
         let asm = InlineAsm {
             template: template.as_bytes(),
             constraints: outputs.chain(inputs).chain(clobber).collect::<Vec<_>>().join(",").into(),
             has_side_effects: effect != Effect::None,
         };
-        self.asm(&asm, if effect == Effect::None { "readnone" } else { "convergent" }, results, operands)
+        let attributes = match effect {
+            Effect::None => "readnone",
+            Effect::Volatile | Effect::Memory => "convergent",
+            Effect::Barrier => "convergent noduplicate",
+        };
+        self.asm(&asm, attributes, results, operands)
     }
 
     /// The module's own inline PTX, which may hold anything, so it is always convergent.

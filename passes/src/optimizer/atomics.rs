@@ -235,11 +235,12 @@ impl<'c> Combiner<'_, 'c> {
         });
         for update in &target.updates {
             update.redirect(copy, &update.indices);
+            // Shared memory has only the block's scope. This is the one whose address space libNVVM infers.
             let op = update
                 .op
                 .cast::<kernel::AtomicOp>()
                 .expect("an update is an atomic op")
-                .set_scope(Scope::Block);
+                .set_scope(Scope::Device);
             op.set_kind(if target.kind == AtomicKind::Sub { AtomicKind::Add } else { target.kind });
         }
         Some("in a private copy in shared memory")

@@ -85,9 +85,18 @@ pub fn address_of<'c>(b: Builder<'c>, name: &str, space: Space) -> Value<'c> {
 }
 
 /// Replaces each `memref.global` with an `llvm.mlir.global` of bytes.
-pub fn define_variables<'c>(program: &Program<'c>) -> Result<'c> {
+pub fn define_variables<'c>(program: &Program<'c>, memory: &GpuMemory<'c>) -> Result<'c> {
+    // nvJitLink aligns dynamic shared memory to 16 bytes at most, so the arrays before it must end where it may start.
+    let granule =
+        memory.dynamic_shared.and_then(|global| global.alignment()).filter(|&bytes| bytes > 16).unwrap_or(1)
+            as u64;
     for op in program.op.children().into_iter().filter_map(|op| op.cast::<memref::GlobalOp>()) {
-        define(Builder::before(*op), op.sym_name(), &Variable::of(op)?);
+        let mut variable = Variable::of(op)?;
+        if variable.space == Space::Shared && !matches!(variable.contents, Contents::Elsewhere) {
+            variable.bytes = variable.bytes.next_multiple_of(granule);
+            variable.alignment = variable.alignment.max(granule);
+        }
+        define(Builder::before(*op), op.sym_name(), &variable);
         op.erase();
     }
     Ok(())

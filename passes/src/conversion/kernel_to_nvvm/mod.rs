@@ -43,8 +43,9 @@ fn convert<'c>(program: &mut Program<'c>, arch: Arch) -> Result<'c> {
         grid_sync::lower(program, record);
     }
     synchronisation::lower_unaligned_barriers(program);
-    lower_arrays(program, &mut memory::GpuMemory::default())?;
-    memory::define_variables(program)?;
+    let mut memory = memory::GpuMemory::default();
+    lower_arrays(program, &mut memory)?;
+    memory::define_variables(program, &memory)?;
     c_abi::adapt(program)?;
     program.functions().into_iter().for_each(keep_out_of_line);
     program.functions().into_iter().for_each(set_linkage);

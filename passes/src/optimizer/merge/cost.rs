@@ -17,6 +17,7 @@ use crate::analysis::accesses::{Access, Kind, Memory, is_local_array};
 use crate::analysis::integers::{Form, Integers, counter};
 use crate::analysis::variance::{Spread, Variance};
 use crate::optimizer::atomics::Target;
+use crate::optimizer::shared::SharedArray;
 use crate::optimizer::{Kernel, WIDEST_ACCESS, is_barrier, is_loop};
 
 /// The threads that keep the memory busy, and those that keep the arithmetic units busy.
@@ -244,9 +245,8 @@ impl<'c> Model<'_, 'c> {
         let require = |holds: bool, position, why| if holds { Ok(()) } else { Err((position, why)) };
 
         let copies = dimensions.iter().map(|dimension| dimension.factor).product::<i64>();
-        let bytes = |array: &crate::optimizer::shared::SharedArray<'c>| {
-            (array.bytes(), instances(variance.of(array.handle.result())) as u64)
-        };
+        let bytes =
+            |array: &SharedArray<'c>| (array.bytes(), instances(variance.of(array.handle.result())) as u64);
         let (old, new) = self
             .freedom
             .shared
@@ -276,6 +276,13 @@ impl<'c> Model<'_, 'c> {
             )?;
         }
         let threads = (0..3).map(|axis| self.threads_along(axis)).fold(1, i64::saturating_mul);
+        // Copies at the problem's edge run their loops one after another, which only a long launch hides.
+        let is_ragged =
+            |dimension: &Dimension| facts.grid[dimension.axis as usize].multiple % dimension.factor != 0;
+        let has_edge = |op: &Op<'c>| {
+            is_loop(*op) && (variance.of_path(*op).varies() || dimensions.iter().any(is_ragged))
+        };
+        let least_threads = if self.ops.iter().any(has_edge) { THREADS_FOR_MEMORY } else { least_threads };
         require(threads / copies >= least_threads, None, "too few would be left to fill the GPU")?;
         require(
             new <= old.max(SHARED_BYTES_PER_THREAD * u64::from(facts.threads())),
