@@ -10,3 +10,11 @@ impl From<Diagnostic> for Error {
         Self::compile(vec![diagnostic])
     }
 }
+
+impl Error {
+    /// An [`Invalid`](crate::ErrorKind::Invalid) error, for the layers above this crate.
+    #[doc(hidden)]
+    pub fn refusal(message: &str) -> Self {
+        Self::invalid(message)
+    }
+}

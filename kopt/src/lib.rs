@@ -1,7 +1,7 @@
 //! A GPU kernel compiler on MLIR.
 //!
-//! Parse a [`Module`]. Then either [`compile`](Module::compile) it to any [`Stage`], which needs no GPU, or
-//! [`load`](Device::load) it on a [`Device`] and [`launch`](Kernel::launch) a kernel on numbers and [`Array`]s.
+//! Parse or [`build`] a [`Module`]. Then either [`compile`](Module::compile) it to any [`Stage`], which needs no GPU,
+//! or [`load`](Device::load) it on a [`Device`] and [`launch`](Kernel::launch) a kernel on numbers and [`Array`]s.
 //!
 //! ```
 //! use kopt::{Array, Device, Launch, Module, Options};
@@ -25,9 +25,15 @@
 //!
 //! Bad input is an [`Error`], which carries [`Diagnostic`]s as data; nothing here prints or exits. Every type may be
 //! shared between threads. Each stage of a compilation is a [`tracing`](https://docs.rs/tracing) span.
+//!
+//! The features `melior` and `cudarc` each add a module of that name, for programs that use those crates.
 #![warn(missing_docs)]
 
 pub mod build;
+#[cfg(feature = "cudarc")]
+pub mod cudarc;
+#[cfg(feature = "melior")]
+pub mod melior;
 
 pub use kopt_dialects::{Diagnostic, Severity, SourceLocation};
 pub use kopt_driver::{

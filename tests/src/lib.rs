@@ -5,6 +5,7 @@
 //! gets a variant that merges all it can; and `check`, in which a correct kernel must give the same results and no
 //! finding. A module also becomes `cubin::MODULE::ARCH::MODE`.
 
+mod builder;
 mod corpus;
 mod fuzz;
 mod harness;
@@ -19,8 +20,13 @@ use libtest_mimic::Arguments;
 /// Runs the tests that the command line selects, as `cargo test` would.
 pub fn main() -> ExitCode {
     kopt::cache::set_folder(None);
-    let trials =
-        [harness::self_tests(), corpus::self_tests(), harness::trials(corpus::modules()), link::trials()];
+    let trials = [
+        harness::self_tests(),
+        corpus::self_tests(),
+        harness::trials(corpus::modules()),
+        link::trials(),
+        builder::trials(),
+    ];
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect());
     if fuzz::report() { conclusion.exit_code() } else { ExitCode::FAILURE }
 }

@@ -180,6 +180,7 @@ impl Builder {
     }
 
     /// Reports the frontend's own error at the current location, unless there has been one already.
+    /// The result stands in for the value that the frontend could not make.
     ///
     /// ```
     /// let mut b = kopt::build::Builder::new("model");
@@ -187,10 +188,11 @@ impl Builder {
     /// b.fail("strings are not supported");
     /// assert_eq!(b.finish().unwrap_err().to_string(), "model.py:3:9: error: strings are not supported");
     /// ```
-    pub fn fail(&mut self, message: impl Into<String>) {
+    pub fn fail(&mut self, message: impl Into<String>) -> Value {
         if self.error.is_none() {
             self.error = Some(self.error_at(self.here, message.into()));
         }
+        Value::default()
     }
 
     /// Says where in the frontend's source the next ops come from. Lines and columns count from 1.
@@ -213,7 +215,7 @@ impl Builder {
     pub fn pop_call_site(&mut self) {
         match self.locations[self.here].call {
             Some((_, caller)) => self.here = caller,
-            None => self.fail("there is no call site to pop"),
+            None => _ = self.fail("there is no call site to pop"),
         }
     }
 
