@@ -1,6 +1,8 @@
 # make build       target/release/kopt
 # make wheel       the Python package, in dist/
 # make demo        takes an example through every level, and runs it
+# make c           dist/c: libkopt, its header and its pkg-config file; `make install PREFIX=...` puts them there
+# make c-header    brings the header up to date with the sources
 # make test        every check: lint, test-cargo, test-lit and test-wheel, each a target too
 # make test-python the Python tests on the checkout, which is quicker than test-wheel; PYTEST='ARG...' goes to pytest
 # make bench       the benchmarks; SUITES='compile kernels small launch simulator' chooses among them
@@ -12,17 +14,20 @@
 CARGO ?= cargo
 PROFILE ?= release
 CARGO_TARGET_DIR ?= target
+PREFIX ?= /usr/local
 
 OUT := $(CARGO_TARGET_DIR)/$(PROFILE:dev=debug)
 VENV := .venv/bin
 FRESH := $(abspath $(CARGO_TARGET_DIR))/fresh
 MATURIN := PATH="$(abspath $(VENV)):$$PATH" maturin build --quiet
 PEERS := $(abspath $(CARGO_TARGET_DIR))/peers
+CBINDGEN := $(CARGO_TARGET_DIR)/tools/bin/cbindgen
+HEADER := $(CBINDGEN) --quiet --config bindings/c/cbindgen.toml bindings/c/src/lib.rs
 
 # The package then imports from the checkout, with bindings/python on PYTHONPATH.
 link-extension = ln -sf $(abspath $(1))/lib_native.so bindings/python/kopt/_native.abi3.so
 
-.PHONY: build wheel demo test lint test-cargo test-lit extension test-python test-wheel bench gpu-bundle setup setup-tests
+.PHONY: build wheel demo c install c-header test lint test-cargo test-lit extension test-python test-wheel bench gpu-bundle setup setup-tests
 .NOTPARALLEL:
 
 build: setup
@@ -34,9 +39,21 @@ wheel: setup-tests
 demo: build
 	@scripts/demo.sh $(OUT)/kopt
 
+c: PREFIX = dist/c
+c install: setup
+	$(CARGO) build --profile $(PROFILE) --package kopt-c
+	bindings/c/install.sh $(OUT)/libkopt_c.so "$(DESTDIR)$(PREFIX)"
+
+c-header: $(CBINDGEN)
+	$(HEADER) --output bindings/c/include/kopt.h
+
+$(CBINDGEN):
+	$(CARGO) install --quiet --locked --debug --root $(@D)/.. cbindgen@0.28.0
+
 test: lint test-cargo test-lit test-wheel
 
-lint: setup-tests
+lint: setup-tests $(CBINDGEN)
+	$(HEADER) | diff bindings/c/include/kopt.h - || { echo 'kopt.h is stale; run `make c-header`'; false; }
 	$(CARGO) fmt --all --check
 	$(VENV)/ruff format --check --quiet
 	$(VENV)/ruff check --quiet
@@ -78,7 +95,7 @@ $(PEERS)/requirements.txt: bench/peers/requirements.txt
 	cp $< $@
 
 gpu-bundle: setup
-	$(CARGO) build --profile $(PROFILE) --workspace --lib --bin kopt-bundle
+	$(CARGO) build --profile $(PROFILE) --workspace --lib --bin kopt-bundle --bin ahead-of-time
 	@bundle/pack.sh $(OUT) dist/kopt-gpu.tar.xz $(CARRY)
 
 setup:

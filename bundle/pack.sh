@@ -9,6 +9,7 @@ staging=$(mktemp -d)
 trap 'rm -rf "$staging"' EXIT
 mkdir -p "$staging/kopt/bin" "$(dirname "$ARCHIVE")"
 strip -o "$staging/kopt/bin/kopt" "$BUILT/kopt-bundle"
+strip -o "$staging/kopt/bin/ahead-of-time" "$BUILT/ahead-of-time"
 ln -s kopt "$staging/kopt/bin/kopt-tests"
 ln -s kopt "$staging/kopt/bin/kopt-bench"
 cp -r bundle/run bundle/debuggers.sh examples LICENSE "$@" "$staging/kopt"

@@ -53,6 +53,7 @@ install_packages() {
     local mlir=$1 tests=$2 package wanted=() missing=() sudo=()
     command -v c++ >/dev/null || missing+=(g++)
     command -v xz >/dev/null || missing+=(xz-utils)
+    ! $tests || command -v pkg-config >/dev/null || missing+=(pkgconf)
     python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
     # An MLIR from anywhere else is its owner's to complete.
     if [[ $mlir == "$DEBIAN_MLIR" ]]; then

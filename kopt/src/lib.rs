@@ -35,6 +35,10 @@ pub mod cudarc;
 #[cfg(feature = "melior")]
 pub mod melior;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/embedding.md")]
+struct Manual;
+
 pub use kopt_dialects::{Diagnostic, Severity, SourceLocation};
 pub use kopt_driver::{
     Argument, Array, Artifact, DebugInfo, Device, Dim3, Element, Error, ErrorKind, Event, Explanation, Graph,

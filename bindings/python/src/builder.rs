@@ -42,7 +42,7 @@ impl Builder {
     }
 
     fn fail(&mut self, message: &str) -> PyResult<()> {
-        self.step(|b| b.fail(message))
+        self.step(|b| _ = b.fail(message))
     }
 
     fn set_location(&mut self, file: &str, line: u32, column: u32) {

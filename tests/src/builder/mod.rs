@@ -12,13 +12,15 @@ use libtest_mimic::{Failed, Trial};
 use crate::harness::in_turn;
 
 type Outcome = Result<(), Failed>;
+/// A test that needs no device.
+type Check = fn() -> Outcome;
 
 macro_rules! named {
     ($($module:ident::$test:ident),* $(,)?) => { [$((stringify!($test), $module::$test as _)),*] };
 }
 
 pub fn trials() -> Vec<Trial> {
-    let anywhere: &[(&str, fn() -> Outcome)] = &named![
+    let anywhere: &[(&str, Check)] = &named![
         control::only_a_jump_makes_blocks,
         control::an_early_return_leaves_a_barrier_unconditional,
         control::the_deepest_nest_compiles,

@@ -1,0 +1,9 @@
+//! `kopt::build` for C.
+
+mod builder;
+
+mod symbols;
+
+mod control;
+
+mod ops;

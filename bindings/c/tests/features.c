@@ -1,0 +1,166 @@
+// Each part of the interface, used rightly.
+
+#include "check.h"
+
+static bool compiles_to(kopt_stage stage, const kopt_options *options, const char *words) {
+    kopt_artifact *artifact;
+    const char *data;
+    size_t size;
+    OK(kopt_module_compile(module, stage, options, &artifact));
+    OK(kopt_artifact_data(artifact, &data, &size));
+    bool found = size > 0 && data[size] == 0 && strstr(data, words);
+    kopt_artifact_free(artifact);
+    return found;
+}
+
+static void stages_and_options(void) {
+    kopt_options *options;
+    OK(kopt_options_new(&options));
+    OK(kopt_options_set_arch(options, "sm_90"));
+    assert(compiles_to(KOPT_STAGE_GPU, NULL, "gpu.func @add"));
+    assert(compiles_to(KOPT_STAGE_NVVM, NULL, "llvm.func @add"));
+    assert(compiles_to(KOPT_STAGE_LLVM, NULL, "@add(i32 %0, ptr"));
+    assert(compiles_to(KOPT_STAGE_NVVM_IR, NULL, "!nvvmir.version"));
+    assert(compiles_to(KOPT_STAGE_PTX, options, ".target sm_90"));
+    assert(compiles_to(KOPT_STAGE_CUBIN, options, "\177ELF"));
+    assert(compiles_to(KOPT_STAGE_MANIFEST, options, "\"arch\": \"sm_90\""));
+    assert(!compiles_to(KOPT_STAGE_PTX, options, "kernels.mlir"));
+    OK(kopt_options_set(options, KOPT_OPTION_DEBUG, 1));
+    assert(compiles_to(KOPT_STAGE_PTX, options, "kernels.mlir"));
+    assert(!compiles_to(KOPT_STAGE_GPU, options, "out of bounds"));
+    OK(kopt_options_set(options, KOPT_OPTION_CHECK, 1));
+    assert(compiles_to(KOPT_STAGE_GPU, options, "out of bounds"));
+    kopt_options_free(options);
+}
+
+static size_t fact(const kopt_signature *signature, size_t index, kopt_parameter_fact which) {
+    size_t answer;
+    OK(kopt_signature_parameter(signature, index, which, &answer));
+    return answer;
+}
+
+static void signatures(void) {
+    const kopt_signature *add;
+    const char *name;
+    size_t count;
+    int64_t size, stride;
+    OK(kopt_module_kernel_count(module, &count));
+    assert(count == 4);
+    OK(kopt_module_signature(module, 0, &add));
+    OK(kopt_signature_name(add, &name));
+    OK(kopt_signature_query(add, KOPT_SIGNATURE_FACT_PARAMETERS, &count));
+    assert(!strcmp(name, "add") && count == 2);
+    assert(fact(add, 0, KOPT_PARAMETER_FACT_KIND) == KOPT_PARAMETER_KIND_SCALAR);
+    assert(fact(add, 0, KOPT_PARAMETER_FACT_SIZE) == 4);
+    assert(fact(add, 1, KOPT_PARAMETER_FACT_KIND) == KOPT_PARAMETER_KIND_ARRAY);
+    assert(fact(add, 1, KOPT_PARAMETER_FACT_TYPE) == KOPT_TYPE_I32);
+    assert(fact(add, 1, KOPT_PARAMETER_FACT_RANK) == 1);
+    assert(fact(add, 1, KOPT_PARAMETER_FACT_WRITTEN) && !fact(add, 1, KOPT_PARAMETER_FACT_CONTIGUOUS));
+    OK(kopt_signature_axis(add, 1, 0, &size, &stride));
+    assert(size == 3 && stride == KOPT_DYNAMIC);
+}
+
+static void types_and_limits(void) {
+    kopt_type vector, lane;
+    size_t number;
+    OK(kopt_type_vector(KOPT_TYPE_F32, 3, &vector));
+    OK(kopt_type_size(vector, &number));
+    assert(number == 16);
+    OK(kopt_type_lanes(vector, &lane, &number));
+    assert(lane == KOPT_TYPE_F32 && number == 3);
+    OK(kopt_device_query(device, KOPT_DEVICE_FACT_MAX_BLOCK_Z, &number));
+    assert(number == 64);
+}
+
+static void count_release(void *releases) { ++*(int *)releases; }
+
+static void foreign_memory_and_views(void) {
+    int32_t memory[] = {1, 2, 3, 4, 5};
+    int releases = 0;
+    kopt_array *all, *odd;
+    const size_t *shape;
+    const ptrdiff_t *strides;
+    size_t rank, address;
+    OK(kopt_array_wrap(device, (uintptr_t)memory, KOPT_TYPE_I32, 1, (size_t[]){5}, (ptrdiff_t[]){1},
+                       count_release, &releases, &all));
+    OK(kopt_array_view(all, 4, 1, (size_t[]){3}, (ptrdiff_t[]){-2}, &odd));
+    OK(kopt_array_layout(odd, &rank, &shape, &strides));
+    OK(kopt_array_query(odd, KOPT_ARRAY_FACT_ADDRESS, &address));
+    assert(rank == 1 && shape[0] == 3 && strides[0] == -2 && address == (uintptr_t)&memory[4]);
+
+    kopt_launch *launch = addition(program, 10, odd);
+    kopt_array_free(all);
+    kopt_array_free(odd);
+    OK(kopt_launch_start(launch, NULL));
+    OK(kopt_device_synchronize(device));
+    assert(!memcmp(memory, (int32_t[]){11, 2, 13, 4, 15}, sizeof memory) && releases == 0);
+    kopt_launch_free(launch);
+    assert(releases == 1);
+}
+
+static kopt_error *start_twice(const kopt_stream *stream, void *launch) {
+    kopt_error *error = kopt_launch_start(launch, stream);
+    return error ? error : kopt_launch_start(launch, stream);
+}
+
+static void streams_events_and_graphs(void) {
+    kopt_array *x = three(1, 2, 3), *y = three(0, 0, 0);
+    kopt_launch *launch = addition(program, 10, x);
+    kopt_stream *stream;
+    kopt_event *start, *end;
+    kopt_graph *graph;
+    OK(kopt_stream_new(device, &stream));
+    OK(kopt_event_new(device, &start));
+    OK(kopt_event_new(device, &end));
+    OK(kopt_launch_prepare(launch));
+    OK(kopt_stream_capture(stream, start_twice, launch, &graph));
+    assert(holds(x, 1, 2, 3));
+
+    bool is_done = false;
+    double seconds = -1;
+    OK(kopt_event_record(start, stream));
+    OK(kopt_graph_start(graph, stream));
+    OK(kopt_stream_copy(stream, x, y));
+    OK(kopt_event_record(end, stream));
+    OK(kopt_stream_wait(stream, end));
+    OK(kopt_event_seconds(start, end, &seconds));
+    OK(kopt_event_is_done(end, &is_done));
+    OK(kopt_stream_synchronize(stream));
+    assert(is_done && seconds > 0 && holds(y, 21, 22, 23));
+    kopt_graph_free(graph);
+
+    OK(kopt_launch_set_block(launch, 2000, 1, 1));
+    FAILS(kopt_stream_capture(stream, start_twice, launch, &graph), INVALID, "2000");
+    assert(!graph);
+
+    kopt_event_free(start);
+    kopt_event_free(end);
+    kopt_stream_free(stream);
+    kopt_launch_free(launch);
+    kopt_array_free(x);
+    kopt_array_free(y);
+}
+
+static void device_variables(void) {
+    kopt_array *count;
+    int32_t value;
+    kopt_launch *launch = launch_of(program, "tally", 7);
+    OK(kopt_program_variable(program, "count", &count));
+    OK(kopt_launch_start(launch, NULL));
+    OK(kopt_array_read(count, &value, sizeof value));
+    assert(value == 107);
+    kopt_array_free(count);
+    kopt_launch_free(launch);
+}
+
+int main(void) {
+    set_up();
+    stages_and_options();
+    signatures();
+    types_and_limits();
+    foreign_memory_and_views();
+    streams_events_and_graphs();
+    device_variables();
+    tear_down();
+    return 0;
+}
