@@ -12,6 +12,15 @@ use crate::{Error, Event, Module, Options, Program, Result, Stream, cpu, gpu};
 /// A place where arrays live and kernels run. Clones, and devices opened under the same name, are equal.
 ///
 /// Work that names no [`Stream`] goes to the default one, and happens in the order in which it was asked for.
+///
+/// ```
+/// # use kopt_driver::*;
+/// # cache::set_folder(None);
+/// let device = Device::open("cpu")?;
+/// assert_eq!(device, Device::cpu());
+/// assert_eq!((device.arch(), device.properties().max_threads), (None, 1024));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Device {
     pub(crate) backend: Arc<dyn Backend>,
@@ -101,6 +110,17 @@ impl Device {
     }
 
     /// Waits for the work of every stream. A kernel's fault shows here, or when an array is next read.
+    ///
+    /// ```
+    /// # use kopt_driver::*;
+    /// # cache::set_folder(None);
+    /// # let device = Device::cpu();
+    /// let text = r#"kernel.func @k(%ok: i1) { kernel.assert %ok, "all is well"  kernel.return }"#;
+    /// let kernel = device.load(&Module::parse("k.mlir", text)?, &Options::default())?.kernel("k")?;
+    /// let outcome = kernel.launch(Launch::new(1, 1), &[false.into()]).and_then(|()| device.synchronize());
+    /// assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Fault);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn synchronize(&self) -> Result<()> {
         self.backend.synchronize(None)
     }

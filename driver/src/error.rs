@@ -8,6 +8,16 @@ use kopt_dialects::Diagnostic;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. It displays as its diagnostics, one to a line.
+///
+/// ```
+/// # use kopt_driver::*;
+/// # cache::set_folder(None);
+/// let error = Module::parse("k.mlir", "kernel.func @k() {\n  kernel.return %x\n}").unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::Compile);
+/// let location = error.diagnostics()[0].location.as_ref().unwrap();
+/// assert_eq!((location.file.as_str(), location.line), ("k.mlir", 2));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,

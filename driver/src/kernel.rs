@@ -15,6 +15,16 @@ use crate::{
 };
 
 /// A module that is loaded on a device, with its own instance of each device variable.
+///
+/// ```
+/// # use kopt_driver::*;
+/// # cache::set_folder(None);
+/// # let device = Device::cpu();
+/// let module = Module::parse("k.mlir", "memref.global @limits : memref<2xi32> = dense<[3, 4]>")?;
+/// let program = device.load(&module, &Options::default())?;
+/// assert_eq!(program.variable("limits")?.to_vec::<i32>()?, [3, 4]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Program {
     kernels: Vec<Kernel>,
@@ -66,6 +76,21 @@ impl Program {
 }
 
 /// A kernel that is ready to launch. Clones are cheap.
+///
+/// ```
+/// # use kopt_driver::*;
+/// # cache::set_folder(None);
+/// # let module = Module::parse("saxpy.mlir", std::fs::read("../examples/saxpy.mlir").unwrap())?;
+/// # let device = Device::cpu();
+/// let saxpy = device.load(&module, &Options::default())?.kernel("saxpy")?;
+/// let (x, y) = (Array::from_slice(&device, &[1.0f32, 2.0])?, Array::from_slice(&device, &[10.0f32, 20.0])?);
+/// let (launch, arguments) = (Launch::new(1, 32), [3.0f32.into(), (&x).into(), (&y).into()]);
+/// saxpy.prepare(launch, &arguments)?;
+/// saxpy.launch(launch, &arguments)?;
+/// assert_eq!(y.to_vec::<f32>()?, [13.0, 26.0]);
+/// assert_eq!(saxpy.launch(launch, &arguments[1..]).unwrap_err().kind(), ErrorKind::Invalid);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Kernel {
     device: Device,

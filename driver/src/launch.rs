@@ -3,6 +3,14 @@
 use crate::{Array, Element, Scalar};
 
 /// The shape of a launch.
+///
+/// ```
+/// # use kopt_driver::*;
+/// # cache::set_folder(None);
+/// let launch = Launch::new([7, 3], 256).with_shared_bytes(1024);
+/// assert_eq!((launch.grid, launch.block), (Dim3([7, 3, 1]), Dim3([256, 1, 1])));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Launch {

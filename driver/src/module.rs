@@ -10,6 +10,16 @@ use crate::compile::{self, Image};
 use crate::{Argument, Artifact, Error, Launch, Options, Result, Stage, cache, reproducer, variant};
 
 /// A verified program. Clones are cheap, and threads may compile one module at the same time.
+///
+/// ```
+/// # use kopt_driver::*;
+/// # cache::set_folder(None);
+/// let module = Module::parse("k.mlir", "kernel.func @k(%n: i32) { kernel.return }")?;
+/// assert_eq!(module.signature("k")?.parameters.len(), 1);
+/// let lowered = module.compile(Stage::Gpu, &Options::default())?;
+/// assert!(lowered.text().unwrap().contains("gpu.func @k"));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Module {
     source: Source,

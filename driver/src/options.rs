@@ -10,6 +10,18 @@ use crate::variant::Reason;
 use crate::{Launch, Link};
 
 /// How to compile. Start from [`Options::default`] and set fields.
+///
+/// ```
+/// # use kopt_driver::*;
+/// # cache::set_folder(None);
+/// # let module = Module::parse("saxpy.mlir", std::fs::read("../examples/saxpy.mlir").unwrap())?;
+/// let mut options = Options::default().with_fast_math();
+/// options.arch = "sm_90".parse().ok();
+/// options.opt_level = OptLevel::O1;
+/// let ptx = module.compile(Stage::Ptx, &options)?;
+/// assert!(ptx.text().unwrap().contains(".target sm_90"));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Options {

@@ -13,6 +13,18 @@ use crate::{Array, Device, Error, Result};
 ///
 /// The default stream is CUDA's legacy one: its work also waits for, and holds up, that of every [`Stream::new`].
 /// On the simulator, everything is done before the call that asks for it returns.
+///
+/// ```
+/// # use kopt_driver::*;
+/// # cache::set_folder(None);
+/// # let device = Device::cpu();
+/// let (x, y) = (Array::from_slice(&device, &[1.0f32, 2.0])?, Array::from_slice(&device, &[10.0f32, 20.0])?);
+/// let stream = Stream::new(&device)?;
+/// stream.copy(&x, &y)?;
+/// stream.synchronize()?;
+/// assert_eq!(y.to_vec::<f32>()?, [1.0, 2.0]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Stream {
     device: Device,
@@ -153,6 +165,18 @@ impl Shared {
 }
 
 /// A point in a stream, which the host or another stream can wait for. One that was never recorded is done.
+///
+/// ```
+/// # use kopt_driver::*;
+/// # cache::set_folder(None);
+/// # let device = Device::cpu();
+/// let (producer, consumer, ready) = (Stream::new(&device)?, Stream::new(&device)?, Event::new(&device)?);
+/// ready.record(&producer)?;
+/// consumer.wait(&ready)?;
+/// consumer.synchronize()?;
+/// assert!(ready.is_done()?);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct Event {
     device: Device,
     inner: Box<dyn backend::Event>,
@@ -192,6 +216,23 @@ impl Event {
 }
 
 /// Launches and copies that [`Stream::capture`] has recorded, to be started again and again at little cost.
+///
+/// ```
+/// # use kopt_driver::*;
+/// # cache::set_folder(None);
+/// # let module = Module::parse("saxpy.mlir", std::fs::read("../examples/saxpy.mlir").unwrap())?;
+/// # let device = Device::cpu();
+/// # let saxpy = device.load(&module, &Options::default())?.kernel("saxpy")?;
+/// let (x, y) = (Array::from_slice(&device, &[1.0f32, 2.0])?, Array::from_slice(&device, &[10.0f32, 20.0])?);
+/// let (launch, arguments) = (Launch::new(1, 32), [1.0f32.into(), (&x).into(), (&y).into()]);
+/// let stream = Stream::new(&device)?;
+/// saxpy.prepare(launch, &arguments)?;
+/// let graph = stream.capture(|| saxpy.launch_on(&stream, launch, &arguments))?;
+/// graph.launch(&stream)?;
+/// graph.launch(&stream)?;
+/// assert_eq!(y.to_vec::<f32>()?, [12.0, 24.0]);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct Graph {
     /// Dropped before the steps, whose arrays it uses.
     native: Option<Box<dyn backend::Graph>>,

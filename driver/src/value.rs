@@ -8,6 +8,15 @@ use crate::{Error, Result};
 const LARGEST: usize = 32;
 
 /// A value of any element type, for a scalar parameter.
+///
+/// ```
+/// # use kopt_driver::*;
+/// # cache::set_folder(None);
+/// let pair = Scalar::from([1i16, 2]);
+/// assert_eq!(pair.element().to_string(), "vector<2xi16>");
+/// assert_eq!(pair, Scalar::from_bytes(<[i16; 2]>::TYPE, &[1, 0, 2, 0])?);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Scalar {
     element: ElementType,

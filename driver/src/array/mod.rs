@@ -21,6 +21,18 @@ use crate::{Device, Element, Error, Result};
 ///
 /// Clones and views share the memory, which is freed with the last of them. Copies to and from the host wait for
 /// earlier launches, and list the elements in row-major order.
+///
+/// ```
+/// # use kopt_driver::*;
+/// # cache::set_folder(None);
+/// # let device = Device::cpu();
+/// let matrix = Array::from_slice(&device, &[1, 2, 3, 4, 5, 6])?.reshape(&[2, 3])?;
+/// let last_column = matrix.view(2, &[2], &[3])?;
+/// last_column.write(&[0, 0])?;
+/// assert_eq!(matrix.to_vec::<i32>()?, [1, 2, 0, 4, 5, 0]);
+/// assert!(matrix.read_only().write(&[0; 6]).is_err());
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Array {
     allocation: Arc<Allocation>,
@@ -79,6 +91,17 @@ impl Array {
     /// The device can use every byte from the lowest element to the highest, for as long as `owner` lives and
     /// until the launches and copies that use the array have ended. Unless the array is made
     /// [read-only](Array::read_only), it can write them too. No Rust reference to them exists meanwhile.
+    ///
+    /// ```
+    /// # use kopt_driver::*;
+    /// # cache::set_folder(None);
+    /// let mut numbers = vec![1.0f32, 2.0, 3.0];
+    /// let address = numbers.as_mut_ptr() as u64;
+    /// // SAFETY: the vector has these elements, and the array now owns it.
+    /// let array = unsafe { Array::from_raw(&Device::cpu(), address, f32::TYPE, &[3], &[1], numbers) }?;
+    /// assert_eq!(array.to_vec::<f32>()?, [1.0, 2.0, 3.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub unsafe fn from_raw(
         device: &Device,
         address: u64,

@@ -41,6 +41,18 @@ pub fn folder() -> Option<PathBuf> {
 }
 
 /// Moves the whole process's cache to another folder, or turns it off.
+///
+/// ```
+/// # use kopt_driver::*;
+/// # cache::set_folder(None);
+/// # let folder = tempfile::tempdir().unwrap();
+/// cache::set_folder(Some(folder.path().into()));
+/// Module::parse("k.mlir", "kernel.func @k() { kernel.return }")?;
+/// assert!(cache::usage()?.entries > 0);
+/// cache::clear()?;
+/// assert_eq!(cache::usage()?.entries, 0);
+/// # Ok::<(), Error>(())
+/// ```
 pub fn set_folder(folder: Option<PathBuf>) {
     let folder = folder.and_then(|folder| std::path::absolute(folder).ok());
     *FOLDER.write().unwrap_or_else(PoisonError::into_inner) = folder;

@@ -16,6 +16,17 @@ pub(crate) use linker::Linker;
 ///
 /// Its name's ending says what it holds: `.cu` for CUDA C++, `.ptx`, `.cubin`, `.fatbin`, `.ltoir`, `.o` or `.a`.
 /// What is already compiled must be relocatable, as `nvcc -rdc=true` makes it.
+///
+/// ```
+/// # use kopt_driver::*;
+/// # cache::set_folder(None);
+/// let module = Module::parse("k.mlir", "func.func private @hook()
+///     kernel.func @k() { func.call @hook() : () -> ()  kernel.return }")?;
+/// let mut options = Options::default();
+/// options.link.push(Link::new("hook.cu", r#"extern "C" __device__ void hook() { __nanosleep(1); }"#)?);
+/// assert!(module.compile(Stage::Cubin, &options)?.bytes().starts_with(b"\x7fELF"));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Link {
     name: String,

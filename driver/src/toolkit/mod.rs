@@ -20,6 +20,14 @@ use nvvm::Nvvm;
 pub use search::{Files, add_package_folder};
 
 /// libNVVM, libdevice, nvJitLink and NVRTC, all from one installation.
+///
+/// ```
+/// # use kopt_driver::*;
+/// # cache::set_folder(None);
+/// let toolkit = Toolkit::find()?;
+/// assert!(toolkit.targets().contains(&"sm_90".parse().unwrap()));
+/// # Ok::<(), Error>(())
+/// ```
 pub struct Toolkit {
     files: Files,
     nvvm: Nvvm,

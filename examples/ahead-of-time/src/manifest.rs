@@ -47,7 +47,10 @@ struct Element {
 pub enum Argument {
     Number(f32),
     /// Contiguous `f32`s in the GPU's memory.
-    Vector { address: u64, length: i64 },
+    Vector {
+        address: u64,
+        length: i64,
+    },
 }
 
 impl Manifest {
@@ -55,8 +58,11 @@ impl Manifest {
         let manifest: Self = serde_json::from_str(json)?;
         ensure!(manifest.format_version == 1, "its format is {}, not 1", manifest.format_version);
         ensure!(manifest.faults.is_none(), "it has assertions, whose failures this program would not report");
-        ensure!(manifest.variant.is_none(), "it is for a variant, whose assumptions this program does not check");
-Ok(manifest)
+        ensure!(
+            manifest.variant.is_none(),
+            "it is for a variant, whose assumptions this program does not check"
+        );
+        Ok(manifest)
     }
 
     pub fn kernel(&self, name: &str) -> Result<&Kernel> {

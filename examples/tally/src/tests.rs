@@ -60,11 +60,12 @@ fn a_fault_points_into_the_source() {
     );
 }
 
+/// Its excerpts are marked `rs`, which rustdoc does not run.
 #[test]
 fn the_walk_through_quotes_the_source() {
     let words = |text: &str| text.split_whitespace().collect::<String>();
     let source = words(concat!(include_str!("lower.rs"), include_str!("main.rs")));
-    let quotes = Vec::from_iter(include_str!("../../../docs/embedding.md").split("```rust,ignore").skip(1));
+    let quotes = Vec::from_iter(include_str!("../../../docs/embedding.md").split("```rs").skip(1));
     assert!(!quotes.is_empty());
     for quote in quotes.into_iter().filter_map(|rest| rest.split("```").next()) {
         assert!(source.contains(&words(quote)), "{quote}");

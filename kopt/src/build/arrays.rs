@@ -22,6 +22,23 @@ impl Builder {
     }
 
     /// An array that the threads of a block share. Its shape is static, and its contents start undefined.
+    ///
+    /// ```
+    /// # use kopt::{ScalarType, build::*};
+    /// # kopt::cache::set_folder(None);
+    /// # let mut b = Builder::new("example");
+    /// b.kernel("broadcast", [("x", Type::array(ScalarType::F32, &[Some(64)]))], |b, [x]| {
+    ///     let tile = b.shared_array(Type::array(ScalarType::F32, &[Some(64)]));
+    ///     let (i, zero) = (b.op("kernel.thread_id x", &[]), b.index(0));
+    ///     let own = b.load(x, &[i]);
+    ///     b.store(own, tile, &[i]);
+    ///     b.op("kernel.barrier", &[]);
+    ///     let first = b.load(tile, &[zero]);
+    ///     b.store(first, x, &[i]);
+    /// });
+    /// # b.finish()?;
+    /// # Ok::<(), kopt::Error>(())
+    /// ```
     pub fn shared_array(&mut self, ty: Type) -> Value {
         self.apply("kernel.shared_array", &[], Some(ty)).pop().unwrap_or_default()
     }

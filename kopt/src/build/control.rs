@@ -96,6 +96,30 @@ impl Builder {
     }
 
     /// Begins the part of a `while` loop that computes its condition, before each round. No jump may leave it.
+    ///
+    /// ```
+    /// # use kopt::{ScalarType, build::*};
+    /// # kopt::cache::set_folder(None);
+    /// # let mut b = Builder::new("example");
+    /// b.function("strip_zeros", [("x", Type::I32)], &[Type::I32], |b, _, [x]| {
+    ///     let (rest, zero, one) = (b.variable("rest", Type::I32), b.constant(0), b.constant(1));
+    ///     b.set(rest, x);
+    ///     b.begin_while();
+    ///     let bits = b.get(rest);
+    ///     let any = b.op("arith.cmpi ne", &[bits, zero]);
+    ///     b.begin_do(any);
+    ///     let bits = b.get(rest);
+    ///     let odd = b.convert("arith.trunci", bits, Type::I1);
+    ///     b.if_(odd, |b| b.break_());
+    ///     let half = b.op("arith.shrui", &[bits, one]);
+    ///     b.set(rest, half);
+    ///     b.end();
+    ///     let bits = b.get(rest);
+    ///     b.return_(&[bits]);
+    /// });
+    /// # b.finish()?;
+    /// # Ok::<(), kopt::Error>(())
+    /// ```
     pub fn begin_while(&mut self) {
         self.attempt(|b| b.nest(ScopeKind::Condition));
     }

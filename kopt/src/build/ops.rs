@@ -30,6 +30,18 @@ impl Builder {
     /// | `llvm.ptrtoint`, `inttoptr`, `load`, `store` | | as in MLIR | but for `store` |
     ///
     /// Constants, tables, calls, printing, assertions and inline PTX have methods of their own.
+    ///
+    /// ```
+    /// # use kopt::{ScalarType, build::*};
+    /// # kopt::cache::set_folder(None);
+    /// # let mut b = Builder::new("example");
+    /// b.kernel("sum", [("x", Type::I32), ("total", Type::array(ScalarType::F32, &[]))], |b, [x, total]| {
+    ///     let number = b.apply("arith.sitofp", &[x], Some(Type::F32))[0];
+    ///     b.apply("kernel.atomic add scope=block", &[number, total], None);
+    /// });
+    /// # b.finish()?;
+    /// # Ok::<(), kopt::Error>(())
+    /// ```
     pub fn apply(&mut self, op: &str, operands: &[Value], result: Option<Type>) -> Vec<Value> {
         self.attempt(|b| {
             let mut words = op.split_whitespace();
@@ -117,6 +129,22 @@ impl Builder {
     }
 
     /// A table in constant memory: an array with a static shape, whose elements are `bytes` in row-major order.
+    ///
+    /// ```
+    /// # use kopt::{ScalarType, build::*};
+    /// # kopt::cache::set_folder(None);
+    /// # let mut b = Builder::new("example");
+    /// b.kernel("prime", [("i", Type::Index)], |b, [i]| {
+    ///     let primes = b.table(Type::array(ScalarType::I8, &[Some(4)]), &[2, 3, 5, 7]);
+    ///     let count = b.dim(primes, 0);
+    ///     let inside = b.op("arith.cmpi ult", &[i, count]);
+    ///     b.assert(inside, "there is no prime number {}", &[i]);
+    ///     let prime = b.load(primes, &[i]);
+    ///     b.printf("%d\n", &[prime]);
+    /// });
+    /// # b.finish()?;
+    /// # Ok::<(), kopt::Error>(())
+    /// ```
     pub fn table(&mut self, ty: Type, bytes: &[u8]) -> Value {
         self.attempt(|b| {
             let properties = format!("value = {} : {ty}", literal::dense(&ty, Some(bytes))?);
@@ -138,6 +166,18 @@ impl Builder {
 
     /// Inline PTX, which only a GPU runs. `$0`, `$1` and so on are the results and then the operands, and
     /// `constraints` are LLVM's, as in `=r,r`. Unless it has `side_effects`, it may be moved, merged or dropped.
+    ///
+    /// ```
+    /// # use kopt::{ScalarType, build::*};
+    /// # kopt::cache::set_folder(None);
+    /// # let mut b = Builder::new("example");
+    /// b.kernel("k", [("x", Type::I32)], |b, [x]| {
+    ///     let reversed = b.asm("brev.b32 $0, $1;", "=r,r", &[x], &[Type::I32], false)[0];
+    ///     b.printf("%x\n", &[reversed]);
+    /// });
+    /// # b.finish()?;
+    /// # Ok::<(), kopt::Error>(())
+    /// ```
     pub fn asm(
         &mut self,
         ptx: &str,

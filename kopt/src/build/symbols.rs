@@ -18,6 +18,18 @@ pub enum Bound {
 
 impl Builder {
     /// Begins an entry point, and returns its parameters. Their names are for debuggers, and may be empty.
+    ///
+    /// ```
+    /// # use kopt::{ScalarType, build::*};
+    /// # kopt::cache::set_folder(None);
+    /// # let mut b = Builder::new("example");
+    /// let parameters = b.begin_kernel("show", &[("x", Type::F32)]);
+    /// b.set_bound(Bound::MaxThreads, 128);
+    /// b.printf("%f\n", &parameters);
+    /// b.end();
+    /// # b.finish()?;
+    /// # Ok::<(), kopt::Error>(())
+    /// ```
     pub fn begin_kernel(&mut self, name: &str, parameters: &[(&str, Type)]) -> Vec<Value> {
         self.begin(Linkage::Kernel, name, parameters, &[]).1
     }
@@ -56,6 +68,19 @@ impl Builder {
 
     /// Declares a function with the C ABI: one of libdevice's `__nv_*`, or one from a linked file.
     /// Declaring it again gives the same function.
+    ///
+    /// ```
+    /// # use kopt::{ScalarType, build::*};
+    /// # kopt::cache::set_folder(None);
+    /// # let mut b = Builder::new("example");
+    /// let cube_root = b.import("__nv_cbrtf", &[Type::F32], &[Type::F32]);
+    /// b.kernel("k", [("x", Type::F32)], |b, [x]| {
+    ///     let root = b.call(cube_root, &[x]);
+    ///     b.printf("%f\n", &root);
+    /// });
+    /// # b.finish()?;
+    /// # Ok::<(), kopt::Error>(())
+    /// ```
     pub fn import(&mut self, name: &str, parameters: &[Type], results: &[Type]) -> Function {
         self.attempt(|b| {
             let earlier = b.symbols.iter().position(|symbol| {
@@ -86,6 +111,19 @@ impl Builder {
 
     /// Defines a device variable: an array with a static shape, which starts as `bytes`, or else as zeros.
     /// It keeps its contents between launches, and the host can reach it by `name`.
+    ///
+    /// ```
+    /// # use kopt::{ScalarType, build::*};
+    /// # kopt::cache::set_folder(None);
+    /// # let mut b = Builder::new("example");
+    /// let visits = b.global("visits", Type::array(ScalarType::I32, &[]), None);
+    /// b.kernel("visit", [], |b, []| {
+    ///     let (visits, one) = (b.get_global(visits), b.constant(1));
+    ///     b.op("kernel.atomic add", &[one, visits]);
+    /// });
+    /// # b.finish()?;
+    /// # Ok::<(), kopt::Error>(())
+    /// ```
     pub fn global(&mut self, name: &str, ty: Type, bytes: Option<&[u8]>) -> Global {
         self.attempt(|b| {
             let contents = literal::dense(&ty, bytes)?;
