@@ -193,6 +193,20 @@ impl Kernel {
     }
 
     /// As [`Kernel::prepare`], and says which code the launch would run.
+    ///
+    /// ```
+    /// # use kopt_driver::*;
+    /// # cache::set_folder(None);
+    /// # let module = Module::parse("saxpy.mlir", std::fs::read("../examples/saxpy.mlir").unwrap())?;
+    /// # let device = Device::cpu();
+    /// # let (x, y) = (Array::from_slice(&device, &[1.0f32, 2.0])?, Array::from_slice(&device, &[10.0f32, 20.0])?);
+    /// let mut options = Options::default();
+    /// options.opt_level = OptLevel::O3;
+    /// let saxpy = device.load(&module, &options)?.kernel("saxpy")?;
+    /// let explanation = saxpy.explain(Launch::new(1, 32), &[3.0f32.into(), (&x).into(), (&y).into()])?;
+    /// assert_eq!(explanation.variant, Some(0));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn explain(&self, launch: Launch, arguments: &[Argument]) -> Result<Explanation> {
         let has_threads = self.admit(&launch, arguments)?;
         let found = if has_threads { self.variant(&launch, arguments) } else { Err("the grid is empty") };

@@ -67,6 +67,18 @@ impl Module {
     /// The arrays are never read, and may be on any device. The [manifest](Stage::Manifest) says which launches the
     /// result serves, and how to start them. Where there can be no variant, the result is the whole module's, with a
     /// warning that says why.
+    ///
+    /// ```
+    /// # use kopt_driver::*;
+    /// # cache::set_folder(None);
+    /// # let module = Module::parse("saxpy.mlir", std::fs::read("../examples/saxpy.mlir").unwrap())?;
+    /// # let device = Device::cpu();
+    /// # let (x, y) = (Array::from_slice(&device, &[1.0f32, 2.0])?, Array::from_slice(&device, &[10.0f32, 20.0])?);
+    /// let (launch, arguments) = (Launch::new(1, 32), [3.0f32.into(), (&x).into(), (&y).into()]);
+    /// let manifest = module.compile_for("saxpy", launch, &arguments, Stage::Manifest, &Options::default())?;
+    /// assert!(manifest.text().unwrap().contains("assumptions"));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn compile_for(
         &self,
         kernel: &str,

@@ -195,6 +195,8 @@ enum kopt_option
     KOPT_OPTION_FMA,
     // Whether `float` sines, logarithms, powers and their kin are the hardware's approximations. Off by default.
     KOPT_OPTION_APPROXIMATE,
+    // Whether diagnostics include remarks: what the compiler did, and why it left the rest. Off by default.
+    KOPT_OPTION_REMARKS,
 };
 #ifndef __cplusplus
 typedef uint32_t kopt_option;
@@ -334,6 +336,9 @@ typedef struct kopt_error kopt_error;
 
 // A point in a stream, which the host or another stream can wait for. One that was never recorded is done.
 typedef struct kopt_event kopt_event;
+
+// Which code serves a launch, and why.
+typedef struct kopt_explanation kopt_explanation;
 
 // Launches and copies that were captured, to be started again and again at little cost.
 typedef struct kopt_graph kopt_graph;
@@ -739,6 +744,35 @@ kopt_error *kopt_launch_start(const kopt_launch *launch,
 
 // Frees a launch.
 void kopt_launch_free(kopt_launch *launch);
+
+// As `kopt_launch_prepare`, and says which code the launch would run.
+KOPT_MUST_USE kopt_error *kopt_launch_explain(const kopt_launch *launch, kopt_explanation **result);
+
+// The variant, counted from 0 in the order in which the kernel's were compiled; -1 for the general kernel.
+KOPT_MUST_USE kopt_error *kopt_explanation_variant(const kopt_explanation *explanation, ptrdiff_t *result);
+
+// A fact about what that code takes of the device.
+KOPT_MUST_USE
+kopt_error *kopt_explanation_query(const kopt_explanation *explanation,
+                                   kopt_kernel_fact fact,
+                                   size_t *result);
+
+// The first diagnostic, or NULL: a warning if a variant could not be compiled, and any remarks.
+const kopt_diagnostic *kopt_explanation_diagnostics(const kopt_explanation *explanation);
+
+// Frees an explanation.
+void kopt_explanation_free(kopt_explanation *explanation);
+
+// As `kopt_module_compile`, for the variant that is specialised to a launch of one of the module's kernels.
+//
+// The launch may be on any device, and does not start. The manifest says which launches the result serves, and how to
+// start them. Where there can be no variant, the result is the whole module's, with a warning that says why.
+KOPT_MUST_USE
+kopt_error *kopt_module_compile_for(const kopt_module *module,
+                                    const kopt_launch *launch,
+                                    kopt_stage stage,
+                                    const kopt_options *options,
+                                    kopt_artifact **result);
 
 // A new stream.
 KOPT_MUST_USE kopt_error *kopt_stream_new(const kopt_device *device, kopt_stream **result);

@@ -157,7 +157,10 @@ fn set(launch: Option<&kopt_launch>, index: usize, argument: Held) -> Result<()>
 }
 
 impl kopt_launch {
-    fn with(&self, work: impl FnOnce(&Kernel, Launch, &[Argument]) -> kopt::Result<()>) -> Result<()> {
+    pub(crate) fn with<T>(
+        &self,
+        work: impl FnOnce(&Kernel, Launch, &[Argument]) -> kopt::Result<T>,
+    ) -> Result<T> {
         let settings = self.settings.read().unwrap_or_else(PoisonError::into_inner);
         let unset = |what: &str| invalid(format!("the launch's {what} is not set"));
         let grid = settings.grid.ok_or_else(|| unset("grid"))?;

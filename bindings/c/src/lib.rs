@@ -27,6 +27,8 @@ mod program;
 
 mod launch;
 
+mod variant;
+
 mod stream;
 
 mod build;

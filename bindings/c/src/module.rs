@@ -109,16 +109,7 @@ pub extern "C" fn kopt_module_compile(
     result: Option<&mut *mut kopt_artifact>,
 ) -> Option<Box<kopt_error>> {
     make(result, || {
-        let stage = match choice(stage)? {
-            kopt_stage::Gpu => Stage::Gpu,
-            kopt_stage::Nvvm => Stage::Nvvm,
-            kopt_stage::Llvm => Stage::Llvm,
-            kopt_stage::NvvmIr => Stage::NvvmIr,
-            kopt_stage::Ptx => Stage::Ptx,
-            kopt_stage::LtoIr => Stage::LtoIr,
-            kopt_stage::Cubin => Stage::Cubin,
-            kopt_stage::Manifest => Stage::Manifest,
-        };
+        let stage = choice(stage)?.into();
         let artifact = need(module, "module")?.inner.compile(stage, &kopt_options::get(options))?;
         Ok(kopt_artifact::new(artifact.bytes(), artifact.diagnostics()))
     })
@@ -161,6 +152,21 @@ pub extern "C" fn kopt_artifact_free(artifact: Option<Box<kopt_artifact>>) {
 impl kopt_artifact {
     pub(crate) fn new(bytes: &[u8], diagnostics: &[Diagnostic]) -> Self {
         Self { bytes: [bytes, &[0]].concat(), diagnostics: Diagnostics::new(diagnostics) }
+    }
+}
+
+impl From<kopt_stage> for Stage {
+    fn from(stage: kopt_stage) -> Self {
+        match stage {
+            kopt_stage::Gpu => Self::Gpu,
+            kopt_stage::Nvvm => Self::Nvvm,
+            kopt_stage::Llvm => Self::Llvm,
+            kopt_stage::NvvmIr => Self::NvvmIr,
+            kopt_stage::Ptx => Self::Ptx,
+            kopt_stage::LtoIr => Self::LtoIr,
+            kopt_stage::Cubin => Self::Cubin,
+            kopt_stage::Manifest => Self::Manifest,
+        }
     }
 }
 

@@ -39,6 +39,8 @@ pub enum kopt_option {
     Fma,
     /// Whether `float` sines, logarithms, powers and their kin are the hardware's approximations. Off by default.
     Approximate,
+    /// Whether diagnostics include remarks: what the compiler did, and why it left the rest. Off by default.
+    Remarks,
 }
 
 /// The default options.
@@ -84,6 +86,7 @@ pub extern "C" fn kopt_options_set(
             kopt_option::PrecSqrt => options.prec_sqrt = switch()?,
             kopt_option::Fma => options.fma = switch()?,
             kopt_option::Approximate => options.approximate = switch()?,
+            kopt_option::Remarks => options.remarks = switch()?,
         }
         Ok(())
     })

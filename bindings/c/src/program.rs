@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use kopt::{Kernel, Program};
+use kopt::{Kernel, Program, Resources};
 use num_enum::TryFromPrimitive;
 
 use crate::array::kopt_array;
@@ -112,15 +112,7 @@ pub extern "C" fn kopt_kernel_query(
     fact: MaybeUninit<kopt_kernel_fact>,
     result: Option<&mut usize>,
 ) -> Option<Box<kopt_error>> {
-    answer(result, || {
-        let resources = need(kernel, "kernel")?.inner.resources();
-        Ok(match choice(fact)? {
-            kopt_kernel_fact::Registers => resources.registers,
-            kopt_kernel_fact::LocalBytes => resources.local_bytes,
-            kopt_kernel_fact::StaticSharedBytes => resources.static_shared_bytes,
-            kopt_kernel_fact::MaxThreads => resources.max_threads,
-        })
-    })
+    answer(result, || Ok(choice(fact)?.of(need(kernel, "kernel")?.inner.resources())))
 }
 
 /// How many blocks, with these threads and dynamic shared bytes, the whole device holds at once.
@@ -140,4 +132,15 @@ pub extern "C" fn kopt_kernel_resident_blocks(
 #[unsafe(no_mangle)]
 pub extern "C" fn kopt_kernel_free(kernel: Option<Box<kopt_kernel>>) {
     free(kernel);
+}
+
+impl kopt_kernel_fact {
+    pub(crate) fn of(self, resources: &Resources) -> usize {
+        match self {
+            Self::Registers => resources.registers,
+            Self::LocalBytes => resources.local_bytes,
+            Self::StaticSharedBytes => resources.static_shared_bytes,
+            Self::MaxThreads => resources.max_threads,
+        }
+    }
 }

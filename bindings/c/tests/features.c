@@ -153,6 +153,44 @@ static void device_variables(void) {
     kopt_launch_free(launch);
 }
 
+static void variants(void) {
+    kopt_array *x = three(1, 2, 3);
+    kopt_options *options;
+    OK(kopt_options_new(&options));
+    OK(kopt_options_set(options, KOPT_OPTION_REMARKS, 1));
+    // So small a launch gets a variant only at level 3.
+    for (int level = 2; level <= 3; level++) {
+        kopt_program *loaded;
+        kopt_explanation *explanation;
+        ptrdiff_t variant;
+        size_t threads;
+        OK(kopt_options_set(options, KOPT_OPTION_LEVEL, level));
+        OK(kopt_program_load(device, module, options, &loaded));
+        kopt_launch *launch = addition(loaded, 1, x);
+        OK(kopt_launch_explain(launch, &explanation));
+        OK(kopt_explanation_variant(explanation, &variant));
+        OK(kopt_explanation_query(explanation, KOPT_KERNEL_FACT_MAX_THREADS, &threads));
+        assert(variant == (level == 3 ? 0 : -1) && threads >= 3);
+        const kopt_diagnostic *why_not = kopt_explanation_diagnostics(explanation);
+        assert(level == 3 || strstr(kopt_diagnostic_message(why_not), "is not specialised"));
+        kopt_explanation_free(explanation);
+        kopt_launch_free(launch);
+        kopt_program_free(loaded);
+    }
+
+    kopt_artifact *manifest;
+    const char *json;
+    size_t size;
+    kopt_launch *launch = addition(program, 1, x);
+    OK(kopt_module_compile_for(module, launch, KOPT_STAGE_MANIFEST, NULL, &manifest));
+    OK(kopt_artifact_data(manifest, &json, &size));
+    assert(strstr(json, "\"assumptions\"") && holds(x, 1, 2, 3));
+    kopt_artifact_free(manifest);
+    kopt_launch_free(launch);
+    kopt_options_free(options);
+    kopt_array_free(x);
+}
+
 int main(void) {
     set_up();
     stages_and_options();
@@ -161,6 +199,7 @@ int main(void) {
     foreign_memory_and_views();
     streams_events_and_graphs();
     device_variables();
+    variants();
     tear_down();
     return 0;
 }
