@@ -7,7 +7,7 @@
 # make test-python the Python tests on the checkout, which is quicker than test-wheel; PYTEST='ARG...' goes to pytest
 # make bench       the benchmarks; SUITES='compile kernels small launch simulator' chooses among them
 # make gpu-bundle  dist/kopt-gpu.tar.xz: the tests and benchmarks, for a machine with a GPU and no Rust;
-#                  CARRY='FILE...' adds files to it
+#                  CARRY='FILE...' adds files to it; if one is the wheel, the Python tests run on that
 #
 # Each first installs what is missing. The tests use cargo's dev profile, and the rest PROFILE.
 

@@ -14,8 +14,13 @@ ln -s kopt "$staging/kopt/bin/kopt-tests"
 ln -s kopt "$staging/kopt/bin/kopt-bench"
 cp -r bundle/run bundle/debuggers.sh examples LICENSE "$@" "$staging/kopt"
 mkdir "$staging/kopt/python"
-tar -C bindings/python --exclude=__pycache__ --exclude='*.so' -c kopt tests | tar -C "$staging/kopt/python" -x
-strip -o "$staging/kopt/python/kopt/_native.abi3.so" "$BUILT/lib_native.so"
+copy_python() { tar -C bindings/python --exclude=__pycache__ --exclude='*.so' -c "$1" | tar -C "$staging/kopt/python" -x; }
+copy_python tests
+# A wheel that is carried takes the package's place, since there is no room for LLVM three times.
+if ! compgen -G "$staging/kopt/kopt-*.whl" >/dev/null; then
+    copy_python kopt
+    strip -o "$staging/kopt/python/kopt/_native.abi3.so" "$BUILT/lib_native.so"
+fi
 
 tar -C "$staging" --sort=name --mtime=@0 --owner=0 --group=0 --numeric-owner -c kopt | xz -T0 -1 >"$staging/packed"
 bytes=$(wc -c <"$staging/packed")

@@ -167,4 +167,4 @@ def _is_simulated() -> bool:
 @functools.cache
 def _say_simulated() -> None:
     message = "no GPU was found, so kernels run on kopt's simulator; `kopt doctor` says what is missing"
-    warnings.warn(message, SimulatorWarning, stacklevel=1)
+    warnings.warn_explicit(message, SimulatorWarning, "kopt.cuda", 0)
