@@ -1,4 +1,4 @@
-"""The types of kernels' values, named and written as in Numba: `float32`, `int64[:, ::1]`, `void(float32[:])`."""
+"""The types of kernels' values, written as in Numba: `float32`, `int64[:, ::1]`, `void(float32[:])`."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Type:
         return Signature(self, arguments)
 
     def __getitem__(self, dimensions: slice | tuple[slice, ...]) -> Array:
-        """An array of this type: `[:, :]` has any layout, `[:, ::1]` is row-major, `[::1, :]` column-major."""
+        """An array: `[:, :]` has any layout, `[:, ::1]` is row-major, `[::1, :]` column-major."""
         slices = dimensions if isinstance(dimensions, tuple) else (dimensions,)
         if not slices or not all(isinstance(each, slice) for each in slices):
             raise TypeError(f"write an array type as {self}[:] or {self}[:, ::1]")

@@ -11,9 +11,9 @@ from kopt.types import Type
 # Inputs, then the result, then what comes through pointers. F is both float64 and, with an f after the name,
 # float32. A name that ends in _r stands for one with each mode of rounding.
 _FAMILIES = {
-    "F > F": """acos acosh asin asinh atan atanh cbrt ceil cos cosh cospi erf erfc erfcinv erfcx erfinv exp exp10
-        exp2 expm1 fabs floor j0 j1 lgamma log log10 log1p log2 logb nearbyint normcdf normcdfinv rcbrt rint round
-        rsqrt sin sinh sinpi sqrt tan tanh tgamma trunc y0 y1""",
+    "F > F": """acos acosh asin asinh atan atanh cbrt ceil cos cosh cospi erf erfc erfcinv erfcx erfinv exp
+        exp10 exp2 expm1 fabs floor j0 j1 lgamma log log10 log1p log2 logb nearbyint normcdf normcdfinv rcbrt
+        rint round rsqrt sin sinh sinpi sqrt tan tanh tgamma trunc y0 y1""",
     "F F > F": "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder",
     "F F F > F": "fma",
     "F i4 > F": "ldexp powi scalbn",

@@ -6,11 +6,12 @@ It needs numba-cuda but no GPU, and takes some minutes. In the table, `-` is wha
 import cmath
 import math
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
 TABLE = Path(__file__).with_name("numba_types.txt")
-TYPES = "b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split()
+TYPES = ["b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"]
 
 BINARY = """
     a + b; a * b; a / b; a // b; a % b; a ** b; a << b; a >> b; a & b; a < b; a == b; a or b; a if a else b
@@ -18,7 +19,8 @@ BINARY = """
     math.fmod(a, b); np.arctan2(a, b); np.maximum(a, b); last(range(a, b))
 """
 UNARY = """
-    -a; +a; ~a; not a; a - a; a | a; a ^ a; a + 1; 0.5 * a; a + 1j; a + True; a ** 2; a ** -1; a ** 2.0; 2 ** a
+    -a; +a; ~a; not a; a - a; a | a; a ^ a; a + 1; 0.5 * a; a + 1j; a + True; a ** 2; a ** -1; a ** 2.0
+    2 ** a
     a // 2; a % 2; a >> 1; 1 << a; a if a else 0; max(a, 0); max(a, a, a); a.real; a.imag; a.conjugate()
     abs(a); int(a); float(a); bool(a); complex(a); complex(a, a); round(a); round(a, 2); pow(a, a)
     last(range(a)); last(range(0, a)); last(range(a, a, a)); total(a); np.float32(a); np.uint8(a)
@@ -30,7 +32,8 @@ UNARY = """
     cmath.log(a, a); cmath.log10(a); cmath.isnan(a); cmath.phase(a); cmath.polar(a); cmath.rect(a, a)
     np.sin(a); np.arctanh(a); np.log2(a); np.deg2rad(a); np.hypot(a, a); np.invert(a); np.left_shift(a, a)
     np.bitwise_and(a, a); np.logical_xor(a, a); np.greater(a, a); np.fmin(a, a); np.isnan(a); np.divide(a, a)
-    cuda.popc(a); cuda.brev(a); cuda.clz(a); cuda.ffs(a); cuda.cbrt(a); cuda.fma(a, a, a); cuda.selp(True, a, a)
+    cuda.popc(a); cuda.brev(a); cuda.clz(a); cuda.ffs(a); cuda.cbrt(a); cuda.fma(a, a, a)
+    cuda.selp(True, a, a)
     cuda.shfl_sync(-1, a, 0); cuda.match_any_sync(-1, a); cuda.match_all_sync(-1, a); cuda.ballot_sync(-1, a)
     cuda.any_sync(-1, a); cuda.syncthreads_count(a); cuda.syncthreads_or(a); cuda.fp16.hadd(a, a)
     cuda.fp16.hlt(a, a); cuda.libdevice.fast_sinf(a); cuda.libdevice.sincos(a); cuda.libdevice.frexpf(a)
@@ -68,6 +71,9 @@ def main():
     import numba_cuda
     from numba import cuda
     from numba.cuda import libdevice, types  # noqa: F401
+
+    # It asks for the GPU's compute capability whenever one function calls another.
+    cuda.dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=(9, 0))
 
     def result(function, *operands):
         signature = tuple(getattr(types, name) for name in operands)

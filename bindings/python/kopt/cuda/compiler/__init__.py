@@ -1,7 +1,7 @@
 """Compiles Python functions to the `kernel` dialect.
 
-A kernel's parameters are its arguments in order, with each tuple flattened and each `None` left out. An array of
-layout `C` has the identity layout; one of layout `F` has a first stride of 1; one of layout `A` has any strides.
+A kernel's parameters are its arguments in order, with each tuple flattened and each `None` left out. An array
+of layout `C` has the identity layout; one of `F` has a first stride of 1; one of `A` has any strides.
 """
 
 from __future__ import annotations

@@ -18,6 +18,7 @@ from kopt.cuda.compiler.values import (
     Dynamic,
     Memref,
     Opaque,
+    Ref,
     Value,
     integer,
     is_integral,
@@ -33,6 +34,11 @@ def type_of(array: Value, what: str = "this") -> Memref:
     if not isinstance(array.ty, Memref):
         raise Refusal(f"{what} takes an array, not {array.ty}")
     return array.ty
+
+
+def require_mutable(array: Value) -> None:
+    if isinstance(array.ty, Memref) and not array.ty.mutable:
+        raise Refusal("this array is read-only, as is any that is a global or in constant memory")
 
 
 def as_dtype(value: Value) -> Type:
@@ -94,9 +100,14 @@ def address(t: Tape, array: Value) -> Value:
     return t.value(types.CPointer(ty.dtype), "kernel.address_of", array, *[t.constant(0, "index")] * ty.ndim)
 
 
-def view_of(array: Value, view: Dynamic) -> Dynamic:
+def base(array: Value) -> Ref:
+    """The array that this one is known to be a view of, or else itself."""
     assert isinstance(array, Dynamic)
-    view.base = array.base or array.ref
+    return array.base or array.ref
+
+
+def view_of(array: Value, view: Dynamic) -> Dynamic:
+    view.base = base(array)
     return view
 
 
@@ -132,6 +143,11 @@ def reshape(t: Tape, array: Value, *new: Value) -> Value:
         if size.low <= -1 <= size.high:
             rest = binary(t, "//", total, product(t, sizes[:axis] + sizes[axis + 1 :]))
             sizes[axis] = select(t, compare(t, "==", size, integer(-1)), rest, size)
+    for size in sizes:
+        if size.low < 0:
+            t.assert_(
+                compare(t, ">=", size, integer(0)), "ValueError: only one size can be negative, and only -1"
+            )
     require_equal(t, total, product(t, sizes), "cannot reshape {} elements into {}")
     return restride(t, array, "C", sizes, [product(t, sizes[axis + 1 :]) for axis in range(len(sizes))])
 
@@ -156,7 +172,7 @@ def reinterpret(t: Tape, array: Value, dtype: Value) -> Value:
     ):
         same = Memref(element, ty.layout, ty.shape, ty.strides, not ty.mutable, ty.local)
         return view_of(array, Dynamic(same, array.ref))
-    if (array.base or array.ref) not in t.program.dynamic_shared or (ty.ndim, ty.layout) != (1, "C"):
+    if base(array) not in t.program.dynamic_shared or (ty.ndim, ty.layout) != (1, "C"):
         raise Refusal(
             "'view' changes only an integer array's sign, or the type of a run of dynamic shared memory"
         )
@@ -190,33 +206,3 @@ def each_index(t: Tape, sizes: Sequence[Value], visit: Callable[[list[Value]], o
 
 def load(t: Tape, array: Value, position: Sequence[Value]) -> Value:
     return t.value(type_of(array).dtype, "memref.load", array, *[to_index(t, each) for each in position])
-
-
-def broadcast(t: Tape, value: Value, sizes: Sequence[Value]) -> Callable[[Sequence[Value]], Value]:
-    """Stretches an array or a number to a shape, as NumPy does, and gives the element at each index."""
-    if not isinstance(value.ty, Memref):
-        return lambda _: value
-    own = shape(t, value)
-    if len(own) > len(sizes):
-        raise Refusal(f"cannot broadcast {len(own)} dimensions to {len(sizes)}")
-    single = [compare(t, "==", each, integer(1)) for each in own]
-    for each, is_single, wanted in zip(own, single, sizes[len(sizes) - len(own) :], strict=True):
-        require_equal(t, select(t, is_single, wanted, each), wanted, "cannot broadcast a size of {} to {}")
-
-    def element(position: Sequence[Value]) -> Value:
-        pairs = zip(single, position[len(sizes) - len(own) :], strict=True)
-        return load(t, value, [select(t, is_single, integer(0), each) for is_single, each in pairs])
-
-    return element
-
-
-def total(t: Tape, array: Value) -> Value:
-    """The sum of the elements; of integers, in 64 bits."""
-    dtype, key = type_of(array, "'sum'").dtype, object()
-    zero = cast(t, integer(0), dtype)
-    ty = binary(t, "+", zero, zero).ty
-    t.set(key, ty, cast(t, zero, ty))
-    each_index(
-        t, shape(t, array), lambda at: t.set(key, ty, binary(t, "+", t.get(key, ty), load(t, array, at)))
-    )
-    return t.get(key, ty)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import enum
 from typing import Any
 
@@ -25,6 +26,7 @@ from kopt.cuda.compiler.values import (
     Memref,
     Opaque,
     Value,
+    forbid_strings,
     integer,
     opaque,
 )
@@ -44,7 +46,7 @@ def lift(t: Tape, host: Any) -> Value:
             case np.generic() if not isinstance(host, str):
                 return Constant(typeof(host), host.item())
             case int() | float() | complex():
-                return Constant(typeof(host), host, t.node)
+                return Constant(typeof(host), host, t.node if isinstance(t.node, ast.expr) else None)
             case Intrinsic():
                 return position(t, host.name) or opaque(host)
             case tuple():
@@ -59,6 +61,7 @@ def lift(t: Tape, host: Any) -> Value:
 
 
 def attribute(t: Tape, owner: Value, name: str) -> Value:
+    forbid_strings(owner)
     ty = owner.ty
     if isinstance(ty, Opaque):
         return _of_host(t, ty, name)
@@ -75,8 +78,6 @@ def attribute(t: Tape, owner: Value, name: str) -> Value:
 
 
 def _of_host(t: Tape, ty: Opaque, name: str) -> Value:
-    if isinstance(ty.value, str):
-        raise Refusal("string operations are not supported")
     if isinstance(ty.value, types.Scalar) and name in ("type", "itemsize", "kind"):
         return lift(t, getattr(ty.value.numpy, name))
     if not hasattr(ty.value, name):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import builtins
 import operator
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
 from kopt import types
-from kopt.cuda.compiler import arrays, indexing, iteration, library
+from kopt.cuda.compiler import arrays, copies, folds, iteration, library
 from kopt.cuda.compiler.casts import branch, cast, coerce, complex_parts, truth
 from kopt.cuda.compiler.operators import binary, compare, extremum, unary
 from kopt.cuda.compiler.registry import FUNCTIONS, METHODS, Lowering, lowers, lowers_each
@@ -17,7 +17,9 @@ from kopt.cuda.compiler.rules import overloads, refuse
 from kopt.cuda.compiler.source import Refusal
 from kopt.cuda.compiler.tape import Tape, handles
 from kopt.cuda.compiler.values import (
+    FALSE,
     NONE,
+    TRUE,
     Aggregate,
     Constant,
     Dynamic,
@@ -28,6 +30,7 @@ from kopt.cuda.compiler.values import (
     is_integral,
     is_signed,
     mlir,
+    one_or_more,
     opaque,
 )
 
@@ -37,7 +40,7 @@ _DIVMOD = overloads("i8 i8, u8 u8, f4 f4, f8 f8")
 # Each boolean doubles the calls to printf, of which one runs.
 _MOST_PRINTED_BOOLEANS = 8
 
-FUNCTIONS.update({bool: truth, len: iteration.length, np.sum: arrays.total})
+FUNCTIONS.update({bool: truth, len: iteration.length})
 
 
 def _operator(lowering: Lowering, symbol: str, count: int, t: Tape, *operands: Value) -> Value:
@@ -94,8 +97,44 @@ def _type(t: Tape, value: Value) -> Value:
     return opaque(value.ty)
 
 
+@lowers(isinstance)
+def _isinstance(t: Tape, value: Value, classes: Value) -> Value:
+    """As in Numba, Python's `int`, `float` and `complex` stand for the widest types alone."""
+    return TRUE if value.ty in [arrays.as_dtype(each) for each in one_or_more(classes)] else FALSE
+
+
+@lowers_each(np, "finfo iinfo dtype")
+def _describe(name: str, t: Tape, dtype: Value) -> Value:
+    ty = arrays.as_dtype(dtype)
+    if name == "dtype":
+        return opaque(ty)
+    if not isinstance(ty, types.Float if name == "finfo" else types.Integer):
+        raise refuse(f"'{name}'", dtype)
+    return opaque(getattr(np, name)(ty.numpy))
+
+
+@lowers_each(np, "array arange copy empty empty_like full full_like ones ones_like zeros zeros_like")
+def _allocate(name: str, t: Tape, *_: Value, **__: Value) -> Value:
+    raise Refusal(f"device code cannot allocate the result of '{name}'; use cuda.local.array")
+
+
+@lowers(sum)
+def _sum(t: Tape, items: Value, start: Value | None = None) -> Value:
+    if (values := as_tuple(items)) is not None:
+        return reduce(partial(binary, t, "+"), values, start or integer(0))
+    return folds.fold(t, _row("sum", items), start or integer(0), partial(binary, t, "+"))
+
+
+def _row(name: str, array: Value) -> Value:
+    if not (isinstance(array.ty, Memref) and array.ty.ndim == 1):
+        raise refuse(f"'{name}'", array)
+    return array
+
+
 @lowers_each(builtins, "min max")
 def _extremum(name: str, t: Tape, first: Value, *rest: Value) -> Value:
+    if isinstance(first.ty, Memref) and not rest:
+        return folds.extreme(name, t, _row(name, first), keeps_nan=False)
     values = (first, *rest) if rest else as_tuple(first)
     if not values:
         raise refuse(f"'{name}'", first)
@@ -226,13 +265,15 @@ def _bits_as(t: Tape, x: Value, dtype: Value) -> Value:
 METHODS.update(
     {
         (types.Scalar, "conjugate"): conjugate,
+        (types.Scalar, "item"): lambda t, x: x,
         (types.Integer, "view"): _bits_as,
         (types.Float, "view"): _bits_as,
         (Memref, "view"): arrays.reinterpret,
+        (Memref, "copy"): partial(_allocate, "copy"),
+        (Memref, "astype"): partial(_allocate, "astype"),
         (Memref, "reshape"): arrays.reshape,
         (Memref, "ravel"): arrays.flatten,
         (Memref, "transpose"): arrays.transpose,
-        (Memref, "sum"): arrays.total,
-        (Memref, "fill"): indexing.fill,
+        (Memref, "fill"): copies.fill,
     }
 )

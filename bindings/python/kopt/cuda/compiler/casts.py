@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from kopt import types
+from kopt.cuda.compiler import conditions
 from kopt.cuda.compiler.rules import Overload, resolve, unify_all
 from kopt.cuda.compiler.source import Refusal
 from kopt.cuda.compiler.tape import Block, Tape, steps
@@ -156,6 +157,8 @@ def choose(t: Tape, condition: Value, yes: Callable[[], Value], no: Callable[[],
             result.low, result.high = _span(first, second)
     if first.literal and second.literal:
         result.literal = first.literal
+    if ty == types.boolean:
+        result.facts = conditions.of_choice(condition, first, second)
     return result
 
 

@@ -74,7 +74,9 @@ def _shared_array(t: Tape, shape: Value, dtype: Value, alignment: Value = NONE) 
 @lowers(cuda.local.array)
 def _local_array(t: Tape, shape: Value, dtype: Value, alignment: Value = NONE) -> Value:
     ty = Memref(arrays.as_dtype(dtype), "C", _sizes(shape), None, local=True)
-    return t.value(ty, f"kernel.local_array {_aligned(alignment)}")
+    array = t.value(ty, f"kernel.local_array {_aligned(alignment)}")
+    t.program.local_arrays.add(array.ref)
+    return array
 
 
 @lowers(cuda.const.array_like)
@@ -226,7 +228,7 @@ def _compare_and_swap(t: Tape, ary: Value, old: Value, val: Value) -> Value:
 
 def _atomic_type(name: str, array: Value) -> types.Type:
     ty = arrays.type_of(array, f"cuda.atomic.{name}")
-    indexing.require_mutable(array)
+    arrays.require_mutable(array)
     allowed = ["uint32", "uint64"] + ["int32", "int64"] * (name not in ("inc", "dec"))
     if name not in ("inc", "dec", "and_", "or_", "xor"):
         allowed += ["float16"] * (name in ("add", "sub")) + ["float32", "float64"]

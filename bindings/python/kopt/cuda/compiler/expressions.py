@@ -4,19 +4,29 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
-from functools import reduce
 
 from kopt import types
-from kopt.cuda.compiler import indexing, iteration
+from kopt.cuda.compiler import folds, indexing, iteration, literals
 from kopt.cuda.compiler.attributes import attribute, lift
 from kopt.cuda.compiler.calls import call
 from kopt.cuda.compiler.casts import choose, select, truth, unwrap
-from kopt.cuda.compiler.merges import Guesses, Merger, Scope
+from kopt.cuda.compiler.merges import Guesses, Merger, Scope, given
 from kopt.cuda.compiler.operators import binary, compare, unary
 from kopt.cuda.compiler.rules import refuse
-from kopt.cuda.compiler.source import Definition, Refusal, Source
+from kopt.cuda.compiler.source import Definition, Node, Refusal, Source, Unresolved
 from kopt.cuda.compiler.tape import Tape
-from kopt.cuda.compiler.values import FALSE, NONE, TRUE, Aggregate, Constant, Opaque, Value, as_tuple, opaque
+from kopt.cuda.compiler.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    Aggregate,
+    Constant,
+    Memref,
+    Opaque,
+    Value,
+    as_tuple,
+    opaque,
+)
 
 # fmt: off
 SYMBOLS: dict[type[ast.AST], str] = {
@@ -48,6 +58,8 @@ class Expressions:
         self.closures: list[Source] = []
         #: How many operands around the expression at hand may be skipped.
         self.conditions = 0
+        #: The first path that was given up for want of a type.
+        self.unresolved: tuple[Unresolved, Node] | None = None
 
     def evaluate(self, node: ast.expr) -> Value:
         outer, self.t.node = self.t.node, node
@@ -79,6 +91,8 @@ class Expressions:
                 return lift(t, value)
             case ast.Attribute(owner, name):
                 return attribute(t, self.operand(owner), name)
+            case ast.BinOp() | ast.UnaryOp() if (number := literals.number(node)) is not None:
+                return lift(t, number)
             case ast.BinOp(left, op, right):
                 if type(op) not in SYMBOLS:
                     raise unsupported(op)
@@ -157,11 +171,27 @@ class Expressions:
         return opaque(self.closures[-1])
 
     def choose(self, condition: Value, yes: Callable[[], Value], no: Callable[[], Value]) -> Value:
-        self.conditions += 1
+        t, failed = self.t, []
+
+        def arm(holds: bool) -> Value:
+            outer, self.scope = self.scope, given(self.scope, condition, holds)
+            self.conditions += 1
+            try:
+                return yes() if holds else no()
+            except Unresolved:
+                failed.append(holds)
+                raise
+            finally:
+                self.scope, self.conditions = outer, self.conditions - 1
+
         try:
-            return choose(self.t, condition, yes, no)
-        finally:
-            self.conditions -= 1
+            return choose(t, condition, lambda: arm(True), lambda: arm(False))
+        except Unresolved as reason:
+            if isinstance(condition, Constant):
+                raise
+            # The other arm gives the next pass a type, as that of a recursive call.
+            self.unresolved = self.unresolved or (reason, t.node)
+            return arm(not failed[0])
 
     def short_circuit(
         self, op: ast.boolop, nodes: Sequence[ast.expr], evaluate: Callable[[ast.expr], Value]
@@ -204,7 +234,13 @@ def _identical(t: Tape, a: Value, b: Value) -> Value:
 def _contains(t: Tape, container: Value, value: Value) -> Value:
     if isinstance(container, Aggregate) and container.kind == "range":
         return iteration.in_range(t, container, value)
+    if isinstance(container.ty, Memref):
+        return folds.fold(
+            t, container, FALSE, lambda found, x: binary(t, "|", found, compare(t, "==", value, x))
+        )
     if (items := as_tuple(container)) is None:
-        raise Refusal(f"'in' searches a tuple or a range, not {container.ty}")
-    tests = [compare(t, "==", value, item) for item in items]
-    return reduce(lambda found, test: select(t, found, TRUE, test), tests, FALSE)
+        raise Refusal(f"'in' searches a tuple, a range or an array, not {container.ty}")
+    found: Value = FALSE
+    for item in items:
+        found = select(t, found, TRUE, compare(t, "==", value, item))
+    return found

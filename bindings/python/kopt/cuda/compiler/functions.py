@@ -61,8 +61,8 @@ class ExternFunction:
 def declare_device(name: str, sig: Any, link: Any = None, abi: str = "numba") -> ExternFunction:
     """Declares a device function that `link`, or the calling kernel's `link`, defines.
 
-    With `abi="c"` it returns its result. With `abi="numba"` it returns a status, 0 for success, and stores its
-    result through a first pointer.
+    With `abi="c"` it returns its result. With `abi="numba"` it returns a status, 0 for success, and stores
+    its result through a first pointer.
     """
     check_abi(abi)
     signature = parse_signature(sig)

@@ -7,7 +7,7 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from kopt import types
-from kopt.cuda.compiler import arrays
+from kopt.cuda.compiler import arrays, copies
 from kopt.cuda.compiler.casts import cast, choose, complex_parts, select, to_index, truth, unwrap
 from kopt.cuda.compiler.operators import binary, compare, extremum, is_negative, unary
 from kopt.cuda.compiler.rules import unify_all
@@ -17,12 +17,12 @@ from kopt.cuda.compiler.values import (
     NONE,
     Aggregate,
     Constant,
-    Dynamic,
     Memref,
     Ref,
     Value,
     as_tuple,
     constant_integer,
+    forbid_strings,
     integer,
     is_integral,
     one_or_more,
@@ -49,13 +49,8 @@ def place(t: Tape, container: Value, key: Value) -> Place:
     """The target of an assignment."""
     if as_tuple(container) is not None:
         raise Refusal("a tuple cannot be changed; use cuda.local.array")
-    require_mutable(container)
+    arrays.require_mutable(container)
     return _place(t, container, key)
-
-
-def require_mutable(array: Value) -> None:
-    if isinstance(array.ty, Memref) and not array.ty.mutable:
-        raise Refusal("this array is read-only, as is any that is a global or in constant memory")
 
 
 def cell(t: Tape, array: Value, keys: Sequence[Value]) -> list[Ref]:
@@ -98,51 +93,17 @@ def pointee(t: Tape, pointer: Value, ty: Type) -> Place:
     )
 
 
-def fill(t: Tape, array: Value, source: Value) -> Value:
-    """Assigns to every element."""
-    require_mutable(array)
-    dtype, sizes = arrays.type_of(array).dtype, arrays.shape(t, array)
-    if (items := as_tuple(source)) is not None and len(sizes) == 1:
-        arrays.require_equal(t, integer(len(items)), sizes[0], "cannot assign {} values to {} elements")
-        for position, value in enumerate(items):
-            _place(t, array, integer(position)).store(value)
-        return NONE
-    element, backwards = arrays.broadcast(t, source, sizes), _overlaps_from_below(t, array, source)
-
-    def copy(position: list[Value]) -> None:
-        if backwards:
-            mirrored = [
-                binary(t, "-", binary(t, "-", size, at), integer(1))
-                for size, at in zip(sizes, position, strict=True)
-            ]
-            position = [select(t, backwards, *pair) for pair in zip(mirrored, position, strict=True)]
-        t.apply(
-            "memref.store", cast(t, element(position), dtype), array, *[to_index(t, at) for at in position]
-        )
-
-    arrays.each_index(t, sizes, copy)
-    return NONE
-
-
-def _overlaps_from_below(t: Tape, target: Value, source: Value) -> Value | None:
-    """For two views of one array, whether a copy must go backwards, as that of `a[1:] = a[:-1]` must."""
-    assert isinstance(target, Dynamic)
-    if not (isinstance(source, Dynamic) and (source.base or source.ref) is (target.base or target.ref)):
-        return None
-    start, other = (t.value(uint64, "llvm.ptrtoint", arrays.address(t, each)) for each in (target, source))
-    return compare(t, "!=", compare(t, "<", other, start), is_negative(t, arrays.strides(t, target)[0]))
-
-
 def _place(t: Tape, container: Value, key: Value) -> Place:
     ty, keys = container.ty, [unwrap(t, each) for each in one_or_more(unwrap(t, key))]
     if isinstance(ty, types.CPointer) and is_integral(key.ty):
         distance = binary(t, "*", key, integer(arrays.item_size(ty.dtype)))
         return pointee(t, offset(t, container, ty.dtype, distance), ty.dtype)
+    forbid_strings(container)
     if not isinstance(ty, Memref):
         raise Refusal(f"{ty} cannot be subscripted with {key.ty}")
     if len(keys) != ty.ndim or not all(isinstance(each.ty, types.Scalar) for each in keys):
         view = _view(t, container, ty, keys)
-        return Place(lambda: view, lambda value: fill(t, view, unwrap(t, value)))
+        return Place(lambda: view, lambda value: copies.fill(t, view, unwrap(t, value)))
     indices = cell(t, container, keys)
     return Place(
         lambda: t.value(ty.dtype, "memref.load", container, *indices),
@@ -226,7 +187,7 @@ def _tuple_item(t: Tape, items: tuple[Value, ...], key: Value) -> Value:
         return Aggregate(items[slice(*parts)])
     if not is_integral(key.ty):
         raise Refusal(f"an index must be an integer, not {key.ty}")
-    if key.low >= len(items) or key.high < -len(items) or not items:
+    if not items or (isinstance(key, Constant) and not -len(items) <= key.low < len(items)):
         raise Refusal(f"this index is outside a tuple of {len(items)} items")
     if isinstance(key, Constant):
         return items[key.low]

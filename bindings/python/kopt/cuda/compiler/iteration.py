@@ -20,6 +20,7 @@ from kopt.cuda.compiler.values import (
     Memref,
     Value,
     as_tuple,
+    forbid_strings,
     integer,
     is_integral,
 )
@@ -62,6 +63,7 @@ def length(t: Tape, value: Value) -> Value:
                 return length(t, value.items[0])
             case "zip" if value.items:
                 return extremum(t, "min", *[length(t, each) for each in value.items])
+    forbid_strings(value)
     raise Refusal(f"{value.ty} has no length, and cannot be looped over")
 
 

@@ -1,10 +1,11 @@
-"""Operations that are easiest to say in Python. They are compiled as device functions, and never run on the host."""
+"""Operations that are easiest to say in Python. They are compiled as device functions."""
 
 import cmath
 import math
 from typing import Any
 
 from kopt.cuda.intrinsics import fma
+from kopt.cuda.libdevice import dmul_rn
 
 
 def modulo(a: Any, b: Any) -> Any:
@@ -38,7 +39,8 @@ def float_power(base: Any, exponent: Any) -> Any:
     real = type(base)
     # Errors of rounding add up over many squarings.
     if not -65536 <= exponent <= 65536:
-        return math.pow(base, real(exponent))
+        size = real(math.pow(abs(base), float(exponent)))
+        return math.copysign(size, base) if exponent & 1 else size
     return real(1) / _power(base, -exponent) if exponent < 0 else _power(base, exponent)
 
 
@@ -61,11 +63,13 @@ def complex_power(base: Any, exponent: Any) -> Any:
 
 def round_to_digits(x: Any, digits: Any) -> Any:
     scale = 10.0 ** abs(digits)
-    scaled = x * scale if digits >= 0 else x / scale
+    # Unlike `*`, this is never fused with the subtraction below.
+    scaled = dmul_rn(x, scale) if digits >= 0 else x / scale
     if not abs(scaled) < 2**52:
         return x
     whole = math.copysign(float(round(scaled)), scaled)
-    if digits >= 0 and abs(scaled - whole) == 0.5 and (error := fma(x, scale, -scaled)) != 0:
+    error = fma(x, scale, -scaled)
+    if digits >= 0 and abs(scaled - whole) == 0.5 and error != 0:
         # The product only rounded to a tie.
         whole = scaled + math.copysign(0.5, error)
     return type(x)(whole / scale if digits >= 0 else whole * scale if whole else whole)
@@ -134,3 +138,48 @@ def complex_extremum(a: Any, b: Any, is_max: Any, skips_nan: Any) -> Any:
     if cmath.isnan(a) or cmath.isnan(b):
         return b if cmath.isnan(a) == skips_nan else a
     return a if ((a.real, a.imag) >= (b.real, b.imag)) == is_max else b
+
+
+def position_of_extreme(elements: Any, is_max: Any) -> Any:
+    best = 0
+    for at, each in enumerate(elements):
+        if each != each:
+            return at
+        if each > elements[best] if is_max else each < elements[best]:
+            best = at
+    return best
+
+
+def hazards(target: Any, source: Any, distance: Any) -> Any:
+    """Whether a copy would overwrite what it has yet to read if it went forwards, and if it went backwards.
+
+    The source starts `distance` bytes past the target. When in doubt, both hold.
+    """
+    (low, high), (first, last) = _reach(target), _reach(source)
+    if target.size <= 1 or distance + last < low or distance + first > high:
+        return False, False
+    if target.shape != source.shape or target.strides != source.strides:
+        return True, True
+    if distance == 0:
+        return False, False
+    if target.ndim > 1 and not _ascends(target):
+        return True, True
+    is_behind = (distance < 0) == (target.strides[0] > 0)
+    return is_behind, not is_behind
+
+
+def _reach(array: Any) -> Any:
+    low = high = 0
+    for axis in range(array.ndim):
+        span = (array.shape[axis] - 1) * array.strides[axis]
+        low, high = low + min(span, 0), high + max(span, 0)
+    return low, high
+
+
+def _ascends(array: Any) -> Any:
+    span = 0
+    for axis in range(array.ndim - 1, -1, -1):
+        if array.strides[axis] <= span:
+            return False
+        span += (array.shape[axis] - 1) * array.strides[axis]
+    return True

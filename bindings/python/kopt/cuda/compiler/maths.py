@@ -24,7 +24,21 @@ _BINARY = {
     "ldexp": overloads("f4 i4, f8 i4"),
 }
 _PAIRS, _COMPLEX_PAIRS = overloads("f4 f4, f8 f8"), overloads("c8 c8, c16 c16")
-_KEEP_HALVES = ("ceil", "cos", "exp", "exp2", "fabs", "floor", "log", "log10", "log2", "sin", "sqrt", "trunc")
+_KEEP_HALVES = (
+    "ceil",
+    "cos",
+    "exp",
+    "exp2",
+    "fabs",
+    "floor",
+    "log",
+    "log10",
+    "log2",
+    "sin",
+    "sqrt",
+    "tanh",
+    "trunc",
+)
 _OPS = {"fabs": "math.absf", "pow": "math.powf", "fmod": "arith.remf"}
 
 
@@ -84,14 +98,21 @@ def _modf(t: Tape, x: Value) -> Value:
     return _by_width(t, "modf", cast(t, x, float32 if x.ty == float32 else float64))
 
 
-@lowers_each(cmath, "exp sqrt sin cos tan tanh sinh cosh asin acos atan asinh acosh atanh log10")
+@lowers_each(cmath, "exp sqrt sin cos tan tanh sinh cosh asin acos atan asinh acosh atanh")
 def complex_function(name: str, t: Tape, z: Value) -> Value:
     (z,) = coerce(t, f"'{name}'", _COMPLEX, [z])
     if name in ("log2", "log10"):
         return binary(t, "/", _complex_log(t, z), cast(t, Constant(float64, math.log(int(name[3:]))), z.ty))
+    if name == "exp2":
+        return complex_function("exp", t, binary(t, "*", z, cast(t, Constant(float64, math.log(2)), z.ty)))
     if hasattr(library, name):
         return t.program.call(t, getattr(library, name), z)
     return t.real(z.ty, f"complex.{name}", z)
+
+
+@lowers(cmath.log10)
+def _complex_log10(t: Tape, z: Value) -> Value:
+    return complex_function("log10", t, *coerce(t, "'log10'", overloads("c16"), [z]))
 
 
 @lowers(cmath.log)

@@ -3,15 +3,18 @@
 Each assignment has its own type, and only a merge unifies. A merge costs nothing until its value is read, so
 the types of a variable that is dead there need not agree. At the head of a loop the type is a guess, since
 the paths back have not been seen; if one of them widens it, the function is compiled again with that type.
+So too, a `while` loop's integers are taken to stay from 0 up, until a path back says otherwise.
 """
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterable
 from typing import TypeAlias
 
 from kopt import types
 from kopt.cuda.compiler.casts import cast, note_widening
+from kopt.cuda.compiler.conditions import narrowed
 from kopt.cuda.compiler.rules import unify_all
 from kopt.cuda.compiler.source import Node, Unresolved
 from kopt.cuda.compiler.tape import Tape
@@ -19,7 +22,29 @@ from kopt.cuda.compiler.values import Value
 from kopt.types import Type
 
 Scope: TypeAlias = dict[str, "Value | Merge"]
-Guesses: TypeAlias = dict[tuple[Node, bool, str], Type]
+_Key: TypeAlias = tuple[Node, bool, str]
+
+# Above any index plus a stride, and low enough that a few such numbers add up without overflow.
+_MOST_ASSUMED = 1 << 60
+# Each wrong assumption may cost a pass.
+_MOST_REFUTED = 8
+
+
+class Guesses:
+    """What the passes so far have learnt of merges."""
+
+    def __init__(self) -> None:
+        self.types: dict[_Key, Type] = {}
+        self.unbounded: set[_Key] = set()
+
+
+def given(scope: Scope, condition: Value, holds: bool) -> Scope:
+    """The variables where a condition is known to hold, or not to."""
+    scope = dict(scope)
+    if facts := condition.facts[holds]:
+        for name, binding in scope.items():
+            scope[name] = narrowed(binding.value if isinstance(binding, Merge) else binding, facts) or binding
+    return scope
 
 
 class Edge:
@@ -45,6 +70,7 @@ class Merge:
     """A variable at a join."""
 
     value: Value | None = None
+    has_assumed_bounds = False
 
     def __init__(self, join: Join, name: str) -> None:
         self.join, self.name, self.key = join, name, (join.node, join.is_head, name)
@@ -62,14 +88,21 @@ class Merger:
             return binding
         if binding.value is None:
             self.pending.append((binding, self.t.node))
-            ty, inputs, is_complete = self._survey(binding)
+            ty, inputs, loops = self._survey(binding)
             if ty is None:
                 raise Unresolved(f"'{binding.name}' is read before it is assigned")
             with self.t.into(binding.join.gap, binding.join.node):
                 binding.value = value = self.t.get(binding.name, ty)
-            if is_complete and inputs and isinstance(ty, types.Integer):
+            if not loops and inputs and isinstance(ty, types.Integer):
                 value.low, value.high = min(each.low for each in inputs), max(each.high for each in inputs)
-            if inputs and isinstance(ty, types.Scalar) and all(each.literal for each in inputs):
+            elif ty == types.int64 and _are_indices(inputs) and self._may_assume(binding, loops):
+                value.low, value.high, binding.has_assumed_bounds = 0, _MOST_ASSUMED, True
+            # A counter that starts as a literal is no longer one.
+            if (
+                inputs
+                and isinstance(ty, types.Float if loops else types.Scalar)
+                and all(each.literal for each in inputs)
+            ):
                 value.literal = inputs[0].literal
         return binding.value
 
@@ -82,14 +115,22 @@ class Merger:
             if ty is None:
                 continue
             if merge.value is None or merge.value.ty != ty:
-                self.guesses[merge.key], is_settled = ty, False
+                self.guesses.types[merge.key], is_settled = ty, False
                 continue
+            if merge.has_assumed_bounds and not _are_indices(inputs):
+                self.guesses.unbounded.add(merge.key)
+                is_settled = False
             note_widening(self.t, ty, *inputs)
             for edge in merge.join.edges:
                 if merge.name in edge.scope and (merge.name, ty) not in edge.assigned:
                     edge.assigned.add((merge.name, ty))
                     self._assign(edge, merge.name, ty)
         return is_settled
+
+    def _may_assume(self, merge: Merge, loops: list[Node]) -> bool:
+        refuted = self.guesses.unbounded
+        is_in_while = all(isinstance(loop, ast.While) for loop in loops)
+        return is_in_while and merge.key not in refuted and len(refuted) < _MOST_REFUTED
 
     def _assign(self, edge: Edge, name: str, ty: Type) -> None:
         binding = edge.scope[name]
@@ -99,8 +140,8 @@ class Merger:
         with self.t.into(edge.gap, edge.node):
             self.t.set(name, ty, cast(self.t, value, ty))
 
-    def _survey(self, merge: Merge) -> tuple[Type | None, list[Value], bool]:
-        """The type of a merge, the values that reach it, and whether those are all that will."""
+    def _survey(self, merge: Merge) -> tuple[Type | None, list[Value], list[Node]]:
+        """The type of a merge, the values that reach it, and the loops that may yet bring more."""
         inputs: list[Value] = []
         merges, seen = [merge], {merge}
         for each in merges:
@@ -111,8 +152,11 @@ class Merger:
                     merges.append(binding)
                 elif value := binding.value if isinstance(binding, Merge) else binding:
                     inputs.append(value)
-        found = [each.ty for each in inputs] + [
-            self.guesses[each.key] for each in merges if each.key in self.guesses
-        ]
+        guessed = self.guesses.types
+        found = [each.ty for each in inputs] + [guessed[each.key] for each in merges if each.key in guessed]
         ty = unify_all(f"'{merge.name}'", found) if found else None
-        return ty, inputs, not any(each.join.is_open for each in merges)
+        return ty, inputs, [each.join.node for each in merges if each.join.is_open]
+
+
+def _are_indices(values: list[Value]) -> bool:
+    return all(each.low >= 0 and each.high <= _MOST_ASSUMED for each in values)

@@ -8,7 +8,7 @@ from functools import reduce
 from typing import Any
 
 from kopt import types
-from kopt.cuda.compiler import library
+from kopt.cuda.compiler import conditions, library
 from kopt.cuda.compiler.casts import cast, note_widening, select, truth
 from kopt.cuda.compiler.rules import overloads, refuse, resolve, unify_all
 from kopt.cuda.compiler.source import Refusal
@@ -20,6 +20,7 @@ from kopt.cuda.compiler.values import (
     Constant,
     Value,
     as_tuple,
+    forbid_strings,
     is_integral,
     is_signed,
 )
@@ -82,7 +83,10 @@ def binary(t: Tape, symbol: str, a: Value, b: Value) -> Value:
 def unary(t: Tape, symbol: str, a: Value) -> Value:
     ty = a.ty
     if symbol == "not" or (symbol == "~" and ty == boolean):
-        return _integer(t, "^", truth(t, a), TRUE)
+        opposite = _integer(t, "^", truth(t, a), TRUE)
+        if not isinstance(opposite, Constant):
+            opposite.facts = {True: a.facts[False], False: a.facts[True]}
+        return opposite
     if is_integral(ty):
         ty = int64 if is_signed(ty) or ty == boolean else uint64
     elif symbol == "~" or not isinstance(ty, types.Number):
@@ -103,6 +107,8 @@ def compare(t: Tape, symbol: str, a: Value, b: Value) -> Value:
     fold, signed, unsigned, ordered = _OPS[symbol]
     if (left := as_tuple(a)) is not None and (right := as_tuple(b)) is not None:
         return _compare_tuples(t, symbol, left, right)
+    if symbol in ("==", "!=") and all(isinstance(getattr(each, "value", 0), str) for each in (a, b)):
+        return TRUE if fold(a.ty, b.ty) else FALSE
     if not (is_integral(a.ty) and is_integral(b.ty)):
         ty = _result(symbol, a, b)
         a, b = cast(t, a, ty), cast(t, b, ty)
@@ -120,6 +126,8 @@ def compare(t: Tape, symbol: str, a: Value, b: Value) -> Value:
     for value, sides in ((a, (-1, 0)), (b, (0, -1))):
         if ty == uint64 and value.low < 0:
             result = select(t, is_negative(t, value), TRUE if fold(*sides) else FALSE, result)
+    if not isinstance(result, Constant):
+        result.facts = conditions.of_comparison(symbol, a, b)
     return result
 
 
@@ -153,8 +161,7 @@ def _result(symbol: str, a: Value, b: Value) -> Type:
     """The type that an operator works in."""
     if isinstance(a.ty, types.Array) or isinstance(b.ty, types.Array):
         raise Refusal(f"'{symbol}' on whole arrays is not supported; loop over the elements")
-    if any(isinstance(each, Constant) and isinstance(each.value, str) for each in (a, b)):
-        raise Refusal("string operations are not supported")
+    forbid_strings(a, b)
     has_half_form = symbol in ("+", "-", "*", "/", "<", "<=", ">", ">=", "==", "!=")
     if has_half_form and types.float16 in (a.ty, b.ty) and a.ty in _HALF_PARTNERS and b.ty in _HALF_PARTNERS:
         return types.float16

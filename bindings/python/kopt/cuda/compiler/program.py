@@ -11,6 +11,7 @@ from kopt.cuda.compiler import arrays, indexing, library
 from kopt.cuda.compiler.attributes import lift
 from kopt.cuda.compiler.casts import cast, unwrap
 from kopt.cuda.compiler.functions import Compiled, JitOptions, check_abi
+from kopt.cuda.compiler.guards import Exit
 from kopt.cuda.compiler.merges import Guesses, Scope
 from kopt.cuda.compiler.rules import resolve, unify_all
 from kopt.cuda.compiler.source import Definition, NotConstant, Refusal, Source, TypingError, Unresolved
@@ -25,6 +26,7 @@ from kopt.cuda.compiler.values import (
     Opaque,
     Ref,
     Value,
+    as_local,
     as_parameter,
     as_public,
     assemble,
@@ -85,6 +87,7 @@ class Program:
         self.remarks: set[tuple[str, int]] = set()
         #: The arrays that are the launch's dynamic shared memory.
         self.dynamic_shared: set[Ref] = set()
+        self.local_arrays: set[Ref] = set()
         self.entry = self.source(function)
 
     def kernel(self, args: Sequence[Type]) -> Compiled:
@@ -207,7 +210,8 @@ class Program:
         made = t.produce(
             len(list(leaves(instance.result))), lambda b: b.call(instance.function(b), *handles(refs))
         )
-        return assemble(instance.result, iter(made))
+        lends_local = any(_holds_local(value.ty) for value in bound.values())
+        return assemble(as_local(instance.result) if lends_local else instance.result, iter(made))
 
     def _instance(
         self,
@@ -254,7 +258,7 @@ class Program:
         self, instance: Instance, source: Source, options: JitOptions, is_kernel: bool = False
     ) -> None:
         """Records the function again and again, until its variables and its result keep their types."""
-        guesses: Guesses = {}
+        guesses = Guesses()
         known = len(self.instances)
         for _ in range(_MOST_PASSES):
             instance.tape = t = Tape(self, source, options)
@@ -278,7 +282,7 @@ class Program:
             )
 
     def _awaits_caller(self, instance: Instance) -> bool:
-        """Whether a function further out has been called back before it had a result, and so will be redone."""
+        """Whether a function further out was called back before it had a result, and so will be redone."""
         return any(
             each.is_recursive and each.result is None and each is not instance
             for each in self.instances.values()
@@ -307,6 +311,8 @@ class _Locating:
         pass
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if isinstance(error, RecursionError):
+            error = Refusal("this code nests too deeply; split it with variables or functions")
         if isinstance(error, Refusal):
             raise TypingError([Diagnostic("error", self.t.source.locate(self.t.node), str(error))]) from error
 
@@ -326,9 +332,8 @@ def _bind(
     bound = dict(zip(source.positional, arguments, strict=False))
     for name in keywords:
         if name in bound or name not in source.parameters:
-            raise Refusal(
-                f"'{source.name}' {'already has a value for' if name in bound else 'has no parameter'} '{name}'"
-            )
+            problem = "already has a value for" if name in bound else "has no parameter"
+            raise Refusal(f"'{source.name}' {problem} '{name}'")
     bound |= keywords
     defaults = source.defaults()
     for name in source.parameters:
@@ -343,7 +348,7 @@ def _result(t: Tape, body: Statements, instance: Instance, is_kernel: bool) -> T
     for value, _, t.node in body.returns:
         if is_kernel and value.ty != types.none:
             raise Refusal(f"a kernel cannot return a value, here {value.ty}; store it in an array")
-        if any(isinstance(ty, Memref) and ty.local for _, ty in leaves(value.ty)):
+        if _holds_local(value.ty):
             raise Refusal("a local array ends with its function, and cannot be returned; pass one in")
         if instance.declared is None or isinstance(instance.declared, types.Array):
             earlier = [result] if result and result is not instance.declared else []
@@ -351,12 +356,19 @@ def _result(t: Tape, body: Statements, instance: Instance, is_kernel: bool) -> T
     return result if result or body.unresolved else types.none
 
 
+def _holds_local(ty: Type) -> bool:
+    return any(isinstance(leaf, Memref) and leaf.local for _, leaf in leaves(ty))
+
+
 def _finish(t: Tape, body: Statements, result: Type) -> None:
     for value, gap, node in body.returns:
         with t.into(gap, node):
-            t.return_(NONE if result == types.none else cast(t, value, result))
-    # Only a path that has raised, or one out of an endless loop, gets here.
-    t.return_(t.unset(result))
+            value = NONE if result == types.none else cast(t, value, result)
+            if isinstance(node, Exit):
+                t.set(Exit, result, value)
+            else:
+                t.return_(value)
+    t.return_(t.get(Exit, result))
 
 
 def _constants(value: Value) -> object:

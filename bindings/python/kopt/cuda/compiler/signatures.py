@@ -23,7 +23,7 @@ def typeof(value: Any) -> Type:
             return typeof(value.value)
         case int():
             if not types.int64.minval <= value <= types.uint64.maxval:
-                raise TypeError(f"the integer {value} does not fit 64 bits")
+                raise TypeError(f"an integer of {value.bit_length()} bits does not fit 64 bits")
             return types.int64 if value <= types.int64.maxval else types.uint64
         case float():
             return types.float64

@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 import builtins
 import linecache
+import os
+import time
 from types import CodeType, FunctionType
 from typing import Any, TypeAlias
 
@@ -12,6 +14,8 @@ from kopt import CompileError, Diagnostic, Location
 
 Node: TypeAlias = ast.stmt | ast.expr
 Definition: TypeAlias = ast.FunctionDef | ast.Lambda
+
+_IMPORTED = time.time()
 
 
 class TypingError(CompileError):
@@ -88,6 +92,7 @@ class Source:
 
 def _parse(function: FunctionType) -> Definition:
     code = function.__code__
+    linecache.checkcache(code.co_filename)
     kept = vars(function).get("_kopt_lines")  # The file as `cuda.jit` saw it.
     lines = kept or linecache.getlines(code.co_filename, function.__globals__) or _interactive_lines(code)
     places = [
@@ -97,15 +102,27 @@ def _parse(function: FunctionType) -> Definition:
     for text in (_alone(lines, code), "".join(lines)):
         try:
             found = [node for node in ast.walk(ast.parse(text)) if _defines(node, code, places)]
+            if found and isinstance(found[-1], Definition) and not _is_edited(lines, code):
+                return found[-1]
         except SyntaxError:
             continue
-        if found and isinstance(found[-1], Definition):
-            return found[-1]
     problem = (
         "has changed since it was imported" if lines else "cannot be found; define it in a file or a notebook"
     )
     place = Location(code.co_filename, code.co_firstlineno, 0)
     raise TypingError([Diagnostic("error", place, f"the source of '{function.__name__}' {problem}")])
+
+
+def _is_edited(lines: list[str], code: CodeType) -> bool:
+    """Whether the file has been saved while this process ran, and no longer compiles to the same code."""
+    if not (
+        os.path.isfile(code.co_filename) and _IMPORTED < os.path.getmtime(code.co_filename) <= time.time()
+    ):
+        return False
+    codes = [compile("".join(lines), code.co_filename, "exec", dont_inherit=True)]
+    for each in codes:
+        codes += [constant for constant in each.co_consts if isinstance(constant, CodeType)]
+    return code not in codes
 
 
 def _interactive_lines(code: CodeType) -> list[str]:
@@ -131,7 +148,8 @@ def _alone(lines: list[str], code: CodeType) -> str:
 
 def _defines(node: ast.AST, code: CodeType, places: list[tuple[int, int]]) -> bool:
     if isinstance(node, ast.FunctionDef):
-        matches = node.name == code.co_name and [*node.decorator_list, node][0].lineno == code.co_firstlineno
+        first = node.decorator_list[0] if node.decorator_list else node
+        matches = node.name == code.co_name and first.lineno == code.co_firstlineno
     elif isinstance(node, ast.Lambda) and code.co_name == "<lambda>" and node.lineno == code.co_firstlineno:
         start, end = (node.lineno, node.col_offset), (node.end_lineno or 0, node.end_col_offset or 0)
         matches = all(start <= place < end for place in places)

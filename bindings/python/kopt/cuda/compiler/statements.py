@@ -6,10 +6,10 @@ import ast
 from collections.abc import Sequence
 
 from kopt import types
-from kopt.cuda.compiler import indexing, iteration
+from kopt.cuda.compiler import guards, indexing, iteration
 from kopt.cuda.compiler.casts import to_index
 from kopt.cuda.compiler.expressions import SYMBOLS, Expressions, unsupported
-from kopt.cuda.compiler.merges import Edge, Guesses, Join, Scope
+from kopt.cuda.compiler.merges import Edge, Guesses, Join, Scope, given
 from kopt.cuda.compiler.operators import binary
 from kopt.cuda.compiler.source import Node, Refusal, Unresolved
 from kopt.cuda.compiler.tape import Block, Tape
@@ -35,14 +35,9 @@ class Statements(Expressions):
         self.loops: list[Loop] = []
         #: Each returned value, with room to convert and return it.
         self.returns: list[tuple[Value, Block, Node]] = []
-        #: The first path that was given up for want of a type.
-        self.unresolved: tuple[Unresolved, Node] | None = None
 
     def run(self) -> None:
-        self.block(self.t.source.body)
-        if self.is_reachable:
-            self.t.node = self.t.source.body[-1]
-            self.returns.append((NONE, self.t.gap(), self.t.node))
+        self.block(guards.function_body(self.t.source.body))
 
     def block(self, body: Sequence[ast.stmt]) -> None:
         for node in body:
@@ -134,19 +129,23 @@ class Statements(Expressions):
     def if_(self, condition: Value, body: Sequence[ast.stmt], orelse: Sequence[ast.stmt]) -> None:
         if isinstance(condition, Constant):
             return self.block(body if condition.value else orelse)
-        t, before = self.t, self.scope
+        t = self.t
+        before = after = self.scope
         arms: list[Block] = [[], []]
         edges: list[Edge] = []
-        for arm, statements in zip(arms, (body, orelse), strict=True):
-            self.scope, self.is_reachable = dict(before), True
+        changed: list[str] = []
+        for arm, statements, holds in zip(arms, (body, orelse), (True, False), strict=True):
+            start = given(before, condition, holds)
+            self.scope, self.is_reachable = dict(start), True
             with t.into(arm):
                 self.block(statements)
+                if self.is_reachable:
+                    changed += [name for name, value in self.scope.items() if value is not start.get(name)]
+                    # What the condition says goes on holding if only this arm leads on.
+                    after = before if edges else start
                 self.leave(edges)
         t.if_(condition, *arms)
-        changed = [
-            name for edge in edges for name, value in edge.scope.items() if value is not before.get(name)
-        ]
-        self.scope, self.is_reachable = Join(t, edges).scope(before, changed), bool(edges)
+        self.scope, self.is_reachable = Join(t, edges).scope(after, changed), bool(edges)
 
     def loop(self, node: ast.For | ast.While) -> None:
         t = self.t
@@ -166,15 +165,15 @@ class Statements(Expressions):
         else:
             with t.into(start):
                 condition = self.test(node.test)
-                test, tested = t.ref(condition), [Edge(t, self.scope)]
-            ends = [] if isinstance(condition, Constant) and condition.value else tested
+                test, entered = t.ref(condition), Edge(t, given(self.scope, condition, True))
+                ends = [] if isinstance(condition, Constant) and condition.value else [Edge(t, self.scope)]
             t.while_(start, test, body)
             # The body cannot see the condition's values, so variables carry them.
             with t.into(body, node.test):
-                self.scope = Join(t, tested).scope(before, changed)
+                self.scope = Join(t, [entered]).scope(given(before, condition, True), changed)
         self.loops.append(loop)
         with t.into(body):
-            self.block(node.body)
+            self.block(guards.loop_body(node.body))
             self.leave(loop.rounds)
         self.loops.pop()
         head.is_open, edges = False, ends + loop.breaks
@@ -205,14 +204,16 @@ class Statements(Expressions):
         self.is_reachable = False
 
     def fail_unless(self, condition: Value, kind: str, arguments: Sequence[ast.expr]) -> None:
-        words, indices = [], []
+        texts: list[str | None] = []
+        indices = []
         for value in map(self.evaluate, arguments):
             if isinstance(value, Constant):
-                words.append(str(value.value))
+                texts.append(str(value.value))
             elif is_integral(value.ty) and value.ty != types.uint64:
-                words.append("{}")
+                texts.append(None)
                 indices.append(to_index(self.t, value))
             else:
                 raise Refusal(f"an exception's arguments are constants or signed integers, not {value.ty}")
-        if condition is not TRUE:
-            self.t.assert_(condition, f"{kind}: {', '.join(words)}" if words else kind, *indices)
+        # Beside numbers, a `{}` of the message's own would stand for one.
+        words = ["{}" if word is None else word.replace("{}", "{ }") if indices else word for word in texts]
+        self.t.assert_(condition, f"{kind}: {', '.join(words)}" if words else kind, *indices)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from kopt import build, types
 from kopt.cuda.compiler.source import Node, PrecisionWarning, Source
-from kopt.cuda.compiler.values import Aggregate, Constant, Dynamic, Ref, Value, assemble, leaves, mlir
+from kopt.cuda.compiler.values import TRUE, Aggregate, Constant, Dynamic, Ref, Value, assemble, leaves, mlir
 from kopt.types import Type
 
 if TYPE_CHECKING:
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 # Ops that are harmless and all but free, so that they may run when their result is not needed.
 _CHEAP = ("arith.", "memref.dim", "kernel.thread_id", "kernel.block_", "kernel.grid_dim", "kernel.lane_id")
-_COSTLY = ("arith.div", "arith.rem", "arith.floordiv")
+# Of those, the ones that are slow, or that are safe only within the bounds that a condition gives.
+_GUARDED = ("arith.div", "arith.rem", "arith.floordiv", "arith.sh")
 
 
 class Step(NamedTuple):
@@ -86,7 +87,7 @@ class Tape:
 
     def apply(self, op: str, *operands: Value | Ref, count: int = 0, result: str | None = None) -> list[Ref]:
         refs = [self.ref(operand) for operand in operands]
-        cheap = op.startswith(_CHEAP) and not op.startswith(_COSTLY)
+        cheap = op.startswith(_CHEAP) and not op.startswith(_GUARDED)
         return self.produce(count, lambda b: b.apply(op, *handles(refs), result=result), cheap)
 
     def op(self, op: str, *operands: Value | Ref, result: str | None = None) -> Ref:
@@ -176,6 +177,8 @@ class Tape:
         self.record(lambda b: b.return_(*handles(refs)))
 
     def assert_(self, condition: Value, message: str, *indices: Ref) -> None:
+        if condition is TRUE:
+            return
         test = self.ref(condition)
         self.record(lambda b: b.assert_(test.handle, message, *handles(indices)))
 

@@ -8,16 +8,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from kopt import types
-from kopt.cuda.compiler import arrays, library, maths
+from kopt.cuda.compiler import arrays, copies, library, maths
 from kopt.cuda.compiler.builtin import absolute, conjugate
-from kopt.cuda.compiler.casts import cast, to_index, truth
-from kopt.cuda.compiler.indexing import require_mutable
+from kopt.cuda.compiler.casts import cast, complex_parts, truth
 from kopt.cuda.compiler.operators import extremum, unary
 from kopt.cuda.compiler.registry import FUNCTIONS, lowers_each
 from kopt.cuda.compiler.rules import refuse
 from kopt.cuda.compiler.source import Refusal
 from kopt.cuda.compiler.tape import Tape
-from kopt.cuda.compiler.values import Constant, Memref, Value, is_integral
+from kopt.cuda.compiler.values import Aggregate, Constant, Memref, Value, is_integral
 from kopt.types import Type
 
 _MATH = "sin cos tan sinh cosh tanh arcsin arccos arctan arcsinh arccosh arctanh exp log log2 log10 sqrt"
@@ -25,9 +24,9 @@ _REAL_MATH = "exp2 expm1 log1p cbrt fabs floor ceil trunc"
 # fmt: off
 _OPERATORS = {
     "add": operator.add, "subtract": operator.sub, "multiply": operator.mul, "divide": operator.truediv,
-    "floor_divide": operator.floordiv, "remainder": operator.mod, "power": operator.pow, "negative": operator.neg,
+    "floor_divide": operator.floordiv, "remainder": operator.mod, "power": operator.pow,
     "greater": operator.gt, "greater_equal": operator.ge, "less": operator.lt, "less_equal": operator.le,
-    "equal": operator.eq, "not_equal": operator.ne, "invert": operator.invert,
+    "equal": operator.eq, "not_equal": operator.ne, "invert": operator.invert, "negative": operator.neg,
     "bitwise_and": operator.and_, "bitwise_or": operator.or_, "bitwise_xor": operator.xor,
     "left_shift": operator.lshift, "right_shift": operator.rshift,
 }
@@ -47,15 +46,8 @@ def _ufunc(name: str, t: Tape, *arguments: Value, out: Value | None = None) -> V
         if any(isinstance(each.ty, Memref) for each in arguments):
             raise Refusal(f"device code cannot allocate the result of '{name}'; pass an array for it")
         return _on_numbers(t, name, arguments)
-    require_mutable(out)
-    dtype, sizes = arrays.type_of(out, f"the output of '{name}'").dtype, arrays.shape(t, out)
-    inputs = [arrays.broadcast(t, each, sizes) for each in arguments]
-
-    def element(position: list[Value]) -> None:
-        result = cast(t, _on_numbers(t, name, [each(position) for each in inputs]), dtype)
-        t.apply("memref.store", result, out, *[to_index(t, at) for at in position])
-
-    arrays.each_index(t, sizes, element)
+    arrays.type_of(out, f"the output of '{name}'")
+    copies.assign(t, out, arguments, lambda *numbers: _on_numbers(t, name, numbers))
     return out
 
 
@@ -67,13 +59,13 @@ def _on_numbers(t: Tape, name: str, arguments: Sequence[Value]) -> Value:
 
 
 def _loop(name: str, arguments: Sequence[Value]) -> list[Type]:
-    """The types of the ufunc's first loop that fits. As in Numba, an integer fits any float beside a float."""
+    """The ufunc's first loop that fits. As in Numba, an integer fits any float beside a float."""
     dtypes = [each.ty.numpy for each in arguments if isinstance(each.ty, types.Scalar)]
-    is_mixed = any(dtype.kind == "f" for dtype in dtypes)
+    is_mixed = any(dtype.kind in "fc" for dtype in dtypes)
     for loop in getattr(np, name).types if len(dtypes) == len(arguments) else ():
         codes = loop.replace("->", "")
         if set(codes) <= set("?bBhHiIlLqQfdFD") and all(
-            np.can_cast(dtype, code) or (is_mixed and dtype.kind in "iu" and code in "fd")
+            np.can_cast(dtype, code) or (is_mixed and dtype.kind in "iu" and code in "fdFD")
             for dtype, code in zip(dtypes, codes, strict=False)
         ):
             return [types.from_dtype(code) for code in codes]
@@ -82,6 +74,8 @@ def _loop(name: str, arguments: Sequence[Value]) -> list[Type]:
 
 def _compute(t: Tape, name: str, *operands: Value) -> Value:
     x, is_complex = operands[0], isinstance(operands[0].ty, types.Complex)
+    if is_complex and name.startswith(("greater", "less")):
+        operands = tuple(Aggregate(complex_parts(t, each)) for each in operands)
     if name in _OPERATORS:
         return FUNCTIONS[_OPERATORS[name]](t, *operands)
     match name:

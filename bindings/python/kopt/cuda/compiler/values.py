@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from kopt import types
 from kopt.build import array_type
@@ -23,6 +24,14 @@ class Ref:
     handle: build.Value
 
 
+class Fact(NamedTuple):
+    """That an integer lies from `low` to `high`."""
+
+    value: Value
+    low: int
+    high: int
+
+
 class Value:
     """A typed value. An integer or a boolean is known to lie from `low` to `high`."""
 
@@ -30,6 +39,8 @@ class Value:
     low = high = 0
     #: The Python number that gave the value its 64 bits, if one did.
     literal: Node | None = None
+    #: For a boolean, what is known where it is true, and where it is false.
+    facts: Mapping[bool, list[Fact]] = MappingProxyType({True: [], False: []})
 
 
 class Constant(Value):
@@ -82,12 +93,14 @@ class Opaque(Type):
     """The type of one object of the host, and of nothing else."""
 
     def __init__(self, value: Any) -> None:
-        super().__init__(f"{value!r}" if isinstance(value, str | Type) else f"object {id(value)}")
+        super().__init__(f"object {value!r}" if isinstance(value, str | Type) else f"object {id(value)}")
         self.value = value
 
     def __repr__(self) -> str:
         if type(self.value).__name__ in ("Intrinsic", "ExternFunction") or isinstance(self.value, Type):
             return repr(self.value)
+        if isinstance(self.value, str):
+            return "a string"
         name = getattr(self.value, "__name__", None)
         return f"'{name}'" if isinstance(name, str) else type(self.value).__name__
 
@@ -145,6 +158,11 @@ def is_integral(ty: Type) -> bool:
 
 def is_signed(ty: Type) -> bool:
     return isinstance(ty, types.Integer) and ty.signed
+
+
+def forbid_strings(*values: Value) -> None:
+    if any(isinstance(each, Constant) and isinstance(each.value, str) for each in values):
+        raise Refusal("string operations are not supported")
 
 
 def as_tuple(value: Value) -> tuple[Value, ...] | None:
@@ -213,6 +231,17 @@ def as_parameter(ty: Type) -> Type:
         case types.Tuple():
             return types.Tuple(map(as_parameter, ty.types), ty.fields)
     return ty
+
+
+def as_local(ty: Type) -> Type:
+    """The type of what a function returns, if it was given a local array."""
+    if isinstance(ty, types.Tuple):
+        return types.Tuple(map(as_local, ty.types), ty.fields)
+    return (
+        Memref(ty.dtype, ty.layout, ty.shape, ty.strides, not ty.mutable, True)
+        if isinstance(ty, Memref)
+        else ty
+    )
 
 
 def as_public(ty: Type) -> Type:

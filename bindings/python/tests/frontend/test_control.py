@@ -1,0 +1,313 @@
+"""Branches, loops, functions and tuples."""
+
+import enum
+import math
+from collections import namedtuple
+
+import numpy as np
+import pytest
+
+from kopt import FaultError, cuda, types
+
+LIMITS = (3, (4.5, 6))
+Point = namedtuple("Point", "x y")
+
+
+class Colour(enum.IntEnum):
+    RED = 1
+    BLUE = 4
+
+
+def test_branches(as_in_python, pairs):
+    def f(a, b):
+        x = 0
+        if a < b:
+            x = 1
+        elif a == b:
+            return -1
+        elif not b:
+            x += 2
+            if a > 1:
+                return 10 * x
+        else:
+            pass
+        return x + (a if a > 0 else b)
+
+    as_in_python(f, *pairs(range(-2, 4)))
+
+
+def test_boolean_operators_give_an_operand(as_in_python, pairs):
+    def f(a, b):
+        return (
+            a and b,
+            a or b,
+            (a and b) or 7,
+            not (a or b),
+            -1 < a <= b < 2,
+            a != b != 1,
+            a in (0, 2),
+            b not in [1],
+        )
+
+    as_in_python(f, *pairs(range(-1, 3)))
+
+
+def test_a_skipped_operand_does_not_run():
+    @cuda.jit(check=True)
+    def k(a, out):
+        i = cuda.grid(1)
+        out[i] = (i < len(a) and a[i] > 0) + (a[i] if i < len(a) else 9) + (i >= len(a) or a[i] < 0)
+
+    out = np.zeros(3, int)
+    k[1, 3](np.array([5]), out)
+    assert out.tolist() == [6, 10, 10]
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_ranges(as_in_python, dtype):
+    def f(start, stop, step):
+        digest, i, span = 0, -99, range(start, stop, step)
+        for i in span:
+            digest = (digest * 31 + i % 5) % 1000003
+        for j in range(stop, start, -2):
+            digest += j // 2
+        return digest, i, len(span), 2 in span
+
+    bounds = np.meshgrid([-5, 0, 4], [-6, 0, 9], [-3, -1, 1, 2])
+    as_in_python(f, *[dtype(each.ravel()) for each in bounds])
+
+
+def test_a_range_near_the_end_of_its_type(as_in_python):
+    def f(start, stop, step):
+        count = 0
+        for _ in range(start, stop, step):
+            count += 1
+        return count
+
+    as_in_python(f, *np.int32([[2**31 - 9, -(2**31) + 9], [2**31 - 1, -(2**31)], [5, -5]]))
+
+
+def test_changing_a_loops_variables_does_not_change_its_rounds(as_in_python):
+    def f(n):
+        total = 0
+        for i in range(n):
+            n -= 1
+            i *= 2
+            total += i
+        return total, n
+
+    as_in_python(f, range(5))
+
+
+def test_break_continue_and_else(as_in_python):
+    def f(n):
+        total = 0
+        for i in range(n):
+            if i % 3 == 0:
+                total += 1000
+                continue
+            j = 0
+            while j < i:
+                j += 1
+                if j == 2:
+                    if i > 3:
+                        continue
+                    total -= 1
+                if j * i > 20:
+                    break
+                total += j
+            else:
+                total += 100
+                continue
+            if i > 6:
+                break
+        else:
+            total = -total
+        return total
+
+    as_in_python(f, range(12))
+
+
+def test_endless_loops_and_returns_from_them(as_in_python):
+    def f(n):
+        steps = 0
+        while True:
+            if n == 1:
+                return steps
+            n = 3 * n + 1 if n % 2 else n // 2
+            steps += 1
+
+    def g(n):
+        while (half := n // 2) > 2:
+            n = half
+        for i in range(2, n):
+            if n % i == 0:
+                return i, half
+        return n, half
+
+    as_in_python(f, range(1, 30))
+    as_in_python(g, range(30))
+
+
+def test_what_a_condition_says_of_a_sign_holds_only_under_it(as_in_python, pairs):
+    def f(a, b):
+        total = (a - 1) % 3 if a > 0 else (a + 1) // 2
+        if 0 <= a < 3 or b > 0:
+            total += 10 * (a // 2) + b % 4
+        if not (a < 0 or b < 0):
+            total += a // 2 + b % 3
+        else:
+            total += 100 * (a // 2) + b % 3
+        while b >= 0:
+            b -= 2
+            total += b % 5
+        for _ in range(2):
+            if a < 0:
+                break
+            total += a % 2
+            a -= 2
+        return total, a // 2, b // 2
+
+    as_in_python(f, *pairs(range(-4, 5)))
+
+
+def test_tuples(as_in_python, pairs):
+    def f(a, b):
+        a, b = b, a
+        (c, d), e = pair = (a, b + 1), a * 0.5
+        longer = (*pair[0], 7) + (a,)  # noqa: RUF005
+        total = 0
+        for index, (x, y) in enumerate(zip(longer, longer[::-1]), 1):  # noqa: B905
+            total += index * x * y
+        return c, d, e, longer[-1], longer[a], len(longer), total, (a, b) < (b, a), sum(longer), max(longer)
+
+    as_in_python(f, *pairs(range(-2, 3)))
+
+
+def test_named_tuples_enums_globals_and_closures(as_in_python):
+    scale, mode, m = 3, "sum", math
+
+    def f(a):
+        p = Point(a, y=LIMITS[1][0])
+        if mode == "sum":
+            a += p.x + p.y
+        if mode != "sum":
+            a = (a, a)
+        return a * scale + LIMITS[0], p.x == Colour.RED, Colour.BLUE + p[0], Colour.BLUE.value, m.floor(m.pi)
+
+    as_in_python(f, range(3))
+
+
+def test_keywords_defaults_and_none(each):
+    @cuda.jit(device=True)
+    def scaled(x, factor=2, *, offset=None):
+        if offset is None:
+            return x * factor
+        return x * factor + offset
+
+    @cuda.jit(device=True)
+    def positive(x):
+        if x > 0:
+            return x
+
+    def f(x):
+        found = positive(x)
+        return scaled(x), scaled(x, 3), scaled(offset=0.5, x=x), -1 if found is None else found + 1
+
+    assert np.array(each(f, [0, 4])).T.tolist() == [[0, 0, 0.5, -1], [8, 12, 8.5, 5]]
+
+
+def test_a_kernels_defaults():
+    @cuda.jit
+    def k(out, value=2.5, shape=(1, 2)):
+        out[0] = out[0] * value + shape[1]
+
+    out = np.ones(1, np.float32)
+    k[1, 1](out)
+    k[1, 1](out, 2)
+    assert out[0] == 11
+
+
+def test_inner_functions_see_variables_as_they_are_at_the_call(as_in_python):
+    def f(a):
+        def shifted(x):
+            return x + a
+
+        first = shifted(1)
+        a *= 2
+        return first, shifted(1), (lambda x: x * a)(3)
+
+    as_in_python(f, range(3))
+
+
+def test_functions_as_arguments_and_other_compilers_functions(each):
+    class Njit:
+        py_func = staticmethod(lambda x: x + 1)
+
+    @cuda.jit(device=True, inline="always")
+    def twice(function, x):
+        return function(function(x))
+
+    increment = Njit()
+    assert np.ravel(each(lambda x: (twice(increment, x), twice(math.sqrt, x)), [16])).tolist() == [18, 2]
+
+
+def test_recursion(each):
+    @cuda.jit(device=True)
+    def fibonacci(n):
+        return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+
+    @cuda.jit(device=True)
+    def halves(n):
+        if n > 0:
+            return halves(n - 1) + 0.5
+        return 0
+
+    @cuda.jit(device=True)
+    def is_even(n):
+        if n == 0:
+            return True
+        return is_odd(n - 1)
+
+    @cuda.jit(device=True)
+    def is_odd(n):
+        return n != 0 and is_even(n - 1)
+
+    results = each(lambda n: (fibonacci(n), halves(n), is_even(n)), [0, 1, 6])
+    assert np.array(results).tolist() == [[0, 1, 8], [0, 0.5, 3], [1, 0, 1]]
+
+
+def test_annotations_are_ignored(as_in_python):
+    def f(a: types.float32) -> None:
+        """A docstring is no string operation."""
+        b: str = a + 1
+        del a
+        return b
+
+    as_in_python(f, [2**40 + 1])
+
+
+@pytest.mark.parametrize(
+    ("case", "line", "message"),
+    [
+        (0, 3, "AssertionError: not zero"),
+        (1, 5, "ValueError: bad { }, 1"),
+        (2, 7, "KeyError"),
+        (3, 8, "IndexError: tuple index"),
+    ],
+)
+def test_a_failure_reaches_the_host_with_its_line(case, line, message):
+    @cuda.jit
+    def k(a):
+        case = a[0]
+        assert case, "not zero"
+        if case == 1:
+            raise ValueError("bad {}", case)
+        if case == 2:
+            raise KeyError
+        a[0] = (1, 2)[case]
+
+    with pytest.raises(FaultError) as caught:
+        k[1, 1](np.array([case]))
+    assert message in str(caught.value)
+    assert f"test_control.py:{k.py_func.__code__.co_firstlineno + line}:" in str(caught.value)

@@ -1,0 +1,227 @@
+"""What cannot be compiled is an error that shows its line, and a literal that costs speed is a warning."""
+
+import importlib.util
+import textwrap
+import warnings
+
+import numpy as np
+import pytest
+
+from kopt import cuda, types
+
+PRELUDE = """\
+import math, numpy as np
+from kopt import cuda, types
+ITEMS, TABLE, DAY, WIDE = [1], np.zeros(3), np.datetime64("2020-01-01"), 1 << 64
+RECORDS = np.zeros(3, [("x", "f4")])
+def plain(x): return x
+@cuda.jit(device=True)
+def spread(*xs): return xs
+@cuda.jit(device=True)
+def endless(x): return endless(x)
+@cuda.jit(device=True)
+def growing(x): return growing((x,))
+@cuda.jit
+def k(a, n):
+"""
+
+# A body, whose line at fault is its last unless one is marked, and words of the message.
+REFUSED = {
+    "x = [1, 2]": "a list is not",
+    "x = {1: 2}": "a dict is not",
+    "x = {1}": "a set is not",
+    "x = [i for i in range(3)]": "a list comprehension",
+    "x = sum(i for i in range(3))": "a generator",
+    "print(f'{n}')": "an f-string",
+    "x = 'a' + 'b'": "string operations",
+    "x = 'a'.upper()": "string operations",
+    "x = 'ab'[0]": "string operations",
+    "x = len('ab')": "string operations",
+    "x = str(n)": "calling 'str'",
+    "x, *y = 1, 2": "a starred target",
+    "try: pass  # here\nfinally: pass": "'try'",
+    "with a: pass": "'with'",
+    "match n:  # here\n  case 1: pass": "'match'",
+    "yield 1": "'yield'",
+    "import os": "'import'",
+    "class C: pass": "a class",
+    "global g  # here\ng = 1": "assigning to a global",
+    "def f():\n  nonlocal n  # here\n  n = 1\nf()": "'nonlocal'",
+    "raise": "a bare 'raise'",
+    "raise n": "an exception's class",
+    "a[0] = a @ a": "'@'",
+    "a += 1": "whole arrays",
+    "x = a > 0": "whole arrays",
+    "x = np.zeros(3)": "cannot allocate",
+    "x = a.copy()": "cannot allocate",
+    "x = np.sin(a)": "cannot allocate",
+    "x = np.linalg.norm(a)": "calling 'norm'",
+    "x = a.sum(axis=0)": "wrong arguments",
+    "x = a[a]": "an index must be an integer",
+    "x = a[0.5]": "an index must be an integer, not float64",
+    "x = a[0, 0]": "too many indices",
+    "x = a[None]": "a new axis",
+    "x = a[::0]": "step cannot be 0",
+    "x = a.view(np.int32)": "'view' changes only",
+    "x = n[0]": "int64 cannot be subscripted",
+    "x = ITEMS[0]": "list cannot be subscripted",
+    "x = (1, 2)[2]": "outside a tuple",
+    "x = (1, a)[n]": "no one type",
+    "x = 1, 2\nx[0] = 1": "a tuple cannot be changed",
+    "x, y = 1, 2, 3": "cannot unpack 3 values into 2",
+    "TABLE[0] = 1": "read-only",
+    "cuda.atomic.add(TABLE, 0, 1)": "read-only",
+    "x = RECORDS[0]": "records are not supported",
+    "x = DAY": "datetime64",
+    "x = WIDE": "does not fit 64 bits",
+    "a[0] = 1j": "cannot convert complex128 to float32",
+    "a[0] = 'x'": "cannot convert a string to float32",
+    "a[0] = None": "cannot convert none",
+    "a.size = 1": "assigning to an attribute",
+    "x = a[0] << 1": "'<<' cannot take (float32, int64)",
+    "x = 1j < 2j": "'<' cannot take",
+    "if a: pass": "neither true nor false",
+    "for x in n: pass": "cannot be looped over",
+    "x = missing": "'missing' is not defined",
+    "x = x + 1": "'x' is read before it is assigned",
+    "for i in range(n):\n  x = x + 1": "'x' is read before it is assigned",
+    "x = a\nif n: x = 1\na[0] = x": "'x' may be",
+    "x = ()\nfor i in range(n):\n  x = x + (i,)": "'x' may be",
+    "return 1": "a kernel cannot return a value",
+    "plain(1)": "decorate it with @cuda.jit(device=True)",
+    "spread(1)": "*args",
+    "n(1)": "cannot be called",
+    "math.sqrt(1, 2)": "wrong arguments",
+    "math.factorial(3)": "calling 'factorial'",
+    "cuda.nothing()": "no attribute 'nothing'",
+    "x = cuda.threadIdx.w": "no attribute 'w'",
+    "x = cuda.threadIdx + 1": "cuda.threadIdx",
+    "cuda.grid(n)": "known at compile time",
+    "cuda.grid(4)": "1, 2 or 3",
+    "cuda.shared.array(n, np.float32)": "known at compile time",
+    "cuda.local.array(-1, np.float32)": "negative",
+    "cuda.local.array(2, n)": "a dtype must be",
+    "cuda.local.array(2, types.void)": "cannot be stored",
+    "cuda.local.array(2, np.float32, alignment=3)": "power of two",
+    "cuda.local.array(10**9, np.float32)": "may total",
+    "cuda.atomic.add(cuda.local.array(1, np.int32), 0, 1)": "local",
+    "cuda.atomic.inc(a, 0, 1)": "uint32, uint64, not of float32",
+    "cuda.atomic.add(a, (0, 0), 1)": "needs 1 indices",
+    "cuda.shfl_sync_intrinsic(-1, n, 1, 1, 31)": "known at compile time",
+    "x = cuda.float2(1, 2).z": "no attribute 'z'",
+    "x = cuda.float2(1, 2, 3)": "float32x2 cannot take",
+    "print(a)": "'print' takes",
+    "x = " + "n + " * 600 + "n": "nests too deeply",
+}
+
+
+def load(path, text):
+    path.write_text(text)
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def error_of(kernel):
+    with pytest.raises(cuda.TypingError) as caught:
+        kernel.compile("void(float32[:], int64)")
+    return str(caught.value)
+
+
+@pytest.mark.parametrize("body", REFUSED, ids=lambda body: body[:40])
+def test_a_refusal_shows_its_line(tmp_path, body):
+    text = PRELUDE + textwrap.indent(body, "    ")
+    lines = text.splitlines()
+    number = next((at for at, line in enumerate(lines, 1) if "# here" in line), len(lines))
+    head, shown, caret = error_of(load(tmp_path / "user.py", text).k).splitlines()[:3]
+    assert head.startswith(f"{tmp_path}/user.py:{number}:")
+    assert REFUSED[body] in head
+    assert (shown.strip(), caret.strip()) == (lines[number - 1].strip(), "^")
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("endless", "recurses on every path"), ("growing", "calls nest")]
+)
+def test_recursion_without_an_end(tmp_path, name, message):
+    assert message in error_of(load(tmp_path / "user.py", f"{PRELUDE}    {name}(1)").k)
+
+
+def test_an_error_in_a_callee_shows_each_call(tmp_path):
+    text = """\
+        from kopt import cuda
+        @cuda.jit(device=True)
+        def inner(é):
+            return é + é.nothing
+        @cuda.jit
+        def k(a, n):
+            a[0] = 1 + inner(n)
+    """
+    assert error_of(load(tmp_path / "user.py", textwrap.dedent(text)).k).replace(f"{tmp_path}/", "") == (
+        "user.py:4:17: error: int64 has no attribute 'nothing' in device code\n"
+        "    return é + é.nothing\n"
+        "               ^\n"
+        "user.py:7:16: note: 'inner' is called here\n"
+        "    a[0] = 1 + inner(n)\n"
+        "               ^"
+    )
+
+
+def test_a_function_without_source():
+    scope = {}
+    exec("def k(a, n): pass", scope)
+    assert "the source of 'k' cannot be found" in error_of(cuda.jit(scope["k"]))
+
+
+def test_a_file_that_was_edited_after_its_import(tmp_path):
+    text = "def k(a, n):\n    a[0] = n + 1\n"
+    module = load(tmp_path / "user.py", text)
+    (tmp_path / "user.py").write_text(text.replace("+", "-"))
+    assert "has changed since it was imported" in error_of(cuda.jit(module.k))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeffdef k(a):\r\n\ta[0] = 1\r\n\r\n# A comment.\r\n\ta[0] += 1",
+        "class C:\n  @staticmethod\n  def k(a):\n    '''A\nmargin'''\n    a[0] = (1 +\n1)\nk = C.k\n",
+        "def k(a):\n    a[0] = 1\ndef k(a):\n    a[0] = 2\n\f\ndef other(): pass\n",
+        "if True:\n    def k(a): a[0] = 2; return\n    x = [\n1]\n",
+        "import numpy as np\n_, k = lambda a: np.add(a, 1, a).fill(1), lambda a: np.add(a, 1, a).fill(2)\n",
+    ],
+)
+def test_source_is_found_however_it_is_laid_out(tmp_path, text):
+    a = np.zeros(1)
+    cuda.jit(load(tmp_path / "user.py", text).k)[1, 1](a)
+    assert a[0] == 2
+
+
+def remarks(function):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", cuda.PrecisionWarning)
+        cuda.jit(function).compile((types.float32[:], types.float64))
+    first = function.__code__.co_firstlineno
+    return [(each.lineno - first, str(each.message)) for each in caught if each.filename == __file__]
+
+
+def test_a_literal_that_widens_float32_gets_a_remark():
+    def k(a, x):
+        a[0] = a[1] * 0.5 + a[2] * 2
+        total = 0.0
+        for i in range(3):
+            total += a[i]
+        a[1] = max(a[0], -1 / 3) + total
+
+    expected = [(1, "0.5"), (2, "0.0"), (5, "-1 / 3")]
+    message = "{0} makes float32 arithmetic float64; to keep it float32, write float32({0})"
+    assert remarks(k) == [(line, message.format(literal)) for line, literal in expected]
+
+
+def test_no_remark_where_no_literal_is_at_fault():
+    def k(a, x):
+        a[0] = 0.1
+        a[1] = a[0] * types.float32(0.5) + a[0] ** 2 + a[0] // a[1] + a[0] * x + 0.5 * x
+        if a[0] > 0.5:
+            a[2] = round(a[0], 2) + np.float64(a[0]) * 2
+
+    assert remarks(k) == []
