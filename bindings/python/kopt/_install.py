@@ -4,7 +4,7 @@ import sys
 from importlib import import_module
 from types import ModuleType
 
-_MODULES = ["cuda", "cuda.cudadrv", "cuda.cudadrv.devicearray", "cuda.libdevice"]
+_MODULES = ["cuda", "cuda.cudadrv", "cuda.cudadrv.devicearray", "cuda.libdevice", "cuda.random"]
 
 
 def install() -> None:

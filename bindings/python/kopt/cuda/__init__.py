@@ -15,4 +15,7 @@ from kopt.cuda.dispatcher import jit as jit
 from kopt.cuda.hostarray import *  # noqa: F403
 from kopt.cuda.intrinsics import *  # noqa: F403
 from kopt.cuda.links import *  # noqa: F403
+from kopt.cuda.reduction import Reduce as Reduce
 from kopt.cuda.streams import *  # noqa: F403
+
+reduce = Reduce
