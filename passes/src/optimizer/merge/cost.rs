@@ -97,10 +97,9 @@ impl<'c> Model<'_, 'c> {
             .flatten();
         let mut dimensions = match (adjacent, self.for_reuse()) {
             (Some(dimension), _) => vec![dimension],
+            (None, common) if self.is_eager && common.len() < 2 => self.for_no_reason(),
             (None, common) if !common.is_empty() => return Some((common, THREADS_FOR_ARITHMETIC)),
-            _ => vec![
-                self.for_latency().filter(|_| is_short).or(self.is_eager.then_some(blocks(Axis::X, 2)))?,
-            ],
+            _ => vec![self.for_latency().filter(|_| is_short)?],
         };
         // Each block ends with a reduction and an atomic update, so fewer blocks are cheaper.
         if Target::all(self.memory, self.kernel).iter().any(Result::is_ok) {
@@ -216,6 +215,14 @@ impl<'c> Model<'_, 'c> {
         let barriers = self.ops.iter().filter(|op| is_barrier(**op)).count();
         let factor = (WIDEST_ACCESS / bytes.max(4)).max(if barriers >= 4 { 2 } else { 1 });
         (factor > 1).then(|| blocks(Axis::X, 1 << factor.ilog2()))
+    }
+
+    /// The boldest mapping that is legal, along each axis that has anything to merge.
+    fn for_no_reason(&self) -> Vec<Dimension> {
+        let unit = if self.freedom.threads { Unit::Threads } else { Unit::Blocks };
+        let others =
+            [Axis::Z, Axis::Y].into_iter().filter(|axis| self.kernel.facts.grid[*axis as usize].max > 1);
+        others.chain([Axis::X]).map(|axis| Dimension { unit, axis, factor: 2 }).collect()
     }
 
     /// What a form adds to the global id along `axis`.

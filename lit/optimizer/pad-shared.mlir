@@ -1,0 +1,37 @@
+// RUN: kopt %s --kernel-hoist-arrays --kernel-simplify --kernel-pad-shared | FileCheck %s
+
+#block = array<i64: 256, 1, 1>
+#grid = array<i64: 65536, 1048576, 1,  1, 1, 1,  1, 1, 1>
+
+// CHECK-LABEL: @column
+// CHECK: memref.store {{.*}} memref<256x33xf32, 3>
+kernel.func @column(%a: f32)
+    attributes {kernel.block = #block, kernel.grid = #grid} {
+  %c0 = arith.constant 0 : index
+  %tile = kernel.shared_array : memref<256x32xf32>
+  %t = kernel.thread_id x
+  memref.store %a, %tile[%t, %c0] : memref<256x32xf32>
+  kernel.return
+}
+
+// CHECK-LABEL: @row
+// CHECK: memref.store {{.*}} memref<32x256xf32, 3>
+kernel.func @row(%a: f32)
+    attributes {kernel.block = #block, kernel.grid = #grid} {
+  %c0 = arith.constant 0 : index
+  %tile = kernel.shared_array : memref<32x256xf32>
+  %t = kernel.thread_id x
+  memref.store %a, %tile[%c0, %t] : memref<32x256xf32>
+  kernel.return
+}
+
+// CHECK-LABEL: @no_room
+// CHECK: memref.store {{.*}} memref<384x32xf32, 3>
+kernel.func @no_room(%a: f32)
+    attributes {kernel.block = #block, kernel.grid = #grid} {
+  %c0 = arith.constant 0 : index
+  %tile = kernel.shared_array : memref<384x32xf32>
+  %t = kernel.thread_id x
+  memref.store %a, %tile[%t, %c0] : memref<384x32xf32>
+  kernel.return
+}

@@ -1,0 +1,86 @@
+// RUN: kopt %s --kernel-unroll --kernel-simplify | FileCheck %s
+
+#block = array<i64: 256, 1, 1>
+#grid = array<i64: 65536, 1048576, 1,  1, 1, 1,  1, 1, 1>
+!v = memref<?xf32>
+
+// CHECK-LABEL: @even
+// CHECK-NOT: scf.
+// CHECK-COUNT-3: memref.store
+// CHECK-NEXT: kernel.return
+kernel.func @even(%a: f32, %x: !v)
+    attributes {kernel.block = #block, kernel.grid = #grid} {
+  %c256 = arith.constant 256 : index
+  %c768 = arith.constant 768 : index
+  %t = kernel.thread_id x
+  scf.for %i = %t to %c768 step %c256 {
+    memref.store %a, %x[%i] : !v
+  }
+  kernel.return
+}
+
+// CHECK-LABEL: @ragged
+// CHECK-COUNT-2: memref.store
+// CHECK: scf.if
+// CHECK-NEXT: memref.store
+kernel.func @ragged(%a: f32, %x: !v)
+    attributes {kernel.block = #block, kernel.grid = #grid} {
+  %c256 = arith.constant 256 : index
+  %c700 = arith.constant 700 : index
+  %t = kernel.thread_id x
+  scf.for %i = %t to %c700 step %c256 {
+    memref.store %a, %x[%i] : !v
+  }
+  kernel.return
+}
+
+// CHECK-LABEL: @long
+// CHECK: scf.for
+kernel.func @long(%a: f32, %x: !v)
+    attributes {kernel.block = #block, kernel.grid = #grid} {
+  %c256 = arith.constant 256 : index
+  %c100000 = arith.constant 100000 : index
+  %t = kernel.thread_id x
+  scf.for %i = %t to %c100000 step %c256 {
+    memref.store %a, %x[%i] : !v
+  }
+  kernel.return
+}
+
+// CHECK-LABEL: @halving
+// CHECK-COUNT-4: kernel.barrier
+// CHECK-NEXT: kernel.return
+kernel.func @halving(%n: index)
+    attributes {kernel.block = #block, kernel.grid = #grid} {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %c8 = arith.constant 8 : index
+  %last = scf.while (%step = %c8) : (index) -> index {
+    %more = arith.cmpi sgt, %step, %c0 : index
+    scf.condition(%more) %step : index
+  } do {
+  ^bb0(%step: index):
+    kernel.barrier
+    %next = arith.divsi %step, %c2 : index
+    scf.yield %next : index
+  }
+  kernel.return
+}
+
+// CHECK-LABEL: @halving_unknown
+// CHECK: scf.while
+kernel.func @halving_unknown(%n: index)
+    attributes {kernel.block = #block, kernel.grid = #grid} {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %last = scf.while (%step = %n) : (index) -> index {
+    %more = arith.cmpi sgt, %step, %c0 : index
+    scf.condition(%more) %step : index
+  } do {
+  ^bb0(%step: index):
+    kernel.barrier
+    %next = arith.divsi %step, %c2 : index
+    scf.yield %next : index
+  }
+  kernel.return
+}
