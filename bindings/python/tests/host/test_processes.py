@@ -97,13 +97,13 @@ def test_install(script, has_numba):
         pytest.importorskip("numba")
     hide = "" if has_numba else "import sys; sys.modules['numba'] = None\n"
     text = f"""{hide}import kopt; kopt.install()
-import numba.cuda.libdevice
+import numba.cuda.random
 from numba import int32
 from numba.cuda.cudadrv.devicearray import DeviceNDArray
 {FILL.format("numba", "int32(7.5)")}
 run(fill)
 array = cuda.device_array(1, int32)
-print(cuda is kopt.cuda, numba.cuda.libdevice is kopt.cuda.libdevice, type(array) is DeviceNDArray)
+print(cuda is kopt.cuda, numba.cuda.random is kopt.cuda.random, type(array) is DeviceNDArray)
 """
     assert script(text).stdout == "[7 7]\nTrue True True\n"
 
