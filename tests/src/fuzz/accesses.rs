@@ -46,7 +46,7 @@ impl Writer<'_> {
             return self.position().value;
         }
         let array = self.pick(&arrays);
-        if self.plan.arrays[array].role == Role::Input && self.one_in(8) {
+        if self.plan.arrays[array].role == Role::Input && self.one_in(12) {
             return self.load_neighbour(array);
         }
         let place = if self.plan.arrays[array].role == Role::Input {
@@ -66,7 +66,7 @@ impl Writer<'_> {
         let mut indices = Vec::from_iter(self.scope.cell.iter().map(|coordinate| coordinate.value));
         for (position, dimension) in self.plan.domain.iter().enumerate() {
             // The cell of the loop's previous turn is the thread's too.
-            if dimension.spread == Spread::Strided && self.one_in(12) {
+            if dimension.spread == Spread::Strided && self.one_in(24) {
                 let stride = self.plan.count(dimension.id, dimension.axis);
                 let (own, earlier) = (indices[position], self.arith_with("subi", indices[position], stride));
                 let exists = self.compare_with("sge", earlier, 0);
@@ -80,9 +80,14 @@ impl Writer<'_> {
         let shape = &self.plan.arrays[array].shape;
         let is_like_domain =
             shape.len() == self.plan.domain.len() && self.plan.arrays[array].role == Role::Input;
-        let coordinate = |(axis, &size): (usize, &usize)| {
+        let is_target = matches!(self.plan.arrays[array].role, Role::Target(_));
+let coordinate = |(axis, &size): (usize, &usize)| {
             let own = self.scope.cell.get(axis).copied().filter(|_| is_like_domain);
-            self.coordinate(own, size, |w| w.size(array, axis))
+            if is_target && self.one_in(3) {
+    let (any, size) = (self.expression(self.plan.word, 0), self.size(array, axis));
+    return self.arith("remui", any, size);
+}
+self.coordinate(own, size, |w| w.size(array, axis))
         };
         let indices = Vec::from_iter(shape.iter().enumerate().map(coordinate));
         self.argument_place(array, &indices)
@@ -96,8 +101,10 @@ impl Writer<'_> {
         measure: impl Fn(&mut Self) -> Value,
     ) -> Value {
         self.group("coordinate", |w| {
-            let (form, last) = (w.below(16), w.scope.counters.last().copied());
+            let form = if w.plan.is_streaming && !w.one_in(30) { w.pick(&[0, 0, 8]) } else { w.below(16) };
+            let last = w.scope.counters.last().copied();
             let mut base = match (form, own, last) {
+                (0..=3, _, Some(counter)) => counter,
                 (0..=11, Some(own), _) => own,
                 (0..=5 | 12, _, Some(counter)) => counter,
                 (0..=5 | 13, ..) => w.fixed(size),
@@ -105,7 +112,8 @@ impl Writer<'_> {
                 _ => w.position(),
             };
             if base.limit != usize::MAX && matches!(form, 8..=10) {
-                let offset = last.filter(|_| form == 10).unwrap_or_else(|| w.fixed(5));
+                let reach = if w.plan.is_streaming { size.saturating_sub(base.limit).min(4) } else { 4 };
+                let offset = last.filter(|_| form == 10).unwrap_or_else(|| w.fixed(reach + 1));
                 base = Bounded {
                     value: w.arith("addi", base.value, offset.value),
                     limit: base.limit + offset.limit - 1,

@@ -60,7 +60,7 @@ impl Writer<'_> {
 
     /// A value that depends on those which nothing has read yet, so that a fault in them shows.
     pub fn digest(&mut self, ty: Type) -> Value {
-        let mut total = self.expression(ty, 2);
+        let mut total = if ty == Type::F16 && self.one_in(2) { self.float_op(ty, 2) } else { self.expression(ty, 2) };
         for value in self.scope.values.clone() {
             if self.used.insert(value) {
                 let value = self.convert(value, ty);
@@ -77,7 +77,7 @@ impl Writer<'_> {
     /// An id, a counter, or a coordinate of the thread's cell.
     pub fn position(&mut self) -> Bounded {
         let known = [&self.scope.counters[..], &self.scope.cell].concat();
-        if !known.is_empty() && !self.one_in(4) {
+        if !known.is_empty() && !self.one_in(if self.plan.is_streaming { 16 } else { 4 }) {
             return self.pick(&known);
         }
         let (id, axis) = (self.pick(&[Id::Global, Id::Thread, Id::Block]), self.pick(&self.plan.domain).axis);

@@ -25,6 +25,8 @@ pub struct Plan {
     pub grid: [usize; 3],
     pub block: [usize; 3],
     pub domain: Vec<Dimension>,
+    /// Whether it keeps to aligned rows and has no inner loop, as it must for adjacent threads to be worth merging.
+    pub is_streaming: bool,
     /// The type of most data.
     pub theme: Type,
     /// The type of ids, sizes and loop counters.
@@ -123,7 +125,7 @@ impl Plan {
     }
 
     fn without_arrays(c: &mut Choices) -> Self {
-        let axes = c.pick(&[1, 1, 1, 2, 2, 3]);
+        let (is_streaming, axes) = (c.one_in(2), c.pick(&[1, 1, 1, 2, 2, 3]));
         let block = match axes {
             1 => [c.pick(&[32, 1, 7, 8, 33, 64, 64, 96, 100, 128, 256]), 1, 1],
             2 => c.pick(&[[8, 4, 1], [5, 3, 1], [1, 9, 1], [8, 8, 1], [32, 2, 1], [16, 16, 1], [32, 4, 1]]),
@@ -133,6 +135,7 @@ impl Plan {
             grid: std::array::from_fn(|axis| if axis < axes { 1 + c.below([13, 5, 3][axes - 1]) } else { 1 }),
             block,
             domain: Vec::new(),
+            is_streaming,
             theme: c.pick(&[
                 Type::I32,
                 Type::F32,
@@ -151,12 +154,12 @@ impl Plan {
                 c.pick(&[0, 1, -1, 12, -40, 100_000, i32::MAX.into(), i32::MIN.into()]),
             ],
             merge: if c.one_in(8) { Merge::Off } else { Merge::Eager },
-            exact_up_to: c.pick(&[1 << 14, 24, 0]),
+            exact_up_to: c.pick(&[1 << 14, 24, 24, 0]),
         };
         let mut ids = Vec::from_iter((0..axes).rev().map(|axis| (Id::Global, axis)));
-        match c.below(5) {
-            4 if axes == 1 => ids = vec![(Id::Block, 0), (Id::Thread, 0)],
-            4 => ids.reverse(),
+        match if is_streaming { 0 } else { c.below(4) } {
+            3 if axes == 1 => ids = vec![(Id::Block, 0), (Id::Thread, 0)],
+            3 => ids.reverse(),
             _ => {}
         }
         for (id, axis) in ids {
@@ -169,11 +172,14 @@ impl Plan {
 
     fn dimension(&self, c: &mut Choices, id: Id, axis: usize) -> Dimension {
         let (chunk, turns) = (2 + c.below(3), 1 + c.below(if self.all_threads() > 1024 { 2 } else { 6 }));
-        let strided = if axis == 0 { 4 } else { 1 };
+        let (strided, chunks) = (
+            if axis == 0 { 7 } else { usize::from(!self.is_streaming) },
+            if self.is_streaming { 0 } else { 2 },
+        );
         let (spread, each) = c.weigh(&[
             (7, (Spread::Direct, 1)),
             (strided, (Spread::Strided, turns)),
-            (1, (Spread::Chunks(chunk), chunk)),
+            (chunks, (Spread::Chunks(chunk), chunk)),
         ]);
         let reach = each * self.count(id, axis);
         let size = match c.below(8) {
@@ -182,7 +188,8 @@ impl Plan {
             4 => 1 + c.below(reach + 3),
             _ => (1 + c.below(reach)).next_multiple_of(c.pick(&[16, 8, 4])),
         };
-        Dimension { size, axis, id, spread }
+        let is_row = self.is_streaming && axis == 0 && !self.domain.is_empty();
+        Dimension { size: if is_row { size.next_multiple_of(4) } else { size }, axis, id, spread }
     }
 
     fn shape(&self) -> Vec<usize> {
@@ -190,11 +197,11 @@ impl Plan {
     }
 
     fn element(&self, c: &mut Choices) -> Type {
-        if c.one_in(4) { c.pick(&TYPES) } else { self.theme }
+        if c.one_in(6) { c.pick(&TYPES) } else { self.theme }
     }
 
     fn add_output(&mut self, c: &mut Choices) {
-        if !self.arrays.is_empty() && c.one_in(4) {
+        if !self.arrays.is_empty() && c.one_in(6) {
             return self.arrays.push(self.arrays[0].clone());
         }
         let element = self.element(c);
@@ -246,7 +253,8 @@ impl Plan {
     }
 
     fn allocate(&mut self, c: &mut Choices, role: Role, element: Type, shape: Vec<usize>) {
-        let has_layout = c.one_in(4);
+        let rarity = if self.is_streaming { 20 } else { 4 };
+        let has_layout = c.one_in(rarity);
         let (step, padding) =
             if has_layout { c.pick(&[(1, 0), (1, 4), (1, 1), (2, 0), (-1, 0)]) } else { (1, 0) };
         let (mut strides, mut length) =
@@ -255,7 +263,7 @@ impl Plan {
             strides.insert(0, length as isize);
             length *= size;
         }
-        let skipped = if c.one_in(6) { 1 + c.below(4) } else { 0 };
+        let skipped = if c.one_in(rarity) { 1 + c.below(4) } else { 0 };
         let first = MARGIN + skipped + if step < 0 { shape[shape.len() - 1] - 1 } else { 0 };
         self.buffers.push((element, length + 3 * MARGIN));
         self.arrays.push(Array {

@@ -10,7 +10,8 @@ const MOST_DEPTH: usize = 3;
 
 impl Writer<'_> {
     pub fn body(&mut self) {
-        self.statements(2);
+        let most = if self.plan.is_streaming && !self.one_in(4) { 0 } else { 2 };
+        self.statements(most);
         self.group("statement", Self::visit);
         if !self.own_arrays().is_empty() {
             self.group("statement", Self::store_own);
@@ -27,14 +28,15 @@ impl Writer<'_> {
         let (nests, owns) =
             (usize::from(self.scope.depth < MOST_DEPTH), usize::from(!self.own_arrays().is_empty()));
         let has_target = !self.arrays(|role| matches!(role, Role::Target(_))).is_empty();
-        let is_common = usize::from(!self.scope.is_divergent && self.scope.work < MOST_WORK);
+        let is_free = usize::from(!self.plan.is_streaming || self.one_in(12));
+        let is_common = is_free * usize::from(!self.scope.is_divergent && self.scope.work < MOST_WORK);
         let kinds = [
             (1, Self::compute as fn(&mut Self)),
             (2 * owns, Self::store_own),
             (2 * nests * usize::from(!self.has_cell()), Self::visit),
             (3 * nests, Self::conditional),
-            (3 * nests, Self::fold),
-            (2 * nests * owns, Self::accumulate),
+            (3 * nests * is_free, Self::fold),
+            (2 * nests * owns * is_free, Self::accumulate),
             (8 * usize::from(has_target), Self::update),
             (owns, Self::update_own),
             (1, Self::local_array),
@@ -60,7 +62,7 @@ impl Writer<'_> {
     fn visit(&mut self) {
         let position = self.scope.cell.len();
         let Some(&dimension @ Dimension { size, axis, id, spread }) = self.plan.domain.get(position) else {
-            self.statements(2);
+            self.statements(if self.plan.is_streaming { 2 } else { 3 });
             return self.group("statement", Self::store_own);
         };
         let (own, one) = (self.id(id, axis), self.word(1));
@@ -80,7 +82,7 @@ impl Writer<'_> {
             Spread::Strided => {
                 w.scope.is_divergent |= id != Id::Block;
                 let (turns, count) =
-                    (Turns::UpTo { end, step: w.stride(id, axis) }, usize::from(w.one_in(4)));
+                    (Turns::UpTo { end, step: w.stride(id, axis) }, usize::from(w.one_in(6)));
                 w.carry(own.value, turns, size.div_ceil(own.limit), count, inside)
             }
             Spread::Chunks(length) => {
@@ -265,8 +267,11 @@ impl Writer<'_> {
     fn update_own(&mut self) {
         let array = self.pick(&self.own_arrays());
         let ty = self.plan.arrays[array].element;
-        if !matches!(ty, Type::I32 | Type::I64) {
+        if self.one_in(8) {
             return emit!(self, "kernel.fence block");
+        }
+        if !matches!(ty, Type::I32 | Type::I64) {
+            return self.store_own();
         }
         let (kind, value, place) =
             (self.pick(&["add", "exch", "inc", "umax"]), self.expression(ty, 1), self.own_place(array));

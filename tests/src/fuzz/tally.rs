@@ -7,9 +7,13 @@ use kopt::Diagnostic;
 
 /// How the remark of each rewrite starts, with `N` for a number.
 const REWRITES: &[&str] = &[
+    "merged N adjacent threads",
+    "merged N adjacent turns",
+    "merged N blocks",
     "unrolled this loop",
     "kept this cell in a register",
-    "combined these atomic updates",
+    "combined these atomic updates in a register",
+    "combined these atomic updates in a private copy",
     "padded this shared array",
     "joined N accesses",
     "computed adjacent halves in pairs",
