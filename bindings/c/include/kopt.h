@@ -306,6 +306,8 @@ enum kopt_stage
     KOPT_STAGE_CUBIN,
     // JSON that says how to launch the cubin's kernels, and what they use.
     KOPT_STAGE_MANIFEST,
+    // MLIR in the `kernel` dialect; from `kopt_module_compile_for`, as the optimiser leaves it.
+    KOPT_STAGE_KERNEL,
 };
 #ifndef __cplusplus
 typedef uint32_t kopt_stage;
@@ -747,6 +749,12 @@ void kopt_launch_free(kopt_launch *launch);
 
 // As `kopt_launch_prepare`, and says which code the launch would run.
 KOPT_MUST_USE kopt_error *kopt_launch_explain(const kopt_launch *launch, kopt_explanation **result);
+
+// Times several ways to compile the launch's variant, on copies of its arrays, and keeps the fastest: in this program,
+// and through the cache in later ones. A note in the result gives the times. A kernel with a bare pointer is refused.
+KOPT_MUST_USE
+kopt_error *kopt_launch_tune(const kopt_launch *launch,
+                             kopt_explanation **result);
 
 // The variant, counted from 0 in the order in which the kernel's were compiled; -1 for the general kernel.
 KOPT_MUST_USE kopt_error *kopt_explanation_variant(const kopt_explanation *explanation, ptrdiff_t *result);

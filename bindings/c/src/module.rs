@@ -46,6 +46,8 @@ pub enum kopt_stage {
     Cubin,
     /// JSON that says how to launch the cubin's kernels, and what they use.
     Manifest,
+    /// MLIR in the `kernel` dialect; from `kopt_module_compile_for`, as the optimiser leaves it.
+    Kernel,
 }
 
 /// The library's version, such as "0.1.0".
@@ -166,6 +168,7 @@ impl From<kopt_stage> for Stage {
             kopt_stage::LtoIr => Self::LtoIr,
             kopt_stage::Cubin => Self::Cubin,
             kopt_stage::Manifest => Self::Manifest,
+            kopt_stage::Kernel => Self::Kernel,
         }
     }
 }

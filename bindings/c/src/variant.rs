@@ -24,10 +24,18 @@ pub extern "C" fn kopt_launch_explain(
     launch: Option<&kopt_launch>,
     result: Option<&mut *mut kopt_explanation>,
 ) -> Option<Box<kopt_error>> {
-    make(result, || {
-        let inner = need(launch, "launch")?.with(Kernel::explain)?;
-        Ok(kopt_explanation { diagnostics: Diagnostics::new(&inner.diagnostics), inner })
-    })
+    make(result, || need(launch, "launch")?.with(Kernel::explain).map(Into::into))
+}
+
+/// Times several ways to compile the launch's variant, on copies of its arrays, and keeps the fastest: in this program,
+/// and through the cache in later ones. A note in the result gives the times. A kernel with a bare pointer is refused.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn kopt_launch_tune(
+    launch: Option<&kopt_launch>,
+    result: Option<&mut *mut kopt_explanation>,
+) -> Option<Box<kopt_error>> {
+    make(result, || need(launch, "launch")?.with(Kernel::tune).map(Into::into))
 }
 
 /// The variant, counted from 0 in the order in which the kernel's were compiled; -1 for the general kernel.
@@ -85,4 +93,10 @@ pub extern "C" fn kopt_module_compile_for(
         })?;
         Ok(kopt_artifact::new(artifact.bytes(), artifact.diagnostics()))
     })
+}
+
+impl From<Explanation> for kopt_explanation {
+    fn from(inner: Explanation) -> Self {
+        Self { diagnostics: Diagnostics::new(&inner.diagnostics), inner }
+    }
 }

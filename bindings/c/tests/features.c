@@ -174,6 +174,11 @@ static void variants(void) {
         const kopt_diagnostic *why_not = kopt_explanation_diagnostics(explanation);
         assert(level == 3 || strstr(kopt_diagnostic_message(why_not), "is not specialised"));
         kopt_explanation_free(explanation);
+        OK(kopt_launch_tune(launch, &explanation));
+        const kopt_diagnostic *last = kopt_explanation_diagnostics(explanation);
+        while (kopt_diagnostic_next(last)) last = kopt_diagnostic_next(last);
+        assert(strstr(kopt_diagnostic_message(last), level == 3 ? "tuned" : "is not specialised") && holds(x, 1, 2, 3));
+        kopt_explanation_free(explanation);
         kopt_launch_free(launch);
         kopt_program_free(loaded);
     }

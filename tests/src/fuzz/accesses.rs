@@ -81,13 +81,13 @@ impl Writer<'_> {
         let is_like_domain =
             shape.len() == self.plan.domain.len() && self.plan.arrays[array].role == Role::Input;
         let is_target = matches!(self.plan.arrays[array].role, Role::Target(_));
-let coordinate = |(axis, &size): (usize, &usize)| {
+        let coordinate = |(axis, &size): (usize, &usize)| {
             let own = self.scope.cell.get(axis).copied().filter(|_| is_like_domain);
             if is_target && self.one_in(3) {
-    let (any, size) = (self.expression(self.plan.word, 0), self.size(array, axis));
-    return self.arith("remui", any, size);
-}
-self.coordinate(own, size, |w| w.size(array, axis))
+                let (any, size) = (self.expression(self.plan.word, 0), self.size(array, axis));
+                return self.arith("remui", any, size);
+            }
+            self.coordinate(own, size, |w| w.size(array, axis))
         };
         let indices = Vec::from_iter(shape.iter().enumerate().map(coordinate));
         self.argument_place(array, &indices)

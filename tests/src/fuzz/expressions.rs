@@ -60,7 +60,8 @@ impl Writer<'_> {
 
     /// A value that depends on those which nothing has read yet, so that a fault in them shows.
     pub fn digest(&mut self, ty: Type) -> Value {
-        let mut total = if ty == Type::F16 && self.one_in(2) { self.float_op(ty, 2) } else { self.expression(ty, 2) };
+        let mut total =
+            if ty == Type::F16 && self.one_in(2) { self.float_op(ty, 2) } else { self.expression(ty, 2) };
         for value in self.scope.values.clone() {
             if self.used.insert(value) {
                 let value = self.convert(value, ty);
