@@ -183,14 +183,14 @@ impl Writer<'_> {
     fn argument_place(&mut self, position: usize, indices: &[Value]) -> Place {
         let (array, mut indices) = (&self.plan.arrays[position], indices.to_vec());
         let (name, ty, last) = (format!("%a{position}"), array.mlir_type(), indices.len() - 1);
-        match self.below(10) {
-            7 | 8 => {
+        match self.below(if self.plan.is_streaming { 24 } else { 8 }) {
+            5 | 6 | 20.. => {
                 for (axis, index) in indices.iter_mut().enumerate() {
                     let size = self.size(position, axis);
                     *index = self.wrap(*index, size);
                 }
             }
-            9 => {
+            7 => {
                 let (own, size) = (indices[last], self.size(position, last));
                 let (how, number) = self.pick(&[("minsi", 0), ("minsi", 1), ("divsi", 1), ("divsi", 2)]);
                 indices[last] = self.arith_with(how, own, number);

@@ -136,15 +136,12 @@ impl Plan {
             block,
             domain: Vec::new(),
             is_streaming,
-            theme: c.pick(&[
-                Type::I32,
-                Type::F32,
-                Type::F32,
-                Type::F16,
-                Type::F16,
-                Type::F16,
-                Type::I8,
-                Type::F64,
+            theme: c.weigh(&[
+                (2, Type::I32),
+                (2, Type::F32),
+                (if is_streaming { 6 } else { 2 }, Type::F16),
+                (1, Type::I8),
+                (1, Type::F64),
             ]),
             word: c.pick(&[Type::Index, Type::I64, Type::I32]),
             arrays: Vec::new(),
@@ -171,9 +168,9 @@ impl Plan {
     }
 
     fn dimension(&self, c: &mut Choices, id: Id, axis: usize) -> Dimension {
-        let (chunk, turns) = (2 + c.below(3), 1 + c.below(if self.all_threads() > 1024 { 2 } else { 6 }));
+        let (chunk, turns) = (2 + c.below(3), 2 + c.below(if self.all_threads() > 1024 { 1 } else { 5 }));
         let (strided, chunks) = (
-            if axis == 0 { 7 } else { usize::from(!self.is_streaming) },
+            if axis == 0 { 9 } else { usize::from(!self.is_streaming) },
             if self.is_streaming { 0 } else { 2 },
         );
         let (spread, each) = c.weigh(&[
@@ -183,10 +180,11 @@ impl Plan {
         ]);
         let reach = each * self.count(id, axis);
         let size = match c.below(8) {
-            0 | 1 => reach,
+            0 => reach,
+            1 if spread != Spread::Strided => reach,
             2 | 3 => reach - c.below(self.block[axis].min(reach)),
             4 => 1 + c.below(reach + 3),
-            _ => (1 + c.below(reach)).next_multiple_of(c.pick(&[16, 8, 4])),
+            _ => (reach - c.below(reach.div_ceil(2))).next_multiple_of(c.pick(&[16, 8, 4])),
         };
         let is_row = self.is_streaming && axis == 0 && !self.domain.is_empty();
         Dimension { size: if is_row { size.next_multiple_of(4) } else { size }, axis, id, spread }

@@ -10,7 +10,7 @@ const MOST_DEPTH: usize = 3;
 
 impl Writer<'_> {
     pub fn body(&mut self) {
-        let most = if self.plan.is_streaming && !self.one_in(4) { 0 } else { 2 };
+        let most = if self.plan.is_streaming && !self.one_in(6) { 0 } else { 2 };
         self.statements(most);
         self.group("statement", Self::visit);
         if !self.own_arrays().is_empty() {
@@ -41,7 +41,7 @@ impl Writer<'_> {
             (owns, Self::update_own),
             (1, Self::local_array),
             (2 * usize::from(self.scope.regions == 0), Self::leave),
-            (8 * is_common, Self::cooperate),
+            (12 * is_common, Self::cooperate),
         ];
         self.weigh(&kinds)(self);
     }
@@ -81,8 +81,10 @@ impl Writer<'_> {
             }
             Spread::Strided => {
                 w.scope.is_divergent |= id != Id::Block;
-                let (turns, count) =
-                    (Turns::UpTo { end, step: w.stride(id, axis) }, usize::from(w.one_in(6)));
+                let (turns, count) = (
+                    Turns::UpTo { end, step: w.stride(id, axis) },
+                    usize::from(w.one_in(if w.plan.is_streaming { 12 } else { 3 })),
+                );
                 w.carry(own.value, turns, size.div_ceil(own.limit), count, inside)
             }
             Spread::Chunks(length) => {
@@ -141,7 +143,14 @@ impl Writer<'_> {
     /// A `return` or a `break`.
     fn leave(&mut self) {
         let differs = !self.one_in(4);
-        let condition = self.test(differs);
+        let mut condition = self.test(differs);
+        // If all threads leave, what follows goes untested.
+        if !self.one_in(4) {
+            let position = if differs { self.position() } else { self.linear(Id::Block) }.value;
+            let phase = self.arith_with("remsi", position, 3);
+            let is_chosen = self.compare_with("eq", phase, 1);
+            condition = self.arith("andi", condition, is_chosen);
+        }
         match self.scope.exit.clone() {
             Some(exit) if !self.one_in(3) => self.leave_if(condition, Some(&exit)),
             _ if self.may_return(differs) => self.return_if(condition, differs),
