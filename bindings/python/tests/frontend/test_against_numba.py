@@ -7,7 +7,7 @@ import warnings
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+
 
 ALL, THREADS, COLUMNS = 0xFFFFFFFF, 64, 24
 TAPS = np.float32([0.25, 0.5, -0.125])
@@ -143,12 +143,13 @@ def test_a_kernel_gives_numbas_results(compilers, name, a, b, result):
         results.append(np.zeros((THREADS, COLUMNS), result))
         define(cuda, types, random)[name][1, THREADS](*operands, results[-1])
     assert results[1].any()
-    for column, (ours, theirs) in enumerate(zip(*[each.T for each in results], strict=True)):
-        if name == "inexact":
-            tolerance = 64 * np.finfo(a).eps
-            assert_allclose(ours, theirs, tolerance, tolerance, err_msg=f"column {column}")
-        else:
-            assert_array_equal(ours, theirs, err_msg=f"column {column}")
+    ours, theirs = results
+    tolerance = 64 * np.finfo(a).eps if name == "inexact" else 0
+    agree = (ours == theirs) | (np.isclose(ours, theirs, tolerance, tolerance, True) & (result != "i8"))
+    columns = np.flatnonzero(~agree.all(axis=0))
+    assert not columns.size, str(
+        {j: np.c_[ours[:, j], theirs[:, j]][~agree[:, j]][:2].tolist() for j in columns}
+    )
 
 
 def test_a_reduction_gives_numbas_result(compilers):

@@ -42,10 +42,10 @@ def test_integers_convert_by_their_own_sign(each, dtype):
 def test_integer_operators(each, pairs, left, right):
     def f(a, b):
         divided = (a // b, a % b, *divmod(a, b)) if b else (a // b, a % b, a // b, a % b)
-        return a + b, a - b, a * b, a & b, a | b, a ^ b, -a, ~a, min(a, b), max(a, b), *divided
+        return a + b, a - b, a * b, a & b, a | b, a ^ b, min(a, b), max(a, b), *divided
 
     def expected(a, b):
-        return f(a, b) if b else (a, a, 0, 0, a, a, -a, ~a, min(a, 0), max(a, 0), 0, 0, 0, 0)
+        return f(a, b) if b else (a, a, 0, 0, a, a, min(a, 0), max(a, 0), 0, 0, 0, 0)
 
     a, b = pairs(edges(left), edges(right))
     fits = (a != np.iinfo(np.int64).min) | (b != -1)
@@ -53,6 +53,16 @@ def test_integer_operators(each, pairs, left, right):
     rows = map(expected, a.tolist(), b.tolist())
     for result, column in zip(each(f, a, b), zip(*rows, strict=True), strict=True):
         assert_array_equal(result, wrapped(column, result.dtype))
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_negation_wraps_at_the_operands_width(each, dtype):
+    def f(a):
+        return -a, ~a
+
+    values = edges(dtype)
+    for result, expected in zip(each(f, values), f(values), strict=True):
+        assert (result.itemsize, result.tolist()) == (8, expected.tolist())
 
 
 @pytest.mark.parametrize("left", [np.bool_, np.int8, np.uint32, np.int64, np.uint64])

@@ -96,6 +96,8 @@ def unary(t: Tape, symbol: str, a: Value) -> Value:
         return x
     if is_integral(ty):
         result = _integer(t, "-", cast(t, Constant(int64, -(symbol == "~")), ty), x)
+        if a.ty != boolean and not a.literal:  # It wraps at the operand's width, and only then widens.
+            result = cast(t, cast(t, result, a.ty), ty)
     elif isinstance(x, Constant):
         result = Constant(ty, -x.value)
     else:
