@@ -45,6 +45,11 @@ pub(crate) trait Backend: Send + Sync {
     /// Stops the launches that are running, if the device can.
     fn cancel(&self) {}
 
+    /// Whether a stream's work has all ended. It has on a device that does each piece at once.
+    fn is_done(&self, _: RawStream) -> Result<bool> {
+        Ok(true)
+    }
+
     fn stream(&self) -> Result<(RawStream, Owner)>;
 
     fn event(&self) -> Result<Box<dyn Event>>;

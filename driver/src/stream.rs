@@ -80,6 +80,11 @@ impl Stream {
         self.device.backend.synchronize(Some(self.handle))
     }
 
+    /// Whether the stream's work so far has ended. It does not wait.
+    pub fn is_done(&self) -> Result<bool> {
+        self.device.backend.is_done(self.handle)
+    }
+
     /// Makes the stream's later work wait for the event, as it was last recorded. The host does not wait.
     pub fn wait(&self, event: &Event) -> Result<()> {
         if event.device.arch().is_some() && self.device.arch().is_none() {

@@ -800,6 +800,9 @@ KOPT_MUST_USE kopt_error *kopt_stream_handle(const kopt_stream *stream, void **r
 // Waits for the stream's work so far, and reports the faults of its kernels.
 KOPT_MUST_USE kopt_error *kopt_stream_synchronize(const kopt_stream *stream);
 
+// Whether the stream's work so far has ended.
+KOPT_MUST_USE kopt_error *kopt_stream_is_done(const kopt_stream *stream, bool *result);
+
 // Makes the stream's later work wait for the event, as it was last recorded. The host does not wait.
 KOPT_MUST_USE kopt_error *kopt_stream_wait(const kopt_stream *stream, const kopt_event *event);
 

@@ -75,6 +75,16 @@ pub extern "C" fn kopt_stream_synchronize(stream: Option<&kopt_stream>) -> Optio
     guard(|| Ok(need(stream, "stream")?.inner.synchronize()?))
 }
 
+/// Whether the stream's work so far has ended.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn kopt_stream_is_done(
+    stream: Option<&kopt_stream>,
+    result: Option<&mut bool>,
+) -> Option<Box<kopt_error>> {
+    answer(result, || Ok(need(stream, "stream")?.inner.is_done()?))
+}
+
 /// Makes the stream's later work wait for the event, as it was last recorded. The host does not wait.
 #[must_use]
 #[unsafe(no_mangle)]

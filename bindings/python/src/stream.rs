@@ -50,6 +50,10 @@ impl Stream {
         py.detach(|| self.inner.synchronize()).raise(py)
     }
 
+    fn is_done(&self, py: Python) -> PyResult<bool> {
+        self.inner.is_done().raise(py)
+    }
+
     fn wait(&self, py: Python, event: &Event) -> PyResult<()> {
         py.detach(|| self.inner.wait(&event.0)).raise(py)
     }

@@ -74,6 +74,13 @@ impl Backend for Gpu {
         self.0.synchronize(stream)
     }
 
+    fn is_done(&self, stream: RawStream) -> Result<bool> {
+        // SAFETY: the stream is live.
+        self.0.call("ask about a stream", || {
+            stream::is_ready(unsafe { sys::cuStreamQuery(stream as _) }.result())
+        })
+    }
+
     fn stream(&self) -> Result<(RawStream, Owner)> {
         let stream = stream::Stream::new(&self.0)?;
         Ok((stream.handle, Arc::new(stream)))

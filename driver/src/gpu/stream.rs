@@ -34,6 +34,14 @@ impl Drop for Stream {
     }
 }
 
+/// The answer to a query of a stream or an event.
+pub(super) fn is_ready(answer: Result<(), DriverError>) -> Result<bool, DriverError> {
+    match answer {
+        Err(DriverError(CUresult::CUDA_ERROR_NOT_READY)) => Ok(false),
+        _ => answer.map(|()| true),
+    }
+}
+
 pub(super) struct Event {
     context: Arc<Context>,
     handle: usize,
@@ -68,10 +76,7 @@ impl backend::Event for Event {
 
     fn is_done(&self) -> Result<bool> {
         // SAFETY: the event is live.
-        self.context.call("ask about an event", || match unsafe { cuda::event::query(self.handle as _) } {
-            Err(DriverError(CUresult::CUDA_ERROR_NOT_READY)) => Ok(false),
-            answer => answer.map(|()| true),
-        })
+        self.context.call("ask about an event", || is_ready(unsafe { cuda::event::query(self.handle as _) }))
     }
 
     fn since(&self, start: &dyn backend::Event) -> Result<Duration> {

@@ -29,9 +29,7 @@ class Stream(kopt.Stream):
 
     def query(self) -> bool:
         """Whether its work so far has ended."""
-        end = kopt.Event(self.device)
-        end.record(self)
-        return end.is_done()
+        return self.is_done()
 
     @contextlib.contextmanager
     def auto_synchronize(self) -> Iterator[Self]:
