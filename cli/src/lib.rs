@@ -14,6 +14,7 @@ mod trace;
 use std::ffi::OsString;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap_complete::Shell;
 
 use report::Reporter;
 
@@ -36,6 +37,8 @@ enum Command {
     /// Show or clear the cache of compiled code
     #[command(subcommand)]
     Cache(cache::Cache),
+    /// Print the script that completes these commands in a shell
+    Completions { shell: Shell },
 }
 
 /// Whether a command line, which starts with the program's name, is one for [`main`].
@@ -61,6 +64,13 @@ pub fn main(args: &[OsString], epilogue: &str) -> u8 {
         Command::Run(run) => run.execute(&mut reporter, timings),
         Command::Doctor => doctor::execute(),
         Command::Cache(cache) => cache.execute(),
+        Command::Completions { shell } => files::print(completions(*shell)),
     });
     reporter.conclude(result)
+}
+
+fn completions(shell: Shell) -> Vec<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "kopt", &mut script);
+    script
 }

@@ -14,11 +14,9 @@ pub fn main(args: &[OsString]) -> ExitCode {
 
 /// The end of `kopt --help`.
 pub fn help() -> String {
-    let width = passes().iter().map(|pass| pass.name.len()).max().unwrap_or(0);
-    let passes: String =
-        passes().iter().map(|pass| format!("\n  --{:width$}  {}", pass.name, pass.summary)).collect();
+    let names = passes().into_iter().map(|pass| pass.name).filter(|name| !name.starts_with("test-"));
     format!(
-        "Without a command, `kopt [FLAGS] FILE` runs passes as mlir-opt does; --help-hidden lists its flags.\n\
-         The project's own passes:{passes}"
+        "`kopt [FLAGS] FILE` runs passes as mlir-opt does; --help-hidden describes them all. kopt's own: {}",
+        Vec::from_iter(names).join(", ")
     )
 }

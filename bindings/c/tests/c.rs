@@ -1,10 +1,10 @@
 //! Uses libkopt as a C programmer does: installed, and found through pkg-config.
 
 use std::collections::BTreeSet;
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
+use std::{env, fs};
 
 const HERE: &str = env!("CARGO_MANIFEST_DIR");
 const STRICT: [&str; 4] = ["-Wall", "-Wextra", "-Werror", "-pedantic"];
@@ -43,6 +43,16 @@ fn the_library_exports_the_header_and_nothing_else() {
 fn the_example_runs() {
     let output = run(program("../../examples/c/scale.c").arg("cpu"));
     assert_eq!(output, "2.5 5 7.5 10 on the simulator\n");
+}
+
+#[test]
+fn the_manuals_examples_run() {
+    for (index, rest) in include_str!("../../../docs/c.md").split("```c\n").skip(1).enumerate() {
+        let example = rest.split("```").next().unwrap();
+        fs::write(PREFIX.join(format!("include/example_{index}.inc")), example).unwrap();
+    }
+    let output = run(&mut program("tests/manual.c"));
+    assert!(output.starts_with("broken.mlir:2: "), "{output}");
 }
 
 #[test]

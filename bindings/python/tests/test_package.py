@@ -1,9 +1,7 @@
 """The package as a whole: its stubs, its command, and its neighbours in a process."""
 
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -50,11 +48,3 @@ kernel.launch(1, 1, numpy.zeros((1, 3), "float32"))
 print(llvm.parse_assembly("define void @f() {{ ret void }}").get_function("f").name)
 """
     assert python("-c", script) == "f\n"
-
-
-def test_the_manuals_examples_run():
-    manual = Path(__file__).parent / "../../../docs/python.md"
-    if not manual.exists():
-        pytest.skip("needs the checkout")
-    examples = re.findall(r"```python\n(.*?)```", manual.read_text(), re.DOTALL)
-    assert python("-c", "".join(examples) + "print('done')") == "done\n"

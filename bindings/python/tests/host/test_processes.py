@@ -114,6 +114,12 @@ def test_the_dask_example(script):
     assert script(from_checkout("examples/dask_histogram.py")).stdout.endswith(f" {counts}\n")
 
 
-def test_the_manuals_examples_run(script):
-    examples = re.findall(r"```python\n(.*?)```", from_checkout("docs/numba.md"), re.DOTALL)
+PAGES = [*CHECKOUT.glob("README.md"), *sorted(CHECKOUT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```python" in page.read_text()], ids=lambda page: page.name
+)
+def test_the_manuals_examples_run(script, page):
+    examples = re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
     assert script("".join(examples) + "print('done')").stdout == "done\n"
