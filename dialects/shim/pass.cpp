@@ -29,8 +29,8 @@ namespace {
 struct RustPass : Pass {
   explicit RustPass(const KoptPass &info) : Pass(TypeID::getFromOpaquePointer(info.definition)), info(info) {
     for (const KoptPassOption &option : ArrayRef(info.options, info.optionCount))
-      options.push_back(
-          std::make_unique<Option<std::string>>(*this, unwrap(option.name), llvm::cl::desc(unwrap(option.help))));
+      options.push_back(std::make_unique<Option<std::string>>(
+          *this, unwrap(option.name), llvm::cl::desc(unwrap(option.help)), llvm::cl::ValueOptional));
   }
 
   StringRef getName() const override { return unwrap(info.name); }

@@ -1,5 +1,7 @@
 // RUN: kopt %s --kernel-check-bounds | FileCheck %s
 // RUN: kopt %s --kernel-lower-to-gpu | not grep kernel.assert
+// RUN: kopt %s --kernel-lower-to-gpu=check | grep kernel.assert
+// RUN: kopt %s --kernel-lower-to-gpu=check=false | not grep kernel.assert
 // RUN: kopt compile %s --check --emit gpu | grep kernel.assert
 
 // CHECK-LABEL: @accesses
