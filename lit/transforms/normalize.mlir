@@ -102,3 +102,17 @@ func.func private @byte(%x: memref<i8>, %v: i8) {
   %old = memref.atomic_rmw addi %v, %x[] : (i8, memref<i8>) -> i8
   return
 }
+
+// -----
+
+kernel.func @long_print(%a: i8) {
+  // expected-error @+1 {{the GPU's printf takes at most 32 operands}}
+  gpu.printf "",
+    %a, %a, %a, %a, %a, %a, %a, %a, %a, %a, %a,
+    %a, %a, %a, %a, %a, %a, %a, %a, %a, %a, %a,
+    %a, %a, %a, %a, %a, %a, %a, %a, %a, %a, %a :
+    i8, i8, i8, i8, i8, i8, i8, i8, i8, i8, i8,
+    i8, i8, i8, i8, i8, i8, i8, i8, i8, i8, i8,
+    i8, i8, i8, i8, i8, i8, i8, i8, i8, i8, i8
+  kernel.return
+}

@@ -273,6 +273,7 @@ fn lower_llvm_ir(
         ));
     }
     let module = info_span!("parse").in_scope(|| llvm::Module::parse(source.name(), source.bytes()))?;
+    nvvm_ir::check_target(&module, source.name())?;
     let interface = Interface { kernels: llvm_kernels::describe(&module)?, ..Interface::default() };
     Ok((print(&module, options, level)?, interface))
 }

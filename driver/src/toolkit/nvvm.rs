@@ -125,3 +125,32 @@ impl Drop for Program<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Module, Options, Stage, Toolkit};
+
+    /// `nvvmVerifyProgram` holds a module to the NVVM IR specification, which compiling does not.
+    #[test]
+    fn the_printed_ir_passes_the_verifier() {
+        let path = &Toolkit::find().unwrap().files().nvvm;
+        // SAFETY: it has the type of `nvvmCompileProgram`.
+        let compile = unsafe { Library::open(path).unwrap().function(&["nvvmVerifyProgram"]) }.unwrap();
+        let verifier = Nvvm { compile, ..Nvvm::open(path).unwrap() };
+        let samples = ["alignments", "atomics", "functions", "instructions", "memory", "tensor", "variables"];
+        let samples = samples.map(|name| format!("../lit/nvvm_ir/{name}.ll"));
+        for file in samples.into_iter().chain(["../examples/sum.mlir".into()]) {
+            let module = Module::parse(&file, std::fs::read(&file).unwrap()).unwrap();
+            for arch in [Arch::new(9, 0), Arch::new(10, 0)] {
+                let options = Options { arch: Some(arch), ..Options::default() };
+                let ir = module.compile(Stage::NvvmIr, &options).unwrap();
+                let mut program = Program { nvvm: &verifier, handle: std::ptr::null_mut() };
+                let status =
+                    program.build(ir.text().unwrap(), None, &[format!("-arch={}", arch.virtual_name())]);
+                // SAFETY: the handle is the program's own.
+                assert_eq!(status, Ok(()), "{file}: {:?}", unsafe { verifier.log.text(program.handle) });
+            }
+        }
+    }
+}

@@ -107,6 +107,12 @@ impl Module {
         variables.filter(|variable| !matches!(variable.value().name(), b"llvm.used" | b"llvm.compiler.used"))
     }
 
+    /// The target's name; empty if there is none.
+    pub(crate) fn triple(&self) -> String {
+        // SAFETY: the module is live, and keeps the string.
+        unsafe { CStr::from_ptr(LLVMGetTarget(self.raw)) }.to_string_lossy().into_owned()
+    }
+
     /// Whether there are aliases, indirect functions, or assembly outside any function.
     pub(crate) fn has_other_members(&self) -> bool {
         // SAFETY: the module is live.

@@ -2,13 +2,14 @@
 
 use std::ffi::CStr;
 use std::fmt;
+use std::mem::ManuallyDrop;
 
 use llvm_sys::LLVMTypeKind::*;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use llvm_sys::target::*;
 
-use super::take_message;
+use super::{Module, take_message};
 
 handle! {
     /// A type. It displays as LLVM's text.
@@ -81,6 +82,35 @@ impl Layout {
     pub fn new(description: &'static CStr) -> Self {
         // SAFETY: the string ends in a zero.
         Self(unsafe { LLVMCreateTargetData(description.as_ptr()) })
+    }
+
+    /// The first way in which the layout that a module states differs from this one, if it states one.
+    pub fn difference_from(&self, module: &Module) -> Option<String> {
+        // SAFETY: the module is live, and keeps its layout, which is only borrowed here. The types are its context's.
+        let (theirs, types) = unsafe {
+            if CStr::from_ptr(LLVMGetDataLayoutStr(module.raw)).is_empty() {
+                return None;
+            }
+            let theirs = ManuallyDrop::new(Self(LLVMGetModuleDataLayout(module.raw)));
+            if LLVMByteOrder(theirs.0) != LLVMByteOrder(self.0) {
+                return Some("it is big-endian".into());
+            }
+            let context = LLVMGetModuleContext(module.raw);
+            let int = |bits| LLVMIntTypeInContext(context, bits);
+            let mut types = Vec::from([0, 1, 3, 4, 5].map(|space| LLVMPointerTypeInContext(context, space)));
+            types.extend([1, 8, 16, 32, 64, 128].map(int));
+            types.extend(
+                [LLVMHalfTypeInContext, LLVMFloatTypeInContext, LLVMDoubleTypeInContext]
+                    .map(|of| of(context)),
+            );
+            types.extend([2, 4, 8, 16, 32, 64].map(|lanes| LLVMVectorType(int(8), lanes)));
+            types.push(LLVMStructTypeInContext(context, &mut int(8), 1, 0));
+            (theirs, types)
+        };
+        types.into_iter().map(Type::new).find_map(|ty| {
+            let [given, own] = [&*theirs, self].map(|layout| (layout.size(ty), layout.alignment(ty)));
+            (given != own).then(|| format!("the size and alignment of {ty} are {given:?}, not {own:?}"))
+        })
     }
 
     /// The distance between neighbours in an array.

@@ -6,7 +6,7 @@ use super::memory::check_writable;
 use super::metadata::Metadata;
 use super::operand::Operand;
 use super::types::{GENERIC, Ty};
-use super::{Printer, Result, commas, gpu, quoted_name};
+use super::{Printer, Result, commas, gpu, limits, quoted_name};
 use crate::llvm::{Call, InlineAsm, Instruction, Value};
 
 /// The intrinsics that only advise LLVM.
@@ -42,6 +42,7 @@ impl<'m> Printer<'m> {
         if call.is_variadic() {
             return Err(variadic());
         }
+        limits::check_reflection(call)?;
         let result = self.slot(instruction.value().ty(), &call.result_attributes())?;
         let slot =
             |(index, argument): (_, Value<'m>)| self.slot(argument.ty(), &call.argument_attributes(index));
@@ -80,13 +81,14 @@ impl<'m> Printer<'m> {
             }
             arguments.push(slot.with_name(&argument.text));
         }
+        let alignments = self.metadata.call_alignments(instruction, signature.alignments());
         let (ty, attributes) = (signature.result.ty, &signature.result.attributes);
         let (inlining, range) = (words(&call.attributes(), &["noinline"]), self.range(instruction, call, ty));
         let range = if self.types.convert(instruction.value().ty())? == ty { range } else { String::new() };
         Ok(emit!(
             self.b,
             ty,
-            "call {attributes}{ty} {callee}({}) {inlining}{convergence}{range}",
+            "call {attributes}{ty} {callee}({}) {inlining}{convergence}{range}{alignments}",
             commas(arguments)
         ))
     }

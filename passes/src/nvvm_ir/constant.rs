@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::operand::Operand;
 use super::types::Ty;
-use super::{Printer, Result, commas};
+use super::{Printer, Result, commas, limits};
 use crate::llvm::{Cast, Operation, TypeKind, Value, ValueKind};
 
 impl<'m> Printer<'m> {
@@ -52,7 +52,11 @@ impl<'m> Printer<'m> {
             Operation::Integer { name, lhs, rhs, .. } => {
                 format!("{name} ({}, {})", self.operand(lhs)?, self.operand(rhs)?)
             }
-            Operation::Cast(Cast::Plain(name), value) => format!("{name} ({} to {ty})", self.operand(value)?),
+            Operation::Cast(Cast::Plain(name), value) => {
+                let value = self.operand(value)?;
+                limits::check_spaces(value.ty, ty)?;
+                format!("{name} ({value} to {ty})")
+            }
             Operation::Cast(Cast::Bits, value) => format!("bitcast ({} to {ty})", self.operand(value)?),
             Operation::ElementPointer { element, base, indices, in_bounds } => {
                 let pointee = self.pointee(element, &indices)?;

@@ -5,8 +5,8 @@ use kopt_dialects::Diagnostic;
 use super::builder::{Builder, emit};
 use super::operand::Operand;
 use super::types::{Scalar, Ty};
-use super::{Printer, Result, commas, linkage, quoted_name};
-use crate::llvm::{Attributes, Block, Function, Instruction, Module, Type};
+use super::{Printer, Result, commas, limits, linkage, quoted_name};
+use crate::llvm::{Attributes, Block, Function, Instruction, Module, Type, TypeKind};
 
 /// The types and attributes of a function, or of a call.
 pub struct Signature {
@@ -19,6 +19,8 @@ pub struct Slot {
     pub ty: Ty,
     /// What a `byval` pointer points to. LLVM 7 reads that from the pointer's type.
     pub by_value: Option<Ty>,
+    /// The alignment of an aggregate or a vector in the calling convention, if one is stated.
+    pub alignment: Option<u64>,
     /// Each followed by a space.
     pub attributes: String,
 }
@@ -26,6 +28,12 @@ pub struct Slot {
 impl Signature {
     pub fn function_type(&self) -> String {
         format!("{} ({})", self.result.ty, commas(self.parameters.iter().map(Slot::printed_type)))
+    }
+
+    /// The stated alignments as libNVVM reads them: each below 16 bits, under its position. The result's is 0.
+    pub fn alignments(&self) -> impl Iterator<Item = u32> {
+        let slots = [&self.result].into_iter().chain(&self.parameters).zip(0..);
+        slots.filter_map(|(slot, position)| Some(position << 16 | slot.alignment? as u32))
     }
 }
 
@@ -52,6 +60,7 @@ impl<'m> Printer<'m> {
         for function in module.functions().filter(|function| !function.is_declaration()) {
             let symbol = self.symbol(function.value()).map_err(|refusal| at_function(function, refusal))?;
             self.b.declare(&symbol, String::new);
+            limits::check_name(function).map_err(|refusal| at_function(function, refusal))?;
         }
         Ok(())
     }
@@ -60,6 +69,11 @@ impl<'m> Printer<'m> {
     pub fn reference(&mut self, function: Function<'m>) -> Result<(String, Signature)> {
         let (symbol, signature) = (self.symbol(function.value())?, self.signature(function)?);
         linkage(function.linkage())?;
+        // A kernel's parameters lie where its interface says.
+        if !function.is_kernel() {
+            let pointer = || format!("{}* @{symbol}", signature.function_type());
+            signature.alignments().for_each(|code| self.metadata.annotate_alignment(pointer(), code));
+        }
         let Signature { result, parameters } = &signature;
         self.b.declare(&symbol, || {
             let parameters = commas(parameters.iter().map(|slot| slot.with_name("").trim_end().to_owned()));
@@ -67,14 +81,21 @@ impl<'m> Printer<'m> {
                 "declare {}{} @{symbol}({parameters}) {}\n",
                 result.attributes,
                 result.ty,
-                call_attributes(&symbol)
+                if is_libdevice(&symbol) { "nounwind" } else { "convergent nounwind" }
             )
         });
         Ok((symbol, signature))
     }
 
     pub fn slot(&mut self, ty: Type<'m>, attributes: &Attributes<'m>) -> Result<Slot> {
+        let (passed, kind) = (attributes.by_value().unwrap_or(ty), ty.kind());
         let ty = passed_as(self.types.convert(ty)?);
+        if ty != Ty::Void && self.layout.size(passed) == 0 {
+            return Err(format!("PTX cannot pass or return '{passed}', which has no bytes; leave it out"));
+        }
+        let is_compound =
+            matches!(kind, TypeKind::Array(..) | TypeKind::Struct { .. } | TypeKind::Vector(..));
+        let alignment = attributes.number("alignstack").filter(|_| is_compound);
         let by_value = attributes.by_value().map(|pointee| self.types.convert(pointee)).transpose()?;
         let mut text = words(attributes, &["signext", "zeroext"]);
         // From sm_100 on a newer parser reads the text. It takes typed pointers, but ignores their types.
@@ -92,7 +113,7 @@ impl<'m> Printer<'m> {
             let natural = attributes.by_value().map(|pointee| self.layout.alignment(pointee).into());
             text.extend(attributes.number("align").or(natural).map(|bytes| format!("align {bytes} ")));
         }
-        Ok(Slot { ty, by_value, attributes: text })
+        Ok(Slot { ty, by_value, alignment, attributes: text })
     }
 
     pub fn label(&mut self, block: Block<'m>) -> String {
@@ -123,6 +144,7 @@ impl<'m> Printer<'m> {
     fn header(&mut self, function: Function<'m>) -> Result<String> {
         let (symbol, signature) = self.reference(function)?;
         if function.is_kernel() {
+            self.check_kernel_parameters(function)?;
             let kernel = format!("{}* @{symbol}", signature.function_type());
             self.metadata.annotate_kernel(&kernel, &function.attributes(), &self.b)?;
         }
@@ -154,9 +176,9 @@ impl<'m> Printer<'m> {
             &["noinline", "alwaysinline", "inlinehint", "noduplicate"]
         };
         // libNVVM removes `convergent` where the body shows that it can.
-        // `nobuiltin` keeps it from taking a function named `sqrtf` for C's.
+
         Ok(format!(
-            "define {}{}{} @{symbol}({}) {}convergent nobuiltin nounwind",
+            "define {}{}{} @{symbol}({}) {}convergent nounwind",
             linkage(function.linkage())?,
             signature.result.attributes,
             signature.result.ty,
@@ -190,9 +212,14 @@ pub fn passed_as(ty: Ty) -> Ty {
     }
 }
 
-/// Any function may hold a barrier, except those of libdevice.
+/// Any function may hold a barrier, except those of libdevice. `nobuiltin` keeps libNVVM from taking one that is
+/// named `sqrtf` for C's.
 pub fn call_attributes(symbol: &str) -> &'static str {
-    if symbol.starts_with("__nv_") { "nounwind" } else { "convergent nounwind" }
+    if is_libdevice(symbol) { "nounwind" } else { "convergent nobuiltin nounwind" }
+}
+
+fn is_libdevice(symbol: &str) -> bool {
+    symbol.starts_with("__nv_")
 }
 
 pub fn variadic() -> String {

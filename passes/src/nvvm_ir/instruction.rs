@@ -4,7 +4,7 @@ use super::builder::emit;
 use super::function::passed_as;
 use super::operand::Operand;
 use super::types::{Scalar, Ty};
-use super::{Printer, Result, commas};
+use super::{Printer, Result, commas, limits};
 use crate::llvm::{Block, Cast, Instruction, Operation, ValueKind};
 
 /// The most scalars that `freeze` takes apart.
@@ -92,7 +92,10 @@ impl<'m> Printer<'m> {
             Operation::Cast(cast, value) => {
                 operands!(value);
                 match cast {
-                    Cast::Plain(name) => self.b.cast(name, &value, ty),
+                    Cast::Plain(name) => {
+                        limits::check_spaces(value.ty, ty)?;
+                        self.b.cast(name, &value, ty)
+                    }
                     Cast::Bits => self.b.bitcast(&value, ty)?,
                     Cast::FloatToFloat => self.b.convert_float(&value, ty.scalar()),
                     Cast::FloatToInt { signed } => self.b.float_to_int(&value, ty, signed)?,

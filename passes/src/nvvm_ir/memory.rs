@@ -6,11 +6,13 @@ use super::mask::packed_type;
 use super::metadata::Metadata;
 use super::operand::Operand;
 use super::types::{CONSTANT, GENERIC, Ty};
-use super::{Printer, Result};
+use super::{Printer, Result, limits};
 use crate::llvm::{Access, Instruction, Ordering, Type, TypeKind, Value};
 
 impl<'m> Printer<'m> {
     pub fn alloca(&mut self, ty: Ty, element: Type<'m>, count: Value<'m>, alignment: u32) -> Result<Operand> {
+        let bytes = count.bits().map_or(0, |count| count.saturating_mul(self.layout.size(element).into()));
+        limits::check_local(bytes).and(limits::check_alignment(alignment))?;
         let (element, count) = (self.types.convert(element)?, self.operand(count)?);
         let generic = Ty::pointer(GENERIC);
         let typed = emit!(self.b, generic, "alloca {element}, {count}, align {alignment}");
@@ -60,7 +62,7 @@ impl<'m> Printer<'m> {
             stored,
             "load {}{stored}, {pointer}, align {}{hints}",
             volatile(access),
-            access.alignment
+            alignment(access)
         );
         Ok(if ty.is_mask() { self.b.unpack(&value, ty) } else { value })
     }
@@ -79,7 +81,7 @@ impl<'m> Printer<'m> {
             Ty::Void,
             "store {}{value}, {pointer}, align {}",
             volatile(access),
-            access.alignment
+            alignment(access)
         ))
     }
 
@@ -104,6 +106,11 @@ impl<'m> Printer<'m> {
 
 pub fn check_writable(pointer: &Operand) -> Result<()> {
     if pointer.ty.space() == CONSTANT { Err("a kernel cannot write constant memory".into()) } else { Ok(()) }
+}
+
+/// It is only a promise, so one that is too large to state is weakened.
+fn alignment(access: Access) -> u32 {
+    limits::check_alignment(access.alignment).map_or(limits::MAX_ALIGNMENT, |()| access.alignment)
 }
 
 fn volatile(access: Access) -> &'static str {

@@ -1,8 +1,9 @@
 //! Metadata: the version, kernels with their launch bounds, and hints on instructions.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builder::Builder;
 use super::operand::Operand;
@@ -24,6 +25,8 @@ pub struct Metadata<'m> {
     /// The first is the version.
     nodes: Vec<String>,
     annotations: Vec<String>,
+    /// The functions whose alignments are among those, each with one of its codes.
+    aligned: FxHashSet<(String, u32)>,
     /// What the host may look up, each as an `i8*`.
     used: Vec<String>,
     /// All the branches that close one loop share a node.
@@ -33,7 +36,13 @@ pub struct Metadata<'m> {
 impl<'m> Metadata<'m> {
     pub fn new(version: [i32; 4]) -> Self {
         let version = format!("!{{{}}}", commas(version.map(|number| format!("i32 {number}"))));
-        Self { nodes: vec![version], annotations: Vec::new(), used: Vec::new(), loops: FxHashMap::default() }
+        Self {
+            nodes: vec![version],
+            annotations: Vec::new(),
+            aligned: FxHashSet::default(),
+            used: Vec::new(),
+            loops: FxHashMap::default(),
+        }
     }
 
     /// Marks `kernel`, a typed function pointer, as a kernel with the launch bounds in its attributes.
@@ -65,6 +74,23 @@ impl<'m> Metadata<'m> {
             }
         }
         Ok(())
+    }
+
+    /// States the alignment of a parameter or the result of `function`, a typed pointer.
+    pub fn annotate_alignment(&mut self, function: String, code: u32) {
+        if self.aligned.insert((function.clone(), code)) {
+            self.annotate(&function, "align", code.cast_signed());
+        }
+    }
+
+    /// The same for a call, which may be indirect. LLVM's reader leaves an older module's `!callalign` as it is.
+    pub fn call_alignments(&mut self, call: Instruction, codes: impl Iterator<Item = u32>) -> String {
+        let older = call.metadata("callalign").into_iter().flat_map(Node::operands).filter_map(Node::bits);
+        let codes = BTreeSet::from_iter(codes.chain(older.map(|code| code as u32)));
+        if codes.is_empty() {
+            return String::new();
+        }
+        format!(", !callalign {}", self.node(commas(codes.iter().map(|code| format!("i32 {code}")))))
     }
 
     /// Keeps a global from link-time optimisation, which drops all that no code uses, kernels included.

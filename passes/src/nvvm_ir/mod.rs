@@ -5,6 +5,9 @@
 //! to be right, and everything else is an error. Only hints are dropped: some debug information, and attributes
 //! and metadata that LLVM 7 cannot state.
 //!
+//! The text keeps to NVIDIA's specification, but for three things that libNVVM compiles correctly and its verifier
+//! refuses: `i1` in inline PTX, the intrinsics that round a float or change its sign, and bit counts of odd widths.
+//!
 //! [`Printer`] walks the module, once. [`Builder`] writes the text, and knows nothing of the module: the
 //! expansions of floats, integers, atomics and GPU intrinsics are its methods. No expansion splits a block,
 //! so phis keep their edges; one that needs a loop calls a helper function.
@@ -21,6 +24,7 @@ mod gpu;
 mod instruction;
 mod integer;
 mod intrinsic;
+mod limits;
 mod mask;
 mod math;
 mod memory;
@@ -44,6 +48,7 @@ use crate::debug::DebugInfo;
 use crate::llvm::{Block, Layout, Linkage, Module, Value};
 use crate::mangle::mangle;
 use builder::Builder;
+pub use limits::check_target;
 use metadata::Metadata;
 use operand::Operand;
 use types::Types;

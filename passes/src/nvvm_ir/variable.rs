@@ -7,7 +7,7 @@ use kopt_dialects::Diagnostic;
 
 use super::operand::Operand;
 use super::types::{CONSTANT, GENERIC, GLOBAL, LOCAL, SHARED, Ty};
-use super::{Literal, Printer, Result, commas, linkage, quoted_name};
+use super::{Literal, Printer, Result, commas, limits, linkage, quoted_name};
 use crate::llvm::{Cast, Module, Operation, TypeKind, Value, ValueKind, Variable};
 
 /// The most bytes that an initializer other than zeros may have.
@@ -91,6 +91,7 @@ impl<'m> Printer<'m> {
         let natural = self.layout.alignment(variable.content_type());
         let least = if image.addresses.is_empty() { 1 } else { ADDRESS_SIZE as u32 };
         let alignment = variable.alignment().unwrap_or(natural).max(least);
+        limits::check_alignment(alignment)?;
         let linkage = linkage(variable.linkage())?;
         let Some(initializer) = variable.initializer() else {
             return Ok(format!("@{symbol} = external addrspace({space}) global {ty}, align {alignment}\n"));

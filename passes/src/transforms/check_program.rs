@@ -19,7 +19,7 @@ pub static PASS: Pass = Pass {
 };
 
 /// The most local memory that the hardware gives a thread.
-const MAX_LOCAL_BYTES: u64 = 512 * 1024;
+pub const MAX_LOCAL_BYTES: u64 = 512 * 1024;
 
 const DIALECTS: &[&str] = &[
     "kernel", "affine", "arith", "builtin", "cf", "complex", "func", "gpu", "index", "llvm", "math",

@@ -37,6 +37,8 @@ fn normalize(op: Op) -> Result {
         Vec::new()
     } else if op.is::<gpu::DynamicSharedMemoryOp>() {
         vec![dynamic_shared(b, op)]
+    } else if op.is::<gpu::PrintfOp>() && op.operands().count() > format::MAX_VALUES {
+        return Err(op.error(format!("the GPU's printf takes at most {} operands", format::MAX_VALUES)));
     } else if let Some(op) = op.cast::<gpu::PrintfOp>().filter(|op| is_portable(*op)) {
         kernel::PrintfOp::build(b, op.format(), &op.args());
         Vec::new()
@@ -74,7 +76,6 @@ fn is_portable(op: gpu::PrintfOp) -> bool {
     let values = op.args();
     format::conversions(op.format()).is_ok_and(|conversions| {
         conversions.len() == values.len()
-            && values.len() <= format::MAX_VALUES
             && conversions
                 .iter()
                 .zip(&values)

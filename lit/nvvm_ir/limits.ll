@@ -1,0 +1,109 @@
+; What LLVM allows and the NVVM IR specification or PTX does not is refused before libNVVM sees it.
+; RUN: split-file %s %t
+; RUN: not kopt compile %t/triple.ll 2>&1 | FileCheck %t/triple.ll
+; RUN: not kopt compile %t/short-pointers.ll 2>&1 | FileCheck %t/short-pointers.ll
+; RUN: not kopt compile %t/packed-i128.ll 2>&1 | FileCheck %t/packed-i128.ll
+; RUN: not kopt compile %t/big-endian.ll 2>&1 | FileCheck %t/big-endian.ll
+; RUN: not kopt compile %t/aligned.ll 2>&1 | FileCheck %t/aligned.ll
+; RUN: not kopt compile %t/aligned-variable.ll 2>&1 | FileCheck %t/aligned-variable.ll
+; RUN: not kopt compile %t/local.ll 2>&1 | FileCheck %t/local.ll
+; RUN: not kopt compile %t/cast.ll 2>&1 | FileCheck %t/cast.ll
+; RUN: not kopt compile %t/constant-cast.ll 2>&1 | FileCheck %t/constant-cast.ll
+; RUN: not kopt compile %t/empty.ll 2>&1 | FileCheck %t/empty.ll
+; RUN: not kopt compile %t/mask.ll 2>&1 | FileCheck %t/mask.ll
+; RUN: not kopt compile %t/parameters.ll 2>&1 | FileCheck %t/parameters.ll
+; RUN: not kopt compile %t/name.ll 2>&1 | FileCheck %t/name.ll
+; RUN: not kopt compile %t/reflect.ll 2>&1 | FileCheck %t/reflect.ll
+; RUN: kopt compile %t/allowed.ll --arch sm_80 | FileCheck %t/allowed.ll
+
+;--- triple.ll
+; CHECK: triple.ll: error: the module is for 'x86_64-unknown-linux-gnu'; compile it for nvptx64-nvidia-cuda
+target triple = "x86_64-unknown-linux-gnu"
+
+;--- short-pointers.ll
+; CHECK: the size and alignment of ptr addrspace(3) are (4, 4), not (8, 8)
+target datalayout = "e-p3:32:32-i64:64-i128:128"
+
+;--- packed-i128.ll
+; CHECK: the size and alignment of i128 are (16, 8), not (16, 16)
+target datalayout = "e-i64:64"
+
+;--- big-endian.ll
+; CHECK: the module's data layout is not nvptx64's: it is big-endian
+target datalayout = "E"
+
+;--- aligned.ll
+; CHECK: memory can be aligned to 8388608 bytes at most
+define void @f() {
+  %a = alloca i32, align 16777216
+  ret void
+}
+
+;--- aligned-variable.ll
+; CHECK: in variable 'v': memory can be aligned to 8388608 bytes at most
+@v = global i32 0, align 1073741824
+
+;--- local.ll
+; CHECK: a thread has 524288 bytes of local memory at most, not 5000000000
+define void @f() {
+  %a = alloca i8, i64 5000000000
+  ret void
+}
+
+;--- cast.ll
+; CHECK: a pointer into address space 4 cannot be cast to address space 1
+define void @f(ptr addrspace(4) %p) {
+  %q = addrspacecast ptr addrspace(4) %p to ptr addrspace(1)
+  ret void
+}
+
+;--- constant-cast.ll
+; CHECK: a pointer into address space 3 cannot be cast to address space 1
+@s = addrspace(3) global i32 undef
+define ptr addrspace(1) @f() {
+  ret ptr addrspace(1) addrspacecast (ptr addrspace(3) @s to ptr addrspace(1))
+}
+
+;--- empty.ll
+; CHECK: PTX cannot pass or return '{}', which has no bytes
+define void @f({} %nothing) {
+  ret void
+}
+
+;--- mask.ll
+; CHECK: a kernel cannot take '<4 x i1>'
+define ptx_kernel void @k(<4 x i1> %mask) {
+  ret void
+}
+
+;--- parameters.ll
+; CHECK: a kernel's parameters may total 32764 bytes at most
+define ptx_kernel void @k(i8 %a, ptr byval([8191 x i32]) %b) {
+  ret void
+}
+
+;--- name.ll
+; CHECK: in function '__nv_sinf': NVIDIA's tools reserve this name
+define ptx_kernel void @__nv_sinf() {
+  ret void
+}
+
+;--- reflect.ll
+; CHECK: __nvvm_reflect takes one constant string
+declare i32 @__nvvm_reflect(ptr)
+define i32 @f(ptr %name) {
+  %setting = call i32 @__nvvm_reflect(ptr %name)
+  ret i32 %setting
+}
+
+;--- allowed.ll
+; CHECK: 800;
+target datalayout = "e-i64:64-i128:128-v16:16-v32:32-n16:32:64"
+target triple = "nvptx64-nvidia-cuda"
+@name = private constant [12 x i8] c"__CUDA_ARCH\00"
+declare i32 @__nvvm_reflect(ptr)
+define ptx_kernel void @k(ptr %out, ptr byval([8189 x i32]) %rest) {
+  %setting = call i32 @__nvvm_reflect(ptr @name)
+  store i32 %setting, ptr %out
+  ret void
+}

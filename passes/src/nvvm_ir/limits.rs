@@ -1,0 +1,103 @@
+//! What LLVM allows and the NVVM IR specification or PTX does not.
+//!
+//! libNVVM checks little of it. It crashes on some, and for the rest writes PTX that is wrong or does not assemble.
+
+use kopt_dialects::{Diagnostic, SourceLocation};
+
+use super::types::{GENERIC, Ty};
+use super::{DATA_LAYOUT, Printer, Result};
+use crate::llvm::{Call, Function, Layout, Module, Operation, Value, ValueKind};
+use crate::transforms::check_program::MAX_LOCAL_BYTES;
+
+pub const MAX_ALIGNMENT: u32 = 1 << 23;
+const MAX_PARAMETER_BYTES: u64 = 32764;
+/// The function whose calls libNVVM replaces by one of its own settings, such as `__CUDA_ARCH`.
+const REFLECT: &[u8] = b"__nvvm_reflect";
+
+/// Refuses a module that was made for another machine, since it has that machine's sizes and offsets built in.
+pub fn check_target(module: &Module, file: &str) -> Result<(), Diagnostic> {
+    let triple = module.triple();
+    let message = if !triple.is_empty() && triple.split('-').next() != Some("nvptx64") {
+        format!("the module is for '{triple}'; compile it for nvptx64-nvidia-cuda")
+    } else if let Some(difference) = Layout::new(DATA_LAYOUT).difference_from(module) {
+        format!("the module's data layout is not nvptx64's: {difference}")
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::error(Some(SourceLocation { file: file.to_owned(), line: 0, column: 0 }), message))
+}
+
+/// LLVM's C API gives its largest alignment as 0.
+pub fn check_alignment(bytes: u32) -> Result<()> {
+    if (1..=MAX_ALIGNMENT).contains(&bytes) {
+        return Ok(());
+    }
+    Err(format!("memory can be aligned to {MAX_ALIGNMENT} bytes at most"))
+}
+
+/// libNVVM keeps the low 32 bits of a frame's size.
+pub fn check_local(bytes: u128) -> Result<()> {
+    if bytes <= MAX_LOCAL_BYTES.into() {
+        return Ok(());
+    }
+    Err(format!("a thread has {MAX_LOCAL_BYTES} bytes of local memory at most, not {bytes}"))
+}
+
+/// Of a cast. Anything but a pointer counts as generic.
+pub fn check_spaces(from: Ty, to: Ty) -> Result<()> {
+    match (from.space(), to.space()) {
+        (GENERIC, _) | (_, GENERIC) => Ok(()),
+        (from, to) => {
+            Err(format!("a pointer into address space {from} cannot be cast to address space {to}"))
+        }
+    }
+}
+
+/// Of a definition. A device function may be one of libdevice's, which clang links in.
+pub fn check_name(function: Function) -> Result<()> {
+    let name = function.value().name();
+    let is_nvidias = [&b"__nv_"[..], b"__nvvm_", b"__cuda_"].iter().any(|prefix| name.starts_with(prefix));
+    if name == REFLECT || is_nvidias && function.is_kernel() {
+        return Err("NVIDIA's tools reserve this name; choose another".into());
+    }
+    Ok(())
+}
+
+pub fn check_reflection(call: Call) -> Result<()> {
+    fn is_string(mut value: Value) -> bool {
+        while let ValueKind::Expression(Operation::Cast(_, inner)) = value.kind() {
+            value = inner;
+        }
+        let ValueKind::Variable(variable) = value.kind() else { return false };
+        variable.initializer().and_then(Value::data).is_some_and(|text| text.ends_with(&[0]))
+    }
+    let reflects = call.function().is_some_and(|function| function.value().name() == REFLECT);
+    if reflects && !matches!(Vec::from_iter(call.arguments())[..], [only] if is_string(only)) {
+        return Err("__nvvm_reflect takes one constant string".into());
+    }
+    Ok(())
+}
+
+impl<'m> Printer<'m> {
+    /// The host passes each parameter as it lies in memory.
+    pub(super) fn check_kernel_parameters(&mut self, kernel: Function<'m>) -> Result<()> {
+        let mut bytes = 0u64;
+        for (value, attributes) in kernel.parameters() {
+            let printed = self.types.convert(value.ty())?;
+            if self.types.holds_mask(printed) {
+                return Err(format!(
+                    "a kernel cannot take '{}'; pass a vector of i8 for one of i1",
+                    value.ty()
+                ));
+            }
+            let ty = attributes.by_value().unwrap_or(value.ty());
+            let stated = attributes.by_value().and(attributes.number("align"));
+            let alignment = stated.unwrap_or(1).max(self.layout.alignment(ty).into());
+            bytes = bytes.next_multiple_of(alignment).saturating_add(self.layout.size(ty));
+            if bytes > MAX_PARAMETER_BYTES {
+                return Err(format!("a kernel's parameters may total {MAX_PARAMETER_BYTES} bytes at most"));
+            }
+        }
+        Ok(())
+    }
+}
