@@ -117,8 +117,8 @@ impl Stream {
 
     /// Records the launches and copies that `work` puts on this stream, without running them.
     ///
-    /// The graph keeps their arrays alive, and their scalars as they were. `work` must not allocate, free or wait
-    /// on the device, and the stream must not be the default one.
+    /// The graph keeps their arrays alive, and their scalars as they were. The stream must not be the default one.
+    /// Until `work` returns, no thread may allocate, wait for the device, or use the default stream.
     pub fn capture(&self, mut work: impl FnMut() -> Result<()>) -> Result<Graph> {
         let shared = self
             .shared

@@ -18,6 +18,7 @@ pub const TESTS: &[(&str, Test)] = tests![
     pinned_memory_is_copied_on_a_stream,
     a_kernel_reaches_every_kind_of_memory,
     a_graph_replays_and_keeps_its_arrays,
+    a_capture_survives_a_free,
     a_fault_in_a_graph_is_reported_every_time,
     a_fault_goes_to_its_own_stream,
     the_host_reads_and_writes_device_variables,
@@ -107,6 +108,21 @@ fn a_graph_replays_and_keeps_its_arrays(device: &Device) -> Result<(), Failed> {
     (0..3).try_for_each(|_| graph.launch(&stream))?;
     assert_eq!(out.to_vec::<i32>()?, [15, 23]);
     assert!(refusal(device.default_stream().capture(|| Ok(()))).contains("default stream"));
+    Ok(())
+}
+
+/// A garbage collector frees when it likes.
+fn a_capture_survives_a_free(device: &Device) -> Result<(), Failed> {
+    let (kernel, stream, x) =
+        (kernel(device, "step")?, Stream::new(device)?, Array::from_slice(device, &[1])?);
+    let mut garbage = Some((Array::from_slice(device, &[0])?, program(device)?));
+    let graph = stream.capture(|| {
+        step(&kernel, &stream, 1, &x)?;
+        drop(garbage.take());
+        step(&kernel, &stream, 2, &x)
+    })?;
+    graph.launch(&stream)?;
+    assert_eq!(x.to_vec::<i32>()?, [8]);
     Ok(())
 }
 

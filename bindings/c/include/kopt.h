@@ -814,7 +814,7 @@ kopt_error *kopt_stream_copy(const kopt_stream *stream,
                              const kopt_array *to);
 
 // Records the launches and copies that `work(stream, context)` puts on the stream, without running them.
-// `work` must not allocate, free or wait on the device, and the stream must not be the default one.
+// The stream must not be the default one. Until `work` returns, no thread may use that one, allocate, or wait.
 // If `work` returns an error, so does this.
 KOPT_MUST_USE
 kopt_error *kopt_stream_capture(const kopt_stream *stream,

@@ -108,7 +108,7 @@ pub extern "C" fn kopt_stream_copy(
 }
 
 /// Records the launches and copies that `work(stream, context)` puts on the stream, without running them.
-/// `work` must not allocate, free or wait on the device, and the stream must not be the default one.
+/// The stream must not be the default one. Until `work` returns, no thread may use that one, allocate, or wait.
 /// If `work` returns an error, so does this.
 #[must_use]
 #[unsafe(no_mangle)]

@@ -77,10 +77,8 @@ impl Code {
 
 impl Drop for Code {
     fn drop(&mut self) {
-        // SAFETY: no function of the module is left, and the wait ends their launches.
-        self.context.release(|| unsafe {
-            cuda::ctx::synchronize()?;
-            cuda::module::unload(self.handle)
-        });
+        let handle = self.handle as usize;
+        // SAFETY: no function of the module is left, and their launches have ended.
+        self.context.release_when_idle(move || unsafe { cuda::module::unload(handle as _) });
     }
 }

@@ -17,6 +17,7 @@ pub(super) struct Context {
     /// Who to blame for a fault, which the driver reports late and without a name.
     running: Mutex<Running>,
     unread: Mutex<Unread>,
+    captures: Mutex<Captures>,
     /// A fault ruins the context for the life of the process.
     fault: OnceLock<Error>,
 }
@@ -27,6 +28,24 @@ struct Unread {
     launched: Vec<(Arc<Code>, RawStream)>,
     /// A graph, which may be another library's, can run these at any time.
     captured: Vec<Weak<Code>>,
+}
+
+/// A wait for the context ruins every graph that is being captured, so what needs one is put off until none is.
+#[derive(Default)]
+struct Captures {
+    open: usize,
+    releases: Vec<Box<dyn FnOnce() -> Result<(), DriverError> + Send>>,
+}
+
+/// Lives while a graph is captured.
+pub(super) struct Capture<'a>(&'a Context);
+
+impl Drop for Capture<'_> {
+    fn drop(&mut self) {
+        let mut captures = self.0.captures();
+        captures.open -= 1;
+        self.0.settle(&mut captures);
+    }
 }
 
 /// The kernels launched since the last wait.
@@ -56,6 +75,7 @@ impl Context {
             handle,
             running: Mutex::default(),
             unread: Mutex::default(),
+            captures: Mutex::default(),
             fault: OnceLock::new(),
         })
     }
@@ -79,8 +99,20 @@ impl Context {
     /// Frees something. A `drop` has nobody to tell of a failure, and the next call meets any fault again.
     pub fn release(&self, calls: impl FnOnce() -> Result<(), DriverError>) {
         if let Err(error) = self.enter(calls) {
-            tracing::debug!(code = ?error.0, "a release failed");
+            tracing::debug!(code = error.0 as u32, "a release failed");
         }
+    }
+
+    /// Frees something once every kernel so far has ended.
+    pub fn release_when_idle(&self, calls: impl FnOnce() -> Result<(), DriverError> + Send + 'static) {
+        let mut captures = self.captures();
+        captures.releases.push(Box::new(calls));
+        self.settle(&mut captures);
+    }
+
+    pub fn begin_capture(&self) -> Capture<'_> {
+        self.captures().open += 1;
+        Capture(self)
     }
 
     /// Waits for a stream or for all, and reports the first failed assertion of each module that ran there.
@@ -148,6 +180,18 @@ impl Context {
         result
     }
 
+    fn settle(&self, captures: &mut Captures) {
+        if captures.open == 0 {
+            for calls in captures.releases.drain(..) {
+                self.release(|| cuda::ctx::synchronize().and_then(|()| calls()));
+            }
+        }
+    }
+
+    fn captures(&self) -> MutexGuard<'_, Captures> {
+        self.captures.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn running(&self) -> MutexGuard<'_, Running> {
         self.running.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -173,16 +217,19 @@ impl Context {
 /// Whether the error is one that a running kernel causes, and that every later call repeats.
 fn is_fault(code: CUresult) -> bool {
     use CUresult::*;
-    matches!(
-        code,
-        CUDA_ERROR_ILLEGAL_ADDRESS
-            | CUDA_ERROR_MISALIGNED_ADDRESS
-            | CUDA_ERROR_INVALID_ADDRESS_SPACE
-            | CUDA_ERROR_ILLEGAL_INSTRUCTION
-            | CUDA_ERROR_INVALID_PC
-            | CUDA_ERROR_HARDWARE_STACK_ERROR
-            | CUDA_ERROR_ASSERT
-            | CUDA_ERROR_LAUNCH_TIMEOUT
-            | CUDA_ERROR_LAUNCH_FAILED
-    )
+    /// `CUDA_ERROR_CONTAINED` and `CUDA_ERROR_TENSOR_MEMORY_LEAK`, which came after the oldest driver.
+    const LATER: [u32; 2] = [226, 721];
+    LATER.contains(&(code as u32))
+        || matches!(
+            code,
+            CUDA_ERROR_ILLEGAL_ADDRESS
+                | CUDA_ERROR_MISALIGNED_ADDRESS
+                | CUDA_ERROR_INVALID_ADDRESS_SPACE
+                | CUDA_ERROR_ILLEGAL_INSTRUCTION
+                | CUDA_ERROR_INVALID_PC
+                | CUDA_ERROR_HARDWARE_STACK_ERROR
+                | CUDA_ERROR_ASSERT
+                | CUDA_ERROR_LAUNCH_TIMEOUT
+                | CUDA_ERROR_LAUNCH_FAILED
+        )
 }

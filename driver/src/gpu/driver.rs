@@ -35,7 +35,7 @@ fn start() -> Result<(u32, u32), String> {
         std::mem::forget(libloading::Library::new("libcuda.so.1"));
         let exports = |name: &str| sys::culib().get::<*const ()>(name).is_ok();
         sys::is_culib_present()
-            && ["cuInit", "cuDriverGetVersion", "cuGetErrorString"].into_iter().all(exports)
+            && ["cuInit", "cuDriverGetVersion", "cuGetErrorName", "cuGetErrorString"].into_iter().all(exports)
     };
     if !present {
         return Err("cannot load libcuda; on a machine with an NVIDIA GPU, install its driver".to_owned());
@@ -66,11 +66,11 @@ fn unavailable(why: &str) -> Error {
     Error::new(ErrorKind::Unavailable, format!("no GPU is available: {why}"))
 }
 
-/// The driver's words for an error, and its name.
+/// The driver's words for an error, and its name for it. A later driver has codes that cudarc's enum cannot name.
 pub(super) fn describe(error: DriverError) -> String {
-    match error.error_string() {
-        Ok(words) => format!("{} ({:?})", words.to_string_lossy(), error.0),
-        Err(_) => format!("{:?}", error.0),
+    match (error.error_string(), error.error_name()) {
+        (Ok(words), Ok(name)) => format!("{} ({})", words.to_string_lossy(), name.to_string_lossy()),
+        _ => format!("error {}", error.0 as u32),
     }
 }
 

@@ -16,8 +16,8 @@ pub(super) struct Buffer {
 
 impl Buffer {
     pub fn zeros(context: &Arc<Context>, kind: MemoryKind, bytes: usize) -> Result<Self> {
-        // The driver refuses to allocate nothing.
-        let bytes = bytes.max(1);
+        // The driver refuses to allocate nothing, and an atomic op on a byte swaps the whole word around it.
+        let bytes = bytes.max(1).checked_next_multiple_of(size_of::<u32>()).unwrap_or(bytes);
         // SAFETY: the memory is cleared before anything reads it.
         let address = context.call(format_args!("allocate {bytes} bytes"), || unsafe {
             match kind {
@@ -41,12 +41,12 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        // SAFETY: this is the host's last use of the allocation, and the wait ends the kernels' use of it.
-        self.context.release(|| unsafe {
-            cuda::ctx::synchronize()?;
-            match self.kind {
-                MemoryKind::Pinned => cuda::free_host(self.address as _),
-                MemoryKind::Device | MemoryKind::Managed => cuda::free_sync(self.address),
+        let Self { kind, address, .. } = *self;
+        // SAFETY: this is the host's last use of the allocation, and the kernels' use of it has ended.
+        self.context.release_when_idle(move || unsafe {
+            match kind {
+                MemoryKind::Pinned => cuda::free_host(address as _),
+                MemoryKind::Device | MemoryKind::Managed => cuda::free_sync(address),
             }
         });
     }

@@ -107,7 +107,8 @@ impl Graph {
         stream: RawStream,
         work: &mut dyn FnMut() -> Result<()>,
     ) -> Result<Self> {
-        // The relaxed mode lets a launch load code, and leaves other threads' calls alone.
+        let _capture = context.begin_capture();
+        // The relaxed mode lets a launch load code.
         let mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
         // SAFETY: the stream is live.
         context.call("begin a capture", || unsafe { cuda::stream::begin_capture(stream as _, mode) })?;
