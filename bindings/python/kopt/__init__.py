@@ -2,6 +2,9 @@
 
 Parse a `Module`. Then either compile it to any stage, which needs no GPU, or load it on a `Device` and
 launch a `Kernel` on numbers and arrays.
+
+The public modules are this one, `build`, `types`, `cuda`, `cuda.libdevice` and `cuda.random`. The others may
+change in any release.
 """
 
 import os
@@ -17,6 +20,7 @@ from kopt._data import (
     DeviceError,
     Diagnostic,
     Error,
+    Explanation,
     FaultError,
     InvalidError,
     Location,
@@ -60,6 +64,7 @@ __all__ = [
     "Dispatcher",
     "Error",
     "Event",
+    "Explanation",
     "FaultError",
     "Graph",
     "InvalidError",

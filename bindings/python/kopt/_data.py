@@ -129,6 +129,17 @@ class Resources:
 
 
 @dataclass(frozen=True)
+class Explanation:
+    """Which code serves a launch, and why."""
+
+    variant: int | None
+    """Counted in the order in which the kernel's were compiled; `None` for the general kernel."""
+    resources: Resources
+    diagnostics: tuple[Diagnostic, ...]
+    """A warning if a variant could not be compiled, and with `Options.remarks` what the optimiser did."""
+
+
+@dataclass(frozen=True)
 class Parameter:
     """A kernel's parameter. In `shape` and `strides`, which count elements, `None` is any number."""
 
@@ -139,6 +150,8 @@ class Parameter:
     shape: tuple[int | None, ...] | None = None
     strides: tuple[int | None, ...] | None = None
     """`None` for an array that must be contiguous in row-major order."""
+    size: int | None = None
+    """How many bytes a struct has."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,16 @@ from _typeshed import StrPath
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from typing_extensions import disjoint_base
 
-from kopt._data import ArgumentType, Artifact, Diagnostic, Options, Properties, Resources, Signature
+from kopt._data import (
+    ArgumentType,
+    Artifact,
+    Diagnostic,
+    Explanation,
+    Options,
+    Properties,
+    Resources,
+    Signature,
+)
 
 __all__ = [
     "VERSION",
@@ -39,7 +48,6 @@ __all__ = [
 ]
 
 _Sizes: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
-_Diagnostics: TypeAlias = tuple[Diagnostic, ...]
 _Index: TypeAlias = SupportsIndex | slice | EllipsisType | None
 _Memory: TypeAlias = Literal["device", "pinned", "managed"]
 _Stage: TypeAlias = Literal["kernel", "gpu", "nvvm", "llvm", "nvvm-ir", "ptx", "ltoir", "cubin", "manifest"]
@@ -75,6 +83,18 @@ class Module:
     def signatures(self) -> tuple[Signature, ...]: ...
     def compile(self, stage: _Stage, options: Options | None = None) -> Artifact:
         """Compiles as far as `stage`. This needs no GPU."""
+    def compile_for(
+        self,
+        kernel: Kernel,
+        grid: _Sizes,
+        block: _Sizes,
+        /,
+        *args: object,
+        stage: _Stage,
+        options: Options | None = None,
+        shared_bytes: int = 0,
+    ) -> Artifact:
+        """Compiles the variant for a launch of one of its kernels, which may be loaded on any device."""
 
 @final
 class Link:
@@ -130,9 +150,9 @@ class Kernel:
         self, grid: _Sizes, block: _Sizes, /, *args: object, stream: _Stream = None, shared_bytes: int = 0
     ) -> None:
         """Checks the arguments, and starts the kernel. It waits only if an array is the host's or JAX's."""
-    def prepare(self, grid: _Sizes, block: _Sizes, /, *args: object, shared_bytes: int = 0) -> _Diagnostics:
+    def prepare(self, grid: _Sizes, block: _Sizes, /, *args: object, shared_bytes: int = 0) -> Explanation:
         """Does all that `launch` would do before it starts the kernel, such as compiling a variant."""
-    def tune(self, grid: _Sizes, block: _Sizes, /, *args: object, shared_bytes: int = 0) -> _Diagnostics:
+    def tune(self, grid: _Sizes, block: _Sizes, /, *args: object, shared_bytes: int = 0) -> Explanation:
         """Times several forms of the launch's variant on copies of the arrays, and remembers the fastest."""
     @property
     def device(self) -> Device: ...
@@ -173,8 +193,8 @@ class Launcher:
     """A dispatcher with a grid, a block, a stream and a size of dynamic shared memory."""
 
     def __call__(self, *args: object) -> None: ...
-    def prepare(self, *args: object) -> _Diagnostics: ...
-    def tune(self, *args: object) -> _Diagnostics: ...
+    def prepare(self, *args: object) -> Explanation: ...
+    def tune(self, *args: object) -> Explanation: ...
 
 @disjoint_base
 class Array:
@@ -261,7 +281,7 @@ class Stream:
     def copy(self, source: object, target: object) -> None:
         """Starts a copy between row-major arrays of one type and shape. It waits unless both are kopt's."""
     def capture(self, work: Callable[[], object]) -> Graph:
-        """Records what `work` puts on this stream, without running it. It must not allocate, free or wait."""
+        """Records what `work` puts on this stream, without running it. It must not allocate or wait."""
     def __cuda_stream__(self) -> tuple[int, int]: ...
 
 @disjoint_base

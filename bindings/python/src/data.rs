@@ -1,9 +1,9 @@
 //! Errors and plain data, whose classes are written in Python (`kopt/_data.py`).
 
-use kopt::{Diagnostic, ErrorKind, Parameter, Signature};
+use kopt::{Artifact, Diagnostic, ErrorKind, Explanation, Parameter, Resources, Signature};
 use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyBytes, PyTuple};
 
 /// An instance of the class of that name.
 pub(crate) fn record<'py>(
@@ -54,6 +54,22 @@ pub(crate) fn diagnostics<'py>(py: Python<'py>, all: &[Diagnostic]) -> PyResult<
     })
 }
 
+pub(crate) fn artifact<'py>(py: Python<'py>, artifact: &Artifact) -> PyResult<Bound<'py, PyAny>> {
+    record(py, "Artifact", (PyBytes::new(py, artifact.bytes()), diagnostics(py, artifact.diagnostics())?))
+}
+
+pub(crate) fn resources<'py>(py: Python<'py>, own: &Resources) -> PyResult<Bound<'py, PyAny>> {
+    record(py, "Resources", (own.registers, own.local_bytes, own.static_shared_bytes, own.max_threads))
+}
+
+pub(crate) fn explanation<'py>(py: Python<'py>, own: &Explanation) -> PyResult<Bound<'py, PyAny>> {
+    record(
+        py,
+        "Explanation",
+        (own.variant, resources(py, &own.resources)?, diagnostics(py, &own.diagnostics)?),
+    )
+}
+
 pub(crate) fn signature<'py>(py: Python<'py>, kernel: &Signature) -> PyResult<Bound<'py, PyAny>> {
     let Signature { name, symbol, parameters, static_shared_bytes, max_threads, cooperative, .. } = kernel;
     let parameters = tuple(py, parameters, |parameter| match parameter {
@@ -64,7 +80,10 @@ pub(crate) fn signature<'py>(py: Python<'py>, kernel: &Signature) -> PyResult<Bo
             record(py, "Parameter", ("array", array.element.to_string(), array.written, shape, strides))
         }
         Parameter::Pointer { written } => record(py, "Parameter", ("pointer", py.None(), written)),
-        _ => record(py, "Parameter", ("bytes",)),
+        Parameter::Bytes { size, .. } => {
+            record(py, "Parameter", ("bytes", py.None(), false, py.None(), py.None(), size))
+        }
+        _ => Err(invalid("the parameter is of a kind that Python has no form of")),
     })?;
     record(py, "Signature", (name, symbol, parameters, static_shared_bytes, max_threads, cooperative))
 }

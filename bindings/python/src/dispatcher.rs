@@ -112,13 +112,13 @@ impl Launcher {
     }
 
     #[pyo3(signature = (*args))]
-    fn prepare<'py>(&self, args: &Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyTuple>> {
-        data::diagnostics(args.py(), &self.run(args, Goal::Prepare)?)
+    fn prepare<'py>(&self, args: &Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyAny>> {
+        self.run(args, Goal::Prepare)
     }
 
     #[pyo3(signature = (*args))]
-    fn tune<'py>(&self, args: &Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyTuple>> {
-        data::diagnostics(args.py(), &self.run(args, Goal::Tune)?)
+    fn tune<'py>(&self, args: &Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyAny>> {
+        self.run(args, Goal::Tune)
     }
 
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
@@ -127,7 +127,7 @@ impl Launcher {
 }
 
 impl Launcher {
-    fn run(&self, args: &Bound<PyTuple>, goal: Goal) -> PyResult<Vec<kopt::Diagnostic>> {
+    fn run<'py>(&self, args: &Bound<'py, PyTuple>, goal: Goal) -> PyResult<Bound<'py, PyAny>> {
         let mut call = Call::new(args, self.configuration.stream_handle())?;
         let kernel = self.dispatcher.get().find(args.py(), &call.key)?;
         self.configuration.run(args.py(), &kernel.get().0, &mut call.leaves, goal)

@@ -6,7 +6,7 @@ use pyo3::types::PyTuple;
 
 use crate::argument::{Argument, Few, blame};
 use crate::array::Array;
-use crate::data::{self, Raise, record};
+use crate::data::{self, Raise};
 use crate::device::{self, Device};
 use crate::dtype::DType;
 use crate::launch::{Configuration, Goal};
@@ -56,9 +56,8 @@ impl Kernel {
         block: &Bound<PyAny>,
         args: &Bound<'py, PyTuple>,
         shared_bytes: usize,
-    ) -> PyResult<Bound<'py, PyTuple>> {
-        let configuration = Configuration::new(grid, block, None, shared_bytes)?;
-        data::diagnostics(args.py(), &self.run(&configuration, args, Goal::Prepare)?)
+    ) -> PyResult<Bound<'py, PyAny>> {
+        self.run(&Configuration::new(grid, block, None, shared_bytes)?, args, Goal::Prepare)
     }
 
     #[pyo3(signature = (grid, block, /, *args, shared_bytes = 0))]
@@ -68,9 +67,8 @@ impl Kernel {
         block: &Bound<PyAny>,
         args: &Bound<'py, PyTuple>,
         shared_bytes: usize,
-    ) -> PyResult<Bound<'py, PyTuple>> {
-        let configuration = Configuration::new(grid, block, None, shared_bytes)?;
-        data::diagnostics(args.py(), &self.run(&configuration, args, Goal::Tune)?)
+    ) -> PyResult<Bound<'py, PyAny>> {
+        self.run(&Configuration::new(grid, block, None, shared_bytes)?, args, Goal::Tune)
     }
 
     #[getter]
@@ -85,8 +83,7 @@ impl Kernel {
 
     #[getter]
     fn resources<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let own = self.0.resources();
-        record(py, "Resources", (own.registers, own.local_bytes, own.static_shared_bytes, own.max_threads))
+        data::resources(py, self.0.resources())
     }
 
     #[pyo3(signature = (threads, shared_bytes = 0))]
@@ -100,12 +97,12 @@ impl Kernel {
 }
 
 impl Kernel {
-    fn run(
+    pub fn run<'py>(
         &self,
         configuration: &Configuration,
-        args: &Bound<PyTuple>,
+        args: &Bound<'py, PyTuple>,
         goal: Goal,
-    ) -> PyResult<Vec<kopt::Diagnostic>> {
+    ) -> PyResult<Bound<'py, PyAny>> {
         let (py, mut arguments) = (args.py(), Few::new());
         for (position, object) in args.iter().enumerate() {
             let argument = Argument::new(object, configuration.stream_handle());

@@ -3,12 +3,12 @@
 
 use std::borrow::Cow;
 
-use kopt::{Diagnostic, Dim3, Parameter, Scalar, ScalarType};
+use kopt::{Dim3, Parameter, Scalar, ScalarType};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyInt, PyTuple};
 
 use crate::argument::{Argument, Few, blame};
-use crate::data::{invalid, type_name};
+use crate::data::{self, invalid, type_name};
 use crate::device::is_gpu;
 use crate::foreign::{Pending, Place};
 use crate::staging::Staging;
@@ -21,11 +21,18 @@ pub(crate) struct Configuration {
     stream: Option<Py<Stream>>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Goal {
+#[derive(Clone, Copy)]
+pub(crate) enum Goal<'a> {
     Launch,
     Prepare,
     Tune,
+    Compile(&'a kopt::Module, kopt::Stage, &'a kopt::Options),
+}
+
+enum Outcome {
+    Launched,
+    Explained(kopt::Explanation),
+    Compiled(kopt::Artifact),
 }
 
 impl Configuration {
@@ -54,14 +61,14 @@ impl Configuration {
         self.stream.as_ref().map_or(0, |stream| stream.get().handle())
     }
 
-    /// Each argument comes with the position that the caller knows it by. A launch itself gives no diagnostics.
-    pub fn run(
+    /// Each argument comes with the position that the caller knows it by. The result is the goal's: `None` for a launch.
+    pub fn run<'py>(
         &self,
-        py: Python,
+        py: Python<'py>,
         kernel: &kopt::Kernel,
         arguments: &mut Few<(usize, Argument)>,
         goal: Goal,
-    ) -> PyResult<Vec<Diagnostic>> {
+    ) -> PyResult<Bound<'py, PyAny>> {
         let (device, kopt::Signature { name, parameters, .. }) = (kernel.device(), kernel.signature());
         let (wanted, given) = (parameters.len(), arguments.len());
         if wanted != given {
@@ -86,7 +93,11 @@ impl Configuration {
         }
         let stream =
             given.map_or_else(|| Cow::Owned(device.default_stream()), |given| Cow::Borrowed(&given.inner));
-        interrupt::run(py, device, || guests.host(kernel, &stream, self.shape, &mut values, goal))
+        match interrupt::run(py, device, || guests.host(kernel, &stream, self.shape, &mut values, goal))? {
+            Outcome::Launched => Ok(py.None().into_bound(py)),
+            Outcome::Explained(explanation) => data::explanation(py, &explanation),
+            Outcome::Compiled(artifact) => data::artifact(py, &artifact),
+        }
     }
 }
 
@@ -208,7 +219,7 @@ impl Guests {
         shape: kopt::Launch,
         values: &mut [Value],
         goal: Goal,
-    ) -> kopt::Result<Vec<Diagnostic>> {
+    ) -> kopt::Result<Outcome> {
         let mut staging = Staging::default();
         if self.is_any_on_host && is_gpu(kernel.device()) {
             let arrays =
@@ -220,8 +231,12 @@ impl Guests {
         }
         let arguments = Few::from_iter(values.iter().map(Value::lend));
         match goal {
-            Goal::Prepare => return Ok(kernel.explain(shape, &arguments)?.diagnostics),
-            Goal::Tune => return Ok(kernel.tune(shape, &arguments)?.diagnostics),
+            Goal::Prepare => return kernel.explain(shape, &arguments).map(Outcome::Explained),
+            Goal::Tune => return kernel.tune(shape, &arguments).map(Outcome::Explained),
+            Goal::Compile(module, stage, options) => {
+                let name = &kernel.signature().name;
+                return module.compile_for(name, shape, &arguments, stage, options).map(Outcome::Compiled);
+            }
             Goal::Launch => {}
         }
         let others = || {
@@ -240,6 +255,6 @@ impl Guests {
             staging.copy_out(stream)?;
             stream.synchronize()?;
         }
-        Ok(Vec::new())
+        Ok(Outcome::Launched)
     }
 }

@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use kopt::{DebugInfo, OptLevel, Stage};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
-use pyo3::types::{PyBytes, PyTuple};
+use pyo3::types::PyTuple;
 
-use crate::data::{self, Raise, choose, invalid, record};
+use crate::data::{self, Raise, choose, invalid};
+use crate::kernel::Kernel;
+use crate::launch::{Configuration, Goal};
 
 #[pyclass(frozen, module = "kopt")]
 pub(crate) struct Module(pub kopt::Module);
@@ -40,11 +42,24 @@ impl Module {
     ) -> PyResult<Bound<'py, PyAny>> {
         let (stage, options) = (choose("a stage", stage, &STAGES)?, Options::resolve(options)?);
         let artifact = py.detach(|| self.0.compile(stage, &options)).raise(py)?;
-        record(
-            py,
-            "Artifact",
-            (PyBytes::new(py, artifact.bytes()), data::diagnostics(py, artifact.diagnostics())?),
-        )
+        data::artifact(py, &artifact)
+    }
+
+    #[pyo3(signature = (kernel, grid, block, /, *args, stage, options = None, shared_bytes = 0))]
+    #[allow(clippy::too_many_arguments)]
+    fn compile_for<'py>(
+        &self,
+        kernel: &Kernel,
+        grid: &Bound<PyAny>,
+        block: &Bound<PyAny>,
+        args: &Bound<'py, PyTuple>,
+        stage: &str,
+        options: Option<Options>,
+        shared_bytes: usize,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (stage, options) = (choose("a stage", stage, &STAGES)?, Options::resolve(options)?);
+        let configuration = Configuration::new(grid, block, None, shared_bytes)?;
+        kernel.run(&configuration, args, Goal::Compile(&self.0, stage, &options))
     }
 
     fn __repr__(&self) -> String {

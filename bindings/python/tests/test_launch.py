@@ -192,15 +192,25 @@ def test_an_endless_launch_can_be_stopped(cpu, load, stop, error):
 
 def test_preparing_gives_remarks(device):
     module, x = kopt.Module.parse(ADD), ramp()
-    assert device.load(module).kernel("k").prepare(1, 4, 1.0, x, x) == ()
-    (remark,) = device.load(module, kopt.Options(remarks=True)).kernel("k").prepare(1, 4, 1.0, x, x)
+    assert device.load(module).kernel("k").prepare(1, 4, 1.0, x, x).diagnostics == ()
+    kernel = device.load(module, kopt.Options(remarks=True)).kernel("k")
+    explanation = kernel.prepare(1, 4, 1.0, x, x)
+    assert (explanation.variant, explanation.resources) == (None, kernel.resources)
+    (remark,) = explanation.diagnostics
     assert remark.severity == "remark"
     assert "too small" in remark.message
 
 
+def test_a_variant_compiles_ahead(device):
+    module, x = kopt.Module.parse(ADD), ramp()
+    manifest = module.compile_for(device.load(module).kernel("k"), 1, 4, 1.0, x, x, stage="manifest")
+    assert '"assumptions"' in manifest.text
+    assert x.tolist() == [0, 1, 2, 3]
+
+
 def test_tuning_leaves_the_arguments_alone(device):
     kernel, x = device.load(kopt.Module.parse(ADD), kopt.Options(opt_level=3)).kernel("k"), ramp()
-    (note,) = kernel.tune(1, 4, 1.0, x[::-1], x[::-1])
+    (note,) = kernel.tune(1, 4, 1.0, x[::-1], x[::-1]).diagnostics
     assert note.message.startswith("tuned 'k' to ")
     kernel.launch(1, 4, 1.0, x[::-1], x[::-1])
     assert x.tolist() == [1, 2, 3, 4]

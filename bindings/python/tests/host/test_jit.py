@@ -150,8 +150,9 @@ def test_an_option_reaches_the_ptx(options, mark):
 
 @pytest.mark.parametrize(("opt", "is_specialised"), [(1, False), (True, False), (3, True)])
 def test_remarks_say_whether_a_launch_is_specialised(opt, is_specialised):
-    remarks = cuda.jit(scale, opt=opt, remarks=True)[1, 4].prepare(2, cuda.device_array(4))
-    assert any("not specialised" in each.message for each in remarks) != is_specialised
+    found = cuda.jit(scale, opt=opt, remarks=True)[1, 4].prepare(2, cuda.device_array(4))
+    assert (found.variant is not None) == is_specialised
+    assert any("not specialised" in each.message for each in found.diagnostics) != is_specialised
 
 
 def test_inspection(device):
