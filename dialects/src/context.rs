@@ -97,11 +97,6 @@ impl<'c> Module<'c> {
         Op::wrap(mlir!(mlirModuleGetOperation(self.module.to_raw())))
     }
 
-    /// The module as melior's type, for its execution engine.
-    pub fn as_melior(&self) -> &melior::ir::Module<'c> {
-        &self.module
-    }
-
     /// Runs registered passes, written as for `--pass-pipeline` but without the outer `builtin.module(…)`.
     /// The IR is not verified between them.
     #[must_use]

@@ -53,6 +53,12 @@ impl Error {
         &self.diagnostics
     }
 
+    /// An [`Invalid`](ErrorKind::Invalid) error, for the layers above this crate.
+    #[doc(hidden)]
+    pub fn refusal(message: &str) -> Self {
+        Self::invalid(message)
+    }
+
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, diagnostics: vec![Diagnostic::error(None, message)] }
     }
@@ -74,6 +80,13 @@ impl Error {
         let last = self.diagnostics.pop();
         self.diagnostics.extend(last.map(|last| last.with_note(None, message)));
         self
+    }
+}
+
+/// A fault in a program that its frontend has found. The kind is [`Compile`](ErrorKind::Compile).
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::compile(vec![diagnostic])
     }
 }
 

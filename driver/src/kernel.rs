@@ -7,12 +7,10 @@ use kopt_dialects::{Diagnostic, Severity};
 use kopt_passes::interface;
 
 use crate::backend::{Entry, RawStream};
-use crate::module::no_such_kernel;
+use crate::module::no_such;
 use crate::options::Purpose;
 use crate::variant::{self, Outcome, Reason, Variant, Variants};
-use crate::{
-    Argument, Array, Device, Error, Launch, Module, Options, Properties, Result, Scalar, Stream, gate,
-};
+use crate::{Argument, Array, Device, Launch, Module, Options, Properties, Result, Scalar, Stream, gate};
 
 /// A module that is loaded on a device, with its own instance of each device variable.
 ///
@@ -56,16 +54,16 @@ impl Program {
     /// The kernel that the source calls `name`. It may outlive the program.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let found = self.kernels.iter().find(|kernel| kernel.signature().name == name);
-        found.cloned().ok_or_else(|| no_such_kernel(name, self.kernels.iter().map(Kernel::signature)))
+        found
+            .cloned()
+            .ok_or_else(|| no_such("kernel", name, self.kernels.iter().map(|it| &it.signature().name)))
     }
 
     /// The public `memref.global` of that name, for the host to read and write. It may outlive the program.
     pub fn variable(&self, name: &str) -> Result<Array> {
         let found = self.variables.iter().find(|(own, _)| own == name);
         found.map(|(_, array)| array.clone()).ok_or_else(|| {
-            let names = Vec::from_iter(self.variables.iter().map(|(name, _)| format!("'{name}'")));
-            let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-            Error::invalid(format!("no public device variable is named '{name}'; the module has {names}"))
+            no_such("public device variable", name, self.variables.iter().map(|(name, _)| name))
         })
     }
 

@@ -11,7 +11,7 @@ mod compile;
 mod cpu;
 mod device;
 mod error;
-mod frontend;
+
 mod gate;
 mod gpu;
 mod kernel;

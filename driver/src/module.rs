@@ -54,7 +54,10 @@ impl Module {
     /// The parameters of the kernel that the source calls `name`.
     pub fn signature(&self, name: &str) -> Result<&interface::Kernel> {
         let kernels = self.signatures();
-        kernels.iter().find(|kernel| kernel.name == name).ok_or_else(|| no_such_kernel(name, kernels))
+        kernels
+            .iter()
+            .find(|kernel| kernel.name == name)
+            .ok_or_else(|| no_such("kernel", name, kernels.iter().map(|it| &it.name)))
     }
 
     /// Compiles as far as `stage`. This needs no GPU.
@@ -105,11 +108,8 @@ impl fmt::Debug for Module {
     }
 }
 
-pub(crate) fn no_such_kernel<'a>(
-    name: &str,
-    kernels: impl IntoIterator<Item = &'a interface::Kernel>,
-) -> Error {
-    let names: Vec<_> = kernels.into_iter().map(|kernel| format!("'{}'", kernel.name)).collect();
+pub(crate) fn no_such<'a>(what: &str, name: &str, names: impl Iterator<Item = &'a String>) -> Error {
+    let names = Vec::from_iter(names.map(|name| format!("'{name}'")));
     let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-    Error::invalid(format!("no kernel is named '{name}'; the module has {names}"))
+    Error::invalid(format!("no {what} is named '{name}'; the module has {names}"))
 }

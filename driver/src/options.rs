@@ -71,6 +71,7 @@ pub(crate) enum Purpose {
 
 /// How hard to optimise.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum OptLevel {
     /// No optimisation.
     O0,

@@ -26,6 +26,8 @@
 //! Bad input is an [`Error`], which carries [`Diagnostic`]s as data; nothing here prints or exits. Every type may be
 //! shared between threads. Each stage of a compilation is a [`tracing`](https://docs.rs/tracing) span.
 //!
+//! What these pages do not show is for kopt's own command, bindings and tests, and may change in any release.
+//!
 //! The features `melior` and `cudarc` each add a module of that name, for programs that use those crates.
 #![warn(missing_docs)]
 
@@ -57,5 +59,7 @@ pub mod cache {
 
 /// What this machine has of NVIDIA's: the compiler's libraries, the driver, and GPUs.
 pub mod cuda {
-    pub use kopt_driver::{Files, Toolkit, add_package_folder, driver_version, gpu_count};
+    #[doc(hidden)]
+    pub use kopt_driver::add_package_folder;
+    pub use kopt_driver::{Files, Toolkit, driver_version, gpu_count};
 }

@@ -28,6 +28,7 @@ impl Arch {
     }
 
     /// `compute_90a` for `sm_90a`.
+    #[doc(hidden)]
     pub fn virtual_name(self) -> String {
         self.to_string().replace("sm_", "compute_")
     }

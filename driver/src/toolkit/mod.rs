@@ -61,6 +61,7 @@ impl Toolkit {
     }
 
     /// The version of the IR that libNVVM reads.
+    #[doc(hidden)]
     pub fn ir_version(&self) -> (i32, i32) {
         let [major, minor, ..] = self.nvvm.ir_version();
         (major, minor)

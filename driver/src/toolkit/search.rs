@@ -70,6 +70,7 @@ static PACKAGE_FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 /// Adds a folder of Python packages to the search for NVIDIA's libraries, right after `CUDA_HOME` and `CUDA_PATH`.
 ///
 /// A process searches once, when it first parses or compiles, so a later call has no effect.
+#[doc(hidden)]
 pub fn add_package_folder(folder: impl Into<PathBuf>) {
     PACKAGE_FOLDERS.lock().unwrap_or_else(PoisonError::into_inner).push(folder.into());
 }
