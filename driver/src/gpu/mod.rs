@@ -75,8 +75,8 @@ impl Backend for Gpu {
     }
 
     fn is_done(&self, stream: RawStream) -> Result<bool> {
-        // SAFETY: the stream is live.
         self.0.call("ask about a stream", || {
+            // SAFETY: the stream is live.
             stream::is_ready(unsafe { sys::cuStreamQuery(stream as _) }.result())
         })
     }

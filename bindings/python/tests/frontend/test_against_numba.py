@@ -8,7 +8,6 @@ import warnings
 import numpy as np
 import pytest
 
-
 ALL, THREADS, COLUMNS = 0xFFFFFFFF, 64, 24
 TAPS = np.float32([0.25, 0.5, -0.125])
 
