@@ -150,3 +150,41 @@ kernel.func @divergent(%x: !v {kernel.known = #long, kernel.alignment = 16, kern
   memref.store %a, %y[%i] : !v
   kernel.return
 }
+
+// The last block steps back and repeats others, which is harmless as long as it does not store for them.
+// CHECK-LABEL: @repeats
+// CHECK: arith.minsi
+// CHECK: memref.load
+// CHECK: scf.if %{{.*}} {
+// CHECK-NEXT: memref.store
+kernel.func @repeats(%x: !v {kernel.known = #long, kernel.exclusive}, %y: !v {kernel.exclusive})
+    attributes {kernel.block = #block, kernel.grid = #grid} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = memref.dim %x, %c0 : !v
+  %i = kernel.global_id x
+  scf.for %k = %c0 to %n step %c1 {
+    %a = memref.load %x[%k] : !v
+    memref.store %a, %y[%i] : !v
+  }
+  kernel.return
+}
+
+// A repeated block would read what its first run is writing.
+// CHECK-LABEL: @reads_its_output
+// CHECK-NOT: arith.minsi
+// CHECK: {kernel.copies}
+kernel.func @reads_its_output(%x: !v {kernel.known = #long, kernel.exclusive}, %y: !v {kernel.exclusive})
+    attributes {kernel.block = #block, kernel.grid = #grid} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = memref.dim %x, %c0 : !v
+  %i = kernel.global_id x
+  scf.for %k = %c0 to %n step %c1 {
+    %a = memref.load %x[%k] : !v
+    %b = memref.load %y[%i] : !v
+    %sum = arith.addf %a, %b : f32
+    memref.store %sum, %y[%i] : !v
+  }
+  kernel.return
+}

@@ -92,7 +92,7 @@ const STAGES: &[Stage] = &[
 static PIPELINE: Pass = Pass {
     name: "kernel-optimize",
     summary: "Pipeline: optimise each kernel that has launch facts",
-    options: &[merge::Effort::OPTION],
+    options: &[merge::OPTION],
     run: |run| run_stages(run, STAGES),
 };
 

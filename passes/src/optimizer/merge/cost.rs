@@ -12,13 +12,14 @@ use kopt_dialects::ops::{arith, scf};
 
 use super::jam::MOST_COPIES;
 use super::legality::{Freedom, split_global_id};
-use super::{Dimension, Effort, Plan, Unit};
+use super::{Dimension, Plan, Remainder, Unit};
 use crate::analysis::accesses::{Access, Kind, Memory, is_local_array};
 use crate::analysis::integers::{Form, Integers, counter};
 use crate::analysis::variance::{Spread, Variance};
 use crate::optimizer::atomics::Target;
 use crate::optimizer::shared::SharedArray;
 use crate::optimizer::{Kernel, WIDEST_ACCESS, is_barrier, is_loop};
+use crate::variant::Merge;
 
 /// The threads that keep the memory busy, and those that keep the arithmetic units busy.
 const THREADS_FOR_MEMORY: i64 = 1 << 18;
@@ -48,7 +49,7 @@ pub fn choose<'c>(
     integers: &Integers<'_, 'c>,
     memory: &Memory<'_, 'c>,
     freedom: &Freedom<'c>,
-    effort: Effort,
+    effort: Merge,
 ) -> Result<Plan<'c>, &'static str> {
     let ops = kernel.descendants();
     let accesses = ops
@@ -57,9 +58,9 @@ pub fn choose<'c>(
         .filter_map(Access::of)
         .filter(|access| !memory.is_shared(memory.root(access.array)))
         .collect();
-    let model = Model { kernel, integers, memory, freedom, is_eager: effort == Effort::Eager, ops, accesses };
+    let model = Model { kernel, integers, memory, freedom, is_eager: effort == Merge::Eager, ops, accesses };
     let scaled = |factor: i64| match effort {
-        Effort::Percent(percent) => 1 << (factor * percent / 100).max(1).ilog2(),
+        Merge::Scaled(percent) => 1 << (factor * i64::from(percent) / 100).clamp(1, MOST_COPIES).ilog2(),
         _ => factor,
     };
     if let Some((op, factor)) = freedom
@@ -80,7 +81,8 @@ pub fn choose<'c>(
             return Err(refusal);
         };
         let Err((position, why)) = model.check(&dimensions, threads) else {
-            return Ok(Plan::Launch(dimensions));
+            let remainder = model.remainder(&dimensions);
+            return Ok(Plan::Launch(dimensions, remainder));
         };
         dimensions[position.unwrap_or(largest)].factor /= 2;
         refusal = why;
@@ -93,7 +95,9 @@ impl<'c> Model<'_, 'c> {
     fn wish(&self) -> Option<(Vec<Dimension>, i64)> {
         let is_short = !self.ops.iter().any(|op| is_loop(*op));
         let adjacent = (is_short && self.freedom.threads)
-            .then(|| self.for_neighbours().or_else(|| self.for_width()))
+            .then(|| {
+                self.for_neighbours().or_else(|| self.for_width(Axis::X)).or_else(|| self.for_width(Axis::Y))
+            })
             .flatten();
         let mut dimensions = match (adjacent, self.for_reuse()) {
             (Some(dimension), _) => vec![dimension],
@@ -101,14 +105,55 @@ impl<'c> Model<'_, 'c> {
             (None, common) if !common.is_empty() => return Some((common, THREADS_FOR_ARITHMETIC)),
             _ => vec![self.for_latency().filter(|_| is_short)?],
         };
-        // Each block ends with a reduction and an atomic update, so fewer blocks are cheaper.
-        if Target::all(self.memory, self.kernel).iter().any(Result::is_ok) {
-            match dimensions[0].unit {
-                Unit::Threads => dimensions.insert(0, blocks(Axis::X, 4)),
-                Unit::Blocks => dimensions[0].factor *= 4,
-            }
+        if !self.combines_atomics() {
+            return (self.is_eager || !self.is_scattered(dimensions[0]))
+                .then_some((dimensions, THREADS_FOR_MEMORY));
         }
-        Some((dimensions, THREADS_FOR_MEMORY))
+        // Each block ends with a reduction and an atomic update, so fewer blocks are cheaper.
+        match dimensions[0] {
+            Dimension { unit: Unit::Blocks, .. } => dimensions[0].factor *= 4,
+            _ => dimensions.insert(0, blocks(Axis::X, 4)),
+        }
+        Some((dimensions, THREADS_FOR_ARITHMETIC))
+    }
+
+    /// Whether some updates go to so few cells that a block can combine them.
+    fn combines_atomics(&self) -> bool {
+        let variance = self.freedom.variance(self.kernel, &[threads(Axis::X, 2)]);
+        let is_few = |update: &Access<'c>| {
+            is_small(update.array) || !update.indices.iter().any(|index| variance.of(*index).varies())
+        };
+        Target::all(self.memory, self.kernel).iter().flatten().any(|target| target.updates.iter().all(is_few))
+    }
+
+    /// Whether a warp's accesses would still go all over memory. The caches then set the pace, and more work for
+    /// each thread only crowds them.
+    fn is_scattered(&self, dimension: Dimension) -> bool {
+        let loaded = self
+            .accesses
+            .iter()
+            .filter(|access| !access.writes())
+            .map(|load| (load.value(), Spread::along(0)));
+        let (data, lanes) = (
+            Variance::new(**self.kernel, loaded, &[]),
+            self.freedom.variance(self.kernel, &[threads(Axis::X, 2)]),
+        );
+        let is_lookup = |access: &Access<'c>| {
+            !is_small(access.array)
+                && access.indices.iter().any(|index| data.of(*index).varies() && lanes.of(*index).varies())
+        };
+        let is_strided = |access: &Access<'c>| {
+            let place = access.place(self.integers);
+            let is_far = |form, most| {
+                split_global_id(self.kernel, self.integers, form, Axis::X)
+                    .is_some_and(|(step, _)| step.unsigned_abs() > most)
+            };
+            place.rows.iter().any(|row| is_far(row, 0))
+                || is_far(&place.offset, (WIDEST_ACCESS / access.element_bytes()) as u64)
+        };
+        self.accesses
+            .iter()
+            .any(|access| is_lookup(access) || dimension.unit == Unit::Blocks && is_strided(access))
     }
 
     fn for_neighbours(&self) -> Option<Dimension> {
@@ -120,14 +165,12 @@ impl<'c> Model<'_, 'c> {
         });
         let rows = Vec::from_iter(rows);
         let is_next = |(array, row): &(Value<'c>, Form)| rows.contains(&(*array, row + &Form::number(1)));
-        rows.iter().any(is_next).then_some(Dimension { unit: Unit::Threads, axis: Axis::Y, factor: 4 })
+        rows.iter().any(is_next).then_some(threads(Axis::Y, 4))
     }
 
-    fn for_width(&self) -> Option<Dimension> {
-        let dimension = Dimension { unit: Unit::Threads, axis: Axis::X, factor: 2 };
-        let variance = self.freedom.variance(self.kernel, &[dimension]);
-        let factor = self.width(**self.kernel, &variance, |offset| self.follows_id(offset, Axis::X))?;
-        Some(Dimension { factor, ..dimension })
+    fn for_width(&self, axis: Axis) -> Option<Dimension> {
+        let variance = self.freedom.variance(self.kernel, &[threads(axis, 2)]);
+        Some(threads(axis, self.width(**self.kernel, &variance, |offset| self.follows_id(offset, axis))?))
     }
 
     fn for_turns(&self, op: scf::ForOp<'c>) -> Option<i64> {
@@ -286,9 +329,8 @@ impl<'c> Model<'_, 'c> {
         // Copies at the problem's edge run their loops one after another, which only a long launch hides.
         let is_ragged =
             |dimension: &Dimension| facts.grid[dimension.axis as usize].multiple % dimension.factor != 0;
-        let has_edge = |op: &Op<'c>| {
-            is_loop(*op) && (variance.of_path(*op).varies() || dimensions.iter().any(is_ragged))
-        };
+        let skips = dimensions.iter().any(is_ragged) && self.remainder(dimensions) == Remainder::Skip;
+        let has_edge = |op: &Op<'c>| is_loop(*op) && (variance.of_path(*op).varies() || skips);
         let least_threads = if self.ops.iter().any(has_edge) { THREADS_FOR_MEMORY } else { least_threads };
         require(threads / copies >= least_threads, None, "too few would be left to fill the GPU")?;
         require(
@@ -313,6 +355,16 @@ impl<'c> Model<'_, 'c> {
         )
     }
 
+    /// Repeating blocks costs a test at each write, which pays where the copies would run loops one after another.
+    fn remainder(&self, dimensions: &[Dimension]) -> Remainder {
+        let has_room = |dimension: &Dimension| {
+            dimension.unit == Unit::Blocks
+                && self.kernel.facts.grid[dimension.axis as usize].min >= dimension.factor
+        };
+        let is_legal = self.freedom.outputs.is_some() && dimensions.iter().all(has_room);
+        if is_legal && self.ops.iter().any(|op| is_loop(*op)) { Remainder::Repeat } else { Remainder::Skip }
+    }
+
     /// The fewest that the launch can have.
     fn threads_along(&self, axis: usize) -> i64 {
         self.kernel.facts.grid[axis].min.max(1).saturating_mul(self.kernel.facts.block[axis].into())
@@ -329,6 +381,15 @@ impl<'c> Model<'_, 'c> {
 
 fn blocks(axis: Axis, factor: i64) -> Dimension {
     Dimension { unit: Unit::Blocks, axis, factor }
+}
+
+fn threads(axis: Axis, factor: i64) -> Dimension {
+    Dimension { unit: Unit::Threads, axis, factor }
+}
+
+/// Whether an array is known to fit a multiprocessor's cache.
+fn is_small(array: Value) -> bool {
+    array.ty().as_memref().and_then(|ty| ty.size_in_memory()).is_some_and(|bytes| bytes <= 16 << 10)
 }
 
 /// Roughly the issue slots that an op takes.

@@ -27,6 +27,9 @@ pub struct Freedom<'c> {
     pub threads: bool,
     /// A grid-stride loop whose turns may move between threads.
     pub turns: Option<scf::ForOp<'c>>,
+    /// The writes to global memory, if the kernel reads nothing that it writes. A block may then be run a second time
+    /// without them: it takes the same path, and leaves no trace.
+    pub outputs: Option<Vec<Op<'c>>>,
     pub shared: Vec<SharedArray<'c>>,
     /// The shared memory that their replicas may take.
     pub spare_bytes: u64,
@@ -47,8 +50,13 @@ impl<'c> Freedom<'c> {
         let shared =
             shared.map_err(|global| (*global, "this shared array is not used by plain accesses alone"))?;
         let threads = shared.is_empty() && !ties.contains(&true);
-        let mut freedom =
-            Self { threads, turns: None, shared, spare_bytes: free_shared_bytes(program, kernel) };
+        let mut freedom = Self {
+            threads,
+            turns: None,
+            outputs: outputs(kernel, memory),
+            shared,
+            spare_bytes: free_shared_bytes(program, kernel),
+        };
         if threads {
             let variance =
                 freedom.variance(kernel, &[Dimension { unit: Unit::Threads, axis: Axis::X, factor: 2 }]);
@@ -84,6 +92,19 @@ fn is_tied(op: Op) -> Result<bool, Refusal> {
         _ if is_local_array(op) => Ok(false),
         _ => Err((op, "this op may depend on how threads are scheduled")),
     }
+}
+
+fn outputs<'c>(kernel: &Kernel<'c>, memory: &Memory<'_, 'c>) -> Option<Vec<Op<'c>>> {
+    let mut writes = Vec::new();
+    for access in kernel.descendants().into_iter().filter_map(Access::of) {
+        match memory.root(access.array) {
+            Root::Unknown => return None,
+            root if memory.is_shared(root) || matches!(root, Root::Local(_)) => {}
+            _ if access.writes() => writes.push(access.op),
+            root => memory.is_read_only(root).then_some(())?,
+        }
+    }
+    Some(writes)
 }
 
 /// Splits a form into a multiple of the global id along `axis`, and a rest without ids of that axis.

@@ -6,10 +6,11 @@ use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, Axis};
 use kopt_dialects::ops::scf;
 
-use super::{COPIES, Dimension, Unit};
+use super::legality::Freedom;
+use super::{COPIES, Dimension, Remainder, Unit};
 use crate::analysis::accesses::Kind;
 use crate::analysis::integers::signed_cast;
-use crate::analysis::variance::Variance;
+
 use crate::facts::{Fact, Known, MERGED};
 use crate::optimizer::edit::{body, copy, for_loop, index, statements, terminator};
 use crate::optimizer::shared::SharedArray;
@@ -22,8 +23,8 @@ type Counted<'c> = (Dimension, Value<'c>);
 struct Position<'c> {
     block: Value<'c>,
     thread: Value<'c>,
-    /// Whether the user's grid has that block. The merged grid is rounded up.
-    exists: Value<'c>,
+    /// Whether that block is this copy's to run. The merged grid is rounded up.
+    is_due: Value<'c>,
 }
 
 /// Turn `t` of the new loop does the turns from `t · factor` of the old.
@@ -43,13 +44,13 @@ pub fn merge_turns(op: scf::ForOp, factor: i64) {
     op.erase();
 }
 
-/// `variance` is that of the kernel as it stands.
 pub fn merge_launch<'c>(
     kernel: &Kernel<'c>,
     dimensions: &[Dimension],
-    shared: &[SharedArray<'c>],
-    variance: &Variance<'c>,
+    remainder: Remainder,
+    freedom: &Freedom<'c>,
 ) {
+    let variance = freedom.variance(kernel, dimensions);
     let (work, ops) = (statements(kernel.block()), kernel.descendants());
     let shrink = Axis::ALL
         .iter()
@@ -66,7 +67,7 @@ pub fn merge_launch<'c>(
         &mut |b, counters| {
             let counted = Vec::from_iter(dimensions.iter().copied().zip(counters.iter().copied()));
             let mut has_common_array = false;
-            for array in shared {
+            for array in &freedom.shared {
                 let spread = variance.of(array.handle.result());
                 let own = Vec::from_iter(
                     (0..counted.len())
@@ -78,19 +79,22 @@ pub fn merge_launch<'c>(
             }
 
             let positions = Vec::from_iter(
-                Axis::ALL.iter().map(|&axis| position(b, kernel, &counted, axis, grid[axis as usize])),
+                Axis::ALL
+                    .iter()
+                    .map(|&axis| position(b, kernel, &counted, remainder, axis, grid[axis as usize])),
             );
             let ragged = (0..3).filter(|&axis| kernel.facts.grid[axis].multiple % shrink[axis] != 0);
-            b.if_then(
-                ragged.fold(b.bool(true), |all, axis| arith::andi(b, all, positions[axis].exists)),
-                |b| {
-                    work.iter().for_each(|op| b.take(*op));
-                    // The next copy must not write to the array while a thread of this one still reads it.
-                    if has_common_array {
-                        kernel::BarrierOp::build(b);
-                    }
-                },
-            );
+            let is_due = ragged.fold(b.bool(true), |all, axis| arith::andi(b, all, positions[axis].is_due));
+            for write in freedom.outputs.iter().flatten().filter(|_| remainder == Remainder::Repeat) {
+                Builder::after(*write).if_then(is_due, |b| b.take(*write));
+            }
+            b.if_then(if remainder == Remainder::Skip { is_due } else { b.bool(true) }, |b| {
+                work.iter().for_each(|op| b.take(*op));
+                // The next copy must not write to the array while a thread of this one still reads it.
+                if has_common_array {
+                    kernel::BarrierOp::build(b);
+                }
+            });
             for op in &ops {
                 match kernel::Any::of(*op) {
                     Some(kernel::Any::BlockId(id)) => op.replace(&[positions[id.axis() as usize].block]),
@@ -126,16 +130,24 @@ fn position<'c>(
     b: Builder<'c>,
     kernel: &Kernel<'c>,
     counted: &[Counted<'c>],
+    remainder: Remainder,
     axis: Axis,
     blocks: Value<'c>,
 ) -> Position<'c> {
     let of = |unit| counted.iter().find(|(dimension, _)| (dimension.unit, dimension.axis) == (unit, axis));
     let (mut block, thread) = (kernel::block_id(b, axis), kernel::thread_id(b, axis));
     if let Some(&(dimension, counter)) = of(Unit::Blocks) {
-        block = arith::addi(b, times(b, block, dimension.factor), counter);
+        let first = times(b, block, dimension.factor);
+        if remainder == Remainder::Repeat && kernel.facts.grid[axis as usize].multiple % dimension.factor != 0
+        {
+            let last_first = arith::subi(b, blocks, index(b, dimension.factor));
+            let block = arith::addi(b, arith::minsi(b, first, last_first), counter);
+            return Position { block, thread, is_due: arith::cmpi(b, CmpIPredicate::Sge, block, first) };
+        }
+        block = arith::addi(b, first, counter);
     }
     let Some(&(dimension, counter)) = of(Unit::Threads) else {
-        return Position { block, thread, exists: arith::cmpi(b, CmpIPredicate::Slt, block, blocks) };
+        return Position { block, thread, is_due: arith::cmpi(b, CmpIPredicate::Slt, block, blocks) };
     };
     let size = i64::from(kernel.facts.block[axis as usize]);
     let first = times(b, arith::addi(b, times(b, block, size), thread), dimension.factor);
@@ -143,8 +155,8 @@ fn position<'c>(
     let block = arith::divui(b, global, index(b, size));
     // Where copies cannot straddle a block's end, the first answers for all.
     let tested = if size % dimension.factor == 0 { first } else { global };
-    let exists = arith::cmpi(b, CmpIPredicate::Slt, tested, times(b, blocks, size));
-    Position { block, thread: arith::subi(b, global, times(b, block, size)), exists }
+    let is_due = arith::cmpi(b, CmpIPredicate::Slt, tested, times(b, blocks, size));
+    Position { block, thread: arith::subi(b, global, times(b, block, size)), is_due }
 }
 
 /// Gives a shared array one more index for each of these dimensions.

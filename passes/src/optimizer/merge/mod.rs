@@ -11,7 +11,6 @@ mod legality;
 mod mapping;
 
 use std::fmt;
-use std::str::FromStr;
 
 use kopt_dialects::Result;
 use kopt_dialects::ir::Op;
@@ -25,32 +24,34 @@ use super::{Kernel, remark, structured_kernels};
 use crate::analysis::accesses::Memory;
 use crate::analysis::variance::{Spread, Variance};
 use crate::program::Program;
+use crate::variant::Merge;
 
 pub static PASS: Pass = Pass {
     name: "kernel-merge",
     summary: "Make one thread run several threads, blocks or grid-stride turns, in loops for kernel-jam",
-    options: &[Effort::OPTION],
+    options: &[OPTION],
     run: merge_all,
 };
 
 /// On a loop from 0 to a constant whose turns may be interleaved in any way.
 const COPIES: &str = "kernel.copies";
 
-/// How much to merge.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Effort {
-    Off,
-    /// This share of what the cost model finds best.
-    Percent(i64),
-    /// Whatever is legal, however small the launch.
-    Eager,
-}
+pub const OPTION: (&str, &str) = ("merge", "auto (default), off, eager, or a percentage of auto's factor");
 
 enum Plan<'c> {
     /// The grid shrinks. Copies along the last dimension are the nearest.
-    Launch(Vec<Dimension>),
+    Launch(Vec<Dimension>, Remainder),
     /// The grid stays, and a turn of this grid-stride loop takes that many adjacent ones.
     Turns(scf::ForOp<'c>, i64),
+}
+
+/// What the last merged block does where the factor does not divide the grid.
+#[derive(Clone, Copy, PartialEq)]
+enum Remainder {
+    /// It leaves out the copies that are past the end, and so runs the others one after another.
+    Skip,
+    /// It steps back to end with the grid, and repeats some blocks without their writes.
+    Repeat,
 }
 
 #[derive(Clone, Copy)]
@@ -71,8 +72,8 @@ enum Unit {
 }
 
 fn merge_all<'c>(run: &Run<'c>) -> Result<'c> {
-    let (program, effort) = (Program::of(run.root)?, run.option("merge")?.unwrap_or(Effort::Percent(100)));
-    for kernel in structured_kernels(&program).iter().filter(|_| effort != Effort::Off) {
+    let (program, effort) = (Program::of(run.root)?, run.option("merge")?.unwrap_or_default());
+    for kernel in structured_kernels(&program).iter().filter(|_| effort != Merge::Off) {
         let (integers, memory) = (kernel.integers(), Memory::new(&program, kernel.op, &kernel.facts));
         let decision = Freedom::of(&program, kernel, &integers, &memory).and_then(|freedom| {
             let plan = cost::choose(kernel, &integers, &memory, &freedom, effort);
@@ -83,15 +84,10 @@ fn merge_all<'c>(run: &Run<'c>) -> Result<'c> {
                 remark(*op, format!("merged {factor} adjacent turns of this grid-stride loop into one"));
                 mapping::merge_turns(op, factor);
             }
-            Ok((Plan::Launch(dimensions), freedom)) => {
+            Ok((Plan::Launch(dimensions, remainder), freedom)) => {
                 let parts = Vec::from_iter(dimensions.iter().map(Dimension::to_string));
                 remark(**kernel, format!("merged {} into one", parts.join(" and ")));
-                mapping::merge_launch(
-                    kernel,
-                    &dimensions,
-                    &freedom.shared,
-                    &freedom.variance(kernel, &dimensions),
-                );
+                mapping::merge_launch(kernel, &dimensions, remainder, &freedom);
             }
             Err((op, why)) => remark(op, format!("threads are not merged: {why}")),
         }
@@ -125,24 +121,5 @@ impl fmt::Display for Dimension {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let unit = if self.unit == Unit::Threads { "adjacent threads" } else { "blocks" };
         write!(f, "{} {unit} along {}", self.factor, self.axis)
-    }
-}
-
-impl Effort {
-    pub const OPTION: (&str, &str) =
-        ("merge", "auto (default), off, eager, or a percentage of auto's factor");
-}
-
-impl FromStr for Effort {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
-        match (text, text.parse()) {
-            ("auto", _) => Ok(Self::Percent(100)),
-            ("off", _) => Ok(Self::Off),
-            ("eager", _) => Ok(Self::Eager),
-            (_, Ok(percent @ 1..=400)) => Ok(Self::Percent(percent)),
-            _ => Err("it must be auto, off, eager, or a number from 1 to 400"),
-        }
     }
 }
