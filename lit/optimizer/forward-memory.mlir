@@ -42,3 +42,14 @@ kernel.func @barrier(%a: f32, %x: !v {kernel.known = #long, kernel.alignment = 1
   memref.store %again, %y[%t] : !v
   kernel.return
 }
+
+// The kernel only reads %x, but the host or another kernel may write to it before setting the flag.
+// CHECK-LABEL: @acquire
+// CHECK-COUNT-2: memref.load
+kernel.func @acquire(%flag: memref<i32>, %x: memref<f32> {kernel.exclusive}) attributes {kernel.block = #block} {
+  %before = memref.load %x[] : memref<f32>
+  %is_set = kernel.atomic_load %flag[] order(acquire) : memref<i32>
+  %after = memref.load %x[] : memref<f32>
+  kernel.printf "%f %f", %before, %after : f32, f32
+  kernel.return
+}

@@ -116,3 +116,22 @@ kernel.func @own_loops(%n: index {kernel.known = #long}, %x: !v, %y: !v)
   } {kernel.copies}
   kernel.return
 }
+
+// %may_be_poison counts only if %is_valid, in the test for the fast path too.
+// CHECK-LABEL: @lazy_condition
+// CHECK: %[[AGREE:.*]] = arith.select %arg0, %{{.*}}, %false
+// CHECK-NEXT: scf.if %[[AGREE]]
+kernel.func @lazy_condition(%is_valid: i1, %may_be_poison: index, %a: f32, %x: !v) attributes {kernel.block = #block} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %false = arith.constant false
+  scf.for %copy = %c0 to %c2 step %c1 {
+    %fits = arith.cmpi slt, %copy, %may_be_poison : index
+    %both = arith.select %is_valid, %fits, %false : i1
+    scf.if %both {
+      memref.store %a, %x[%copy] : !v
+    }
+  } {kernel.copies}
+  kernel.return
+}

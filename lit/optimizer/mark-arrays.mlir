@@ -33,3 +33,29 @@ kernel.func @may_overlap(%x: !v {kernel.known = #long, kernel.alignment = 16}, %
   memref.store %a, %y[%t] : !v
   kernel.return
 }
+
+// The host or another kernel may write to %x before it sets the flag.
+// CHECK: @acquire(%arg0: memref<i32>, %arg1: memref<f32>) {
+kernel.func @acquire(%flag: memref<i32> {kernel.exclusive}, %x: memref<f32> {kernel.exclusive})
+    attributes {kernel.block = #block} {
+  %is_set = kernel.atomic_load %flag[] order(acquire) : memref<i32>
+  %a = memref.load %x[] : memref<f32>
+  kernel.return
+}
+
+// CHECK: @fence(%arg0: memref<f32>) {
+kernel.func @fence(%x: memref<f32> {kernel.exclusive}) attributes {kernel.block = #block} {
+  kernel.fence device
+  %a = memref.load %x[] : memref<f32>
+  kernel.return
+}
+
+// Neither of these lets a thread see such a write.
+// CHECK: @relaxed(%arg0: memref<i32>, %arg1: memref<f32> {llvm.noalias}) {
+kernel.func @relaxed(%flag: memref<i32> {kernel.exclusive}, %x: memref<f32> {kernel.exclusive})
+    attributes {kernel.block = #block} {
+  %is_set = kernel.atomic_load %flag[] : memref<i32>
+  kernel.fence block
+  %a = memref.load %x[] : memref<f32>
+  kernel.return
+}

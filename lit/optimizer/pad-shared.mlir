@@ -35,3 +35,14 @@ kernel.func @no_room(%a: f32)
   memref.store %a, %tile[%t, %c0] : memref<384x32xf32>
   kernel.return
 }
+
+// A longer row would break the store's promise.
+// CHECK-LABEL: @promised_alignment
+// CHECK: memref.store {{.*}} memref<256x32xf32, 3>
+kernel.func @promised_alignment(%a: f32) attributes {kernel.block = #block} {
+  %c0 = arith.constant 0 : index
+  %tile = kernel.shared_array : memref<256x32xf32>
+  %t = kernel.thread_id x
+  memref.store %a, %tile[%t, %c0] {alignment = 16} : memref<256x32xf32>
+  kernel.return
+}

@@ -62,3 +62,16 @@ kernel.func @seen_by_others(%x: !v {kernel.known = #long, kernel.alignment = 16,
   }
   kernel.return
 }
+
+// A plain load or store would claim an alignment that the cell may not have.
+// CHECK-LABEL: @unaligned
+// CHECK-NOT: iter_args
+// CHECK: kernel.return
+kernel.func @unaligned(%n: index, %a: f32, %cell: memref<f32>) attributes {kernel.block = #block} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %k = %c0 to %n step %c1 {
+    memref.store %a, %cell[] {alignment = 1} : memref<f32>
+  }
+  kernel.return
+}

@@ -1,7 +1,7 @@
 //! What each op of a kernel does to memory, where, and whether two accesses can meet.
 
 use kopt_dialects::ir::{Layout, Op, TypeKind, Value};
-use kopt_dialects::ops::kernel::{self, Order};
+use kopt_dialects::ops::kernel::{self, Order, Scope};
 use kopt_dialects::ops::{arith, func, memref, vector};
 
 use super::arrays::{Arrays, Origin};
@@ -110,6 +110,22 @@ pub fn effect(op: Op) -> Effect {
     }
 }
 
+/// Whether the thread may see, after this op, what the host or another kernel has written since the launch began.
+fn may_acquire(op: Op) -> bool {
+    use kernel::Any::*;
+    let (order, scope) = match kernel::Any::of(op) {
+        Some(Fence(op)) => (Order::Acquire, op.scope()),
+        Some(Atomic(op)) => (op.order(), op.scope()),
+        Some(AtomicCas(op)) => (op.order(), op.scope()),
+        Some(AtomicLoad(op)) => (op.order(), op.scope()),
+        Some(_) => return false,
+        None => {
+            return matches!(effect(op), Effect::Opaque) && !op.is_memory_effect_free() && !op.is_convergent();
+        }
+    };
+    matches!(order, Order::Acquire | Order::AcqRel) && scope != Scope::Block
+}
+
 pub fn is_local_array(op: Op) -> bool {
     op.is::<kernel::LocalArrayOp>() || op.is::<memref::AllocaOp>()
 }
@@ -142,6 +158,11 @@ impl<'c> Access<'c> {
 
     pub fn writes(&self) -> bool {
         self.kind != Kind::Load
+    }
+
+    /// Whether it takes one element, and says nothing of the address that another access or layout might not keep.
+    pub fn is_plain(&self) -> bool {
+        self.op.dialect() != "vector" && self.op.attribute("alignment").is_none()
     }
 
     /// The value that is loaded, stored or combined.
@@ -202,18 +223,18 @@ pub struct Memory<'a, 'c> {
     program: &'a Program<'c>,
     facts: &'a Facts,
     parameters: Vec<Value<'c>>,
-    written: Vec<bool>,
+    /// For each parameter, whether this kernel may write to it, or may see what is written to it from outside.
+    may_change: Vec<bool>,
 }
 
 impl<'a, 'c> Memory<'a, 'c> {
     pub fn new(program: &'a Program<'c>, kernel: kernel::FuncOp<'c>, facts: &'a Facts) -> Self {
         let (arrays, parameters) =
             (Arrays::new(program), kernel.body().entry().expect("a kernel has a body").arguments());
-        let written = parameters
-            .iter()
-            .map(|parameter| arrays.effects(Origin::Parameter(*parameter)).may_write())
-            .collect();
-        Self { program, facts, parameters, written }
+        let listens = kernel.descendants().into_iter().any(may_acquire);
+        let effects = parameters.iter().map(|parameter| arrays.effects(Origin::Parameter(*parameter)));
+        let may_change = effects.map(|effects| listens || effects.may_write() || effects.atomics).collect();
+        Self { program, facts, parameters, may_change }
     }
 
     pub fn root(&self, mut array: Value<'c>) -> Root<'c> {
@@ -229,8 +250,7 @@ impl<'a, 'c> Memory<'a, 'c> {
                 // A view that `reinterpret_cast` makes may reach past what the driver has measured.
                 (Some(view), _)
                     if !matches!(view, memref::Any::ReinterpretCast(_))
-                        && op.operands().any(|_| true)
-                        && op.operand(0).ty().is_memref() =>
+                        && op.operands().next().is_some_and(|source| source.ty().is_memref()) =>
                 {
                     array = op.operand(0);
                 }
@@ -261,7 +281,7 @@ impl<'a, 'c> Memory<'a, 'c> {
     /// Whether nothing changes the memory while the kernel runs.
     pub fn is_read_only(&self, root: Root<'c>) -> bool {
         match root {
-            Root::Parameter(position) => self.is_exclusive(root) && !self.written[position],
+            Root::Parameter(position) => self.is_exclusive(root) && !self.may_change[position],
             Root::Variable(global) => global.constant(),
             _ => false,
         }

@@ -13,7 +13,7 @@ use kopt_dialects::ops::kernel::{self, AtomicKind, Axis, ReduceKind, Scope};
 use kopt_dialects::ops::memref;
 use kopt_dialects::pass::Pass;
 
-use super::edit::{for_loop, index, terminator};
+use super::edit::{for_loop, index, mapped, terminator};
 use super::shared::free_shared_bytes;
 use super::{COLD, Kernel, divergent_wait, is_loop, pass, remark};
 use crate::analysis::accesses::{Access, Effect, Kind, Memory, Root, effect, is_speculatable};
@@ -158,7 +158,7 @@ impl<'c> Combiner<'_, 'c> {
 
             let mut mapping = Mapping::default();
             recipe.into_iter().for_each(|op| _ = end.clone_op(op, &mut mapping));
-            let at = |value: &Value<'c>| super::edit::mapped(&mapping, *value);
+            let at = |value: &Value<'c>| mapped(&mapping, *value);
             let (array, indices) = (at(&array), Vec::from_iter(indices.iter().map(at)));
             let (own, flush) =
                 (memref::load(end, register, &[]), |b, total| flush(b, target.kind, total, array, &indices));

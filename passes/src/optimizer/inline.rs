@@ -1,6 +1,6 @@
 //! Copies device functions into the kernels that call them, so that the other passes see one body.
 //!
-//! It expects shared arrays to have been hoisted, since a copy of their op would be a second array.
+//! It expects arrays to have been hoisted, since a copy of a shared array's op would be a second array.
 
 use indexmap::IndexSet;
 use kopt_dialects::ir::{Builder, Mapping, Op};
@@ -51,6 +51,7 @@ fn inline<'c>(program: &Program<'c>, calls: &Calls<'c>, kernel: &Kernel<'c>) {
                 Some("it is marked no_inline")
             }
             () if callee.region(0).blocks().count() > 1 => Some("its control flow is not structured"),
+            () if callee.returns().is_empty() => Some("it never returns"),
             () if ops.iter().any(|op| op.is::<kernel::SharedArrayOp>()) => {
                 Some("its shared arrays have not been hoisted")
             }

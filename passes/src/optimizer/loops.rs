@@ -26,12 +26,8 @@ pub static PASS: Pass =
                 return;
             }
             let bounds = Vec::from_iter(counted.iter().map(|counted| counted.bounds(&integers)));
-            let loops =
-                Vec::from_iter(counted.iter().zip(bounds).map(|(counted, bounds)| counted.rewrite(bounds)));
-            counted.iter().zip(loops).for_each(|(counted, results)| {
-                counted.op.results().zip(results).for_each(|(old, new)| old.replace_uses(new))
-            });
-            counted.iter().for_each(|counted| counted.op.erase());
+            // A loop may pass on a result of an earlier one, so the later goes first.
+            counted.iter().zip(bounds).rev().for_each(|(counted, bounds)| counted.rewrite(bounds));
         }
     });
 
@@ -56,11 +52,11 @@ impl<'c> Counted<'c> {
         let guard =
             before.ops().filter_map(Op::cast::<scf::IfOp>).find(|guard| guard.condition() == condition);
         let is_idle = |arm: Option<Block>| arm.is_none_or(|arm| statements(arm).into_iter().all(is_pure));
-        (statements(before)
-            .into_iter()
-            .all(|inner| is_pure(inner) || Some(inner) == guard.map(|guard| *guard))
-            && guard.is_none_or(|guard| is_idle(guard.region(usize::from(goes_on)).entry())))
-        .then_some(())?;
+        let only_tests = |inner: Op<'c>| match guard {
+            Some(guard) if *guard == inner => is_idle(guard.region(usize::from(goes_on)).entry()),
+            _ => is_pure(inner),
+        };
+        statements(before).into_iter().all(only_tests).then_some(())?;
 
         let test = Inequality::of(condition.defined_by::<arith::CmpIOp>()?, goes_on)?;
         let atom = integers.form(test.lower).as_atom()?;
@@ -105,15 +101,14 @@ impl<'c> Counted<'c> {
         [first, end, signed_cast(b, integers.build(b, &self.step), first.ty())]
     }
 
-    /// Builds the new loop, and returns the results of the old one.
-    fn rewrite(&self, bounds: [Value<'c>; 3]) -> Vec<Value<'c>> {
+    fn rewrite(&self, bounds: [Value<'c>; 3]) {
         let b = Builder::before(*self.op);
         let new = for_loop(b, bounds, &self.op.inits(), |b, counter, carried| {
             let mut state = carried.to_vec();
             state[self.position] = counter;
             copy(b, body(self.op.after()), &self.first_region(b, &state, true), &mut Mapping::default())
         });
-        self.first_region(b, &Vec::from_iter(new.results()), false)
+        self.op.replace(&self.first_region(b, &Vec::from_iter(new.results()), false));
     }
 
     /// Copies the first region for a turn that goes on, or for the last, and returns what it passes.

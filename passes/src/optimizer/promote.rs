@@ -54,13 +54,15 @@ fn cells<'c>(
             Effect::Pure | Effect::Apart => {}
         }
     }
-    let is_plain = |access: &Access<'c>| access.op.dialect() == "memref" && access.op.parent() == Some(*op);
+    let can_move = |access: &Access<'c>| {
+        access.is_plain() && access.kind != Kind::Update && access.op.parent() == Some(*op)
+    };
     let mut cells = Vec::new();
     for (place, accesses) in &places {
         let (root, first) = (memory.root(place.array), &accesses[0]);
         if matches!(root, Root::Local(_)) && !first.indices.is_empty()
             || !accesses.iter().any(|access| access.kind == Kind::Store)
-            || !accesses.iter().all(is_plain)
+            || !accesses.iter().all(can_move)
             || !first.indices.iter().chain([&first.array]).all(|value| is_invariant(*value, *op))
         {
             continue;

@@ -11,7 +11,7 @@ use crate::program::Program;
 /// The shared memory that a kernel may declare.
 const STATIC_BYTES: u64 = 48 << 10;
 
-/// A shared array that one kernel uses, through one op and by scalar accesses alone.
+/// A shared array that one kernel uses, through one op and by [plain](Access::is_plain) accesses alone.
 pub struct SharedArray<'c> {
     pub global: memref::GlobalOp<'c>,
     pub handle: memref::GetGlobalOp<'c>,
@@ -38,7 +38,7 @@ impl<'c> SharedArray<'c> {
         let array = |(global, handles): (_, Vec<memref::GetGlobalOp<'c>>)| {
             let [handle] = handles[..] else { return Err(global) };
             let plain =
-                |op: Op<'c>| Access::of(op).filter(|_| op.dialect() != "vector" && kernel.is_ancestor_of(op));
+                |op: Op<'c>| Access::of(op).filter(|access| access.is_plain() && kernel.is_ancestor_of(op));
             let accesses =
                 handle.result().uses().map(|operand| plain(operand.owner())).collect::<Option<_>>();
             Ok(Self { global, handle, accesses: accesses.ok_or(global)? })

@@ -6,7 +6,7 @@
 
 use kopt_dialects::ir::{Builder, Op, Value};
 use kopt_dialects::ops::arith::CmpIPredicate;
-use kopt_dialects::ops::{func, kernel, llvm, scf};
+use kopt_dialects::ops::{cf, func, kernel, llvm, scf};
 use kopt_dialects::pass::{Pass, Run};
 use kopt_dialects::{Function, Result};
 
@@ -16,6 +16,8 @@ use crate::program::Program;
 
 /// A longer switch is better as a jump table.
 const MOST_CASES: usize = 16;
+/// Each branch may nest what follows it one level deeper, and passes take time and stack for each level.
+const MOST_BRANCHES: usize = 1000;
 
 pub static PASS: Pass = Pass {
     name: "kernel-structure",
@@ -28,22 +30,32 @@ fn structure<'c>(run: &Run<'c>) -> Result<'c> {
     let mut program = Program::of(run.root)?;
     program.op.erase_unreachable_blocks();
     let ops = program.op.descendants();
-    let branches = Vec::from_iter(ops.iter().filter(|op| op.successors().next().is_some()));
-    if !branches.is_empty() {
-        let is_foreign = |op: &&Op| op.dialect() == "nvvm" || op.is::<llvm::InlineAsmOp>();
-        let is_nested = |op: &&&Op| op.dialect() != "cf" || !op.parent().is_some_and(Op::is::<Function>);
-        let obstacle = ops.iter().find(is_foreign).or(branches.iter().find(is_nested).copied());
-        match (divergent_wait(&program, program.op), obstacle) {
-            (Some(wait), _) => remark(wait, "not optimised: some threads may return instead of coming here"),
-            (_, Some(op)) => remark(
-                *op,
-                format!("not optimised: branches cannot be made structured around '{}'", op.name()),
-            ),
-            _ => lift(run, &mut program)?,
+    if ops.iter().any(|op| op.successors().next().is_some()) {
+        match obstacle(&program, &ops) {
+            Some((op, why)) => remark(op, format!("not optimised: {why}")),
+            None => lift(run, &mut program)?,
         }
     }
     program.op.descendants().into_iter().rev().for_each(lower_region_op);
     Ok(())
+}
+
+/// Why the branches among a program's `ops` must stay, and where to say so.
+fn obstacle<'c>(program: &Program<'c>, ops: &[Op<'c>]) -> Option<(Op<'c>, String)> {
+    if let Some(wait) = divergent_wait(program, program.op) {
+        return Some((wait, "some threads may return instead of coming here".into()));
+    }
+    let is_foreign = |op: Op| op.dialect() == "nvvm" || op.is::<llvm::InlineAsmOp>();
+    // Upstream makes the flag of a switch an `index`.
+    let is_wide = |op: Op| op.cast::<cf::SwitchOp>().is_some_and(|op| op.flag().ty().bits() > Some(64));
+    let is_liftable =
+        |op: Op| op.dialect() == "cf" && op.parent().is_some_and(Op::is::<Function>) && !is_wide(op);
+    let is_stuck = |op: &Op| is_foreign(*op) || op.successors().next().is_some() && !is_liftable(*op);
+    if let Some(op) = ops.iter().copied().find(is_stuck) {
+        return Some((op, format!("branches cannot be made structured around '{}'", op.name())));
+    }
+    let excess = ops.iter().filter(|op| op.successors().count() > 1).nth(MOST_BRANCHES)?;
+    Some((*excess, format!("the kernel has more than {MOST_BRANCHES} branches")))
 }
 
 /// Upstream lifts only a `func.func`, so each kernel's body spends that time in one.

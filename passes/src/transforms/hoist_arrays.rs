@@ -3,12 +3,15 @@
 //! A `kernel.shared_array` stands for one array however often it runs, so a copy of the op would be a second
 //! array. Afterwards the op is a `memref.get_global`, which may be inlined and unrolled freely.
 //!
+//! A `kernel.local_array` is likewise one array for each call of its function. The pass moves it to the function's
+//! first block, so that it keeps its contents from one turn of a loop to the next when the loop's body is copied.
+//!
 //! Tables fill the constant bank in source order. Nothing writes to one, so equal ones may be the same memory.
 
 use kopt_dialects::ir::{Attr, Builder, Op};
 use kopt_dialects::ops::{kernel, memref};
 use kopt_dialects::pass::Pass;
-use kopt_dialects::{Result, Severity};
+use kopt_dialects::{Function, Result, Severity};
 use rustc_hash::FxHashMap;
 
 use crate::program::Program;
@@ -20,10 +23,21 @@ const CONSTANT_BANK: u64 = 64 * 1024;
 
 pub static PASS: Pass = Pass {
     name: "kernel-hoist-arrays",
-    summary: "Turn shared and constant arrays into memref.global symbols",
+    summary: "Turn shared and constant arrays into memref.global symbols, and move local ones out of loops",
     options: &[],
-    run: |run| hoist_arrays(&mut Program::of(run.root)?),
+    run: |run| {
+        let mut program = Program::of(run.root)?;
+        program.functions().into_iter().for_each(hoist_local_arrays);
+        hoist_arrays(&mut program)
+    },
 };
+
+fn hoist_local_arrays(function: Function) {
+    let Some(entry) = function.entry() else { return };
+    for op in function.all::<kernel::LocalArrayOp>().into_iter().filter(|op| op.block() != entry) {
+        Builder::at_start(entry, op.location()).take(*op);
+    }
+}
 
 pub fn hoist_arrays<'c>(program: &mut Program<'c>) -> Result<'c> {
     for op in program.op.all::<kernel::SharedArrayOp>() {

@@ -16,6 +16,7 @@ mod levels;
 mod libdevice;
 mod lock;
 mod math;
+mod optimizer;
 mod position;
 mod printf;
 mod shared;
@@ -38,6 +39,7 @@ pub fn modules() -> Vec<Module> {
         functions::module(),
         launch::module(),
         lock::module(),
+        optimizer::module(),
         position::module(),
         position::huge_grid(),
         printf::module(),

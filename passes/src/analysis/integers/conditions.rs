@@ -6,8 +6,9 @@ use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use super::{Form, Integers, Scope, Undo, width};
 use crate::facts::Known;
 
-/// How far a condition is taken apart to decide it.
+/// How far a condition is taken apart to decide it, and to learn from it.
 const MOST_DEPTH: usize = 2;
+const MOST_ASSUMED_DEPTH: usize = 32;
 
 /// A comparison as `lower <= upper + slack`.
 pub struct Inequality<'c> {
@@ -111,12 +112,18 @@ impl<'c> Integers<'_, 'c> {
     }
 
     pub(super) fn assume(&mut self, condition: Value<'c>, holds: bool) {
+        self.assume_within(condition, holds, MOST_ASSUMED_DEPTH);
+    }
+
+    fn assume_within(&mut self, condition: Value<'c>, holds: bool, depth: usize) {
         if self.truths.contains_key(&condition) {
             return;
         }
         self.truths.insert(condition, holds);
         self.undo.push(Undo::Truth(condition));
-        parts(condition, holds).into_iter().flatten().for_each(|(part, holds)| self.assume(part, holds));
+        for (part, holds) in parts(condition, holds).filter(|_| depth > 0).unwrap_or_default() {
+            self.assume_within(part, holds, depth - 1);
+        }
 
         let Some(op) = condition.defined_by::<arith::CmpIOp>().filter(|op| width(op.lhs().ty()).is_some())
         else {

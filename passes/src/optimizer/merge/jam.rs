@@ -221,7 +221,12 @@ impl<'c> Jam<'c> {
                 .map(|own| if holds { own } else { b.not(own) })
                 .collect(),
         };
-        terms.into_iter().reduce(|all, term| arith::andi(b, all, term)).expect("there is a copy")
+        // A select does not look at the operand that it passes over, which may be poison.
+        let is_lazy = condition.defined_by::<arith::SelectOp>().is_some();
+        let both = |all, term| {
+            if is_lazy { arith::select(b, all, term, b.bool(false)) } else { arith::andi(b, all, term) }
+        };
+        terms.into_iter().reduce(both).expect("there is a copy")
     }
 
     fn repeated(&self, b: Builder<'c>, op: Op<'c>) -> Vec<Value<'c>> {

@@ -8,6 +8,7 @@ use kopt_dialects::ops::arith::{self, Any, CmpIPredicate};
 use kopt_dialects::ops::{ub, vector};
 
 use super::Simplifier;
+use crate::analysis::accesses::is_pure;
 use crate::analysis::integers::{Form, signed_cast, width};
 
 impl<'c> Simplifier<'_, 'c> {
@@ -35,7 +36,7 @@ impl<'c> Simplifier<'_, 'c> {
         }
         let (bits, form) = (width(ty)?, self.integers.form(result).clone());
         if let Some(number) = form.as_number() {
-            return crate::analysis::accesses::is_pure(op).then(|| self.number(b, ty, number));
+            return is_pure(op).then(|| self.number(b, ty, number));
         }
         match form.as_atom().map(|atom| self.integers.value(atom)) {
             Some(atom) if atom == result => self.cheaper(b, op),
@@ -89,8 +90,7 @@ impl<'c> Simplifier<'_, 'c> {
         if let Some((condition, arms)) =
             op.operands().next().and_then(choice).filter(|_| matches!(view, Any::IndexCastUI(_)))
         {
-            let [yes, no] = arms
-                .map(|arm| Some(self.number(b, op.result().ty(), arm.checked_abs().filter(|_| arm >= 0)?)));
+            let [yes, no] = arms.map(|arm| (arm >= 0).then(|| self.number(b, op.result().ty(), arm)));
             return Some(arith::select(b, condition, yes?, no?));
         }
         let are_natural = || op.operands().all(|operand| self.integers.known(operand).is_natural());
