@@ -7,6 +7,7 @@
 
 mod builder;
 mod corpus;
+mod damage;
 mod fuzz;
 mod harness;
 mod link;
@@ -26,6 +27,7 @@ pub fn main() -> ExitCode {
         harness::trials(corpus::modules()),
         link::trials(),
         builder::trials(),
+        damage::trials(),
     ];
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect());
     if fuzz::report() { conclusion.exit_code() } else { ExitCode::FAILURE }

@@ -1,5 +1,6 @@
-//! The test binary.
+//! The test binary. Under the name `kopt` it is the command, for the tests that need that in a process of its own.
 
 fn main() -> std::process::ExitCode {
-    kopt_tests::main()
+    let args = Vec::from_iter(std::env::args_os());
+    if args[0] == "./kopt" { kopt_cli::main(&args, "").into() } else { kopt_tests::main() }
 }

@@ -29,10 +29,15 @@ pub use self::tally::report;
 const MOST_SHRUNK: usize = 6;
 const PATIENCE: Duration = Duration::from_secs(60);
 
-pub fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("KOPT_TEST_SEEDS") else { return 0..300 };
+pub fn seeds(usual: Range<u64>) -> Range<u64> {
+    let Ok(text) = std::env::var("KOPT_TEST_SEEDS") else { return usual };
     let range = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
     range.expect("KOPT_TEST_SEEDS is a range, such as 0..1000")
+}
+
+/// The text of a random kernel.
+pub fn kernel(seed: u64) -> String {
+    Sample::new(Choices::at_random(seed)).0.to_string()
 }
 
 pub fn test(device: &Device, seed: u64) -> Result<(), Failed> {

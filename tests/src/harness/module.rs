@@ -7,8 +7,8 @@ pub type Recipe = Box<dyn Fn(Case) -> Case + Send + Sync>;
 
 /// MLIR text and its cases. It is compiled once for each device and level, however many cases it has.
 pub struct Module {
-    pub(super) name: &'static str,
-    pub(super) source: String,
+    pub name: &'static str,
+    pub source: String,
     pub(super) cases: Vec<(String, Recipe)>,
     pub(super) needs_check: bool,
     pub(super) needs_gpu: bool,

@@ -53,7 +53,7 @@ pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
                 trials.push(trial.with_ignored_flag(skip));
             }
         }
-        for seed in crate::fuzz::seeds() {
+        for seed in crate::fuzz::seeds(0..300) {
             let device = device.clone();
             let trial =
                 Trial::test(format!("{name}::fuzz::{seed}"), move || crate::fuzz::test(&device?, seed));
