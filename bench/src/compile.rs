@@ -5,7 +5,7 @@ use std::thread;
 
 use anyhow::{Result, ensure};
 use kopt::cuda::Toolkit;
-use kopt::{Arch, Artifact, Module, OptLevel, Options, Stage};
+use kopt::{Arch, Array, Artifact, Device, Launch, Module, OptLevel, Options, Stage};
 
 use crate::measure::{Target, geometric_mean, heading, median_seconds, memory_mib, row};
 use crate::workloads::{self, CLASSIC, Scale, Workload};
@@ -13,8 +13,10 @@ use crate::workloads::{self, CLASSIC, Scale, Workload};
 const REPEATS: usize = 7;
 const BESIDE_NVRTC: Target = Target::AtMostTimes(0.7);
 const HIT_SECONDS: f64 = 2e-3;
-/// The steps of a short kernel and of a long one.
-const STEPS: [usize; 2] = [100, 1000];
+/// A short kernel's ops, and a small module's kernels. Each is set against ten times as many.
+const OPS: usize = 1000;
+const KERNELS: usize = 100;
+const OPS_IN_STEP: usize = 6;
 const MOST_THREADS: usize = 8;
 const ROUNDS: usize = 10_000;
 
@@ -33,11 +35,36 @@ pub fn run() -> Result<()> {
     row("  own stages", own, "all stages", whole, Target::AtMostTimes(0.15));
     row("  cache hit", hit, "the budget", HIT_SECONDS, Target::AtMostTimes(1.0));
 
-    let [short, long] = STEPS.map(|steps| chain("chain", steps));
-    let (short, long) = (seconds(&short, Stage::NvvmIr)?, seconds(&long, Stage::NvvmIr)?);
-    let [few, many] = STEPS.map(|steps| format!("{steps} steps"));
-    row(&format!("{many}, own"), long, &few, short, Target::AtMostTimes(12.0));
+    growth()?;
     threads(cores.min(MOST_THREADS))
+}
+
+/// Time should grow in step with the input.
+fn growth() -> Result<()> {
+    let long = |ops: usize| chain("k0", ops / OPS_IN_STEP);
+    let many = |kernels| String::from_iter((0..kernels).map(|number| chain(&format!("k{number}"), 2)));
+    for (noun, few, text) in [("ops", OPS, &long as &dyn Fn(usize) -> String), ("kernels", KERNELS, &many)] {
+        let (small, large, peer) = (text(few), text(10 * few), format!("{few} {noun}"));
+        let own = |text| seconds(text, Stage::NvvmIr);
+        let optimised = |text| median_seconds(3, || optimise(text));
+        row(
+            &format!("{} {noun}, own", 10 * few),
+            own(&large)?,
+            &peer,
+            own(&small)?,
+            Target::AtMostTimes(12.0),
+        );
+        row("  a variant", optimised(&large)?, &peer, optimised(&small)?, Target::AtMostTimes(12.0));
+    }
+    Ok(())
+}
+
+/// Takes the kernel `k0` through the optimiser. That includes assembling it, to see whether it spills.
+fn optimise(text: &str) -> Result<()> {
+    let x = Array::from_slice(&Device::cpu(), &vec![0f32; 1 << 20])?;
+    let module = Module::parse("kernel.mlir", text)?;
+    module.compile_for("k0", Launch::new(1024, 256), &[(&x).into()], Stage::Kernel, &Options::default())?;
+    Ok(())
 }
 
 /// The seconds of all stages, of NVRTC, of kopt's own stages, and of a cache hit.

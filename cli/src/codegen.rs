@@ -17,11 +17,9 @@ pub struct Input {
 
 impl Input {
     pub fn parse(&self, reporter: &mut Reporter) -> Result<Module> {
-        let name =
-            if files::is_standard(&self.file) { "<stdin>".into() } else { self.file.to_string_lossy() };
-        let bytes = files::read(&self.file)?;
-        reporter.set_input(&name, &bytes);
-        Ok(Module::parse(name, bytes)?)
+        let source = files::read_source(&self.file)?;
+        reporter.set_input(&source);
+        Ok(Module::parse(source.name(), source.bytes())?)
     }
 }
 

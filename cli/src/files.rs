@@ -5,17 +5,35 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use kopt_passes::Source;
+
 use crate::report::{Failure, Result};
 
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// A stream may have no end, so reading stops where it is known to be too long.
+pub fn read_source(path: &Path) -> Result<Source> {
+    let name = if is_standard(path) { "<stdin>".into() } else { path.to_string_lossy() };
+    Ok(Source::new(name, read_up_to(path, Source::MAX_BYTES as u64 + 1)?))
+}
+
 pub fn read(path: &Path) -> Result<Vec<u8>, String> {
-    let mut input = Vec::new();
-    let bytes =
-        if is_standard(path) { io::stdin().read_to_end(&mut input).map(|_| input) } else { fs::read(path) };
-    bytes.map_err(|why| format!("cannot read {}: {why}", path.display()))
+    fs::read(path).map_err(|why| unreadable(path, why))
+}
+
+fn read_up_to(path: &Path, most: u64) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    let outcome = match is_standard(path) {
+        true => io::stdin().take(most).read_to_end(&mut bytes),
+        false => fs::File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes)),
+    };
+    outcome.map(|_| bytes).map_err(|why| unreadable(path, why))
+}
+
+fn unreadable(path: &Path, why: io::Error) -> String {
+    format!("cannot read {}: {why}", path.display())
 }
 
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {

@@ -1,11 +1,11 @@
-//! The subcommands of `kopt`. They use the public API alone, so any program that embeds kopt can offer them.
+//! The subcommands of `kopt`. They compile and launch through the public API, so any program that embeds kopt can offer them.
 
 mod cache;
 mod codegen;
 mod compile;
 mod data;
 mod doctor;
-mod files;
+pub mod files;
 mod launch;
 mod report;
 mod run;
@@ -16,7 +16,7 @@ use std::ffi::OsString;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 
-use report::Reporter;
+pub use report::Reporter;
 
 /// A GPU kernel compiler on MLIR
 #[derive(Parser)]

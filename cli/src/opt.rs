@@ -2,14 +2,45 @@
 
 use std::ffi::{CString, OsString};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::process::ExitCode;
 
-use kopt_passes::passes;
+use kopt_cli::{Reporter, files};
+use kopt_dialects::OptFiles;
+use kopt_passes::{Source, passes};
 
 pub fn main(args: &[OsString]) -> ExitCode {
     kopt_passes::register_passes();
     let args = args.iter().map(|arg| CString::new(arg.as_bytes()).expect("an argument holds no NUL"));
-    if kopt_dialects::opt_main(&Vec::from_iter(args)) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    let succeeded = kopt_dialects::opt_main(&Vec::from_iter(args), &mut Files::default());
+    if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Reads and writes as the subcommands do.
+#[derive(Default)]
+struct Files {
+    source: Option<Source>,
+    reporter: Reporter,
+}
+
+impl OptFiles for Files {
+    fn read(&mut self, path: &Path) -> Option<&[u8]> {
+        let checked = files::read_source(path).and_then(|source| {
+            self.reporter.set_input(&source);
+            source.check_limits()?;
+            self.source = Some(source);
+            Ok(())
+        });
+        self.reporter.conclude(checked);
+        self.source.as_ref().map(Source::bytes)
+    }
+
+    /// With `--split-input-file`, the parts that succeed are still shown.
+    fn write(&mut self, path: &Path, bytes: &[u8], succeeded: bool) -> bool {
+        (succeeded || files::is_standard(path))
+            && self.reporter.conclude(files::write(path, bytes)) == 0
+            && succeeded
+    }
 }
 
 /// The end of `kopt --help`.

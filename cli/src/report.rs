@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 
 use kopt::{Diagnostic, SourceLocation};
+use kopt_passes::Source;
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
@@ -29,7 +30,13 @@ impl Failure {
 
 impl From<String> for Failure {
     fn from(message: String) -> Self {
-        Self { diagnostics: vec![Diagnostic::error(None, message)], status: 1 }
+        Diagnostic::error(None, message).into()
+    }
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(error: Diagnostic) -> Self {
+        Self { diagnostics: vec![error], status: 1 }
     }
 }
 
@@ -47,13 +54,12 @@ pub fn tell(text: &str) {
 /// Prints diagnostics. It keeps the input, since standard input cannot be read again.
 #[derive(Default)]
 pub struct Reporter {
-    input_name: String,
-    input: Vec<u8>,
+    input: Option<Source>,
 }
 
 impl Reporter {
-    pub fn set_input(&mut self, name: &str, bytes: &[u8]) {
-        (self.input_name, self.input) = (name.to_owned(), bytes.to_vec());
+    pub fn set_input(&mut self, source: &Source) {
+        self.input = Some(source.clone());
     }
 
     pub fn show(&self, diagnostics: &[Diagnostic]) {
@@ -82,12 +88,13 @@ impl Reporter {
 
     /// A location may also point into a frontend's own source.
     fn line(&self, location: &SourceLocation) -> Option<String> {
-        let source: Box<dyn BufRead> = if location.file == self.input_name {
-            Box::new(self.input.as_slice())
-        } else {
-            let path = Some(Path::new(&location.file)).filter(|path| path.is_file())?;
-            Box::new(BufReader::new(File::open(path).ok()?))
-        };
+        let source: Box<dyn BufRead> =
+            if let Some(input) = self.input.as_ref().filter(|it| it.name() == location.file) {
+                Box::new(input.bytes())
+            } else {
+                let path = Some(Path::new(&location.file)).filter(|path| path.is_file())?;
+                Box::new(BufReader::new(File::open(path).ok()?))
+            };
         let line =
             source.split(b'\n').map_while(io::Result::ok).nth(location.line.checked_sub(1)? as usize)?;
         String::from_utf8(line).ok()
@@ -114,7 +121,7 @@ mod tests {
 
     fn render(source: &str, line: u32, column: u32) -> String {
         let mut reporter = Reporter::default();
-        reporter.set_input("<stdin>", source.as_bytes());
+        reporter.set_input(&Source::new("<stdin>", source));
         let location = SourceLocation { file: "<stdin>".to_owned(), line, column };
         reporter.render(&Diagnostic::error(Some(location), "bad").with_note(None, "why"))
     }

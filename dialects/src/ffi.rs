@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub use mlir_sys::*;
 
 use crate::ir::Op;
-use crate::{Result, Severity};
+use crate::{OptFiles, Result, Severity};
 
 /// Calls into MLIR with handles of this crate.
 macro_rules! mlir {
@@ -44,7 +44,7 @@ pub struct PassInfo {
     pub run: extern "C" fn(&'static crate::pass::Pass, MlirPass, MlirOperation) -> bool,
 }
 
-#[allow(improper_ctypes, reason = "the shim only hands a pass's definition back")]
+#[allow(improper_ctypes, reason = "the shim only hands a pass's definition, or the files, back")]
 unsafe extern "C" {
     pub fn koptEmit(severity: MlirDiagnosticSeverity, messages: *const Message, count: usize);
     pub fn koptEraseUnreachableBlocks(op: MlirOperation);
@@ -57,7 +57,14 @@ unsafe extern "C" {
     pub fn koptIsConvergent(op: MlirOperation) -> bool;
     pub fn koptIsMemoryEffectFree(op: MlirOperation) -> bool;
     pub fn koptOperandUse(op: MlirOperation, index: usize) -> MlirOpOperand;
-    pub fn koptOptMain(argc: c_int, argv: *const *const c_char, registry: MlirDialectRegistry) -> bool;
+    pub fn koptOptMain(
+        argc: c_int,
+        argv: *const *const c_char,
+        registry: MlirDialectRegistry,
+        files: &mut &mut dyn OptFiles,
+        read: extern "C" fn(&mut &mut dyn OptFiles, MlirStringRef) -> MlirStringRef,
+        write: extern "C" fn(&mut &mut dyn OptFiles, MlirStringRef, MlirStringRef, bool) -> bool,
+    ) -> bool;
     pub fn koptParse(context: MlirContext, name: MlirStringRef, bytes: MlirStringRef) -> MlirModule;
     pub fn koptPassOption(pass: MlirPass, index: usize) -> MlirStringRef;
     pub fn koptPassRunNested(pass: MlirPass, pipeline: MlirStringRef) -> bool;

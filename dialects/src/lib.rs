@@ -25,4 +25,4 @@ pub use element::{check_array_type, check_element_type, is_half};
 pub use error::{Error, Result};
 pub use foreign::register_dialects;
 pub use function::Function;
-pub use opt_main::opt_main;
+pub use opt_main::{OptFiles, opt_main};

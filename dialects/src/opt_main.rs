@@ -1,20 +1,46 @@
 //! `mlir-opt`, with the `kernel` dialect.
 
-use std::ffi::CString;
+use std::ffi::{CString, OsStr};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use melior::dialect::DialectRegistry;
 use melior::utility::{register_all_dialects, register_all_passes};
 
-use crate::ffi::mlir;
+use crate::ffi::{self, MlirStringRef, lend, mlir};
+
+/// The input and the output of [`opt_main`]. Each method reports its own failure.
+pub trait OptFiles {
+    fn read(&mut self, path: &Path) -> Option<&[u8]>;
+    /// Takes all that was printed, and says whether the whole run has succeeded.
+    fn write(&mut self, path: &Path, bytes: &[u8], succeeded: bool) -> bool;
+}
 
 /// Runs `mlir-opt`'s main function with every upstream dialect and pass, and the passes registered so far.
 ///
 /// It prints, and exits on a command line that it cannot parse, so it is for the `kopt` binary alone.
-pub fn opt_main(arguments: &[CString]) -> bool {
+pub fn opt_main(arguments: &[CString], mut files: &mut dyn OptFiles) -> bool {
     let registry = DialectRegistry::new();
     register_all_dialects(&registry);
     register_all_passes();
     mlir!(koptRegisterDialects(registry.to_raw()));
     let argv: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
-    mlir!(koptOptMain(argv.len() as _, argv.as_ptr(), registry.to_raw()))
+    mlir!(koptOptMain(argv.len() as _, argv.as_ptr(), registry.to_raw(), &mut files, read, write))
+}
+
+extern "C" fn read(files: &mut &mut dyn OptFiles, name: MlirStringRef) -> MlirStringRef {
+    files.read(path(name)).map_or(MlirStringRef { data: std::ptr::null(), length: 0 }, lend)
+}
+
+extern "C" fn write(
+    files: &mut &mut dyn OptFiles,
+    name: MlirStringRef,
+    bytes: MlirStringRef,
+    succeeded: bool,
+) -> bool {
+    files.write(path(name), ffi::bytes(bytes), succeeded)
+}
+
+fn path<'a>(name: MlirStringRef) -> &'a Path {
+    OsStr::from_bytes(ffi::bytes(name)).as_ref()
 }

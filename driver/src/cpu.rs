@@ -15,7 +15,8 @@ use kopt_simulator::{self as simulator, Failure};
 use crate::backend::{Backend, Entry, Event, Loaded, Owner, RawStream};
 use crate::compile::lowering_options;
 use crate::{
-    Argument, Dim3, Error, ErrorKind, Launch, MemoryKind, Module, Options, Properties, Resources, Result, abi,
+    Argument, Dim3, Error, ErrorKind, Launch, MemoryKind, Module, Options, Properties, Resources, Result,
+    abi, reproducer,
 };
 
 static PROPERTIES: LazyLock<Properties> = LazyLock::new(|| Properties {
@@ -81,8 +82,10 @@ impl Backend for Cpu {
 
     fn load(&self, module: &Module, options: &Options) -> Result<Loaded> {
         let _span = tracing::info_span!("simulator").entered();
-        let compiled = simulator::Program::compile(module.source(), &lowering_options(options, Arch::OLDEST));
-        let (program, diagnostics) = compiled.map_err(Error::compile)?;
+        let (source, lowering) = (module.source(), lowering_options(options, Arch::OLDEST));
+        let compile = || simulator::Program::compile(source, &lowering).map_err(Error::compile);
+        let (program, diagnostics) =
+            reproducer::guard(source, || format!("--emit gpu {}", options.flags()), compile)?;
         let program = Arc::new(program);
         let function = |(position, signature): (usize, &interface::Kernel)| -> Box<dyn Entry> {
             let resources = Resources::declared(signature, &PROPERTIES);

@@ -2,6 +2,8 @@
 //!
 //! The figures come from nvJitLink's log, so they need no GPU.
 
+use std::collections::HashMap;
+
 use kopt_passes::Arch;
 use kopt_passes::facts::Facts;
 use kopt_passes::fault::Faults;
@@ -65,7 +67,8 @@ pub(crate) fn write(interface: &Interface, purpose: &Purpose, arch: Arch, log: &
     } else {
         None
     };
-    let entry = |kernel| Entry { kernel, usage: usage(log, &kernel.symbol) };
+    let sections = Sections::of(log);
+    let entry = |kernel| Entry { kernel, usage: sections.usage(&kernel.symbol) };
     let manifest = Manifest {
         format_version: FORMAT_VERSION,
         arch: arch.to_string(),
@@ -78,21 +81,38 @@ pub(crate) fn write(interface: &Interface, purpose: &Purpose, arch: Arch, log: &
     serde_json::to_string_pretty(&manifest).expect("a manifest has only string keys") + "\n"
 }
 
-/// Only the assembler counts spills, and only the linker counts what a kernel's callees use.
-fn usage(log: &str, symbol: &str) -> Usage {
-    let line_after = |heading: String| log.lines().skip_while(|line| !line.ends_with(&heading)).nth(1);
-    let assembled = line_after(format!("Function properties for {symbol}")).unwrap_or_default();
-    let linked = line_after(format!("Function properties for '{symbol}':")).unwrap_or_default();
-    // After link-time optimisation of the whole program, the assembler has seen the callees and no linker runs.
-    let heading = format!("Function properties for {symbol}");
-    let mut whole = log.lines().skip_while(|line| !line.ends_with(&heading)).skip(2);
-    let whole = whole.next().filter(|_| !log.contains("Function properties for '")).unwrap_or_default();
-    let whole_stack = || figure(whole, "bytes cumulative stack").or(figure(assembled, "bytes stack frame"));
-    Usage {
-        registers: figure(linked, "registers").or(figure(whole, "registers")),
-        stack_bytes: if whole.is_empty() { figure(linked, "stack") } else { whole_stack() },
-        spill_store_bytes: figure(assembled, "bytes spill stores"),
-        spill_load_bytes: figure(assembled, "bytes spill loads"),
+/// The two lines after each heading in a log, by the function's name as the heading has it.
+struct Sections<'a> {
+    lines: HashMap<&'a str, [&'a str; 2]>,
+    has_linked: bool,
+}
+
+impl<'a> Sections<'a> {
+    fn of(log: &'a str) -> Self {
+        let all = Vec::from_iter(log.lines().chain(["", ""]));
+        let section = |lines: &[&'a str]| {
+            Some((lines[0].split_once("Function properties for ")?.1, [lines[1], lines[2]]))
+        };
+        Self {
+            lines: all.windows(3).rev().filter_map(section).collect(),
+            has_linked: log.contains("Function properties for '"),
+        }
+    }
+
+    /// Only the assembler counts spills, and only the linker counts what a kernel's callees use.
+    fn usage(&self, symbol: &str) -> Usage {
+        let after = |heading: &str| self.lines.get(heading).copied().unwrap_or_default();
+        let ([assembled, whole], [linked, _]) = (after(symbol), after(&format!("'{symbol}':")));
+        // After link-time optimisation of the whole program, the assembler has seen the callees and no linker runs.
+        let whole = if self.has_linked { "" } else { whole };
+        let whole_stack =
+            || figure(whole, "bytes cumulative stack").or(figure(assembled, "bytes stack frame"));
+        Usage {
+            registers: figure(linked, "registers").or(figure(whole, "registers")),
+            stack_bytes: if whole.is_empty() { figure(linked, "stack") } else { whole_stack() },
+            spill_store_bytes: figure(assembled, "bytes spill stores"),
+            spill_load_bytes: figure(assembled, "bytes spill loads"),
+        }
     }
 }
 
@@ -124,8 +144,8 @@ info    : used 24 registers, used 0 barriers, 200 stack, 1280 bytes smem, 540 by
             spill_store_bytes: Some(12),
             spill_load_bytes: Some(20),
         };
-        assert_eq!(usage(LOG, "k"), expected);
-        assert_eq!(usage(LOG, "k2").registers, None);
+        assert_eq!(Sections::of(LOG).usage("k"), expected);
+        assert_eq!(Sections::of(LOG).usage("k2").registers, None);
     }
 
     #[test]

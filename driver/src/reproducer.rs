@@ -9,25 +9,35 @@ use kopt_passes::Source;
 
 use crate::{Error, Result};
 
-/// Runs `work`, and makes an error of a panic. `flags` are those of `kopt compile` that do the same work.
+/// Compilers recurse over their input, and a caller's stack may be small. So work gets a stack of its own, of which only
+/// the pages in use take memory: enough for the deepest nesting, and for a chain of references as long as the source.
+fn stack_bytes(source: &Source) -> usize {
+    ((64 << 20) + 64 * source.bytes().len()).min(1 << 30)
+}
+
+/// Runs `work` on a large stack, and makes an error of a panic. `flags` are those of `kopt compile` that do the same work.
 pub(crate) fn guard<T>(
     source: &Source,
     flags: impl FnOnce() -> String,
     work: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
     let panicked = |panic| Err(Error::compile(vec![Diagnostic::error(None, internal::of_panic(panic))]));
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked).map_err(|error| {
-        if !error.diagnostics().iter().any(internal::is_internal) {
-            return error;
-        }
-        error.with_note(match save(source) {
-            Ok(path) => {
-                let path = path.to_string_lossy().replace('\'', r"'\''");
-                format!("please report this; to repeat it, run: kopt compile '{path}' {}", flags())
+    catch_unwind(AssertUnwindSafe(|| stacker::grow(stack_bytes(source), work)))
+        .unwrap_or_else(panicked)
+        .map_err(|error| {
+            if !error.diagnostics().iter().any(internal::is_internal) {
+                return error;
             }
-            Err(why) => format!("please report this with the input, of which no copy could be saved: {why}"),
+            error.with_note(match save(source) {
+                Ok(path) => {
+                    let path = path.to_string_lossy().replace('\'', r"'\''");
+                    format!("please report this; to repeat it, run: kopt compile '{path}' {}", flags())
+                }
+                Err(why) => {
+                    format!("please report this with the input, of which no copy could be saved: {why}")
+                }
+            })
         })
-    })
 }
 
 /// The ending says how the file is read.

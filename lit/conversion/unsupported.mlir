@@ -21,8 +21,15 @@ kernel.barrier
 
 // -----
 
-// expected-error @+1 {{names that start with 'llvm.' belong to LLVM's intrinsics}}
-kernel.func @llvm.k() {
+// expected-error @+1 {{'gpu.barrier' must be in a function}}
+gpu.barrier
+
+// -----
+
+kernel.func @k(%n: i32) {
+  // expected-error @+1 {{the cases of 'cf.switch' must differ}}
+  cf.switch %n : i32, [default: ^end, 1: ^end, 2: ^end, 1: ^end]
+^end:
   kernel.return
 }
 

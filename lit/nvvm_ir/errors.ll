@@ -21,6 +21,10 @@
 ; RUN: not kopt compile %t/shared.ll --emit nvvm-ir 2>&1 | FileCheck %t/shared.ll
 ; RUN: not kopt compile %t/address.ll --emit nvvm-ir 2>&1 | FileCheck %t/address.ll
 ; RUN: not kopt compile %t/alias.ll --emit nvvm-ir 2>&1 | FileCheck %t/alias.ll
+; RUN: not kopt compile %t/alignment.ll --emit nvvm-ir 2>&1 | FileCheck %t/alignment.ll
+; RUN: not kopt compile %t/empty.ll --emit nvvm-ir 2>&1 | FileCheck %t/empty.ll
+; RUN: not kopt compile %t/placeholder.ll --emit nvvm-ir 2>&1 | FileCheck %t/placeholder.ll
+; RUN: not kopt compile %t/debug.ll --emit nvvm-ir 2>&1 | FileCheck %t/debug.ll
 
 ;--- syntax.ll
 ; CHECK: syntax.ll:3:8: error: expected instruction opcode
@@ -162,3 +166,32 @@ define void @f(ptr %p) {
 ; CHECK: aliases, ifuncs and module-level assembly are not supported
 @v = global i32 0
 @w = alias i32, ptr @v
+
+;--- debug.ll
+; CHECK: error: invalid LLVM IR: Only PHI nodes may reference their own value
+define void @f() {
+  %x = add i32 %x, 1
+  ret void
+}
+!llvm.module.flags = !{!0}
+!0 = !{i32 2, !"Debug Info Version", i32 3}
+
+;--- placeholder.ll
+; CHECK: '$1;' in inline PTX names none of its 1 operands
+define void @f() {
+  %x = call i32 asm "mov.b32 $0, $1;", "=r"()
+  ret void
+}
+
+;--- empty.ll
+; CHECK: a parameter or a result must hold at least one byte
+define void @f({} %nothing) {
+  ret void
+}
+
+;--- alignment.ll
+; CHECK: an alignment may be 536870912 at most
+define void @f(ptr %p) {
+  %x = load i32, ptr %p, align 4294967296
+  ret void
+}

@@ -6,6 +6,7 @@ use kopt_dialects::ir::Op;
 use kopt_dialects::ops::kernel;
 use kopt_dialects::ops::llvm::LLVMFuncOp;
 use kopt_dialects::{Context, Diagnostic, Module, Severity, SourceLocation, internal};
+use rustc_hash::FxHashSet;
 use tracing::info_span;
 
 use crate::analysis::interface::describe;
@@ -142,6 +143,10 @@ pub fn in_context<T>(
             let _ = IDLE.try_with(|idle| idle.set(Some(context).filter(Context::is_reusable)));
             Ok((result, diagnostics))
         }
+        // LLVM's verifier, for one, tells only standard error.
+        None if diagnostics.is_empty() => {
+            Err(vec![Diagnostic::error(None, "MLIR cannot lower this program")])
+        }
         _ => Err(diagnostics),
     }
 }
@@ -256,7 +261,8 @@ fn has_llvm_kernels(module: &Module) -> bool {
 
 fn add_llvm_kernels(interface: &mut Interface, module: &llvm::Module) -> Result<(), Diagnostic> {
     let mut kernels = llvm_kernels::describe(module)?;
-    kernels.retain(|kernel| interface.kernels.iter().all(|known| known.name != kernel.name));
+    let known = FxHashSet::from_iter(interface.kernels.iter().map(|kernel| &kernel.symbol));
+    kernels.retain(|kernel| !known.contains(&kernel.symbol));
     interface.kernels.extend(kernels);
     Ok(())
 }

@@ -2,13 +2,18 @@
 
 use std::borrow::Cow;
 
-/// The PTX identifier of a symbol. Different symbols get different identifiers.
+/// The PTX identifier of a symbol. Different symbols get different identifiers, but for a [`stand_in`].
 ///
 /// A C identifier stays as it is, unless NVIDIA's tools use it themselves. Any other symbol gets the prefix
 /// `_$`, and each byte that C does not allow becomes `$` and two hexadecimal digits: `k.1` is `_$k$2E1`. No
 /// result starts with `$`, which leaves those names to the compiler.
 pub fn mangle(name: &str) -> Cow<'_, str> {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+    if let Some(identifier) = name.strip_prefix(VERBATIM).filter(|rest| rest.starts_with("_$llvm$2E"))
+        && identifier.bytes().all(|byte| is_plain(byte) || byte == b'$')
+    {
+        return identifier.into();
+    }
     let starts_well = name.bytes().next().is_some_and(|first| !first.is_ascii_digit());
     if starts_well && name.bytes().all(is_plain) && !is_reserved(name) {
         return name.into();
@@ -16,6 +21,14 @@ pub fn mangle(name: &str) -> Cow<'_, str> {
     let escape = |byte: u8| if is_plain(byte) { char::from(byte).into() } else { format!("${byte:02X}") };
     format!("_${}", name.bytes().map(escape).collect::<String>()).into()
 }
+
+/// For a name that LLVM would take for an intrinsic's, another that has the same PTX identifier.
+pub fn stand_in(name: &str) -> Option<String> {
+    name.starts_with("llvm.").then(|| format!("{VERBATIM}{}", mangle(name)))
+}
+
+/// LLVM's mark of a name that is already the assembler's.
+const VERBATIM: char = '\x01';
 
 /// Whether `name` is a word of ptxas, or one that libNVVM declares in the functions that it writes.
 fn is_reserved(name: &str) -> bool {

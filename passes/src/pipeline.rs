@@ -6,7 +6,7 @@ use kopt_dialects::Result;
 use kopt_dialects::pass::{self, Pass, Run};
 
 use crate::Arch;
-use crate::conversion::{finalize, flatten, kernel_to_gpu, kernel_to_nvvm, math};
+use crate::conversion::{finalize, flatten, kernel_to_gpu, kernel_to_nvvm, math, switches};
 use crate::transforms::{
     check_bounds, check_program, expand_ops, hoist_arrays, normalize, pin_convergent, raise_gpu,
     warn_divergence,
@@ -35,6 +35,7 @@ static LATE_PASSES: &[&Pass] = &[
     &kernel_to_nvvm::PASS,
     &math::PASS,
     &pin_convergent::PASS,
+    &switches::PASS,
     &flatten::PASS,
     &finalize::PASS,
     &warn_divergence::TEST_PASS,
@@ -101,6 +102,7 @@ pub(crate) const TO_GPU: &[Stage] = &[Stage::new("convert-kernel-to-gpu")];
 pub const TO_LLVM: &[Stage] = &[
     Stage::new("kernel-pin-convergent-ops"),
     Stage::new("convert-vector-to-llvm").only_for("vector"),
+    Stage::new("kernel-narrow-switches").only_for("scf"),
     Stage::new("kernel-flatten-scf").only_for("scf"),
     Stage::new("convert-scf-to-cf").only_for("scf"),
     Stage::new("convert-to-llvm{filter-dialects=arith,cf,complex,func,index,math,ub}"),

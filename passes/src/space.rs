@@ -2,6 +2,9 @@
 
 use kopt_dialects::ir::{Attr, Cx, MemRef};
 
+/// The most local memory that the hardware gives a thread.
+pub const MAX_LOCAL_BYTES: u64 = 512 * 1024;
+
 /// Where a device variable lives, by NVVM's numbers. Only `memref.global`s have one: every array is reached
 /// through a generic pointer, and libNVVM infers the space of each access.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -65,10 +65,36 @@ static void cancel(void) {
     kopt_launch_free(launch);
 }
 
+// Compiles a kernel that is within the limit on nesting, and one that is far past it.
+static void *go_deep(void *unused) {
+    static char text[100000];
+    kopt_module *deep;
+    kopt_program *loaded;
+    size_t size = sprintf(text, "kernel.func @k(%%c: i1) {");
+    for (int level = 0; level < 1000; level++) size += sprintf(text + size, "scf.if %%c {");
+    for (int level = 0; level < 1000; level++) size += sprintf(text + size, "}");
+    size += sprintf(text + size, "kernel.return }");
+    OK(kopt_module_parse("deep.mlir", text, size, &deep));
+    OK(kopt_program_load(device, deep, NULL, &loaded));
+    kopt_program_free(loaded);
+    kopt_module_free(deep);
+    memset(text, '[', sizeof text);
+    FAILS(kopt_module_parse("deeper.mlir", text, sizeof text, &deep), COMPILE, "may nest 1024 deep");
+    return unused;
+}
+
+static void small_stack(void) {
+    pthread_t thread;
+    pthread_attr_t attributes;
+    assert(!pthread_attr_init(&attributes) && !pthread_attr_setstacksize(&attributes, 256 << 10));
+    assert(!pthread_create(&thread, &attributes, go_deep, NULL) && !pthread_join(thread, NULL));
+}
+
 int main(void) {
     set_up();
     share();
     cancel();
+    small_stack();
     tear_down();
     return 0;
 }

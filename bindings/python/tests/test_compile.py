@@ -1,6 +1,7 @@
 """Modules, options and diagnostics."""
 
 import pickle
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -23,6 +24,20 @@ def test_each_stage_from_its_own_thread():
     with ThreadPoolExecutor() as pool:
         artifacts = pool.map(Module.parse(DIVIDE.encode()).compile, marks)
     assert all(mark in artifact.data for mark, artifact in zip(marks.values(), artifacts, strict=True))
+
+
+def test_nesting_on_a_small_stack():
+    def ptx(depth):
+        return Module.parse(
+            f"kernel.func @k(%c: i1) {{ {'scf.if %c {' * depth}{'}' * depth} kernel.return }}"
+        ).compile("ptx")
+
+    usual = threading.stack_size(256 << 10)
+    with ThreadPoolExecutor(1) as pool:
+        deep, deeper = pool.submit(ptx, 1000), pool.submit(ptx, 100_000)
+    threading.stack_size(usual)
+    assert ".entry k" in deep.result().text
+    assert "may nest 1024 deep" in str(deeper.exception())
 
 
 def test_options_shape_the_code():

@@ -1,7 +1,7 @@
 //! Arrays that the command makes up: `zeros:64x64`, `ones:…`, `iota:…` and `random:…`.
 
-use kopt::ElementType;
 use kopt::ScalarType::{self, *};
+use kopt::{Device, ElementType};
 
 use super::number;
 use super::tensor::{MAX_RANK, Tensor, byte_count};
@@ -22,9 +22,15 @@ pub fn tensor(generator: &str, shape: &str, element: ElementType, seed: u64) -> 
     let mut sizes = sizes(shape)?;
     sizes.extend(element.lanes.map(usize::from));
 
+    // The command holds an array up to three times: as it was made, on the simulator, and as the result.
+    let most = Device::cpu().memory().map_or(usize::MAX, |(_, total)| total / 4);
+    let total = byte_count(scalar, &sizes).filter(|&total| total <= most).ok_or_else(|| {
+        format!("a generated array may take a quarter of the host's memory, which is {most} bytes; {shape} elements of {element} take more")
+    })?;
     let mut bytes = Vec::new();
-    let total = byte_count(scalar, &sizes).filter(|&total| bytes.try_reserve_exact(total).is_ok());
-    let total = total.ok_or_else(|| format!("the host has no memory for {shape} elements of {element}"))?;
+    bytes
+        .try_reserve_exact(total)
+        .map_err(|_| format!("the host has no memory for {shape} elements of {element}"))?;
     for index in 0..total / scalar.size() {
         bytes.extend_from_slice(&next(index as u64).to_le_bytes()[..scalar.size()]);
     }

@@ -43,6 +43,10 @@ impl Parser<'_> {
             if length > 0 && !self.eat(',') {
                 return Err("a list's items need commas between them, and ']' after them".to_owned());
             }
+            // As in Python, a comma may follow the last item.
+            if self.eat(']') {
+                break;
+            }
             let shape = self.value(depth + 1)?;
             let first = item_shape.get_or_insert_with(|| shape.clone());
             if *first != shape {
@@ -68,7 +72,7 @@ mod tests {
     fn nesting_gives_the_shape() {
         assert_eq!(parse("-2", I8), Ok(Tensor::new(I8, vec![], vec![0xfe])));
         assert_eq!(
-            parse(" [ [1, 2 ,3],\n [4,5,6] ] ", I8),
+            parse(" [ [1, 2 ,3],\n [4,5,6,], ] ", I8),
             Ok(Tensor::new(I8, vec![2, 3], vec![1, 2, 3, 4, 5, 6]))
         );
         assert_eq!(parse("[[], []]", I8), Ok(Tensor::new(I8, vec![2, 0], vec![])));

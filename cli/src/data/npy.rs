@@ -151,6 +151,11 @@ mod tests {
 
     #[test]
     fn refuses_a_damaged_file() {
+        assert!(
+            decode(&file("|i1", "False", "(4294967296, 4294967296)", &[]), I8)
+                .unwrap_err()
+                .starts_with("is cut short")
+        );
         assert!(decode(b"text", I8).unwrap_err().starts_with("is not a .npy file"));
         assert!(
             decode(&file("<i4", "False", "(1000000000000,)", &[0; 4]), I32)

@@ -285,6 +285,11 @@ impl<'c> Op<'c> {
         self.erase();
     }
 
+    /// Makes the ops in this symbol table refer to `new` where they did to `old`.
+    pub fn replace_symbol_uses(self, old: &str, new: &str) {
+        mlir!(mlirSymbolTableReplaceAllSymbolUses(lend(old), lend(new), self.raw));
+    }
+
     /// Erases the blocks, at any depth, that no branch leads to.
     pub fn erase_unreachable_blocks(self) {
         mlir!(koptEraseUnreachableBlocks(self.raw));

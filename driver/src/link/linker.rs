@@ -1,6 +1,7 @@
 //! Gathers a module's code and its links for nvJitLink, and puts what goes wrong in terms of the source.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use indexmap::IndexMap;
 use kopt_dialects::{Diagnostic, Severity};
@@ -86,14 +87,19 @@ impl<'a> Linker<'a> {
             DebugInfo::Full => Some("-G".to_owned()),
             _ => Some("-lineinfo".to_owned()),
         });
-        for folder in link.includes.iter().chain(&self.toolkit.files().includes()) {
+        // NVRTC copies the name into the PTX as it is. Under another, the file must be told its own folder.
+        let is_plain = |c| matches!(c, ' '..='~') && c != '"' && c != '\\';
+        let label = name.replace(|c| self.options.debug != DebugInfo::None && !is_plain(c), "_");
+        let own =
+            Path::new(name).parent().filter(|_| label != name).map(|folder| Path::new(".").join(folder));
+        for folder in own.iter().chain(&link.includes).chain(&self.toolkit.files().includes()) {
             let unusable = || Error::invalid(format!("an include folder's name must be UTF-8: {folder:?}"));
             let text = folder.to_str().filter(|text| !text.contains('\0')).ok_or_else(unusable)?;
             switches.push(format!("--include-path={text}"));
         }
         let mut warnings = String::new();
         self.add_compiled(name, |format| {
-            let (bytes, log) = nvrtc.compile(name, &link.bytes, &switches, format).map_err(|log| {
+            let (bytes, log) = nvrtc.compile(&label, &link.bytes, &switches, format).map_err(|log| {
                 Error::new(ErrorKind::Compile, format!("NVRTC cannot compile {name}:\n{log}"))
             })?;
             warnings = log;

@@ -55,6 +55,8 @@ impl Link {
             let endings = ENDINGS.map(|(ending, _)| ending).join(", ");
             return Err(refuse(&format!("the name must end in one of {endings}")));
         };
+        let is_text = matches!(format, None | Some(Format::Ptx));
+        let bytes = if is_text { kopt_passes::Source::new("", bytes).bytes().to_vec() } else { bytes };
         intact::check(format, &bytes).map_err(refuse)?;
         Ok(Self { name, bytes: bytes.into(), format, includes: Vec::new() })
     }

@@ -4,6 +4,8 @@ use indexmap::{IndexMap, IndexSet};
 use kopt_dialects::Function;
 use kopt_dialects::ir::Op;
 use kopt_dialects::ops::func;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
 
 use crate::program::Program;
 
@@ -34,6 +36,18 @@ impl<'c> Calls<'c> {
             next += 1;
         }
         found
+    }
+
+    /// The functions that call themselves, at any depth.
+    pub fn recursive(&self) -> IndexSet<Function<'c>> {
+        let number = |function| self.callees.get_index_of(function).expect("it is in the program") as u32;
+        let edges =
+            self.callees.iter().flat_map(|(from, all)| all.iter().map(move |to| (number(from), number(to))));
+        let graph = DiGraph::<(), ()>::from_edges(edges);
+        let cycles = kosaraju_scc(&graph)
+            .into_iter()
+            .filter(|nodes| nodes.len() > 1 || graph.contains_edge(nodes[0], nodes[0]));
+        cycles.flatten().map(|node| self.callees.keys()[node.index()]).collect()
     }
 
     /// Every op that a call of `root` may run.

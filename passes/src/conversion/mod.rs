@@ -7,3 +7,4 @@ pub mod kernel_to_gpu;
 pub mod kernel_to_nvvm;
 pub mod lanes;
 pub mod math;
+pub mod switches;

@@ -59,6 +59,16 @@ impl Module {
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
         let upgraded = str::from_utf8(bytes).ok().and_then(upgrade::type_byval);
         let bytes = upgraded.as_ref().map_or(bytes, String::as_bytes);
+        // The reader aborts on an invalid module that has debug information, so first it gets one that seems to have none.
+        if let Ok(text) = str::from_utf8(bytes)
+            && text.contains("Debug Info Version")
+        {
+            Self::read(name, text.replace("Debug Info Version", "debug info version").as_bytes())?;
+        }
+        Self::read(name, bytes)
+    }
+
+    fn read(name: &str, bytes: &[u8]) -> Result<Self, Diagnostic> {
         let context = Context::new();
         let (mut raw, mut message) = (ptr::null_mut(), ptr::null_mut());
         let buffer_name = CString::new(name).unwrap_or_default();

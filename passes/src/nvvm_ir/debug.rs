@@ -89,7 +89,8 @@ impl<'m> Debug<'m> {
     /// The named metadata that makes LLVM keep the rest.
     pub fn finish(self, metadata: &mut Metadata) -> String {
         let Some(unit) = self.unit else { return String::new() };
-        let version = metadata.add("!{i32 2, !\"Debug Info Version\", i32 3}".into());
+        // Flags must agree with NVRTC's in how they are linked, or link-time optimisation fails.
+        let version = metadata.add("!{i32 1, !\"Debug Info Version\", i32 3}".into());
         format!("!llvm.dbg.cu = !{{!{unit}}}\n!llvm.module.flags = !{{!{version}}}\n")
     }
 
@@ -197,17 +198,20 @@ fn is_part_of_value(member: &Description) -> bool {
             && !has("flags", &["Static", "BitField", "Virtual"])
 }
 
+/// A longer path or name is cut short, as the assembler may crash on it.
+const MAX_TEXT_BYTES: usize = 4096;
+
 /// The assembler reads only ASCII and knows no escapes, so what it cannot read is written as in a URL.
 fn path(path: &[u8]) -> String {
     let encode = |&byte| match byte {
         b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).into(),
         _ => format!("%{byte:02X}"),
     };
-    path.iter().map(encode).collect()
+    path.iter().take(MAX_TEXT_BYTES).map(encode).collect()
 }
 
 /// libNVVM copies names into comments of the PTX, which must be lines of ASCII.
 fn identifier(name: &[u8]) -> String {
-    let name = String::from_utf8_lossy(name);
+    let name = String::from_utf8_lossy(&name[..name.len().min(MAX_TEXT_BYTES)]);
     if name.bytes().all(|byte| matches!(byte, b' '..=b'~')) { name.into() } else { mangle(&name).into() }
 }

@@ -7,7 +7,7 @@ use kopt_dialects::{Diagnostic, SourceLocation};
 use super::types::{GENERIC, Ty};
 use super::{DATA_LAYOUT, Printer, Result};
 use crate::llvm::{Call, Function, Layout, Module, Operation, Value, ValueKind};
-use crate::transforms::check_program::MAX_LOCAL_BYTES;
+use crate::space::MAX_LOCAL_BYTES;
 
 pub const MAX_ALIGNMENT: u32 = 1 << 23;
 const MAX_PARAMETER_BYTES: u64 = 32764;

@@ -58,6 +58,9 @@ use types::Types;
 pub const DATA_LAYOUT: &CStr = c"e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-\
     f32:32:32-f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64";
 
+/// NVIDIA's tools crash on a word of 100,000 bytes or so, and mangling may triple a name.
+const MAX_NAME_BYTES: usize = 16 << 10;
+
 /// What to print for.
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -129,6 +132,9 @@ impl<'m> Printer<'m> {
                 Ok(format!("$unnamed{}", self.unnamed.entry(global).or_insert(next)))
             }
             Ok(name) if name.starts_with("llvm.") => Err(format!("'{name}' is not supported")),
+            Ok(name) if name.len() > MAX_NAME_BYTES => {
+                Err(format!("a name may have {MAX_NAME_BYTES} bytes at most, not {}", name.len()))
+            }
             Ok(name) => Ok(mangle(name).into_owned()),
             Err(_) => Err("a symbol must be UTF-8".into()),
         }

@@ -73,6 +73,7 @@ impl Builder {
         results: &[Ty],
         operands: &[&Operand],
     ) -> Result<Vec<Operand>> {
+        check_placeholders(&String::from_utf8_lossy(asm.template), results.len() + operands.len())?;
         let constraints = asm.constraints.split(',').filter(|constraint| !constraint.starts_with('~'));
         let types = results.iter().copied().chain(operands.iter().map(|operand| operand.ty));
         for (constraint, ty) in constraints.zip(types) {
@@ -143,5 +144,20 @@ fn register_class(ty: Ty) -> char {
         (_, 16) => 'h',
         (_, 32) => 'r',
         _ => 'l',
+    }
+}
+
+/// In inline PTX `$$` is a dollar, and `$N` or `${N}` is one of `count` operands.
+fn check_placeholders(text: &str, count: usize) -> Result<()> {
+    let is_operand = |rest: &str| {
+        let number = rest.strip_prefix('{').unwrap_or(rest).split(|c: char| !c.is_ascii_digit()).next();
+        number.and_then(|number| number.parse().ok()).is_some_and(|number: usize| number < count)
+            || rest.starts_with("{:")
+    };
+    match text.split("$$").flat_map(|part| part.split('$').skip(1)).find(|rest| !is_operand(rest)) {
+        Some(rest) => Err(format!(
+            "'${rest:.8}' in inline PTX names none of its {count} operands; write '$$' for a dollar"
+        )),
+        None => Ok(()),
     }
 }

@@ -20,6 +20,8 @@ pub const LOCAL: u32 = 5;
 const MAX_LANES: u32 = 4096;
 /// Types and constants are walked by recursion.
 const MAX_DEPTH: usize = 64;
+/// LLVM counts a type's bits in 64, and wraps.
+const MAX_SCALARS: u64 = 1 << 44;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scalar {
@@ -184,6 +186,8 @@ struct Aggregate {
     members: Vec<Ty>,
     length: u64,
     holds_mask: bool,
+    /// The scalars in it, at any depth.
+    scalars: u64,
 }
 
 impl<'m> Types<'m> {
@@ -233,8 +237,15 @@ impl<'m> Types<'m> {
             _ => return scalar(ty).map(Ty::Scalar),
         };
         let holds_mask = members.iter().any(|&member| self.holds_mask(member));
+        let count =
+            |&member| self.aggregate(member).map_or(member.lanes().unwrap_or(1).into(), |it| it.scalars);
+        let copies = length / members.len().max(1) as u64;
+        let scalars = members.iter().map(count).fold(0, u64::saturating_add).saturating_mul(copies);
+        if scalars > MAX_SCALARS {
+            return Err(format!("a type may hold {MAX_SCALARS} numbers at most"));
+        }
         let number = self.aggregates.len();
-        self.aggregates.push(Aggregate { definition, members, length, holds_mask });
+        self.aggregates.push(Aggregate { definition, members, length, holds_mask, scalars });
         self.numbers.insert(ty, number);
         Ok(Ty::Aggregate(number))
     }

@@ -12,6 +12,8 @@ use crate::llvm::{Cast, Module, Operation, TypeKind, Value, ValueKind, Variable}
 
 /// The most bytes that an initializer other than zeros may have.
 const MAX_IMAGE: u64 = 256 << 20;
+/// More than any GPU has of shared or constant memory. The assembler knows the exact limits, but counts in 32 bits.
+const MAX_ON_CHIP: u64 = 256 << 10;
 const ADDRESS_SIZE: usize = 8;
 
 /// The first contents of a variable.
@@ -51,6 +53,11 @@ impl<'m> Printer<'m> {
         self.types.convert(variable.content_type())?;
         // PTX defines no variable of no bytes.
         let size = self.layout.size(variable.content_type()).max(variable.initializer().is_some().into());
+        if size > MAX_ON_CHIP && matches!(home(variable), SHARED | CONSTANT) {
+            return Err(format!(
+                "a shared or constant variable may have {MAX_ON_CHIP} bytes at most, not {size}"
+            ));
+        }
         let mut image = Image::default();
         if let Some(initializer) = variable.initializer().filter(|&value| !is_blank(value)) {
             if size > MAX_IMAGE {

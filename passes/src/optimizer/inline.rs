@@ -24,8 +24,8 @@ pub static PASS: Pass = Pass {
 };
 
 fn inline_all<'c>(program: &Program<'c>) -> Result<'c> {
-    let calls = Calls::new(program);
-    kernels(program).iter().for_each(|kernel| inline(program, &calls, kernel));
+    let recursive = Calls::new(program).recursive();
+    kernels(program).iter().for_each(|kernel| inline(program, &recursive, kernel));
 
     let (calls, functions) = (Calls::new(program), program.functions());
     let roots = functions.iter().filter(|function| function.is_kernel() || function.is_export());
@@ -34,7 +34,7 @@ fn inline_all<'c>(program: &Program<'c>) -> Result<'c> {
     Ok(())
 }
 
-fn inline<'c>(program: &Program<'c>, calls: &Calls<'c>, kernel: &Kernel<'c>) {
+fn inline<'c>(program: &Program<'c>, recursive: &IndexSet<Function<'c>>, kernel: &Kernel<'c>) {
     let (mut pending, mut budget) = (kernel.all::<func::CallOp>(), BUDGET);
     while let Some(call) = pending.pop() {
         let Some((callee, block)) =
@@ -43,9 +43,6 @@ fn inline<'c>(program: &Program<'c>, calls: &Calls<'c>, kernel: &Kernel<'c>) {
             continue;
         };
         let ops = callee.descendants();
-        let calls_back = |inner: func::CallOp<'c>| {
-            program.lookup(inner.callee()).is_some_and(|next| calls.reachable(next).contains(&callee))
-        };
         let refusal = match () {
             () if callee.attribute("no_inline").is_some() || call.no_inline() => {
                 Some("it is marked no_inline")
@@ -55,7 +52,7 @@ fn inline<'c>(program: &Program<'c>, calls: &Calls<'c>, kernel: &Kernel<'c>) {
             () if ops.iter().any(|op| op.is::<kernel::SharedArrayOp>()) => {
                 Some("its shared arrays have not been hoisted")
             }
-            () if ops.iter().filter_map(|op| op.cast()).any(calls_back) => Some("it is recursive"),
+            () if recursive.contains(&callee) => Some("it is recursive"),
             () => (ops.len() > budget).then_some("the kernel has grown too long"),
         };
         if let Some(why) = refusal {

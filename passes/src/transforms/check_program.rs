@@ -3,13 +3,15 @@
 //! The rules here span several ops, or concern upstream's; those of one `kernel` op are in its verifier.
 
 use kopt_dialects::ir::{Attr, Op};
-use kopt_dialects::ops::{builtin, cf, func, gpu, kernel, memref, vector};
+use kopt_dialects::ops::{builtin, cf, func, gpu, kernel, llvm, memref, vector};
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Function, Result, check_array_type};
+use rustc_hash::FxHashSet;
 
 use crate::analysis::arrays::{Arrays, Origin};
 use crate::analysis::calls::Calls;
 use crate::program::Program;
+use crate::space::MAX_LOCAL_BYTES;
 
 pub static PASS: Pass = Pass {
     name: "kernel-check-program",
@@ -18,8 +20,14 @@ pub static PASS: Pass = Pass {
     run: |run| check_program(&Program::of(run.root)?),
 };
 
-/// The most local memory that the hardware gives a thread.
-pub const MAX_LOCAL_BYTES: u64 = 512 * 1024;
+/// What a module may hold besides symbols.
+const DECLARATIONS: &[&str] = &[
+    "llvm.linker_options",
+    "llvm.mlir.global_ctors",
+    "llvm.mlir.global_dtors",
+    "llvm.module_flags",
+    "llvm.named_metadata",
+];
 
 const DIALECTS: &[&str] = &[
     "kernel", "affine", "arith", "builtin", "cf", "complex", "func", "gpu", "index", "llvm", "math",
@@ -69,6 +77,14 @@ fn check(op: Op) -> Result {
     if op.dialect() == "kernel" && !op.is::<kernel::FuncOp>() && op.enclosing::<Function>().is_none() {
         return Err(op.error(format!("'{}' must be in a kernel.func or a func.func", op.name())));
     }
+    let parent = op.parent().expect("the op is in a module");
+    let is_misplaced = match parent.is::<builtin::ModuleOp>() || parent.is::<gpu::GPUModuleOp>() {
+        true => op.attribute("sym_name").is_none() && !DECLARATIONS.contains(&op.name()),
+        false => parent.is::<llvm::GlobalOp>() && op.dialect() != "llvm",
+    };
+    if is_misplaced {
+        return Err(op.error(format!("'{}' must be in a function", op.name())));
+    }
     if op
         .attribute("sym_name")
         .and_then(Attr::as_bytes)
@@ -76,19 +92,24 @@ fn check(op: Op) -> Result {
     {
         return Err(op.error("a symbol's name must be UTF-8, and not empty"));
     }
-    let is_definition = op.is::<memref::GlobalOp>()
-        || op.cast::<Function>().is_some_and(|function| function.entry().is_some());
-    if is_definition
-        && op.attribute("sym_name").and_then(Attr::as_bytes).is_some_and(|name| name.starts_with(b"llvm."))
-    {
-        return Err(op.error("names that start with 'llvm.' belong to LLVM's intrinsics; rename this symbol"));
-    }
+    op.cast().map_or(Ok(()), check_cases)?;
     op.cast().map_or(Ok(()), crate::libdevice::check_import)?;
     let arguments = op.regions().flat_map(|region| region.blocks()).flat_map(|block| block.arguments());
     for value in op.results().chain(arguments).filter(|value| value.ty().is_memref()) {
         check_array_type(value.ty()).map_err(|reason| value.location().error(reason))?;
     }
     Ok(())
+}
+
+/// Upstream's verifier lets a case repeat, and LLVM's does not.
+fn check_cases(switch: cf::SwitchOp) -> Result {
+    let values = switch.attribute("case_values").and_then(Attr::as_dense_bytes).unwrap_or_default();
+    let size = switch.flag().ty().bits().unwrap_or(64).div_ceil(8).max(1) as usize;
+    let distinct = FxHashSet::from_iter(values.chunks(size)).len();
+    match values.is_empty() || distinct + 1 == switch.successors().count() {
+        true => Ok(()),
+        false => Err(switch.error("the cases of 'cf.switch' must differ")),
+    }
 }
 
 /// A call counts as all that its callee does to the argument.

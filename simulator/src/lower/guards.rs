@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use kopt_dialects::Function;
-use kopt_dialects::ir::{Block, Builder, Op, Region, Value};
+use kopt_dialects::ir::{Attr, Block, Builder, Op, Region, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{index, kernel, llvm, scf, ub};
 use kopt_passes::conversion::lanes;
@@ -14,6 +14,8 @@ use crate::site::Action;
 
 /// A loop with constant bounds, no loop inside and at most this many turns does not count them.
 const SHORT_LOOP: i64 = 128;
+/// For each `freeze` LLVM looks at every branch above it, so a function with more is left unoptimised.
+const MOST_OPTIMIZED_BRANCHES: usize = 1500;
 
 pub fn insert<'c>(program: &Program<'c>, calls: &Calls<'c>, runtime: &mut Runtime<'c>) {
     for op in program.op.descendants() {
@@ -34,8 +36,17 @@ pub fn insert<'c>(program: &Program<'c>, calls: &Calls<'c>, runtime: &mut Runtim
 
 /// Branching on poison is undefined behaviour, with which LLVM could remove any guard.
 pub fn freeze_branches(root: Op) {
-    for branch in root.descendants().into_iter().filter(|op| op.successors().nth(1).is_some()) {
-        branch.set_operand(0, llvm::freeze(Builder::before(branch), branch.operand(0)));
+    for function in root.children() {
+        let branches =
+            Vec::from_iter(function.descendants().into_iter().filter(|op| op.successors().nth(1).is_some()));
+        if branches.len() > MOST_OPTIMIZED_BRANCHES {
+            ["optimize_none", "no_inline"]
+                .iter()
+                .for_each(|flag| function.set_attribute(flag, Attr::unit(root.cx())));
+        }
+        for branch in branches {
+            branch.set_operand(0, llvm::freeze(Builder::before(branch), branch.operand(0)));
+        }
     }
 }
 

@@ -352,7 +352,8 @@ pub fn the_deepest_nest_compiles() -> Outcome {
         (0..=depth).for_each(|_| b.end());
         b.finish()?.compile(Stage::Llvm, &Options::default())
     };
-    nest(200)?;
+    let small_stack = std::thread::Builder::new().stack_size(256 << 10);
+    small_stack.spawn(move || nest(200))?.join().map_err(|_| "it panicked")??;
     assert!(nest(201).unwrap_err().to_string().contains("nest at most 200 deep"));
     Ok(())
 }

@@ -39,6 +39,26 @@ func.func private @nested_loops(%n: i32) -> i32 {
   return %total : i32
 }
 
+// The low 32 bits of every key and of every case are zero.
+func.func private @wide_switch(%n: i32) -> i32 {
+  %c32 = arith.constant 32 : index
+  %low = arith.index_cast %n : i32 to index
+  %key = arith.shli %low, %c32 : index
+  %result = scf.index_switch %key -> i32
+  case 0 {
+    %c10 = arith.constant 10 : i32
+    scf.yield %c10 : i32
+  }
+  case 25769803776 {
+    %c60 = arith.constant 60 : i32
+    scf.yield %c60 : i32
+  }
+  default {
+    scf.yield %n : i32
+  }
+  return %result : i32
+}
+
 func.func private @index_switch(%n: i32) -> i32 {
   %key = arith.index_cast %n : i32 to index
   %result = scf.index_switch %key -> i32

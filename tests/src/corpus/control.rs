@@ -16,6 +16,11 @@ pub fn module() -> Module {
         7 => 70,
         _ => -n,
     });
+    map(&mut module, "wide_switch", |n| match n {
+        0 => 10,
+        6 => 60,
+        _ => n,
+    });
     map(&mut module, "branch_switch", |n| match n {
         -2 | 5 => n * n,
         9 => 1,

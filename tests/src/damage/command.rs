@@ -66,7 +66,8 @@ impl Folder {
 
     fn judge(&self, arguments: &[&str], output: Output) -> Result<Option<Vec<u8>>, Failed> {
         let said = String::from_utf8_lossy(&output.stderr);
-        let is_own_fault = ["internal error in kopt", "panicked", "LLVM ERROR"].iter().any(|it| said.contains(it));
+        let is_own_fault =
+            ["internal error in kopt", "panicked", "LLVM ERROR"].iter().any(|it| said.contains(it));
         match output.status.code() {
             Some(0) if !is_own_fault => Ok(Some(output.stdout)),
             Some(1 | 2) if !is_own_fault && said.contains("error: ") => Ok(None),

@@ -73,7 +73,8 @@ pub fn literal(random: &mut Rng, folder: &Folder) -> Result<(), Failed> {
 
 /// Gives the value to a kernel that does nothing. Whatever is accepted must be saved as a file that is accepted too.
 fn pass(random: &mut Rng, folder: &Folder, ty: &str, value: &str) -> Result<(), Failed> {
-    folder.write("k.mlir", format!("kernel.func @k(%base: memref<4x6xf32>, %x: {ty}) {{ kernel.return }}"))?;
+    folder
+        .write("k.mlir", format!("kernel.func @k(%base: memref<4x6xf32>, %x: {ty}) {{ kernel.return }}"))?;
     let launch = |value| ["k.mlir", "--grid=1", "--block=1", "--arg=iota:4x6", "--arg", value];
     if random.u8(..4) == 0 {
         return folder.kopt(&[&["compile", "--emit=kernel"][..], &launch(value)].concat()).map(drop);
@@ -96,7 +97,11 @@ pub fn cache(random: &mut Rng, folder: &Folder) -> Result<(), Failed> {
             fs::write(&path, mutate::bytes(random, &fs::read(&path)?))?;
         }
     }
-    if folder.kopt(&command)? == Some(expected) { Ok(()) } else { Err(folder.failure("the output has changed")) }
+    if folder.kopt(&command)? == Some(expected) {
+        Ok(())
+    } else {
+        Err(folder.failure("the output has changed"))
+    }
 }
 
 /// A manifest that is still accepted must pass each array's address.
@@ -112,7 +117,8 @@ pub fn manifest(random: &mut Rng, folder: &Folder) -> Result<(), Failed> {
             true => mutate::text(random, &json, &json, SYNONYMS),
             false => String::from_utf8_lossy(&mutate::bytes(random, json.as_bytes())).into(),
         };
-        let words = Manifest::parse(&damaged).and_then(|manifest| manifest.kernel("saxpy")?.words(&arguments));
+        let words =
+            Manifest::parse(&damaged).and_then(|manifest| manifest.kernel("saxpy")?.words(&arguments));
         if words.is_ok_and(|words| words[1] != 0x1000 || !words.contains(&0x2000)) {
             return Err(format!("this manifest is misread:\n{damaged}").into());
         }

@@ -26,7 +26,12 @@ const TARGETS: &[(&str, Target)] = &[
 
 pub fn trials() -> Vec<Trial> {
     let trial = |(name, target): (&str, Target), seed| {
-        Trial::test(format!("damage::{name}::{seed}"), move || target(&mut Rng::with_seed(seed), &Folder::new()?))
+        Trial::test(format!("damage::{name}::{seed}"), move || {
+            target(&mut Rng::with_seed(seed), &Folder::new()?)
+        })
     };
-    TARGETS.iter().flat_map(|&target| crate::fuzz::seeds(0..12).map(move |seed| trial(target, seed))).collect()
+    TARGETS
+        .iter()
+        .flat_map(|&target| crate::fuzz::seeds(0..12).map(move |seed| trial(target, seed)))
+        .collect()
 }

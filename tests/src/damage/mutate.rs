@@ -12,7 +12,8 @@ pub fn bytes(random: &mut Rng, original: &[u8]) -> Vec<u8> {
     for _ in 0..random.usize(1..4) {
         let start = random.usize(..=bytes.len());
         let end = bytes.len().min(start + random.usize(1..9));
-        let byte = if random.bool() { random.u8(..) } else { pick(random, b"\0\n\r\"%$\\()[]{}<>,:-?*9\xff") };
+        let byte =
+            if random.bool() { random.u8(..) } else { pick(random, b"\0\n\r\"%$\\()[]{}<>,:-?*9\xff") };
         match random.u8(..8) {
             0 | 1 => bytes[start..end].iter_mut().take(1).for_each(|byte| *byte ^= 1 << random.u8(..8)),
             2 | 3 => bytes[start..end].fill(byte),
@@ -57,7 +58,9 @@ fn change_number(random: &mut Rng, text: &str) -> String {
         runs[*at].starts_with(|c: char| c.is_ascii_digit() || c == '?')
             && !runs[..*at].last().is_some_and(|before| before.ends_with(|c| is_in_word(c) && c != 'x'))
     };
-    let Some(at) = random.choice(Vec::from_iter((0..runs.len()).filter(is_number))) else { return text.into() };
+    let Some(at) = random.choice(Vec::from_iter((0..runs.len()).filter(is_number))) else {
+        return text.into();
+    };
     let number = pick(random, &Vec::from_iter(NUMBERS.split_whitespace()));
     replace(random, runs, at, number)
 }

@@ -45,7 +45,8 @@ static MLIR: LazyLock<Vec<String>> = LazyLock::new(|| samples(false));
 static LLVM: LazyLock<Vec<String>> = LazyLock::new(|| samples(true));
 
 pub fn mlir(random: &mut Rng, folder: &Folder) -> Result<(), Failed> {
-    let sample = if random.u8(..4) == 0 { crate::fuzz::kernel(random.u64(..)) } else { choose(random, &MLIR).into() };
+    let sample =
+        if random.u8(..4) == 0 { crate::fuzz::kernel(random.u64(..)) } else { choose(random, &MLIR).into() };
     let damaged = damage(random, &sample, &MLIR, MLIR_SYNONYMS);
     if !compiles(random, folder, "k.mlir", &damaged)? {
         return Ok(());
@@ -61,7 +62,8 @@ pub fn mlir(random: &mut Rng, folder: &Folder) -> Result<(), Failed> {
     let launch = Vec::from_iter(launch.iter().map(String::as_str));
 
     let grid = pick(random, &["1", "64", "65536", "64,64", "2147483647"]);
-    folder.kopt(&[&["compile", "k.mlir", "--emit=cubin", "--remarks", "--grid", grid], &launch[..]].concat())?;
+    folder
+        .kopt(&[&["compile", "k.mlir", "--emit=cubin", "--remarks", "--grid", grid], &launch[..]].concat())?;
     let check = if random.bool() { &["--check"][..] } else { &[] };
     let run = [&["run", "k.mlir", "--device=cpu"], check, &launch].concat();
     // An empty grid shows that compiling ends.
@@ -121,11 +123,14 @@ fn samples(llvm: bool) -> Vec<String> {
     let paths = std::env::var("KOPT_TEST_SAMPLES").unwrap_or_default();
     let read = |path| (path, std::fs::read_to_string(path).expect("KOPT_TEST_SAMPLES names text files"));
     let corpus = crate::corpus::modules().into_iter().map(|module| (module.name, module.source));
-    let files = paths.split_whitespace().map(read).chain(corpus).filter(|(name, _)| name.ends_with(".ll") == llvm);
+    let files =
+        paths.split_whitespace().map(read).chain(corpus).filter(|(name, _)| name.ends_with(".ll") == llvm);
     let code = |part: &str| {
         let is_code = |line: &&str| !["//", ";"].iter().any(|comment| line.trim_start().starts_with(comment));
         String::from_iter(part.split_inclusive('\n').filter(is_code))
     };
-    let parts = |(_, text): (_, String)| Vec::from_iter(text.split(if llvm { "\n;---" } else { "\n// -----" }).map(code));
+    let parts = |(_, text): (_, String)| {
+        Vec::from_iter(text.split(if llvm { "\n;---" } else { "\n// -----" }).map(code))
+    };
     files.flat_map(parts).filter(|sample| llvm || sample.len() < MOST_BYTES).collect()
 }

@@ -15,6 +15,7 @@ mod warp;
 
 use kopt_dialects::ir::{Attr, Builder, Op};
 use kopt_dialects::ops::kernel::{self, Any};
+use kopt_dialects::ops::llvm;
 use kopt_dialects::ops::nvvm::{self, BarrierReduction};
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Function, Result};
@@ -23,7 +24,8 @@ use self::printf::Formats;
 use self::record::Record;
 use super::arrays::lower_arrays;
 use crate::Arch;
-use crate::program::Program;
+use crate::mangle::stand_in;
+use crate::program::{Program, symbol};
 
 pub static PASS: Pass = Pass {
     name: "convert-kernel-to-nvvm",
@@ -49,10 +51,25 @@ fn convert<'c>(program: &mut Program<'c>, arch: Arch) -> Result<'c> {
     c_abi::adapt(program)?;
     program.functions().into_iter().for_each(keep_out_of_line);
     program.functions().into_iter().for_each(set_linkage);
+    avoid_intrinsic_names(program.op);
     // The table of symbols held the `memref.global`s, which are gone.
     let (mut program, mut formats) = (Program::of(program.op)?, Formats::default());
     half::lower_all(&mut program, arch)?;
     program.op.descendants().into_iter().try_for_each(|op| convert_op(&mut program, &mut formats, op))
+}
+
+/// LLVM lets nothing be defined under a name that starts with `llvm.`, but for its own lists such as `llvm.used`.
+fn avoid_intrinsic_names(program: Op) {
+    let is_definition = |op: &Op| match op.cast::<Function>() {
+        Some(function) => function.entry().is_some(),
+        None => op.cast::<llvm::GlobalOp>().is_some_and(|global| global.addr_space() != 0),
+    };
+    for op in program.children().into_iter().filter(is_definition) {
+        if let Some((old, new)) = symbol(op).and_then(|old| Some((old, stand_in(old)?))) {
+            program.replace_symbol_uses(old, &new);
+            op.set_attribute("sym_name", Attr::string(op.cx(), &new));
+        }
+    }
 }
 
 /// A private device function that is left visible would stay in the PTX after it has been inlined everywhere.

@@ -1,0 +1,247 @@
+//! Refuses text that would exhaust the stack or the memory of MLIR's or LLVM's parser, neither of which has limits.
+//!
+//! It reads only tokens and brackets. An alias, or a named LLVM type, counts as if it were written out.
+
+use rustc_hash::FxHashMap;
+
+const MAX_DEPTH: usize = 1024;
+/// How many tokens longer than the source an alias may be when it is written out.
+const MAX_GROWTH: usize = 1 << 20;
+const MAX_RANK: usize = 64;
+const MAX_LANES: u64 = 1 << 16;
+/// LLVM's parser keeps the greatest 32-bit numbers for itself.
+const MAX_NUMBER: u64 = 1 << 31;
+
+/// An offset in the text, and what is wrong there.
+pub type Refusal = (usize, String);
+
+/// A piece of text: an alias's definition, or all that is outside those.
+#[derive(Default)]
+struct Piece<'t> {
+    extent: Extent,
+    /// The offset, the name and the depth of each use of an alias.
+    uses: Vec<(usize, &'t [u8], usize)>,
+    /// Debug information shares its nodes freely, and is never written out.
+    is_shared: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    depth: usize,
+    tokens: usize,
+}
+
+pub fn check(text: &[u8], is_llvm: bool) -> Result<(), Refusal> {
+    let (aliases, rest) = read(text, is_llvm)?;
+    let mut expander =
+        Expander { aliases: &aliases, known: FxHashMap::default(), most: text.len() + MAX_GROWTH };
+    // A parser also reads the definitions that nothing uses.
+    rest.uses.iter().try_for_each(|&(at, name, depth)| expander.expand(at, name, depth).map(drop))
+}
+
+fn read(text: &[u8], is_llvm: bool) -> Result<(FxHashMap<&[u8], Piece<'_>>, Piece<'_>), Refusal> {
+    let (mut aliases, mut rest) = (FxHashMap::<&[u8], Piece>::default(), Piece::default());
+    let is_alias = |token: &[u8]| if is_llvm { token[0] == b'%' } else { b"#!".contains(&token[0]) };
+    // Each operator of an affine expression is one more level.
+    let (mut open, mut operators, mut defining) = (Vec::new(), 0, None);
+    let mut tokens = tokens(text, is_llvm).peekable();
+    while let Some((at, token)) = tokens.next() {
+        let next = tokens.peek().map_or(&b""[..], |&(_, next)| next);
+        match token {
+            b"(" | b"[" | b"{" | b"<" => open.push(token[0]),
+            b">" => drop(open.pop_if(|last| *last == b'<')),
+            // An integer set has `<=`, which nothing closes.
+            b")" | b"]" | b"}" => open.truncate(open.iter().rposition(|&it| it != b'<').unwrap_or(0)),
+            b"," | b"=" | b":" => operators = 0,
+            b"+" | b"-" | b"*" | b"floordiv" | b"ceildiv" | b"mod" if !is_llvm => operators += 1,
+            b"\n" if open.is_empty() => defining = None,
+            b"memref" | b"vector" if next == b"<" => check_shape(&text[at..]).map_err(|why| (at, why))?,
+            _ if is_llvm && (next == b":" || b"%@!#".contains(&token[0])) => {
+                check_number(token).map_err(|why| (at, why))?
+            }
+            _ => {}
+        }
+        let depth = open.len() + operators;
+        if depth > MAX_DEPTH {
+            return Err(too_deep(at));
+        }
+        if is_alias(token) && next == b"=" && open.is_empty() {
+            rest.uses.push((at, token, 0));
+            defining = Some(token);
+            continue;
+        }
+        let piece = defining.map_or(&mut rest, |name| aliases.entry(name).or_default());
+        piece.extent = Extent { depth: piece.extent.depth.max(depth), tokens: piece.extent.tokens + 1 };
+        piece.is_shared |= token.starts_with(b"#llvm.");
+        // Outside a definition `%` starts a value too, and a pointer does not hold its pointee.
+        if is_alias(token) && next != b"*" && (defining.is_some() || !is_llvm) {
+            piece.uses.push((at, token, depth));
+        }
+    }
+    Ok((aliases, rest))
+}
+
+struct Expander<'a, 't> {
+    aliases: &'a FxHashMap<&'t [u8], Piece<'t>>,
+    known: FxHashMap<&'t [u8], Extent>,
+    most: usize,
+}
+
+impl<'t> Expander<'_, 't> {
+    /// The extent of the alias that is used at an offset, `within` so many levels. Each alias is a level itself.
+    fn expand(&mut self, at: usize, name: &'t [u8], within: usize) -> Result<Extent, Refusal> {
+        let Some(alias) = self.aliases.get(name) else { return Ok(Extent::default()) };
+        if within <= MAX_DEPTH && !self.known.contains_key(name) {
+            // A cycle ends here, and is the parser's to report.
+            self.known.insert(name, Extent::default());
+            let mut whole = alias.extent;
+            for &(_, inner, depth) in &alias.uses {
+                let part = self.expand(at, inner, within + depth.max(1))?;
+                whole.depth = whole.depth.max(depth.max(1) + part.depth);
+                whole.tokens += if alias.is_shared { 0 } else { part.tokens };
+            }
+            if whole.tokens > self.most {
+                let rule =
+                    format!("an alias may stand for {MAX_GROWTH} tokens more than the source has bytes");
+                return Err((at, format!("{rule}, and this one stands for more")));
+            }
+            self.known.insert(name, whole);
+        }
+        self.known
+            .get(name)
+            .copied()
+            .filter(|whole| within + whole.depth <= MAX_DEPTH)
+            .ok_or_else(|| too_deep(at))
+    }
+}
+
+fn too_deep(at: usize) -> Refusal {
+    (
+        at,
+        format!(
+            "brackets, aliases and operators may nest {MAX_DEPTH} deep at most, and here they nest deeper"
+        ),
+    )
+}
+
+/// The text starts with a `memref` or a `vector` type.
+fn check_shape(text: &[u8]) -> Result<(), String> {
+    let inside = text.splitn(2, |&byte| byte == b'<').nth(1).unwrap_or_default();
+    let shape = inside.iter().take_while(|byte| b"0123456789?x[] \t\r\n".contains(byte));
+    let shape = String::from_iter(shape.map(|&byte| char::from(byte)));
+    let sizes = shape.split_inclusive('x').filter(|size| size.ends_with('x'));
+    let rank = sizes.clone().count();
+    if rank > MAX_RANK {
+        return Err(format!("a type may have {MAX_RANK} dimensions at most, not {rank}"));
+    }
+    let numbers = sizes.filter_map(|size| size.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok());
+    match numbers.fold(1, u64::saturating_mul) {
+        lanes if lanes > MAX_LANES && text.starts_with(b"vector") => {
+            Err(format!("a vector may have {MAX_LANES} elements at most, not {lanes}; use an array"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_number(name: &[u8]) -> Result<(), String> {
+    match String::from_utf8_lossy(name).trim_start_matches(['%', '@', '!', '#']).parse::<u64>() {
+        Ok(number) if number > MAX_NUMBER => {
+            Err(format!("a name's number may be {MAX_NUMBER} at most, not {number}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Words, strings, line ends and single marks, with their offsets.
+fn tokens(text: &[u8], is_llvm: bool) -> impl Iterator<Item = (usize, &[u8])> {
+    let until = |rest: &[u8], ends: &mut dyn FnMut(u8) -> bool| {
+        rest[1..].iter().position(|&byte| ends(byte)).map_or(rest.len(), |length| length + 1)
+    };
+    let string = move |rest: &[u8]| {
+        let mut is_escaped = false;
+        let ends = &mut |byte| {
+            let ends = byte == b'"' && !is_escaped;
+            is_escaped = byte == b'\\' && !is_escaped && !is_llvm;
+            ends
+        };
+        rest.len().min(until(rest, ends) + 1)
+    };
+    let is_in_word = |byte: u8| byte.is_ascii_alphanumeric() || b"_.$".contains(&byte);
+    let comment: &[u8] = if is_llvm { b";" } else { b"//" };
+    let mut end = 0;
+    let next = move || {
+        let (start, rest) = (end, &text[end..]);
+        end += match rest {
+            [] => return None,
+            _ if rest.starts_with(comment) => until(rest, &mut |byte| byte == b'\n' || byte == b'\r'),
+            [b'"', ..] => string(rest),
+            [b'%', b'"', ..] => 1 + string(&rest[1..]),
+            [b'-', b'>', ..] => 2,
+            [b'%' | b'@' | b'!' | b'#' | b'^', ..] => {
+                until(rest, &mut |byte| !is_in_word(byte) && byte != b'-')
+            }
+            [first, ..] if is_in_word(*first) => until(rest, &mut |byte| !is_in_word(byte)),
+            _ => 1,
+        };
+        Some((start, &text[start..end]))
+    };
+    std::iter::from_fn(next)
+        .filter(move |(_, token)| !b" \t\r".contains(&token[0]) && !token.starts_with(comment))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn refusal(text: &str, is_llvm: bool) -> String {
+        check(text.as_bytes(), is_llvm).err().map(|(_, why)| why).unwrap_or_default()
+    }
+
+    fn lines(count: usize, line: impl Fn(usize, usize) -> String) -> String {
+        (0..count).map(|number| line(number, number + 1) + "\n").collect()
+    }
+
+    #[test]
+    fn depth_is_counted_through_brackets_operators_and_aliases() {
+        assert_eq!(refusal(&"[".repeat(MAX_DEPTH), false), "");
+        for (text, is_llvm) in [
+            ("[".repeat(MAX_DEPTH + 1), false),
+            ("tuple<() -> ".repeat(2000), false),
+            (format!("affine_map<(d0) -> (d0{})>", " floordiv 3".repeat(2000)), false),
+            (lines(2000, |old, new| format!("#l{new} = loc(\"f\"(#l{old}))")), false),
+            (lines(2000, |outer, inner| format!("%\"t {outer}\" = type {{ %\"t {inner}\" }}")), true),
+        ] {
+            assert!(refusal(&text, is_llvm).contains("nest 1024 deep"), "{text:.60}");
+        }
+    }
+
+    #[test]
+    fn what_only_looks_deep_is_accepted() {
+        for line in ["// (", "\"\\\"(\"", "affine_set<(d0) : (d0 <= 0, d0 >= -1)>", "%a = f -1 : (i1) -> i1"]
+        {
+            assert_eq!(refusal(&lines(2000, |_, _| line.into()), false), "", "{line}");
+        }
+        for line in ["; (", "c\"(\\\"", "%list = type { %list* }", "!1 = !{!1}"] {
+            assert_eq!(refusal(&lines(2000, |_, _| line.into()), true), "", "{line}");
+        }
+    }
+
+    #[test]
+    fn an_alias_may_not_double_for_ever() {
+        let doubling = |line: &str| {
+            lines(60, |old, new| line.replace('A', &old.to_string()).replace('B', &new.to_string()))
+        };
+        assert!(refusal(&doubling("!tB = tuple<!tA, !tA>"), false).contains("stands for more"));
+        assert!(refusal(&doubling("%tA = type { %tB, %tB }"), true).contains("stands for more"));
+        assert_eq!(refusal(&doubling("#dB = #llvm.di_subroutine_type<types = #dA, #dA>"), false), "");
+    }
+
+    #[test]
+    fn shapes_and_numbers_are_bounded() {
+        let array = |rank| format!("memref<{}index>", "?x".repeat(rank));
+        assert_eq!(refusal(&(array(64) + " memref<99999999xvector<256x256xi8>>"), false), "");
+        assert!(refusal(&array(65), false).ends_with("64 dimensions at most, not 65"));
+        assert!(refusal("vector <256 x [257] x i8>", false).contains("at most, not 65792"));
+        assert!(refusal("br label %4294967295", true).ends_with("not 4294967295"));
+    }
+}

@@ -1,0 +1,68 @@
+//! A program as it was handed in.
+
+mod limits;
+
+use std::sync::Arc;
+
+use kopt_dialects::{Diagnostic, SourceLocation};
+
+/// The text or bytecode of a module, under the name that diagnostics give it. Clones share the bytes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Source {
+    name: Arc<str>,
+    bytes: Arc<[u8]>,
+}
+
+/// How MLIR's bytecode starts, and LLVM's bitcode without and with a wrapper.
+const MAGIC: [&[u8]; 3] = [b"ML\xEFR", b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"];
+
+impl Source {
+    pub const MAX_BYTES: usize = 256 << 20;
+
+    /// MLIR, or LLVM IR if the name ends in `.ll` or `.bc`. Text with a byte-order mark becomes UTF-8 without one.
+    pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        let bytes = bytes.into();
+        let utf16 = |text: &[u8], unit: fn([u8; 2]) -> u16| {
+            let units = Vec::from_iter(text.as_chunks().0.iter().copied().map(unit));
+            String::from_utf16_lossy(&units).as_bytes().into()
+        };
+        let bytes = match &bytes[..] {
+            // What is too long stays so.
+            all if all.len() > Self::MAX_BYTES => all.into(),
+            [0xFF, 0xFE, text @ ..] => utf16(text, u16::from_le_bytes),
+            [0xFE, 0xFF, text @ ..] => utf16(text, u16::from_be_bytes),
+            [0xEF, 0xBB, 0xBF, text @ ..] | text => text.into(),
+        };
+        Self { name: name.into().into(), bytes }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn is_llvm_ir(&self) -> bool {
+        self.name.ends_with(".ll") || self.name.ends_with(".bc")
+    }
+
+    /// Refuses what a parser must not be given. Bytecode and bitcode are trusted.
+    pub fn check_limits(&self) -> Result<(), Diagnostic> {
+        let refuse = |line, column, why| {
+            Diagnostic::error(Some(SourceLocation { file: self.name().into(), line, column }), why)
+        };
+        if self.bytes.len() > Self::MAX_BYTES {
+            return Err(refuse(0, 0, format!("a source may have {} MiB at most", Self::MAX_BYTES >> 20)));
+        }
+        if MAGIC.iter().any(|magic| self.bytes.starts_with(magic)) {
+            return Ok(());
+        }
+        limits::check(&self.bytes, self.is_llvm_ir()).map_err(|(offset, why)| {
+            let mut lines = self.bytes[..offset].rsplit(|&byte| byte == b'\n');
+            let column = lines.next().unwrap_or_default().len() + 1;
+            refuse(lines.count() as u32 + 1, column as u32, why)
+        })
+    }
+}
