@@ -1,4 +1,4 @@
-//! Runs the commands in the README and the manual.
+//! Runs the commands in the README and the manual, and follows their links.
 //!
 //! Each page gets a scratch folder that has `examples/`, and its blocks run there in order, on the simulator:
 //!
@@ -24,6 +24,23 @@ fn the_examples_run() {
             scratch.try_block(language, text);
         }
     }
+}
+
+#[test]
+fn the_links_lead_somewhere() {
+    let mut broken = Vec::new();
+    for page in pages() {
+        let prose = prose(&page);
+        let links = prose.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            if !target.exists() || !heading.is_empty() && !anchors(&target).iter().any(|it| it == heading) {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
 }
 
 #[test]
@@ -115,6 +132,19 @@ fn matches(expected: &[String], output: &[String]) -> bool {
         }
         _ => expected.is_empty() && output.is_empty(),
     }
+}
+
+/// The headings of a page, as GitHub spells them in links.
+fn anchors(page: &Path) -> Vec<String> {
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && c != '-' && c != '_', "")
+    };
+    prose(page).lines().filter(|line| line.starts_with('#')).map(anchor).collect()
+}
+
+fn prose(page: &Path) -> String {
+    fs::read_to_string(page).unwrap().split("```").step_by(2).collect()
 }
 
 fn pages() -> impl Iterator<Item = PathBuf> {
