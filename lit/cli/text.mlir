@@ -15,7 +15,7 @@
 // JSON: "name": "llvm.k",
 // JSON-NEXT: "symbol": "_$llvm$2Ek",
 // JSON: "name": "a\"\n%s$0",
-// JSON: "message": "\"}\n.entry evil; %n $0 \\",
+// JSON: "message": "assertion failed: \"}\n.entry evil; %n $0 \\",
 // RAN-DAG: .entry evil() { $0 %d 7
 // RAN-DAG: .entry evil; %n $0 \
 

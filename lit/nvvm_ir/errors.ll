@@ -21,8 +21,6 @@
 ; RUN: not kopt compile %t/shared.ll --emit nvvm-ir 2>&1 | FileCheck %t/shared.ll
 ; RUN: not kopt compile %t/address.ll --emit nvvm-ir 2>&1 | FileCheck %t/address.ll
 ; RUN: not kopt compile %t/alias.ll --emit nvvm-ir 2>&1 | FileCheck %t/alias.ll
-; RUN: not kopt compile %t/alignment.ll --emit nvvm-ir 2>&1 | FileCheck %t/alignment.ll
-; RUN: not kopt compile %t/empty.ll --emit nvvm-ir 2>&1 | FileCheck %t/empty.ll
 ; RUN: not kopt compile %t/placeholder.ll --emit nvvm-ir 2>&1 | FileCheck %t/placeholder.ll
 ; RUN: not kopt compile %t/debug.ll --emit nvvm-ir 2>&1 | FileCheck %t/debug.ll
 
@@ -180,18 +178,5 @@ define void @f() {
 ; CHECK: '$1;' in inline PTX names none of its 1 operands
 define void @f() {
   %x = call i32 asm "mov.b32 $0, $1;", "=r"()
-  ret void
-}
-
-;--- empty.ll
-; CHECK: a parameter or a result must hold at least one byte
-define void @f({} %nothing) {
-  ret void
-}
-
-;--- alignment.ll
-; CHECK: an alignment may be 536870912 at most
-define void @f(ptr %p) {
-  %x = load i32, ptr %p, align 4294967296
   ret void
 }

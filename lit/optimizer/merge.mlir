@@ -170,6 +170,28 @@ kernel.func @repeats(%x: !v {kernel.known = #long, kernel.exclusive}, %y: !v {ke
   kernel.return
 }
 
+// A store outside the loop needs that test too.
+// CHECK-LABEL: @repeats_a_last_store
+// CHECK: arith.minsi
+// CHECK: memref.load
+// CHECK: scf.if %{{.*}} {
+// CHECK-NEXT: memref.store
+kernel.func @repeats_a_last_store(%x: !v {kernel.known = #long, kernel.exclusive}, %y: !v {kernel.exclusive})
+    attributes {kernel.block = #block, kernel.grid = #grid} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f32
+  %n = memref.dim %x, %c0 : !v
+  %i = kernel.global_id x
+  %total = scf.for %k = %c0 to %n step %c1 iter_args(%sum = %zero) -> f32 {
+    %a = memref.load %x[%k] : !v
+    %next = arith.addf %sum, %a : f32
+    scf.yield %next : f32
+  }
+  memref.store %total, %y[%i] : !v
+  kernel.return
+}
+
 // A repeated block would read what its first run is writing.
 // CHECK-LABEL: @reads_its_output
 // CHECK-NOT: arith.minsi

@@ -1,7 +1,6 @@
 //! Gathers a module's code and its links for nvJitLink, and puts what goes wrong in terms of the source.
 
 use std::borrow::Cow;
-use std::path::Path;
 
 use indexmap::IndexMap;
 use kopt_dialects::{Diagnostic, Severity};
@@ -82,31 +81,38 @@ impl<'a> Linker<'a> {
             "fma" => format!("-fmad={on}"),
             _ => format!("-{name}={on}"),
         }));
+        // NVRTC copies paths into the PTX as they are.
+        let is_unsafe = |path: &str| path.contains(|c: char| c == '"' || c.is_control());
+        let has_unsafe_path =
+            is_unsafe(name) || link.includes.iter().any(|folder| is_unsafe(&folder.to_string_lossy()));
+        let mut warnings = String::new();
         switches.extend(match self.options.debug {
             DebugInfo::None => None,
+            _ if has_unsafe_path => {
+                warnings = format!(
+                    "{name:?} gets no debug information: a path has a quote or a control character\n"
+                );
+                None
+            }
             DebugInfo::Full => Some("-G".to_owned()),
             _ => Some("-lineinfo".to_owned()),
         });
-        // NVRTC copies the name into the PTX as it is. Under another, the file must be told its own folder.
-        let is_plain = |c| matches!(c, ' '..='~') && c != '"' && c != '\\';
-        let label = name.replace(|c| self.options.debug != DebugInfo::None && !is_plain(c), "_");
-        let own =
-            Path::new(name).parent().filter(|_| label != name).map(|folder| Path::new(".").join(folder));
-        for folder in own.iter().chain(&link.includes).chain(&self.toolkit.files().includes()) {
+        for folder in link.includes.iter().chain(&self.toolkit.files().includes()) {
             let unusable = || Error::invalid(format!("an include folder's name must be UTF-8: {folder:?}"));
             let text = folder.to_str().filter(|text| !text.contains('\0')).ok_or_else(unusable)?;
             switches.push(format!("--include-path={text}"));
         }
-        let mut warnings = String::new();
+        let mut last_log = String::new();
         self.add_compiled(name, |format| {
-            let (bytes, log) = nvrtc.compile(&label, &link.bytes, &switches, format).map_err(|log| {
+            let (bytes, log) = nvrtc.compile(name, &link.bytes, &switches, format).map_err(|log| {
                 Error::new(ErrorKind::Compile, format!("NVRTC cannot compile {name}:\n{log}"))
             })?;
-            warnings = log;
+            last_log = log;
             Ok(bytes)
         })?;
+        warnings += &last_log;
         Ok((!warnings.is_empty())
-            .then(|| Diagnostic::new(Severity::Warning, None, format!("NVRTC: {warnings}"))))
+            .then(|| Diagnostic::new(Severity::Warning, None, format!("NVRTC: {}", warnings.trim_end()))))
     }
 
     fn note_symbols(&mut self, file: &'a str, ptx: &[u8]) {

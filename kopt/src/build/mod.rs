@@ -170,7 +170,8 @@ impl Builder {
             (None, Some(open)) => {
                 Err(self.error_at(open.location, format!("this {} never ends; call end", open.kind.noun())))
             }
-            (None, None) => Ok(print::module(self)),
+            // Printing recurses over the nest, and the caller's stack may be small.
+            (None, None) => Ok(stacker::grow(8 << 20, || print::module(self))),
         }
     }
 

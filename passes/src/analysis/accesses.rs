@@ -120,7 +120,9 @@ fn may_acquire(op: Op) -> bool {
         Some(AtomicLoad(op)) => (op.order(), op.scope()),
         Some(_) => return false,
         None => {
-            return matches!(effect(op), Effect::Opaque) && !op.is_memory_effect_free() && !op.is_convergent();
+            return matches!(effect(op), Effect::Opaque)
+                && !op.is_memory_effect_free()
+                && !op.is_convergent();
         }
     };
     matches!(order, Order::Acquire | Order::AcqRel) && scope != Scope::Block

@@ -6,7 +6,6 @@ use kopt_dialects::ir::Builder;
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::scf;
 use kopt_dialects::pass::Pass;
-use rustc_hash::FxHashSet;
 
 pub static PASS: Pass = Pass {
     name: "kernel-narrow-switches",
@@ -19,16 +18,16 @@ pub static PASS: Pass = Pass {
 };
 
 fn narrow(switch: scf::IndexSwitchOp) {
-    let (b, wide, mut cases) = (Builder::before(*switch), switch.arg(), switch.cases());
-    let taken = FxHashSet::from_iter(cases.clone());
-    let mut unused = (0..).filter(|number| !taken.contains(number));
-
-    let low = arith::index_cast(b, wide.ty(), arith::index_cast(b, b.int(32), wide));
-    let no_case = b.constant(wide.ty(), unused.next().expect("numbers do not end"));
-    let mut selector = arith::select(b, arith::cmpi(b, CmpIPredicate::Eq, low, wide), wide, no_case);
-    for (case, number) in cases.iter_mut().filter(|case| i32::try_from(**case).is_err()).zip(unused) {
-        let matches = b.compare(wide, CmpIPredicate::Eq, std::mem::replace(case, number));
-        selector = arith::select(b, matches, b.constant(wide.ty(), number), selector);
-    }
-    switch.set_cases(&cases).set_operand(0, selector);
+    let (b, wide, cases) = (Builder::before(*switch), switch.arg(), switch.cases());
+    let number = |number: i64| b.constant(b.index(), number);
+    let selector = if cases.iter().all(|case| (0..i32::MAX.into()).contains(case)) {
+        arith::minui(b, wide, number(i32::MAX.into()))
+    } else {
+        // The cases become their positions.
+        switch.set_cases(&Vec::from_iter(0..cases.len() as i64));
+        cases.iter().zip(0..).fold(number(-1), |other, (case, position)| {
+            arith::select(b, b.compare(wide, CmpIPredicate::Eq, *case), number(position), other)
+        })
+    };
+    switch.set_operand(0, selector);
 }

@@ -10,7 +10,6 @@ use super::legality::Freedom;
 use super::{COPIES, Dimension, Remainder, Unit};
 use crate::analysis::accesses::Kind;
 use crate::analysis::integers::signed_cast;
-
 use crate::facts::{Fact, Known, MERGED};
 use crate::optimizer::edit::{body, copy, for_loop, index, statements, terminator};
 use crate::optimizer::shared::SharedArray;
@@ -85,9 +84,7 @@ pub fn merge_launch<'c>(
             );
             let ragged = (0..3).filter(|&axis| kernel.facts.grid[axis].multiple % shrink[axis] != 0);
             let is_due = ragged.fold(b.bool(true), |all, axis| arith::andi(b, all, positions[axis].is_due));
-            for write in freedom.outputs.iter().flatten().filter(|_| remainder == Remainder::Repeat) {
-                Builder::after(*write).if_then(is_due, |b| b.take(*write));
-            }
+
             b.if_then(if remainder == Remainder::Skip { is_due } else { b.bool(true) }, |b| {
                 work.iter().for_each(|op| b.take(*op));
                 // The next copy must not write to the array while a thread of this one still reads it.
@@ -95,6 +92,9 @@ pub fn merge_launch<'c>(
                     kernel::BarrierOp::build(b);
                 }
             });
+            for write in freedom.outputs.iter().flatten().filter(|_| remainder == Remainder::Repeat) {
+                Builder::after(*write).if_then(is_due, |b| b.take(*write));
+            }
             for op in &ops {
                 match kernel::Any::of(*op) {
                     Some(kernel::Any::BlockId(id)) => op.replace(&[positions[id.axis() as usize].block]),
