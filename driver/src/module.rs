@@ -33,12 +33,11 @@ impl Module {
     pub fn parse(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Result<Self> {
         let _span = tracing::info_span!("verify").entered();
         let source = Source::new(name, bytes);
+        let refuse = |error| Error::compile(vec![error]);
+        source.check_size().map_err(refuse)?;
         let inspect = || {
-            source
-                .check_limits()
-                .map_err(|error| vec![error])
-                .and_then(|()| kopt_passes::inspect(&source))
-                .map_err(Error::compile)
+            source.check_limits().map_err(refuse)?;
+            kopt_passes::inspect(&source).map_err(Error::compile)
         };
         let Image { interface, .. } = cache::get_or(("interface", &source), || {
             let interface = reproducer::guard(&source, || "--emit gpu".to_owned(), inspect)?;

@@ -81,38 +81,34 @@ impl<'a> Linker<'a> {
             "fma" => format!("-fmad={on}"),
             _ => format!("-{name}={on}"),
         }));
-        // NVRTC copies paths into the PTX as they are.
-        let is_unsafe = |path: &str| path.contains(|c: char| c == '"' || c.is_control());
-        let has_unsafe_path =
-            is_unsafe(name) || link.includes.iter().any(|folder| is_unsafe(&folder.to_string_lossy()));
-        let mut warnings = String::new();
         switches.extend(match self.options.debug {
             DebugInfo::None => None,
-            _ if has_unsafe_path => {
-                warnings = format!(
-                    "{name:?} gets no debug information: a path has a quote or a control character\n"
-                );
-                None
-            }
             DebugInfo::Full => Some("-G".to_owned()),
             _ => Some("-lineinfo".to_owned()),
         });
+        // NVRTC copies paths into the PTX as they are.
+        let mut paths = link.includes.iter().map(|folder| folder.to_string_lossy()).chain([name.into()]);
+        let unsafe_path = paths.find(|path| path.contains(|c: char| c == '"' || c.is_control()));
+        if let Some(path) = unsafe_path.filter(|_| self.options.debug != DebugInfo::None) {
+            return Err(Error::invalid(format!(
+                "NVRTC's debug information cannot hold the path {path:?}; rename it without quotes or control characters"
+            )));
+        }
         for folder in link.includes.iter().chain(&self.toolkit.files().includes()) {
             let unusable = || Error::invalid(format!("an include folder's name must be UTF-8: {folder:?}"));
             let text = folder.to_str().filter(|text| !text.contains('\0')).ok_or_else(unusable)?;
             switches.push(format!("--include-path={text}"));
         }
-        let mut last_log = String::new();
+        let mut warnings = String::new();
         self.add_compiled(name, |format| {
             let (bytes, log) = nvrtc.compile(name, &link.bytes, &switches, format).map_err(|log| {
                 Error::new(ErrorKind::Compile, format!("NVRTC cannot compile {name}:\n{log}"))
             })?;
-            last_log = log;
+            warnings = log;
             Ok(bytes)
         })?;
-        warnings += &last_log;
         Ok((!warnings.is_empty())
-            .then(|| Diagnostic::new(Severity::Warning, None, format!("NVRTC: {}", warnings.trim_end()))))
+            .then(|| Diagnostic::new(Severity::Warning, None, format!("NVRTC: {warnings}"))))
     }
 
     fn note_symbols(&mut self, file: &'a str, ptx: &[u8]) {

@@ -48,21 +48,27 @@ impl Source {
         self.name.ends_with(".ll") || self.name.ends_with(".bc")
     }
 
+    pub fn check_size(&self) -> Result<(), Diagnostic> {
+        if self.bytes.len() <= Self::MAX_BYTES {
+            return Ok(());
+        }
+        Err(self.error_at(0, 0, format!("a source may have {} MiB at most", Self::MAX_BYTES >> 20)))
+    }
+
     /// Refuses what a parser must not be given. Bytecode and bitcode are trusted.
     pub fn check_limits(&self) -> Result<(), Diagnostic> {
-        let refuse = |line, column, why| {
-            Diagnostic::error(Some(SourceLocation { file: self.name().into(), line, column }), why)
-        };
-        if self.bytes.len() > Self::MAX_BYTES {
-            return Err(refuse(0, 0, format!("a source may have {} MiB at most", Self::MAX_BYTES >> 20)));
-        }
+        self.check_size()?;
         if MAGIC.iter().any(|magic| self.bytes.starts_with(magic)) {
             return Ok(());
         }
         limits::check(&self.bytes, self.is_llvm_ir()).map_err(|(offset, why)| {
             let mut lines = self.bytes[..offset].rsplit(|&byte| byte == b'\n');
             let column = lines.next().unwrap_or_default().len() + 1;
-            refuse(lines.count() as u32 + 1, column as u32, why)
+            self.error_at(lines.count() as u32 + 1, column as u32, why)
         })
+    }
+
+    fn error_at(&self, line: u32, column: u32, message: String) -> Diagnostic {
+        Diagnostic::error(Some(SourceLocation { file: self.name().into(), line, column }), message)
     }
 }
