@@ -37,9 +37,10 @@ impl OptFiles for Files {
 
     /// With `--split-input-file`, the parts that succeed are still shown.
     fn write(&mut self, path: &Path, bytes: &[u8], succeeded: bool) -> bool {
-        (succeeded || files::is_standard(path))
-            && self.reporter.conclude(files::write(path, bytes)) == 0
-            && succeeded
+        if !succeeded && !files::is_standard(path) {
+            return false;
+        }
+        self.reporter.conclude(files::write(path, bytes)) == 0 && succeeded
     }
 }
 
