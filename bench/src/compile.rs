@@ -3,9 +3,9 @@
 use std::fmt::Write;
 use std::thread;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use kopt::cuda::Toolkit;
-use kopt::{Arch, Array, Artifact, Device, Launch, Module, OptLevel, Options, Stage};
+use kopt::{Arch, Artifact, Module, OptLevel, Options, Stage};
 
 use crate::measure::{Target, geometric_mean, heading, median_seconds, memory_mib, row};
 use crate::workloads::{self, CLASSIC, Scale, Workload};
@@ -54,16 +54,19 @@ fn growth() -> Result<()> {
             own(&small)?,
             Target::AtMostTimes(12.0),
         );
-        row("  a variant", optimised(&large)?, &peer, optimised(&small)?, Target::AtMostTimes(12.0));
+        row("  the optimiser", optimised(&large)?, &peer, optimised(&small)?, Target::AtMostTimes(12.0));
     }
     Ok(())
 }
 
-/// Takes the kernel `k0` through the optimiser. That includes assembling it, to see whether it spills.
+/// Takes each kernel through the optimiser, with the facts of a large launch.
 fn optimise(text: &str) -> Result<()> {
-    let x = Array::from_slice(&Device::cpu(), &vec![0f32; 1 << 20])?;
-    let module = Module::parse("kernel.mlir", text)?;
-    module.compile_for("k0", Launch::new(1024, 256), &[(&x).into()], Stage::Kernel, &Options::default())?;
+    let with_facts =
+        "memref<?xf32> {kernel.exclusive, kernel.known = array<i64: 1048576, 2097151, 16>}) attributes {
+        kernel.block = array<i64: 256, 1, 1>, kernel.grid = array<i64: 1024, 2047, 16, 1, 1, 1, 1, 1, 1>}";
+    let text = text.replace("memref<?xf32>)", with_facts);
+    kopt_passes::in_context(|context| context.parse("kernel.mlir", text.as_bytes())?.run("kernel-optimize"))
+        .map_err(|errors| anyhow!("{errors:?}"))?;
     Ok(())
 }
 

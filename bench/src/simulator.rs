@@ -4,7 +4,7 @@ use std::fs;
 use std::hint::black_box;
 
 use anyhow::{Context, Result, ensure};
-use kopt::{Argument, Array, Device, Kernel, Launch, Module, Options};
+use kopt::{Argument, Array, Device, Kernel, Launch, Module, OptLevel, Options};
 
 use crate::measure::{Target, heading, median_seconds, memory_mib, row};
 use crate::numba;
@@ -21,6 +21,13 @@ const BLOCK: usize = 256;
 /// The blocks of a small grid and of a huge one.
 const GRIDS: [usize; 2] = [1 << 6, 1 << 18];
 
+#[derive(Clone, Copy)]
+enum Mode {
+    Default,
+    AsWritten,
+    Checked,
+}
+
 pub fn run() -> Result<()> {
     let device = &Device::open("cpu")?;
     println!("{}, {} cores", device.name(), std::thread::available_parallelism()?);
@@ -32,21 +39,20 @@ pub fn run() -> Result<()> {
 
     println!("Milliseconds, median of {REPEATS}; Numba runs once.");
     heading();
-    let (plain, unchecked) = (plain_saxpy()?, saxpy(device, false)?);
     let name = format!("saxpy 2^{}", LENGTH.ilog2());
-    row(&name, unchecked, "one Rust loop", plain, Target::AtMostTimes(3.0));
-    row(&format!("{name}, check"), saxpy(device, true)?, "no check", unchecked, Target::AtMostTimes(30.0));
+    row(&name, saxpy(device, Mode::Default)?, "one Rust loop", plain_saxpy()?, Target::AtMostTimes(3.0));
+    checking(&name, |mode| saxpy(device, mode))?;
 
-    let (name, unchecked) = (format!("matmul {MATRIX}"), matmul(device, MATRIX, false)?);
-    row(&name, unchecked, "the budget", 0.2, Target::AtMostTimes(1.0));
-    let checked = matmul(device, MATRIX, true)?;
-    row(&format!("{name}, check"), checked, "no check", unchecked, Target::AtMostTimes(30.0));
+    let name = format!("matmul {MATRIX}");
+    row(&name, matmul(device, MATRIX, Mode::Default)?, "the budget", 0.2, Target::AtMostTimes(1.0));
+    checking(&name, |mode| matmul(device, MATRIX, mode))?;
 
     if !numba::is_installed() {
         println!("Numba: skipped (python3 cannot import it; `make bench` installs it)");
         return Ok(());
     }
-    let (ours, (version, theirs)) = (matmul(device, SMALL_MATRIX, false)?, numba::matmul(SMALL_MATRIX)?);
+    let (ours, (version, theirs)) =
+        (matmul(device, SMALL_MATRIX, Mode::Default)?, numba::matmul(SMALL_MATRIX)?);
     row(
         &format!("matmul {SMALL_MATRIX}"),
         ours,
@@ -54,6 +60,15 @@ pub fn run() -> Result<()> {
         theirs,
         Target::TimesFaster(1e3),
     );
+    Ok(())
+}
+
+/// The checker runs a kernel as it was written, so it also forgoes what the optimiser gains.
+fn checking(name: &str, seconds: impl Fn(Mode) -> Result<f64>) -> Result<()> {
+    let (job, checked) = (format!("{name}, check"), seconds(Mode::Checked)?);
+    for (peer, mode) in [("as written", Mode::AsWritten), ("optimised", Mode::Default)] {
+        row(&job, checked, peer, seconds(mode)?, Target::AtMostTimes(30.0));
+    }
     Ok(())
 }
 
@@ -68,8 +83,8 @@ fn plain_saxpy() -> Result<f64> {
     Ok(seconds)
 }
 
-fn saxpy(device: &Device, check: bool) -> Result<f64> {
-    let kernel = load(device, "saxpy", include_str!("../kernels/saxpy.mlir"), check)?;
+fn saxpy(device: &Device, mode: Mode) -> Result<f64> {
+    let kernel = load(device, "saxpy", include_str!("../kernels/saxpy.mlir"), mode)?;
     let (x, y) =
         (Array::from_slice(device, &numbers(LENGTH, 1))?, Array::from_slice(device, &numbers(LENGTH, 2))?);
     let arguments = [2.0f32.into(), (&x).into(), (&y).into()];
@@ -85,8 +100,8 @@ fn saxpy_result() -> Vec<f32> {
     numbers(LENGTH, 1).into_iter().zip(numbers(LENGTH, 2)).map(|(x, y)| a * x + y).collect()
 }
 
-fn matmul(device: &Device, size: usize, check: bool) -> Result<f64> {
-    let kernel = load(device, "matmul_tiled", include_str!("../kernels/matmul_tiled.mlir"), check)?;
+fn matmul(device: &Device, size: usize, mode: Mode) -> Result<f64> {
+    let kernel = load(device, "matmul_tiled", include_str!("../kernels/matmul_tiled.mlir"), mode)?;
     let [a, b, c] = [1, 2, 3].map(|seed| numbers(size * size, seed));
     let matrix = |values: &[f32]| Array::from_slice(device, values)?.reshape(&[size, size]);
     let arrays = [matrix(&a)?, matrix(&b)?, matrix(&c)?];
@@ -103,7 +118,7 @@ fn matmul(device: &Device, size: usize, check: bool) -> Result<f64> {
 
 /// The most that is resident during one launch.
 fn peak_mib(device: &Device, blocks: usize) -> Result<f64> {
-    let kernel = load(device, "count", include_str!("../kernels/count.mlir"), false)?;
+    let kernel = load(device, "count", include_str!("../kernels/count.mlir"), Mode::Default)?;
     let total = Array::from_slice(device, &[0i64])?;
     // Linux starts the peak anew on reading a 5.
     fs::write("/proc/self/clear_refs", "5").context("cannot reset the peak of memory")?;
@@ -113,9 +128,13 @@ fn peak_mib(device: &Device, blocks: usize) -> Result<f64> {
     Ok(peak)
 }
 
-fn load(device: &Device, name: &str, source: &str, check: bool) -> Result<Kernel> {
+fn load(device: &Device, name: &str, source: &str, mode: Mode) -> Result<Kernel> {
     let mut options = Options::default();
-    options.check = check;
+    match mode {
+        Mode::Default => {}
+        Mode::AsWritten => options.opt_level = OptLevel::O1,
+        Mode::Checked => options.check = true,
+    }
     Ok(device.load(&Module::parse(format!("{name}.mlir"), source)?, &options)?.kernel(name)?)
 }
 

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use melior::diagnostic::{DiagnosticHandlerId, DiagnosticSeverity};
@@ -73,9 +74,11 @@ impl Context {
         self.diagnostics.borrow_mut().push(diagnostic);
     }
 
-    /// What has been reported since the last call.
+    /// What has been reported since the last call. Copies of one op may each get the same remark, which counts once.
     pub fn take_diagnostics(&self) -> Vec<Diagnostic> {
-        self.diagnostics.take()
+        let (mut all, mut seen) = (self.diagnostics.take(), HashSet::new());
+        all.retain(|diagnostic| diagnostic.severity != Severity::Remark || seen.insert(diagnostic.clone()));
+        all
     }
 }
 

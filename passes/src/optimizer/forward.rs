@@ -9,7 +9,7 @@ use kopt_dialects::ops::scf;
 use kopt_dialects::pass::Pass;
 
 use super::simplify::remove_dead_code;
-use super::{Kernel, pass};
+use super::{Kernel, pass, remark};
 use crate::analysis::accesses::{Access, Effect, Kind, Memory, Place, Root, effect};
 use crate::analysis::integers::Integers;
 use crate::program::Program;
@@ -24,6 +24,12 @@ fn forward<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
     let (integers, memory) = (kernel.integers(), Memory::new(program, kernel.op, &kernel.facts));
     let mut forwarder = Forwarder { integers, memory, reused: Vec::new(), overwritten: Vec::new() };
     forwarder.block(kernel.block(), Cells::default());
+    let loads = forwarder.reused.iter().filter_map(|(load, _)| load.defining_op());
+    for (op, what) in loads.map(|load| (load, "reused a value in place of this load")).chain(
+        forwarder.overwritten.iter().map(|store| (*store, "dropped this store, which is overwritten unread")),
+    ) {
+        remark(op, what);
+    }
     // The analysis knows the values as they were, so nothing changes until it is done with. A value that takes a
     // load's place is older than the load, and may itself be a load that is replaced.
     forwarder.reused.into_iter().rev().for_each(|(load, value)| load.replace_uses(value));

@@ -36,7 +36,11 @@ fn inline_all<'c>(program: &Program<'c>) -> Result<'c> {
 
 fn inline<'c>(program: &Program<'c>, recursive: &IndexSet<Function<'c>>, kernel: &Kernel<'c>) {
     let (mut pending, mut budget) = (kernel.all::<func::CallOp>(), BUDGET);
+    // Calls within calls can be too many to name, and come last in `pending`.
+    let mut written = pending.len();
     while let Some(call) = pending.pop() {
+        let is_written = pending.len() < written;
+        written = written.min(pending.len());
         let Some((callee, block)) =
             program.lookup::<Function>(call.callee()).and_then(|callee| Some((callee, callee.entry()?)))
         else {
@@ -58,6 +62,9 @@ fn inline<'c>(program: &Program<'c>, recursive: &IndexSet<Function<'c>>, kernel:
         if let Some(why) = refusal {
             remark(*call, format!("'{}' is not inlined: {why}", callee.symbol()));
             continue;
+        }
+        if is_written {
+            remark(*call, format!("inlined '{}'", callee.symbol()));
         }
         budget -= ops.len();
         let mut mapping = Mapping::from_iter(block.arguments().into_iter().zip(call.operands()));

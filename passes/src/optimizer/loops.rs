@@ -9,7 +9,7 @@ use kopt_dialects::ops::{arith, scf};
 use kopt_dialects::pass::Pass;
 
 use super::edit::{body, copy, for_loop, hoist, is_invariant, mapped, statements, terminator};
-use super::pass;
+use super::{pass, remark};
 use crate::analysis::accesses::is_pure;
 use crate::analysis::integers::{Form, Inequality, Integers, parts, signed_cast, width};
 use crate::facts::Known;
@@ -26,6 +26,9 @@ pub static PASS: Pass =
                 return;
             }
             let bounds = Vec::from_iter(counted.iter().map(|counted| counted.bounds(&integers)));
+            counted
+                .iter()
+                .for_each(|counted| remark(*counted.op, "found that this loop counts to a fixed bound"));
             // A loop may pass on a result of an earlier one, so the later goes first.
             counted.iter().zip(bounds).rev().for_each(|(counted, bounds)| counted.rewrite(bounds));
         }

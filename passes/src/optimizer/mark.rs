@@ -46,6 +46,9 @@ fn marks<'c>(program: &Program<'c>, kernel: &Kernel<'c>) -> Vec<Attr<'c>> {
             );
         }
         let is_alone = !strays && (memory.is_read_only(root) || memory.is_exclusive(root) && !communicates);
+        if is_alone && memory.is_read_only(root) {
+            remark(**kernel, format!("marked argument {position} as read-only"));
+        }
         Attr::dictionary(cx, is_alone.then(|| ("llvm.noalias", Attr::unit(cx))).as_slice())
     };
     kernel.facts.parameters.iter().enumerate().map(mark).collect()

@@ -8,7 +8,7 @@ use kopt_dialects::ops::scf;
 use kopt_dialects::pass::Pass;
 
 use super::simplify::remove_dead_code;
-use super::{Kernel, pass};
+use super::{Kernel, pass, remark};
 use crate::analysis::accesses::Access;
 use crate::analysis::integers::{Integers, counter, signed_cast, width};
 use crate::facts::Known;
@@ -19,7 +19,11 @@ pub static PASS: Pass =
 
 fn narrow<'c>(_: &mut Program<'c>, kernel: &Kernel<'c>) {
     let integers = kernel.integers();
-    for op in Vec::from_iter(kernel.descendants().into_iter().filter(|op| fits(&integers, *op))) {
+    let fitting = Vec::from_iter(kernel.descendants().into_iter().filter(|op| fits(&integers, *op)));
+    if !fitting.is_empty() {
+        remark(**kernel, "did the index arithmetic that fits in 32 bits");
+    }
+    for op in fitting {
         let b = Builder::before(op);
         match op.cast::<scf::ForOp>() {
             Some(op) => {

@@ -62,6 +62,9 @@ fn obstacle<'c>(program: &Program<'c>, ops: &[Op<'c>]) -> Option<(Op<'c>, String
 fn lift<'c>(run: &Run<'c>, program: &mut Program<'c>) -> Result<'c> {
     let mut loans = Vec::new();
     for kernel in kernels(program) {
+        if kernel.op.body().blocks().count() > 1 {
+            remark(*kernel, "turned branches into loops and conditions");
+        }
         let ty = kernel.op.function_type();
         let borrower =
             program.define(kernel.location(), "lifted", |b, name| func::FuncOp::build(b, name, ty));

@@ -7,6 +7,10 @@ use kopt::Diagnostic;
 
 /// How the remark of each rewrite starts, with `N` for a number.
 const REWRITES: &[&str] = &[
+    "turned branches into loops and conditions",
+    "inlined",
+    "found that this loop counts",
+    "reused a value",
     "merged N adjacent threads",
     "merged N adjacent turns",
     "merged N blocks",
@@ -17,6 +21,8 @@ const REWRITES: &[&str] = &[
     "padded this shared array",
     "joined N accesses",
     "computed adjacent halves in pairs",
+    "did the index arithmetic that fits",
+    "marked argument N as read-only",
 ];
 
 /// Each must fire in one kernel of so many.
