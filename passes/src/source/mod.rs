@@ -2,8 +2,10 @@
 
 mod limits;
 
+use std::io::Read;
 use std::sync::Arc;
 
+use encoding_rs_io::DecodeReaderBytes;
 use kopt_dialects::{Diagnostic, SourceLocation};
 
 /// The text or bytecode of a module, under the name that diagnostics give it. Clones share the bytes.
@@ -22,18 +24,11 @@ impl Source {
     /// MLIR, or LLVM IR if the name ends in `.ll` or `.bc`. Text with a byte-order mark becomes UTF-8 without one.
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
         let bytes = bytes.into();
-        let utf16 = |text: &[u8], unit: fn([u8; 2]) -> u16| {
-            let units = Vec::from_iter(text.as_chunks().0.iter().copied().map(unit));
-            String::from_utf16_lossy(&units).as_bytes().into()
-        };
-        let bytes = match &bytes[..] {
-            // What is too long stays so.
-            all if all.len() > Self::MAX_BYTES => all.into(),
-            [0xFF, 0xFE, text @ ..] => utf16(text, u16::from_le_bytes),
-            [0xFE, 0xFF, text @ ..] => utf16(text, u16::from_be_bytes),
-            [0xEF, 0xBB, 0xBF, text @ ..] | text => text.into(),
-        };
-        Self { name: name.into().into(), bytes }
+        let mut decoded = Vec::new();
+        // What is too long stays so.
+        let decodes = bytes.len() <= Self::MAX_BYTES
+            && DecodeReaderBytes::new(&bytes[..]).read_to_end(&mut decoded).is_ok();
+        Self { name: name.into().into(), bytes: if decodes { decoded } else { bytes }.into() }
     }
 
     pub fn name(&self) -> &str {
