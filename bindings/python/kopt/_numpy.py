@@ -9,11 +9,15 @@ from kopt._data import Diagnostic, InvalidError
 
 
 def conform(values: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
-    """`values` in that shape and type, refusing a cast to a narrower kind of number."""
+    """`values` in that shape and type, refusing a narrower kind of number, or an integer out of range."""
     try:
-        if type(values) is int and dtype.kind in "iu":
-            values = np.array(values, dtype)
-        return np.broadcast_to(np.asarray(values).astype(dtype, casting="same_kind", copy=False), shape)
+        if isinstance(values, np.ndarray) and hasattr(values, "mask"):
+            raise TypeError("they are masked; fill them first")
+        values = np.asarray(values)
+        if values.dtype.kind in "iu" and dtype.kind in "iu" and not np.can_cast(values.dtype, dtype):
+            np.array([int(values.min(initial=0)), int(values.max(initial=0))], dtype)  # NumPy checks these.
+            values = values.astype(dtype)
+        return np.broadcast_to(values.astype(dtype, casting="same_kind", copy=False), shape)
     except (OverflowError, TypeError, ValueError) as error:
         message = f"cannot write these values to an array of {dtype} with shape {shape}: {error}"
         raise InvalidError([Diagnostic("error", None, message)]) from None

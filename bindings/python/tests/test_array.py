@@ -56,6 +56,9 @@ def test_a_view_reads_and_writes_as_numpys(device, view):
         (lambda x: x[..., ::2].view("uint32"), InvalidError),
         (lambda x: x.write(0.5), InvalidError),
         (lambda x: x.write(-1), InvalidError),
+        (lambda x: x.view("int16").write([1, 2, 3, 1 << 15]), InvalidError),
+        (lambda x: x.write(np.uint32(1 << 16)), InvalidError),
+        (lambda x: x.write(np.ma.masked_equal(CUBE, 3)), InvalidError),
         (lambda x: x.write(CUBE.T), InvalidError),
         (lambda x: x.read_only()[0].view("int8").write(0), InvalidError),
         (lambda x: Array.zeros(x.device, -1, "int8"), InvalidError),
@@ -67,6 +70,12 @@ def test_a_view_reads_and_writes_as_numpys(device, view):
 def test_misuse_is_refused(cpu, misuse, error):
     with pytest.raises(error):
         misuse(Array.from_numpy(cpu, CUBE))
+
+
+def test_integers_of_any_type_are_written_if_they_fit(cpu):
+    array = Array.zeros(cpu, 2, "uint8")
+    array.write([0, 255])
+    assert array.to_numpy().tolist() == [0, 255]
 
 
 @pytest.mark.parametrize("memory", ["pinned", "managed"])

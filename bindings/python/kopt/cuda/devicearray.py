@@ -102,6 +102,8 @@ class DeviceNDArray(kopt.Array):
 
     def split(self, section: int, stream: AnyStream = 0) -> Iterator[DeviceNDArray]:
         """Views of `section` rows each, and of the rest."""
+        if section < 1:
+            raise ValueError(f"cannot split an array into sections of {section} rows")
         return (self[at : at + section].bind(stream or self.stream) for at in range(0, len(self), section))
 
     def is_c_contiguous(self) -> bool:

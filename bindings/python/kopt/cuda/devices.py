@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 import os
 import threading
 import warnings
@@ -82,7 +83,7 @@ class Devices:
         return 1 if _is_simulated() else kopt.gpu_count()
 
     def __getitem__(self, number: int) -> Device:
-        if not -len(self) <= number < len(self):
+        if not -len(self) <= operator.index(number) < len(self):
             raise IndexError(f"there is no device {number}; the last is {len(self) - 1}")
         if not is_available():
             _say_simulated()

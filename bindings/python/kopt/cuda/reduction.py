@@ -49,6 +49,8 @@ class Reduce:
         """Combines `init` and the first `size` elements, or all; into `res[0]`, if that is given."""
         if arr.ndim != 1:
             raise TypeError(f"a reduction takes an array of one dimension, not {arr.ndim}")
+        if size is not None and not 0 <= size <= arr.shape[0]:
+            raise ValueError(f"cannot reduce {size} elements of an array of {arr.shape[0]}")
         values = as_cuda_array(arr) if is_cuda_array(arr) else to_device(arr, stream)
         values, init = values[:size], values.dtype.type(init)
         if not len(values):

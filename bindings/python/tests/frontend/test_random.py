@@ -114,3 +114,9 @@ def test_a_reduction_into_an_array():
     assert result.copy_to_host().tolist() == [44850, 4]
     with pytest.raises(TypeError, match="one dimension"):
         total(np.zeros((2, 2)))
+
+
+@pytest.mark.parametrize("size", [-1, 5])
+def test_a_reduction_refuses_a_size_that_the_array_lacks(size):
+    with pytest.raises(ValueError, match="cannot reduce"):
+        total(np.arange(4), size=size)

@@ -122,6 +122,8 @@ def test_shapes():
     assert columns.flags == {"C_CONTIGUOUS": False, "F_CONTIGUOUS": True}
     with pytest.raises(InvalidError, match="only a contiguous array"):
         columns.ravel()
+    with pytest.raises(ValueError, match="sections of -1"):
+        array.split(-1)
 
 
 def test_new_arrays():

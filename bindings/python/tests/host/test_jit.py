@@ -277,3 +277,5 @@ def test_device_queries(current):
     assert 0 < free <= total
     with pytest.raises(IndexError, match="there is no device"):
         cuda.select_device(len(cuda.gpus))
+    with pytest.raises(TypeError, match="integer"):
+        cuda.select_device(0.5)
