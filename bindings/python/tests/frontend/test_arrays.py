@@ -105,6 +105,44 @@ def test_reshaping():
     as_in_numpy(k, cube("C"), np.zeros(3))
 
 
+@pytest.mark.parametrize("layout", "CFA")
+def test_any_layout_is_walked_in_row_major_order(layout):
+    def k(a, out):
+        for at, x in enumerate(a.flat):
+            out[0] += at * x
+        for index in np.ndindex(a.shape):
+            out[1] = out[1] / 2 + a[index]
+        for (i, j), x in np.ndenumerate(a[1]):
+            out[2] += (i * 7 + j) * x
+        for i, j in np.ndindex(2, len(a)):
+            out[3] = out[3] * 3 + i - j
+        for _ in np.ndindex(len(a[:0]), 2):
+            out[3] = 0
+        a.flat[17] += a.flat[-7] * 9
+        out[4], out[5], out[6] = a.argmax(), a.argmin(), a[1:2, 2:3, 3].item()
+
+    as_in_numpy(k, cube(layout), np.zeros(7))
+
+
+def test_attributes_as_functions_and_dtypes_compared():
+    def k(a, z, out):
+        out[:5] = np.shape(a)[1], np.size(a), np.ndim(a), np.real(z), np.imag(z)
+        out[5:] = a.dtype == out.dtype, a.dtype == np.float32, TABLE.dtype != a.dtype
+
+    as_in_numpy(k, cube("A"), 1 + 2j, np.zeros(8))
+
+
+def test_a_slice_and_a_range_from_the_host():
+    inner, odd = slice(1, -1), range(5, 0, -2)
+
+    def k(a):
+        a[inner] = 7
+        for i in odd:
+            a[i] += i
+
+    as_in_numpy(k, np.zeros(6))
+
+
 def test_arrays_merge_and_pass_through_functions():
     @cuda.jit(device=True)
     def longer(a, b):

@@ -240,6 +240,26 @@ def test_inner_functions_see_variables_as_they_are_at_the_call(as_in_python):
     as_in_python(f, range(3))
 
 
+def test_an_iterator_in_a_variable_serves_one_loop(as_in_python):
+    def f(a):
+        total = 0
+        for n in range(3):
+            pairs = zip(range(a), range(n, 9))  # noqa: B905
+            for x, y in pairs:
+                total += x * y
+        return total
+
+    as_in_python(f, range(4))
+
+
+def test_equality_with_none_repeated_tuples_and_characters(as_in_python):
+    def f(a):
+        maybe = a if a else None
+        return maybe == None, a != None, (2 * (a, 7))[a], len((0,) * -1), a + ord("A")  # noqa: E711
+
+    as_in_python(f, range(3))
+
+
 def test_functions_as_arguments_and_other_compilers_functions(each):
     class Njit:
         py_func = staticmethod(lambda x: x + 1)

@@ -117,6 +117,14 @@ def test_shuffles(each, dtype):
     assert_array_equal(each(f, values), values[sources], strict=True)
 
 
+def test_shuffles_take_keywords(each):
+    def f(x):
+        x = cuda.shfl_down_sync(ALL, cuda.shfl_xor_sync(ALL, x, lane_mask=1), delta=2)
+        return cuda.shfl_sync(mask=ALL, value=x, src_lane=4)
+
+    assert set(each(f, LANES)) == {7}
+
+
 def test_raw_shuffles(each):
     def f(x):
         raw = cuda.shfl_sync_intrinsic

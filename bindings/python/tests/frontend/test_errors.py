@@ -14,6 +14,9 @@ import math, numpy as np
 from kopt import cuda, types
 ITEMS, TABLE, DAY, WIDE = [1], np.zeros(3), np.datetime64("2020-01-01"), 1 << 64
 RECORDS = np.zeros(3, [("x", "f4")])
+MASKED = np.ma.masked_array([1, 2], [True, False])
+class Settings: size = property(lambda self: {}["size"])
+SETTINGS = Settings()
 def plain(x): return x
 @cuda.jit(device=True)
 def spread(*xs): return xs
@@ -72,6 +75,18 @@ REFUSED = {
     "TABLE[0] = 1": "read-only",
     "cuda.atomic.add(TABLE, 0, 1)": "read-only",
     "x = RECORDS[0]": "records are not supported",
+    "x = MASKED[0]": "a masked array",
+    "x = SETTINGS.size": "raised KeyError",
+    "print('\\ud800')": "a surrogate",
+    "assert n, '\\udc80'": "a surrogate",
+    "x = ord('ab')": "one character",
+    "x = (0,) * n": "known at compile time",
+    "x = (0,) * 10**9": "at most 1024 items",
+    "x = cuda.local.array(2, np.int8).item()": "has 2 elements",
+    "x = np.ndindex(0.5)": "'ndindex' cannot take",
+    "TABLE.reshape(1, 3).T.flat[0] = 1": "read-only",
+    "z = zip(a, a)\nfor x in z: break\nfor x in z: pass": "'z' may be used twice",
+    "z = enumerate(a)\nfor i in range(n):\n  for x in z: pass": "'z' may be used twice",
     "x = DAY": "datetime64",
     "x = WIDE": "does not fit 64 bits",
     "a[0] = 1j": "cannot convert complex128 to float32",

@@ -210,6 +210,16 @@ def test_limits_of_types_and_tests_of_them(each):
     assert [result[0] for result in each(f, np.float32([2.5]))] == list(f(np.float32(2.5)))
 
 
+def test_a_constant_divisor_of_zero_is_an_error_too():
+    count = 0
+
+    def k(a):
+        a[0] /= count
+
+    with pytest.raises(FaultError, match="ZeroDivisionError"):
+        cuda.jit(k, debug=True)[1, 1](np.ones(1))
+
+
 def test_division_by_zero_is_an_error_only_when_debugging():
     def k(a):
         a[0] = a[0] // a[1]

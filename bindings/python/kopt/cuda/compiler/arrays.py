@@ -14,6 +14,7 @@ from kopt.cuda.compiler.operators import binary, compare
 from kopt.cuda.compiler.source import Refusal
 from kopt.cuda.compiler.tape import Block, Tape
 from kopt.cuda.compiler.values import (
+    Aggregate,
     Constant,
     Dynamic,
     Memref,
@@ -159,6 +160,29 @@ def flatten(t: Tape, array: Value) -> Value:
     if ty.layout != "C":
         raise Refusal(f"only an array in row-major order can be flattened, not {ty}")
     return restride(t, array, "C", [product(t, shape(t, array))], [integer(1)])
+
+
+def flat(t: Tape, array: Value) -> Value:
+    """The elements in row-major order, to loop over or to subscript. They are a view if one can hold them."""
+    ty = type_of(array)
+    return flatten(t, array) if ty.layout == "C" or ty.ndim == 1 else Aggregate([array], "flat")
+
+
+def unravel(t: Tape, position: Value, sizes: Sequence[Value]) -> list[Value]:
+    """The indices of the element at a position in row-major order."""
+    indices: list[Value] = []
+    for size in sizes[:0:-1]:
+        indices.insert(0, binary(t, "%", position, size))
+        position = binary(t, "//", position, size)
+    return [position, *indices] if sizes else []
+
+
+def only(t: Tape, array: Value) -> Value:
+    """The element of an array that has just one."""
+    require_equal(
+        t, product(t, shape(t, array)), integer(1), "the array has {} elements, and 'item' takes {}"
+    )
+    return load(t, array, [integer(0)] * type_of(array).ndim)
 
 
 def reinterpret(t: Tape, array: Value, dtype: Value) -> Value:

@@ -13,7 +13,7 @@ from kopt.cuda.compiler import arrays
 from kopt.cuda.compiler.casts import cast, complex_parts
 from kopt.cuda.compiler.device import position
 from kopt.cuda.compiler.operators import binary
-from kopt.cuda.compiler.registry import METHODS
+from kopt.cuda.compiler.registry import FUNCTIONS, METHODS, lowers_each
 from kopt.cuda.compiler.signatures import typeof
 from kopt.cuda.compiler.source import Refusal
 from kopt.cuda.compiler.tape import Tape
@@ -47,10 +47,17 @@ def lift(t: Tape, host: Any) -> Value:
                 return Constant(typeof(host), host.item())
             case int() | float() | complex():
                 return Constant(typeof(host), host, t.node if isinstance(t.node, ast.expr) else None)
+            case str() if any("\ud800" <= each <= "\udfff" for each in host):
+                raise Refusal("this string has a surrogate, which is not text")
             case Intrinsic():
                 return position(t, host.name) or opaque(host)
             case tuple():
                 return Aggregate([lift(t, each) for each in host], fields=getattr(host, "_fields", ()))
+            case range() | slice():
+                parts = [lift(t, each) for each in (host.start, host.stop, host.step)]
+                return FUNCTIONS[type(host)](t, *parts)
+            case np.ndarray() if hasattr(host, "mask"):
+                raise Refusal("a masked array cannot be a global; fill it first")
             case np.ndarray():
                 return arrays.table(t, host)
     except TypeError as error:
@@ -77,12 +84,21 @@ def attribute(t: Tape, owner: Value, name: str) -> Value:
     raise Refusal(f"{ty} has no attribute '{name}' in device code")
 
 
+@lowers_each(np, "real imag shape size ndim")
+def _as_function(name: str, t: Tape, value: Value) -> Value:
+    return attribute(t, value, name)
+
+
 def _of_host(t: Tape, ty: Opaque, name: str) -> Value:
     if isinstance(ty.value, types.Scalar) and name in ("type", "itemsize", "kind"):
         return lift(t, getattr(ty.value.numpy, name))
-    if not hasattr(ty.value, name):
-        raise Refusal(f"{ty} has no attribute '{name}'")
-    return lift(t, getattr(ty.value, name))
+    try:
+        host = getattr(ty.value, name)
+    except AttributeError:
+        raise Refusal(f"{ty} has no attribute '{name}'") from None
+    except Exception as error:
+        raise Refusal(f"reading '{name}' of {ty} raised {error!r}") from None
+    return lift(t, host)
 
 
 def _of_array(t: Tape, array: Value, ty: Memref, name: str) -> Value | None:
@@ -105,7 +121,7 @@ def _of_array(t: Tape, array: Value, ty: Memref, name: str) -> Value | None:
         case "T":
             return arrays.transpose(t, array)
         case "flat":
-            return arrays.flatten(t, array)
+            return arrays.flat(t, array)
     return None
 
 

@@ -85,6 +85,30 @@ def _zip(t: Tape, *iterables: Value) -> Value:
     return Aggregate(iterables, "zip")
 
 
+@lowers(np.ndindex)
+def _ndindex(t: Tape, *shape: Value) -> Value:
+    sizes = one_or_more(shape[0]) if len(shape) == 1 else shape
+    if not all(is_integral(size.ty) for size in sizes):
+        raise refuse("'ndindex'", *shape)
+    return Aggregate(
+        [extremum(t, "max", cast(t, size, types.int64), integer(0)) for size in sizes], "ndindex"
+    )
+
+
+@lowers(np.ndenumerate)
+def _ndenumerate(t: Tape, arr: Value) -> Value:
+    arrays.type_of(arr, "'ndenumerate'")
+    return _zip(t, _ndindex(t, *arrays.shape(t, arr)), arrays.flat(t, arr))
+
+
+@lowers(ord)
+def _ord(t: Tape, character: Value) -> Value:
+    text = getattr(character, "value", None)
+    if not (isinstance(text, str | bytes) and len(text) == 1):
+        raise Refusal("'ord' takes one character that is known at compile time")
+    return integer(ord(text))
+
+
 @lowers(slice)
 def _slice(t: Tape, first: Value, stop: Value | None = None, step: Value = NONE) -> Value:
     return Aggregate([first, stop, step] if stop else [NONE, first, NONE], "slice")
@@ -268,6 +292,7 @@ METHODS.update(
         (types.Scalar, "item"): lambda t, x: x,
         (types.Integer, "view"): _bits_as,
         (types.Float, "view"): _bits_as,
+        (Memref, "item"): arrays.only,
         (Memref, "view"): arrays.reinterpret,
         (Memref, "copy"): partial(_allocate, "copy"),
         (Memref, "astype"): partial(_allocate, "astype"),

@@ -143,7 +143,21 @@ def _grid_sync(t: Tape) -> Value:
     return NONE
 
 
-@lowers_each(cuda, " ".join(_SHUFFLES))
+@lowers(cuda.shfl_sync)
+def _shuffle_from(t: Tape, mask: Value, value: Value, src_lane: Value) -> Value:
+    return _shuffle("shfl_sync", t, mask, value, src_lane)
+
+
+@lowers_each(cuda, "shfl_up_sync shfl_down_sync")
+def _shuffle_by(name: str, t: Tape, mask: Value, value: Value, delta: Value) -> Value:
+    return _shuffle(name, t, mask, value, delta)
+
+
+@lowers(cuda.shfl_xor_sync)
+def _shuffle_across(t: Tape, mask: Value, value: Value, lane_mask: Value) -> Value:
+    return _shuffle("shfl_xor_sync", t, mask, value, lane_mask)
+
+
 def _shuffle(name: str, t: Tape, mask: Value, value: Value, offset: Value) -> Value:
     if not isinstance(value.ty, types.Scalar | types.Vector):
         raise refuse(f"cuda.{name}", mask, value, offset)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from kopt import types
-from kopt.cuda.compiler import folds, indexing, iteration, literals
+from kopt.cuda.compiler import arrays, folds, indexing, iteration, literals
 from kopt.cuda.compiler.attributes import attribute, lift
 from kopt.cuda.compiler.calls import call
 from kopt.cuda.compiler.casts import choose, select, truth, unwrap
@@ -205,7 +207,9 @@ class Expressions:
     def chain(self, left: Value, ops: Sequence[ast.cmpop], nodes: Sequence[ast.expr]) -> Value:
         t, op = self.t, ops[0]
         right = self.sequence(nodes[0]) if isinstance(op, ast.In | ast.NotIn) else self.evaluate(nodes[0])
-        if type(op) in SYMBOLS:
+        if isinstance(op, ast.Eq | ast.NotEq) and (same := _equal_objects(t, left, right)):
+            result = unary(t, "not", same) if isinstance(op, ast.NotEq) else same
+        elif type(op) in SYMBOLS:
             result = compare(t, SYMBOLS[type(op)], unwrap(t, left), unwrap(t, right))
         else:
             result = (
@@ -217,6 +221,15 @@ class Expressions:
         if len(ops) == 1:
             return result
         return self.choose(result, lambda: self.chain(right, ops[1:], nodes[1:]), lambda: FALSE)
+
+
+def _equal_objects(t: Tape, a: Value, b: Value) -> Value | None:
+    """`a == b`, if either is `None` or a dtype."""
+    if types.none in (a.ty, b.ty):
+        return _identical(t, a, b)
+    if any(isinstance(getattr(each, "value", None), types.Type | np.dtype) for each in (a, b)):
+        return TRUE if arrays.as_dtype(a) == arrays.as_dtype(b) else FALSE
+    return None
 
 
 def _identical(t: Tape, a: Value, b: Value) -> Value:

@@ -51,7 +51,7 @@ def _mean(t: Tape, array: Value) -> Value:
 
 
 def _position(which: str, t: Tape, array: Value) -> Value:
-    elements = arrays.flatten(t, _filled(t, f"arg{which}", array))
+    elements = arrays.flat(t, _filled(t, f"arg{which}", array))
     return t.program.call(t, library.position_of_extreme, elements, TRUE if which == "max" else FALSE)
 
 

@@ -49,7 +49,8 @@ def place(t: Tape, container: Value, key: Value) -> Place:
     """The target of an assignment."""
     if as_tuple(container) is not None:
         raise Refusal("a tuple cannot be changed; use cuda.local.array")
-    arrays.require_mutable(container)
+    for array in container.items if isinstance(container, Aggregate) else [container]:
+        arrays.require_mutable(array)
     return _place(t, container, key)
 
 
@@ -94,6 +95,9 @@ def pointee(t: Tape, pointer: Value, ty: Type) -> Place:
 
 
 def _place(t: Tape, container: Value, key: Value) -> Place:
+    if isinstance(container, Aggregate) and container.kind == "flat" and is_integral(key.ty):
+        (array,) = container.items
+        return _place(t, array, Aggregate(arrays.unravel(t, cast(t, key, int64), arrays.shape(t, array))))
     ty, keys = container.ty, [unwrap(t, each) for each in one_or_more(unwrap(t, key))]
     if isinstance(ty, types.CPointer) and is_integral(key.ty):
         distance = binary(t, "*", key, integer(arrays.item_size(ty.dtype)))

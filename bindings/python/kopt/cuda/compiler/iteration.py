@@ -1,4 +1,4 @@
-"""What a `for` can loop over: ranges, arrays, tuples, and `enumerate` and `zip` of those."""
+"""What a `for` can loop over: ranges, arrays, tuples, `ndindex`, and `enumerate` and `zip` of those."""
 
 from __future__ import annotations
 
@@ -19,7 +19,6 @@ from kopt.cuda.compiler.values import (
     Dynamic,
     Memref,
     Value,
-    as_tuple,
     forbid_strings,
     integer,
     is_integral,
@@ -63,6 +62,10 @@ def length(t: Tape, value: Value) -> Value:
                 return length(t, value.items[0])
             case "zip" if value.items:
                 return extremum(t, "min", *[length(t, each) for each in value.items])
+            case "flat":
+                return arrays.product(t, arrays.shape(t, value.items[0]))
+            case "ndindex":
+                return arrays.product(t, value.items)
     forbid_strings(value)
     raise Refusal(f"{value.ty} has no length, and cannot be looped over")
 
@@ -91,8 +94,10 @@ def in_range(t: Tape, span: Aggregate, value: Value) -> Value:
 
 
 def _item(t: Tape, iterable: Value, position: Value) -> Value:
-    if not isinstance(iterable, Aggregate) or as_tuple(iterable) is not None:
+    if not isinstance(iterable, Aggregate) or iterable.kind in ("", "flat"):
         return indexing.item(t, iterable, position)
+    if iterable.kind == "ndindex":
+        return Aggregate(arrays.unravel(t, position, iterable.items))
     if iterable.kind == "range":
         start, _, step = iterable.items
         return cast(t, binary(t, "+", start, binary(t, "*", position, step)), start.ty)

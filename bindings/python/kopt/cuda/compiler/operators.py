@@ -20,6 +20,7 @@ from kopt.cuda.compiler.values import (
     Constant,
     Value,
     as_tuple,
+    constant_integer,
     forbid_strings,
     is_integral,
     is_signed,
@@ -41,6 +42,7 @@ _OVERLOADS = {
     for symbol in symbols.split()
 }
 _HALF_PARTNERS = (types.float16, boolean, types.int8)
+_MOST_REPEATED = 1024
 
 # Each symbol's meaning on the host, and its ops for signed integers, unsigned ones and floats.
 _OPS: dict[str, tuple[Callable[[Any, Any], Any], str, str, str]] = {
@@ -67,12 +69,14 @@ _OPS: dict[str, tuple[Callable[[Any, Any], Any], str, str, str]] = {
 def binary(t: Tape, symbol: str, a: Value, b: Value) -> Value:
     if symbol == "+" and (left := as_tuple(a)) is not None and (right := as_tuple(b)) is not None:
         return Aggregate(left + right)
+    if symbol == "*" and (as_tuple(a) is None) != (as_tuple(b) is None):
+        return _repeated(b, a) if as_tuple(a) is None else _repeated(a, b)
     ty = _result(symbol, a, b)
     if symbol == "**" and is_integral(b.ty) and not isinstance(ty, types.Complex):
         return _integer_power(t, cast(t, a, ty), b)
     note_widening(t, ty, a, b)
     x, y = cast(t, a, ty), cast(t, b, ty)
-    if symbol in ("/", "//", "%") and t.options.debug and not isinstance(y, Constant):
+    if symbol in ("/", "//", "%") and t.options.debug:
         t.assert_(truth(t, y), "ZeroDivisionError: division by zero")
     result = _integer(t, symbol, x, y) if is_integral(ty) else _real(t, symbol, x, y)
     if a.literal and b.literal and isinstance(result, Constant):
@@ -272,6 +276,13 @@ def _integer_power(t: Tape, base: Value, exponent: Value) -> Value:
         if rest := rest >> 1:
             base = multiply(t, "*", base, base)
     return _real(t, "/", one, result) if exponent.low < 0 else result
+
+
+def _repeated(sequence: Value, times: Value) -> Value:
+    items, count = as_tuple(sequence) or (), constant_integer(times, "what multiplies a tuple")
+    if len(items) * count > _MOST_REPEATED:
+        raise Refusal(f"'*' makes a tuple of at most {_MOST_REPEATED} items; use cuda.local.array")
+    return Aggregate(items * count if items and count > 0 else ())
 
 
 def _compare_tuples(t: Tape, symbol: str, left: tuple[Value, ...], right: tuple[Value, ...]) -> Value:

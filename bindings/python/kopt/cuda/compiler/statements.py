@@ -13,7 +13,9 @@ from kopt.cuda.compiler.merges import Edge, Guesses, Join, Scope, given
 from kopt.cuda.compiler.operators import binary
 from kopt.cuda.compiler.source import Node, Refusal, Unresolved
 from kopt.cuda.compiler.tape import Block, Tape
-from kopt.cuda.compiler.values import FALSE, NONE, TRUE, Constant, Dynamic, Value, is_integral
+from kopt.cuda.compiler.values import FALSE, NONE, TRUE, Aggregate, Constant, Dynamic, Value, is_integral
+
+_ITERATORS = ("enumerate", "zip", "ndindex")
 
 
 class Loop:
@@ -33,8 +35,18 @@ class Statements(Expressions):
         super().__init__(t, scope, guesses)
         self.is_reachable = True
         self.loops: list[Loop] = []
+        #: The variables that have been assigned, with the loops around that. Reading an iterator removes it.
+        self.unread = dict.fromkeys(scope, 0)
         #: Each returned value, with room to convert and return it.
         self.returns: list[tuple[Value, Block, Node]] = []
+
+    def read(self, name: str) -> Value:
+        """An iterator keeps no position, so each loop over one would start it afresh."""
+        value = super().read(name)
+        is_iterator = isinstance(value, Aggregate) and value.kind in _ITERATORS
+        if is_iterator and self.unread.pop(name, None) != len(self.loops):
+            raise Refusal(f"the iterator '{name}' may be used twice; make it where it is used")
+        return value
 
     def run(self) -> None:
         self.block(guards.function_body(self.t.source.body))
@@ -101,7 +113,7 @@ class Statements(Expressions):
         with t.into(t.block, target):
             match target:
                 case ast.Name(name):
-                    self.scope[name] = value
+                    self.scope[name], self.unread[name] = value, len(self.loops)
                     if t.options.debug and isinstance(value, Dynamic):
                         t.set(name, value.ty, value)
                 case ast.Tuple(parts) | ast.List(parts):

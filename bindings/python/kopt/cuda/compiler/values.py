@@ -79,7 +79,7 @@ class Aggregate(Value):
 
 
 class Record(Type):
-    """A `range`, `slice`, `enumerate`, `zip`, `method` or `optional`, as the values that it is made of."""
+    """A `range`, `slice`, `method`, `optional` or an iterator, as the values that it is made of."""
 
     def __init__(self, kind: str, parts: Iterable[Type]) -> None:
         self.kind, self.types = kind, tuple(parts)
