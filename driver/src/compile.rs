@@ -207,7 +207,9 @@ impl Target {
     /// The module without its links, as PTX or LTO-IR.
     fn alone(&self, source: &Source, options: &Options, format: Format) -> Result<Image> {
         let mut lowered = self.nvvm_ir(source, options)?;
-        Ok(Image { bytes: self.generate(&mut lowered, options, format)?, ..lowered.into() })
+        let code = self.generate(&mut lowered, options, format)?;
+        let bytes = if format == Format::Ptx { toolkit::errata::avoid_negation(&code) } else { code };
+        Ok(Image { bytes, ..lowered.into() })
     }
 
     /// Runs libNVVM on NVVM IR, and adds its warnings to the lowering's.

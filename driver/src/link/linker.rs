@@ -8,7 +8,7 @@ use kopt_passes::{Arch, Source};
 
 use super::Link;
 use super::ptx::{self, Role, Symbol};
-use crate::toolkit::{Format, Input, Linked, Product};
+use crate::toolkit::{Format, Input, Linked, Product, errata};
 use crate::{DebugInfo, Error, ErrorKind, Options, Result, Toolkit};
 
 /// The inputs of one link.
@@ -20,11 +20,12 @@ pub(crate) struct Linker<'a> {
     inputs: Vec<Input<'a>>,
     /// The symbols of every input whose PTX is known, each with that input's name.
     symbols: Vec<(&'a str, Symbol)>,
+    warnings: Vec<Diagnostic>,
 }
 
 impl<'a> Linker<'a> {
     pub fn new(toolkit: &'a Toolkit, source: &'a Source, options: &'a Options, arch: Arch) -> Self {
-        Self { toolkit, source, options, arch, inputs: Vec::new(), symbols: Vec::new() }
+        Self { toolkit, source, options, arch, inputs: Vec::new(), symbols: Vec::new(), warnings: Vec::new() }
     }
 
     /// Adds code that `compile` makes in either format. LTO-IR is opaque, so its PTX is made too, to be checked.
@@ -33,11 +34,21 @@ impl<'a> Linker<'a> {
         name: &'a str,
         mut compile: impl FnMut(Format) -> Result<Vec<u8>>,
     ) -> Result<()> {
-        let format = if self.options.lto { Format::LtoIr } else { Format::Ptx };
-        let bytes = compile(format)?;
+        let ptx = compile(Format::Ptx)?;
         if !self.options.link.is_empty() {
-            let ptx = if self.options.lto { Cow::from(compile(Format::Ptx)?) } else { Cow::from(&bytes) };
             self.note_symbols(name, &ptx);
+        }
+        let (format, bytes) = match self.options.lto {
+            true => (Format::LtoIr, compile(Format::LtoIr)?),
+            false => (Format::Ptx, errata::avoid_negation(&ptx)),
+        };
+        if self.options.lto && errata::has_negation(&ptx) && self.toolkit.version()? < errata::WRAPS_NEGATION
+        {
+            let message = format!(
+                "{name} subtracts or negates 16-bit integers, and under link-time optimisation before CUDA 13.3 \
+                 the negation of -32768 may not wrap; link without it, or install a later release"
+            );
+            self.warnings.push(Diagnostic::new(Severity::Warning, None, message));
         }
         self.inputs.push(Input { name, format, bytes: bytes.into() });
         Ok(())
@@ -48,6 +59,7 @@ impl<'a> Linker<'a> {
         for link in &self.options.link {
             diagnostics.extend(self.add(link)?);
         }
+        diagnostics.append(&mut self.warnings);
         self.check_symbols()?;
         let mut switches = vec![format!("-arch={}", self.arch)];
         let debug: &[_] = match self.options.debug {

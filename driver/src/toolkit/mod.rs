@@ -1,5 +1,6 @@
 //! NVIDIA's compiler libraries: found once, and each loaded when it is first needed.
 
+pub(crate) mod errata;
 mod jitlink;
 mod library;
 mod nvrtc;

@@ -54,6 +54,18 @@ fn integers() -> Module {
         )*};
     }
     ops!(i8, u8; i16, u16; i32, u32; i64, u64);
+    // NVIDIA's assembler has forgotten to wrap these.
+    let widen = "\n%result = arith.extsi %narrow : $A to $R";
+    let negate = "%zero = arith.constant 0 : $A\n%narrow = arith.subi %zero, %a : $A";
+    menu.ops("widened_negation $A", &format!("{negate}{widen}"), |a: i16| i64::from(a.wrapping_neg()));
+    menu.ops("widened_abs $A", &format!("%narrow = math.absi %a : $A{widen}"), |a: i16| {
+        i32::from(a.wrapping_abs())
+    });
+    menu.ops(
+        "widened_difference $A",
+        &format!("%narrow = arith.subi %a, %b : $A{widen}"),
+        |(a, b): (i16, i16)| i32::from(a.wrapping_sub(b)),
+    );
     menu.finish()
 }
 
