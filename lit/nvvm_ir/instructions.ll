@@ -91,7 +91,7 @@ define { i8, [2 x float] } @aggregates(float %a) {
 ; CHECK: store volatile float 0x3FB99999A0000000
 ; CHECK: store volatile float bitcast (i32 2141192192 to float)
 ; CHECK: store volatile double 0x3FB999999999999A
-; CHECK: store volatile i16 15360
+; CHECK: "=h,h"(i16 15360)
 ; CHECK: store volatile i16 16256
 ; CHECK: store volatile i128 -18446744073709551617
 ; CHECK: store volatile i8* inttoptr (i64 64 to i8*)

@@ -112,6 +112,23 @@ impl Builder {
         self.convert_float(&result, operands[0].ty.scalar())
     }
 
+    /// Below sm_100 libNVVM gives a load or a store the type that its value is cast to or from, joins neighbours, and
+    /// then fails on four or more halves. A move hides the casts from memory, and the assembler removes the move.
+    pub fn hide_halves(&mut self, value: &Operand) -> Operand {
+        if self.has(100) || !matches!(value.ty, Ty::Scalar(Scalar::Half) | Ty::Vector(_, Scalar::Half)) {
+            return value.clone();
+        }
+        let words = match value.ty.lanes() {
+            Some(2) => Ty::int(32),
+            Some(lanes) if lanes % 2 == 0 => Ty::Vector(lanes / 2, Scalar::Int(32)),
+            _ => value.ty.as_integer(),
+        };
+        let words = self.reinterpret(value, words);
+        let opcode = format!("mov.b{}", words.width());
+        let moved = self.lanewise(words.ty, [&words], |b, word| b.ptx(&opcode, word[0].ty, &word));
+        self.reinterpret(&moved, value.ty)
+    }
+
     /// Computes on halves that libNVVM sees as such.
     pub fn in_native_half<const N: usize>(
         &mut self,

@@ -96,7 +96,11 @@ impl<'m> Printer<'m> {
                         limits::check_spaces(value.ty, ty)?;
                         self.b.cast(name, &value, ty)
                     }
-                    Cast::Bits => self.b.bitcast(&value, ty)?,
+                    Cast::Bits => {
+                        let source = self.b.hide_halves(&value);
+                        let result = self.b.bitcast(&source, ty)?;
+                        self.b.hide_halves(&result)
+                    }
                     Cast::FloatToFloat => self.b.convert_float(&value, ty.scalar()),
                     Cast::FloatToInt { signed } => self.b.float_to_int(&value, ty, signed)?,
                     Cast::IntToFloat { signed } => self.b.int_to_float(&value, ty, signed)?,

@@ -5,7 +5,7 @@ use super::builder::emit;
 use super::mask::packed_type;
 use super::metadata::Metadata;
 use super::operand::Operand;
-use super::types::{CONSTANT, GENERIC, Scalar, Ty};
+use super::types::{CONSTANT, GENERIC, Ty};
 use super::{Printer, Result, limits};
 use crate::llvm::{Access, Instruction, Ordering, Type, TypeKind, Value};
 
@@ -64,21 +64,7 @@ impl<'m> Printer<'m> {
             volatile(access),
             alignment(access)
         );
-        Ok(if ty.is_mask() { self.b.unpack(&value, ty) } else { self.hide_halves(value) })
-    }
-
-    /// Below sm_100 libNVVM gives a load the type that its value is cast to, and then fails on a read-only one of four
-    /// or more halves. A move hides the cast from it, and the assembler removes the move.
-    fn hide_halves(&mut self, loaded: Operand) -> Operand {
-        let (Ty::Vector(lanes @ 4.., Scalar::Half), false) = (loaded.ty, self.b.has(100)) else {
-            return loaded;
-        };
-        let bits = if lanes % 2 == 0 { 32 } else { 16 };
-        let words = self.b.reinterpret(&loaded, Ty::Vector(lanes * 16 / bits, Scalar::Int(bits)));
-        let moved = self
-            .b
-            .lanewise(words.ty, [&words], |b, word| b.ptx(&format!("mov.b{bits}"), Ty::int(bits), &word));
-        self.b.reinterpret(&moved, loaded.ty)
+        Ok(if ty.is_mask() { self.b.unpack(&value, ty) } else { self.b.hide_halves(&value) })
     }
 
     pub fn store(&mut self, access: Access<'m>, value: &Operand) -> Result<Operand> {
@@ -88,7 +74,7 @@ impl<'m> Printer<'m> {
         }
         let (stored, pointer) = (self.stored_type(value.ty)?, self.operand(access.pointer)?);
         check_writable(&pointer)?;
-        let value = if value.ty.is_mask() { self.b.pack(value, stored) } else { value.clone() };
+        let value = if value.ty.is_mask() { self.b.pack(value, stored) } else { self.b.hide_halves(value) };
         let pointer = self.b.typed_pointer(&pointer, stored);
         Ok(emit!(
             self.b,
