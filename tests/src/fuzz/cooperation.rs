@@ -20,7 +20,7 @@ impl Writer<'_> {
         let kinds = [
             (1, Self::poll as fn(&mut Self) -> _),
             (2 * has_all, Self::shuffle),
-            (5 * has_all, Self::exchange),
+            (9 * has_all, Self::exchange),
             (has_all, Self::tree_sum),
             (has_all, Self::histogram),
         ];

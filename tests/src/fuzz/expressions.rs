@@ -20,7 +20,7 @@ impl Writer<'_> {
                 w.select(condition, yes, no)
             }
             (4, _) => {
-                let other = w.pick(&[w.plan.word, Type::I32, Type::I64, Type::F32, Type::I8]);
+                let other = w.pick(&[w.plan.word, Type::I32, Type::I64, Type::F32, Type::I8, Type::I16]);
                 let [value] = w.operands(other, depth);
                 w.convert(value, ty)
             }

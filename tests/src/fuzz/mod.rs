@@ -1,6 +1,7 @@
 //! Random race-free kernels, each run as written and as the optimiser leaves it.
 //!
 //! Seed N is the test `DEVICE::fuzz::N`. `KOPT_TEST_SEEDS=1000..21000` chooses other seeds than the first 300.
+//! Without a GPU, `cubin::fuzz::N` still shows that NVIDIA's tools take it.
 
 mod accesses;
 mod choices;
@@ -62,6 +63,11 @@ pub fn test(device: &Device, seed: u64) -> Result<(), Failed> {
     });
     let optimised = sample.optimised().unwrap_or_else(|error| error.to_string());
     Err(format!("{fault}\nshrunk:\n{sample}\n\noptimised:\n{optimised}").into())
+}
+
+pub fn assemble(arch: &str, seed: u64) -> Result<(), Failed> {
+    let (sample, _) = Sample::new(Choices::at_random(seed));
+    sample.assemble(arch.parse()?).map_err(|error| format!("{error}\n{sample}").into())
 }
 
 /// The smallest kernel that is found to fail, and its fault.

@@ -12,6 +12,7 @@ use super::choices::{Choices, Chooser};
 pub enum Type {
     I1,
     I8,
+    I16,
     I32,
     I64,
     Index,
@@ -92,7 +93,7 @@ pub enum Role {
     Target(&'static str),
 }
 
-const TYPES: [Type; 6] = [Type::I32, Type::F32, Type::F16, Type::I8, Type::I64, Type::F64];
+const TYPES: [Type; 7] = [Type::I16, Type::I32, Type::F32, Type::F16, Type::I8, Type::I64, Type::F64];
 
 /// The elements on either side of an array, which nothing may touch.
 const MARGIN: usize = 16;
@@ -125,7 +126,7 @@ impl Plan {
     }
 
     fn without_arrays(c: &mut Choices) -> Self {
-        let (is_streaming, axes) = (c.one_in(2), c.pick(&[1, 1, 1, 2, 2, 3]));
+        let (is_streaming, axes) = (c.one_in(2), c.pick(&[1, 1, 1, 1, 2, 2, 3]));
         let block = match axes {
             1 => [c.pick(&[32, 1, 7, 8, 33, 64, 64, 96, 100, 128, 256]), 1, 1],
             2 => c.pick(&[[8, 4, 1], [5, 3, 1], [1, 9, 1], [8, 8, 1], [32, 2, 1], [16, 16, 1], [32, 4, 1]]),
@@ -139,8 +140,9 @@ impl Plan {
             theme: c.weigh(&[
                 (2, Type::I32),
                 (2, Type::F32),
-                (if is_streaming { 6 } else { 2 }, Type::F16),
+                (if is_streaming { 9 } else { 2 }, Type::F16),
                 (1, Type::I8),
+                (1, Type::I16),
                 (1, Type::F64),
             ]),
             word: c.pick(&[Type::Index, Type::I64, Type::I32]),
@@ -170,7 +172,7 @@ impl Plan {
     fn dimension(&self, c: &mut Choices, id: Id, axis: usize) -> Dimension {
         let (chunk, turns) = (2 + c.below(3), 2 + c.below(if self.all_threads() > 1024 { 1 } else { 5 }));
         let (strided, chunks) = (
-            if axis == 0 { 9 } else { usize::from(!self.is_streaming) },
+            if axis == 0 { if self.is_streaming { 18 } else { 9 } } else { usize::from(!self.is_streaming) },
             if self.is_streaming { 0 } else { 2 },
         );
         let (spread, each) = c.weigh(&[
@@ -285,6 +287,7 @@ impl Type {
         match self {
             Self::I1 => ScalarType::I1,
             Self::I8 => ScalarType::I8,
+            Self::I16 => ScalarType::I16,
             Self::I32 => ScalarType::I32,
             Self::I64 | Self::Index => ScalarType::I64,
             Self::F16 => ScalarType::F16,

@@ -6,7 +6,10 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use half::f16;
-use kopt::{Argument, Array, Device, Diagnostic, Launch, Module, OptLevel, Options, Scalar, Severity, Stage};
+use kopt::{
+    Arch, Argument, Array, Artifact, Device, Diagnostic, Launch, Module, OptLevel, Options, Scalar, Severity,
+    Stage,
+};
 
 use super::choices::{Choices, Chooser, Tree};
 use super::plan::{self, Plan, Role, Type};
@@ -62,16 +65,22 @@ impl Sample {
         }
     }
 
+    /// Takes the general kernel and the variant through NVIDIA's tools.
+    pub fn assemble(&self, arch: Arch) -> kopt::Result<()> {
+        let mut options = self.options();
+        options.arch = Some(arch);
+        self.module()?.compile(Stage::Cubin, &options)?;
+        self.variant(Stage::Cubin, &options).map(drop)
+    }
+
+    fn variant(&self, stage: Stage, options: &Options) -> kopt::Result<Artifact> {
+        let memory = self.upload(&Device::cpu())?;
+        self.module()?.compile_for("k", self.launch(), &self.arguments(&memory)?, stage, options)
+    }
+
     /// The kernel as the optimiser leaves it.
     pub fn optimised(&self) -> kopt::Result<String> {
-        let memory = self.upload(&Device::cpu())?;
-        let artifact = self.module()?.compile_for(
-            "k",
-            self.launch(),
-            &self.arguments(&memory)?,
-            Stage::Kernel,
-            &self.options(),
-        )?;
+        let artifact = self.variant(Stage::Kernel, &self.options())?;
         let remarks = String::from_iter(artifact.diagnostics().iter().map(|remark| format!("// {remark}\n")));
         Ok(remarks + artifact.text().unwrap_or_default())
     }

@@ -68,6 +68,10 @@ pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
             trials.extend(launches.into_iter().map(|(_, trial)| trial.with_ignored_flag(skip)));
         }
     }
+    for seed in crate::fuzz::seeds(0..20) {
+        let arch = ARCHITECTURES[seed as usize % ARCHITECTURES.len()];
+        trials.push(Trial::test(format!("cubin::fuzz::{seed}"), move || crate::fuzz::assemble(arch, seed)));
+    }
     for module in &modules {
         let (name, shared) = (format!("levels::{}", module.name), module.clone());
         trials.push(Trial::test(name, move || compile_each_level(&shared)));
@@ -105,7 +109,6 @@ fn excuses(device: &str, error: &kopt::Error) -> bool {
 fn launches(
     device_name: &str,
     device: &kopt::Result<Device>,
-
     module: &Arc<Module>,
     mode: Mode,
 ) -> impl Iterator<Item = Trial> {
