@@ -6,7 +6,7 @@ use pyo3::types::{PyBool, PyBytes, PyComplex, PyDict, PyFloat, PyInt};
 use smallvec::SmallVec;
 
 use crate::array::Array;
-use crate::data::{invalid, type_name};
+use crate::data::{a_type, invalid};
 use crate::dtype::DType;
 use crate::foreign::Foreign;
 
@@ -39,7 +39,7 @@ impl<'py> Argument<'py> {
     /// For a refusal, as in "but is a str".
     pub fn describe(&self) -> String {
         match self {
-            Self::Number(object, _) | Self::Other(object) => format!("a {}", type_name(object)),
+            Self::Number(object, _) | Self::Other(object) => a_type(object),
             Self::Own(_) | Self::Foreign(_) => "an array".into(),
         }
     }
@@ -86,7 +86,7 @@ fn numpy_scalar_type(object: &Bound<PyAny>) -> PyResult<Option<DType>> {
 pub(crate) fn blame(py: Python, position: usize, error: PyErr) -> PyErr {
     let message = || error.value(py).getattr("diagnostics")?.get_item(0)?.getattr("message");
     match message() {
-        Ok(message) if type_name(error.value(py)) == "InvalidError" => {
+        Ok(message) if error.get_type(py).name().is_ok_and(|name| name == "InvalidError") => {
             invalid(format!("argument {position}: {message}"))
         }
         _ => error,

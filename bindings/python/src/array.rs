@@ -7,10 +7,11 @@ use pyo3::exceptions::{PyAttributeError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyTuple};
 
-use crate::data::{Raise, choose, invalid, type_name};
+use crate::data::{Raise, a_type, choose, invalid};
 use crate::device::{self, Device, is_gpu};
 use crate::dtype::DType;
 use crate::foreign::{Foreign, Pending, Place};
+use crate::sequence::{items, optional_items};
 use crate::{export, stream, view};
 
 #[pyclass(frozen, subclass, weakref, module = "kopt")]
@@ -25,21 +26,9 @@ pub(crate) struct Array {
 const MEMORIES: [(&str, MemoryKind); 3] =
     [("device", MemoryKind::Device), ("pinned", MemoryKind::Pinned), ("managed", MemoryKind::Managed)];
 
-#[derive(FromPyObject)]
-enum Shape {
-    #[pyo3(annotation = "Sequence[int]")]
-    Many(Vec<isize>),
-    #[pyo3(annotation = "int")]
-    One(isize),
-}
-
-impl Shape {
-    fn signed(self) -> Vec<isize> {
-        match self {
-            Self::Many(sizes) => sizes,
-            Self::One(size) => vec![size],
-        }
-    }
+/// A sequence of sizes, or one alone.
+fn sizes(shape: &Bound<PyAny>) -> PyResult<Vec<isize>> {
+    if shape.len().is_ok() { items(shape) } else { Ok(vec![shape.extract()?]) }
 }
 
 #[pymethods]
@@ -62,27 +51,20 @@ impl Array {
     #[pyo3(signature = (device, shape, dtype, *, order = "C", memory = "device"))]
     fn zeros(
         device: &Device,
-        shape: Shape,
+        #[pyo3(from_py_with = sizes)] shape: Vec<isize>,
         dtype: &Bound<PyAny>,
         order: &str,
         memory: &str,
     ) -> PyResult<Self> {
         let is_fortran = choose("an order", order, &[("C", false), ("F", true)])?;
-        Self::allocate(
-            dtype.py(),
-            device,
-            view::sizes(&shape.signed())?,
-            DType::of(dtype)?,
-            is_fortran,
-            memory,
-        )
+        Self::allocate(dtype.py(), device, view::sizes(&shape)?, DType::of(dtype)?, is_fortran, memory)
     }
 
     #[staticmethod]
     #[pyo3(signature = (device, values, *, memory = "device"))]
     fn from_numpy(device: &Device, values: &Bound<PyAny>, memory: &str) -> PyResult<Self> {
         let py = values.py();
-        let values = py.import("numpy")?.call_method1("asarray", (values,))?;
+        let values = py.import("numpy")?.call_method1("asanyarray", (values,))?;
         let (shape, dtype) = (values.getattr("shape")?.extract()?, DType::of(&values.getattr("dtype")?)?);
         let is_fortran = values.getattr("flags")?.getattr("fnc")?.extract()?;
         let array = Self::allocate(py, device, shape, dtype, is_fortran, memory)?;
@@ -173,8 +155,7 @@ impl Array {
         self.with(self.inner.clone().read_only())
     }
 
-    fn reshape(&self, py: Python, shape: Shape) -> PyResult<Self> {
-        let mut shape = shape.signed();
+    fn reshape(&self, py: Python, #[pyo3(from_py_with = sizes)] mut shape: Vec<isize>) -> PyResult<Self> {
         let known = shape
             .iter()
             .filter(|&&size| size != -1)
@@ -186,7 +167,11 @@ impl Array {
     }
 
     #[pyo3(signature = (axes = None))]
-    fn transpose(&self, py: Python, axes: Option<Vec<isize>>) -> PyResult<Self> {
+    fn transpose(
+        &self,
+        py: Python,
+        #[pyo3(from_py_with = optional_items)] axes: Option<Vec<isize>>,
+    ) -> PyResult<Self> {
         view::transpose(py, &self.inner, axes).map(|inner| self.with(inner))
     }
 
@@ -274,7 +259,7 @@ impl Array {
             return Ok(own.get().clone());
         }
         let foreign = Foreign::import(source, 0)?;
-        let foreign = foreign.ok_or_else(|| invalid(format!("a {} is not an array", type_name(source))))?;
+        let foreign = foreign.ok_or_else(|| invalid(format!("{} is not an array", a_type(source))))?;
         let device = match (foreign.place, gpu) {
             (Place::Host, _) => kopt::Device::cpu(),
             (Place::Gpu(_), Some(gpu)) => gpu.clone(),

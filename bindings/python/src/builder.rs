@@ -9,6 +9,7 @@ use crate::argument::{Few, number_type};
 use crate::data::{Raise, invalid};
 use crate::module::Module;
 use crate::scalar;
+use crate::sequence::{items, optional_items};
 
 macro_rules! handles {
     ($($name:ident)*) => {$(
@@ -61,7 +62,7 @@ impl Builder {
     fn kernel(
         this: &Bound<Self>,
         name: &str,
-        parameters: Vec<(PyBackedStr, Spelled)>,
+        #[pyo3(from_py_with = items)] parameters: Vec<(PyBackedStr, Spelled)>,
         max_threads: Option<u32>,
         min_blocks: Option<u32>,
         max_registers: Option<u32>,
@@ -81,8 +82,8 @@ impl Builder {
     fn function(
         this: &Bound<Self>,
         name: &str,
-        parameters: Vec<(PyBackedStr, Spelled)>,
-        results: Vec<Spelled>,
+        #[pyo3(from_py_with = items)] parameters: Vec<(PyBackedStr, Spelled)>,
+        #[pyo3(from_py_with = items)] results: Vec<Spelled>,
         export: bool,
     ) -> PyResult<Construct> {
         let begin = if export { build::Builder::begin_export } else { build::Builder::begin_function };
@@ -93,7 +94,12 @@ impl Builder {
     }
 
     #[pyo3(signature = (name, parameters, results = Vec::new()))]
-    fn import_(&mut self, name: &str, parameters: Vec<Spelled>, results: Vec<Spelled>) -> PyResult<Function> {
+    fn import_(
+        &mut self,
+        name: &str,
+        #[pyo3(from_py_with = items)] parameters: Vec<Spelled>,
+        #[pyo3(from_py_with = items)] results: Vec<Spelled>,
+    ) -> PyResult<Function> {
         self.step(|b| Function(b.import(name, &types(parameters), &types(results))))
     }
 
@@ -222,7 +228,7 @@ impl Builder {
         ptx: &str,
         constraints: &str,
         operands: Values,
-        results: Vec<Spelled>,
+        #[pyo3(from_py_with = items)] results: Vec<Spelled>,
         side_effects: bool,
     ) -> PyResult<Vec<Value>> {
         self.step(|b| wrap(b.asm(ptx, constraints, &operands.0, &types(results), side_effects)))
@@ -284,8 +290,8 @@ impl Construct {
 #[pyo3(signature = (element, shape, strides = None))]
 pub(crate) fn array_type(
     element: Spelled,
-    shape: Vec<Option<i64>>,
-    strides: Option<Vec<Option<i64>>>,
+    #[pyo3(from_py_with = items)] shape: Vec<Option<i64>>,
+    #[pyo3(from_py_with = optional_items)] strides: Option<Vec<Option<i64>>>,
 ) -> PyResult<String> {
     let Type::Element(element) = element.0 else {
         return Err(invalid(format!("no array can hold {}", element.0)));

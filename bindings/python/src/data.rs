@@ -104,6 +104,8 @@ pub(crate) fn choose<T: Copy>(what: &str, word: &str, choices: &[(&str, T)]) -> 
     })
 }
 
-pub(crate) fn type_name(object: &Bound<PyAny>) -> String {
-    object.get_type().name().map_or_else(|_| "object".into(), |name| name.to_string())
+/// The name of the object's type, after its article.
+pub(crate) fn a_type(object: &Bound<PyAny>) -> String {
+    let name = object.get_type().name().map_or_else(|_| "object".into(), |name| name.to_string());
+    format!("{} {name}", if name.starts_with(|c| "aeioAEIO".contains(c)) { "an" } else { "a" })
 }

@@ -8,9 +8,10 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyInt, PyTuple};
 
 use crate::argument::{Argument, Few, blame};
-use crate::data::{self, invalid, type_name};
+use crate::data::{self, a_type, invalid};
 use crate::device::is_gpu;
 use crate::foreign::{Pending, Place};
+use crate::sequence::items;
 use crate::staging::Staging;
 use crate::stream::{self, Stream};
 use crate::{interrupt, scalar, view};
@@ -48,10 +49,7 @@ impl Configuration {
         };
         let stream = stream.filter(|stream| !is_default(stream)).map(|stream| {
             stream.cast::<Stream>().map(|stream| stream.clone().unbind()).map_err(|_| {
-                invalid(format!(
-                    "a {} is not a kopt.Stream; write kopt.Stream(device, it)",
-                    type_name(stream)
-                ))
+                invalid(format!("{} is not a kopt.Stream; write kopt.Stream(device, it)", a_type(stream)))
             })
         });
         Ok(Self { shape: shape.with_shared_bytes(shared_bytes), stream: stream.transpose()? })
@@ -114,7 +112,9 @@ fn dimensions(role: &str, object: &Bound<PyAny>) -> PyResult<Dim3> {
         fill(&mut tuple.iter())
     } else {
         fill(&mut std::iter::once(object.clone()))
-            || object.extract().is_ok_and(|items: Vec<_>| fill(&mut items.into_iter()))
+            || items(object).is_ok_and(|all: Vec<Py<PyAny>>| {
+                fill(&mut all.into_iter().map(|item| item.into_bound(object.py())))
+            })
     };
     if is_valid {
         Ok(Dim3(sizes))

@@ -17,6 +17,7 @@ mod kernel;
 mod launch;
 mod module;
 mod scalar;
+mod sequence;
 mod staging;
 mod stream;
 mod view;

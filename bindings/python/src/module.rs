@@ -10,6 +10,7 @@ use pyo3::types::PyTuple;
 use crate::data::{self, Raise, choose, invalid};
 use crate::kernel::Kernel;
 use crate::launch::{Configuration, Goal};
+use crate::sequence::items;
 
 #[pyclass(frozen, module = "kopt")]
 pub(crate) struct Module(pub kopt::Module);
@@ -104,14 +105,23 @@ pub(crate) struct Link(kopt::Link);
 impl Link {
     #[new]
     #[pyo3(signature = (name, code, *, includes = Vec::new()))]
-    fn new(py: Python, name: &str, code: Source, includes: Vec<PathBuf>) -> PyResult<Self> {
+    fn new(
+        py: Python,
+        name: &str,
+        code: Source,
+        #[pyo3(from_py_with = items)] includes: Vec<PathBuf>,
+    ) -> PyResult<Self> {
         let link = kopt::Link::new(name, code.into_bytes()).raise(py)?;
         Ok(Self(includes.into_iter().fold(link, kopt::Link::with_include)))
     }
 
     #[staticmethod]
     #[pyo3(signature = (path, *, includes = Vec::new()))]
-    fn read(py: Python, path: PathBuf, includes: Vec<PathBuf>) -> PyResult<Self> {
+    fn read(
+        py: Python,
+        path: PathBuf,
+        #[pyo3(from_py_with = items)] includes: Vec<PathBuf>,
+    ) -> PyResult<Self> {
         let link = py.detach(|| kopt::Link::read(path)).raise(py)?;
         Ok(Self(includes.into_iter().fold(link, kopt::Link::with_include)))
     }
@@ -138,6 +148,7 @@ pub(crate) struct Options {
     fma: Option<bool>,
     check: bool,
     debug: String,
+    #[pyo3(from_py_with = items)]
     link: Vec<Py<Link>>,
     lto: bool,
     remarks: bool,

@@ -4,17 +4,18 @@ use half::{bf16, f16};
 use kopt::{ElementType, Scalar, ScalarType};
 use pyo3::prelude::*;
 
-use crate::data::{Raise, invalid, type_name};
+use crate::data::{Raise, a_type, invalid};
 use crate::dtype::DType;
+use crate::sequence::items;
 
 /// `dtype` is the object's own, if it is known to be a number. A vector takes a sequence of its lanes.
 pub(crate) fn convert(object: &Bound<PyAny>, dtype: Option<DType>, element: ElementType) -> PyResult<Scalar> {
     let Some(count) = element.lanes else { return number(object, dtype, element.scalar) };
-    let lanes = object.extract::<Vec<Bound<PyAny>>>().ok().filter(|lanes| lanes.len() == usize::from(count));
+    let lanes = items::<Py<PyAny>>(object).ok().filter(|lanes| lanes.len() == usize::from(count));
     let lanes = lanes.ok_or_else(|| invalid(format!("{element} needs a sequence of {count} numbers")))?;
     let mut bytes = Vec::new();
     for lane in lanes {
-        bytes.extend(number(&lane, None, element.scalar)?.bytes());
+        bytes.extend(number(lane.bind(object.py()), None, element.scalar)?.bytes());
     }
     bytes.resize(element.size(), 0);
     Scalar::from_bytes(element, &bytes).raise(object.py())
@@ -22,7 +23,7 @@ pub(crate) fn convert(object: &Bound<PyAny>, dtype: Option<DType>, element: Elem
 
 fn number(object: &Bound<PyAny>, dtype: Option<DType>, wanted: ScalarType) -> PyResult<Scalar> {
     use ScalarType::*;
-    let mismatch = || invalid(format!("the parameter is {wanted}, and cannot take a {}", type_name(object)));
+    let mismatch = || invalid(format!("the parameter is {wanted}, and cannot take {}", a_type(object)));
     let overflow = || invalid(format!("{object} is out of the range of {wanted}"));
     let narrow =
         |wide: f64, is_infinite: bool| if is_infinite && wide.is_finite() { Err(overflow()) } else { Ok(()) };

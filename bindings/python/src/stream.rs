@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use pyo3::prelude::*;
 
 use crate::array::Array;
-use crate::data::{Raise, invalid, type_name};
+use crate::data::{Raise, a_type, invalid};
 use crate::device::{self, Device};
 use crate::interrupt;
 
@@ -26,10 +26,7 @@ impl Stream {
         let handle = match foreign.getattr_opt("__cuda_stream__")? {
             Some(protocol) => protocol.call0()?.get_item(1)?.extract()?,
             None => foreign.extract().map_err(|_| {
-                invalid(format!(
-                    "a {} is neither a stream's handle nor has __cuda_stream__",
-                    type_name(&foreign)
-                ))
+                invalid(format!("{} is neither a stream's handle nor has __cuda_stream__", a_type(&foreign)))
             })?,
         };
         // SAFETY: the protocol promises a stream for the object's life. For a bare handle, the caller does.

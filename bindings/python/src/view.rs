@@ -6,7 +6,7 @@ use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyEllipsis, PySlice, PyTuple};
 
-use crate::data::{Raise, invalid, type_name};
+use crate::data::{Raise, a_type, invalid};
 
 /// `C` for contiguous rows, or else `F` for contiguous columns, or else `A`.
 pub(crate) fn layout(shape: &[usize], strides: &[isize]) -> char {
@@ -66,10 +66,7 @@ pub(crate) fn index(array: &Array, key: &Bound<PyAny>) -> PyResult<Array> {
 fn position(key: &Bound<PyAny>, size: usize) -> PyResult<isize> {
     let number = key.extract::<isize>().ok().filter(|_| !key.is_instance_of::<PyBool>());
     let number = number.ok_or_else(|| {
-        PyIndexError::new_err(format!(
-            "an index is an integer, a slice, None or ..., not a {}",
-            type_name(key)
-        ))
+        PyIndexError::new_err(format!("an index is an integer, a slice, None or ..., not {}", a_type(key)))
     })?;
     wrap(number, size)
         .map(|position| position as isize)

@@ -5,6 +5,7 @@ import pytest
 
 import kopt
 from kopt import Array, InvalidError
+from kopt.build import Builder
 
 CUBE = np.arange(24, dtype="uint16").reshape(2, 3, 4)
 
@@ -98,3 +99,21 @@ def test_a_wrapper_keeps_its_source_alive():
 def test_a_device_variable(device):
     text = "memref.global @table : memref<2xi32> = dense<[3, -4]>  kernel.func @k() { kernel.return }"
     assert device.load(kopt.Module.parse(text)).variable("table").to_numpy().tolist() == [3, -4]
+
+
+def test_a_mask_is_not_dropped():
+    with pytest.raises(InvalidError, match="masked"):
+        Array.from_numpy(kopt.Device("cpu"), np.ma.array([1.0, 2.0], mask=[1, 0]))
+
+
+def test_an_endless_sequence_is_refused():
+    endless, x = range(10**12), Array.zeros(kopt.Device("cpu"), 4, "f4")
+    for misuse in [
+        lambda: Array.zeros(x.device, endless, "f4"),
+        lambda: x.reshape(endless),
+        lambda: x.transpose(endless),
+        lambda: kopt.Link("a.cu", "", includes=endless),
+        lambda: Builder("a").kernel("k", endless),
+    ]:
+        with pytest.raises(InvalidError, match="items at most"):
+            misuse()

@@ -85,6 +85,7 @@ def test_a_range_near_the_end_of_its_type(as_in_python):
         return count
 
     as_in_python(f, *np.int32([[2**31 - 9, -(2**31) + 9], [2**31 - 1, -(2**31)], [5, -5]]))
+    as_in_python(f, *np.uint64([[2**63 - 4, 2**63 + 1, 3], [2**63 + 9, 7, 20], [5, 1, 2]]))
 
 
 def test_changing_a_loops_variables_does_not_change_its_rounds(as_in_python):

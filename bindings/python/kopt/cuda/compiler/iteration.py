@@ -38,7 +38,14 @@ def rounds(t: Tape, iterable: Value) -> Rounds:
         start, stop, step = (
             cast(t, each, types.int64 if ty == types.uint64 else ty) for each in iterable.items
         )
-        return Rounds((start, stop, step), lambda counter: cast(t, counter, ty))
+        if max(each.high for each in iterable.items[:2]) < 2**63:
+            return Rounds((start, stop, step), lambda counter: cast(t, counter, ty))
+
+        def flip(value: Value) -> Value:
+            """Loops compare as signed, and this keeps the order of unsigned numbers."""
+            return binary(t, "^", value, integer(-(2**63)))
+
+        return Rounds((flip(start), flip(stop), step), lambda counter: cast(t, flip(counter), ty))
     return Rounds((integer(0), length(t, iterable), integer(1)), lambda counter: _item(t, iterable, counter))
 
 
