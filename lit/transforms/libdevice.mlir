@@ -10,6 +10,13 @@ func.func private @__nv_mine() {
 
 // -----
 
+// expected-error @+1 {{'__nv_abs' is a function of libdevice; define yours under another name}}
+func.func private @__nv_abs(%a: i32) -> i32 {
+  return %a : i32
+}
+
+// -----
+
 // expected-error @+1 {{a name that starts with '__nv_' is imported from libdevice, which has no function '__nv_sine'}}
 func.func private @__nv_sine(f32) -> f32
 

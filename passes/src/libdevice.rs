@@ -45,9 +45,14 @@ pub fn functions() -> impl Iterator<Item = (&'static str, &'static Signature)> {
     FUNCTIONS.iter().map(|(name, signature)| (name.as_str(), signature))
 }
 
-/// Refuses an import from libdevice that is not there, or that has another type. Any other function passes.
+/// Refuses an import from libdevice that is not there or has another type, and a definition under one of its names.
 pub fn check_import(function: Function) -> Result {
     let (name, cx) = (function.symbol(), function.cx());
+    if function.entry().is_some() && signature(name).is_some() {
+        return Err(
+            function.error(format!("'{name}' is a function of libdevice; define yours under another name"))
+        );
+    }
     if function.entry().is_some() || !name.starts_with(PREFIX) {
         return Ok(());
     }

@@ -143,6 +143,8 @@ impl Variant {
         for global in self.borrowed.iter().filter_map(|name| program.lookup(name)) {
             borrow(&program, &calls, global);
         }
+        // A source that the optimiser printed has this mark, but is launched like any other.
+        kernel.remove_attribute(MERGED);
         self.facts.attach(kernel.cast().expect("it was looked up as one"));
         Ok(())
     }

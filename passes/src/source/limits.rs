@@ -48,6 +48,10 @@ fn read(text: &[u8], is_llvm: bool) -> Result<(FxHashMap<&[u8], Piece<'_>>, Piec
     while let Some((at, token)) = tokens.next() {
         let next = tokens.peek().map_or(&b""[..], |&(_, next)| next);
         match token {
+            b"<" if is_llvm => {
+                check_lanes(String::from_utf8_lossy(next).parse().unwrap_or(0)).map_err(|why| (at, why))?;
+                open.push(b'<');
+            }
             b"(" | b"[" | b"{" | b"<" => open.push(token[0]),
             b">" => drop(open.pop_if(|last| *last == b'<')),
             // An integer set has `<=`, which nothing closes.
@@ -135,12 +139,14 @@ fn check_shape(text: &[u8]) -> Result<(), String> {
         return Err(format!("a type may have {MAX_RANK} dimensions at most, not {rank}"));
     }
     let numbers = sizes.filter_map(|size| size.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok());
-    match numbers.fold(1, u64::saturating_mul) {
-        lanes if lanes > MAX_LANES && text.starts_with(b"vector") => {
-            Err(format!("a vector may have {MAX_LANES} elements at most, not {lanes}; use an array"))
-        }
-        _ => Ok(()),
+    if text.starts_with(b"vector") { check_lanes(numbers.fold(1, u64::saturating_mul)) } else { Ok(()) }
+}
+
+fn check_lanes(lanes: u64) -> Result<(), String> {
+    if lanes <= MAX_LANES {
+        return Ok(());
     }
+    Err(format!("a vector may have {MAX_LANES} elements at most, not {lanes}; use an array"))
 }
 
 fn check_number(name: &[u8]) -> Result<(), String> {
@@ -242,6 +248,7 @@ mod tests {
         assert_eq!(refusal(&(array(64) + " memref<99999999xvector<256x256xi8>>"), false), "");
         assert!(refusal(&array(65), false).ends_with("64 dimensions at most, not 65"));
         assert!(refusal("vector <256 x [257] x i8>", false).contains("at most, not 65792"));
+        assert!(refusal("< 4294967295 x i8> splat (i8 3)", true).contains("at most, not 4294967295"));
         assert!(refusal("br label %4294967295", true).ends_with("not 4294967295"));
     }
 }
