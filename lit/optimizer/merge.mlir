@@ -56,6 +56,33 @@ kernel.func @shared(%x: !v {kernel.known = #long, kernel.alignment = 16, kernel.
   kernel.return
 }
 
+// A guard on x makes %guarded differ along x alone. %updated is read under the guard, so each block needs its own.
+// REMARK: merged 4 blocks along y and 4 blocks along x into one
+// CHECK-LABEL: @guarded_tiles
+// CHECK: memref.store {{.*}} memref<256x4xf32, 3>
+// CHECK: memref.store {{.*}} memref<4x256x4xf32, 3>
+kernel.func @guarded_tiles(%n: index, %x: !v {kernel.exclusive}, %y: !v {kernel.exclusive})
+    attributes {kernel.block = #block, kernel.grid = array<i64: 256, 256, 256, 256, 256, 256, 1, 1, 1>} {
+  %guarded = kernel.shared_array : memref<256xf32>
+  %updated = kernel.shared_array : memref<256xf32>
+  %t = kernel.thread_id x
+  %i = kernel.global_id x
+  %j = kernel.block_id y
+  %a = memref.load %x[%t] : !v
+  %b = memref.load %x[%i] : !v
+  %c = memref.load %x[%j] : !v
+  %is_inside = arith.cmpi slt, %i, %n : index
+  scf.if %is_inside {
+    memref.store %b, %guarded[%t] : memref<256xf32>
+    %old = memref.load %updated[%t] : memref<256xf32>
+    %new = arith.addf %old, %a : f32
+    memref.store %new, %updated[%t] : memref<256xf32>
+  }
+  kernel.barrier
+  memref.store %c, %y[%i] : !v
+  kernel.return
+}
+
 // REMARK: merged 4 adjacent turns of this grid-stride loop into one
 // CHECK-LABEL: @turns
 // CHECK-NOT: kernel.merged

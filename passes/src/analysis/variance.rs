@@ -77,6 +77,11 @@ impl<'c> Variance<'c> {
         if counts || is_local_array(op) { Spread::ALL } else { self.of_all(op.operands()) }
     }
 
+    /// Which copies need their own instance of an op, with all that is in it.
+    pub fn of_whole(&self, op: Op<'c>) -> Spread {
+        op.descendants().into_iter().map(|inner| self.of_op(inner)).fold(self.of_op(op), Spread::bitor)
+    }
+
     /// How the way that copies take through a branch or a loop differs.
     pub fn of_control(&self, op: Op<'c>) -> Spread {
         match scf::Any::of(op) {
@@ -102,13 +107,15 @@ impl<'c> Variance<'c> {
     fn visit(&mut self, op: Op<'c>, private: &[Value<'c>]) -> bool {
         let mut flows = Vec::new();
         if op.regions().next().is_some() {
-            let parts = self.of_control(op).varies();
+            let control = self.of_control(op);
             flows.extend(carriers(op).into_iter().flat_map(|(sources, targets)| {
                 let spread = self.of_all(sources.into_iter().chain(targets.iter().copied()));
                 targets.into_iter().map(move |target| (target, spread))
             }));
-            flows.extend(op.results().filter(|_| parts).map(|result| (result, Spread::ALL)));
-            flows.extend(op.cast().map(|op| (counter(op), self.of_control(*op))));
+            flows.extend(
+                op.results().map(|result| (result, Spread { is_erratic: control.varies(), ..control })),
+            );
+            flows.extend(op.cast().map(|op| (counter(op), control)));
         } else {
             let mut spread = self.of_op(op);
             spread.is_erratic |= spread.varies() && !is_steady(op);
@@ -116,11 +123,26 @@ impl<'c> Variance<'c> {
             if let Some(access) =
                 Access::of(op).filter(|access| access.writes() && private.contains(&access.array))
             {
-                // Copies that part ways run one after another, and would see each other's stores.
-                flows.push((access.array, if self.of_path(op).varies() { Spread::ALL } else { spread }));
+                flows.push((
+                    access.array,
+                    if self.is_read_apart(&access) { Spread::ALL } else { spread | self.of_path(op) },
+                ));
             }
         }
         flows.into_iter().fold(false, |has_grown, (value, spread)| self.widen(value, spread) | has_grown)
+    }
+
+    /// Whether a store is in code where copies part ways, and that also reads its array or waits for threads that do.
+    ///
+    /// Copies run one after another there, so two with one array would see each other's stores. Otherwise the second
+    /// only repeats the first.
+    fn is_read_apart(&self, store: &Access<'c>) -> bool {
+        let reads = |access: Access<'c>| access.array == store.array && access.kind != Kind::Store;
+        let parting = store.op.ancestors().filter(|outer| self.of_control(*outer).varies()).last();
+        parting
+            .into_iter()
+            .flat_map(Op::descendants)
+            .any(|op| op.is_convergent() || Access::of(op).is_some_and(reads))
     }
 
     fn widen(&mut self, value: Value<'c>, spread: Spread) -> bool {

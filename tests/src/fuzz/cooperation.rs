@@ -69,6 +69,17 @@ impl Writer<'_> {
         let tile = self.shared(self.plan.theme, &shape)?;
         let (value, place) = (self.expression(tile.element, 1), self.cell(&tile, &own.map(|own| own.value)));
         self.store(value, &place);
+        // A guard that tells blocks apart along one axis, as at the edge of a matrix.
+        if self.one_in(2) {
+            let (axis, bound) = (self.below(2), 1 + self.below(3));
+            let block = self.id(Id::Block, axis).value;
+            let is_inside = self.compare_with("slt", block, bound);
+            self.when(is_inside, |w| {
+                let other = if w.one_in(2) { w.load(&place) } else { w.expression(tile.element, 1) };
+                let sum = w.add(value, other);
+                w.store(sum, &place);
+            });
+        }
         emit!(self, "kernel.barrier");
 
         let add_other = |w: &mut Self, total| {

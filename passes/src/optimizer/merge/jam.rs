@@ -4,19 +4,20 @@
 //! - An op that is the same in several copies is done once. A load then serves them all, and so does a barrier.
 //! - A branch or a loop that all copies take alike stays one, and carries the values of them all.
 //! - A bounds test gets a fast path for when the copies agree. When they do not, they run one after another.
-//! - Any other branch or loop is repeated for each copy.
+//! - Any other branch or loop is repeated for each copy in which it differs.
 
 use kopt_dialects::ir::{Attr, Block, Builder, Mapping, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::scf;
 use kopt_dialects::pass::Pass;
+use rustc_hash::FxHashMap;
 
 use super::COPIES;
 use crate::analysis::accesses::is_pure;
 use crate::analysis::integers::{counter, parts, width};
 use crate::analysis::variance::{Spread, Variance};
 use crate::optimizer::edit::{body, branch, captures, for_loop, index, mapped, statements, terminator};
-use crate::optimizer::{COLD, pass};
+use crate::optimizer::{COLD, is_loop, pass};
 
 pub static PASS: Pass =
     pass!("kernel-jam", "Interleave the copies that kernel-merge has made", |_, kernel| {
@@ -30,6 +31,8 @@ pub const MOST_COPIES: i64 = 64;
 const MOST_DIMENSIONS: usize = 8;
 /// How far back a condition or an index is taken apart.
 const MOST_DEPTH: usize = 8;
+/// The ops of a branch that the assembler turns into predicated instructions.
+const MOST_PREDICATED: usize = 12;
 
 /// Loops over copies, each of which holds only the next.
 struct Nest<'c> {
@@ -109,7 +112,9 @@ impl<'c> Jam<'c> {
             b.location = op.location();
             let control = self.variance.of_control(op);
             let results = match scf::Any::of(op) {
-                Some(scf::Any::If(op)) if control.varies() && !control.is_erratic => {
+                Some(scf::Any::If(op))
+                    if control.varies() && !control.is_erratic && !self.is_brief_and_hot(op) =>
+                {
                     self.bounds_test(b, op, &[true, false])
                 }
                 _ if control.varies() => self.repeated(b, op),
@@ -189,8 +194,16 @@ impl<'c> Jam<'c> {
     }
 }
 
-/// Ops at which the copies may part. Each copy has its own results.
+/// Ops at which the copies may part.
 impl<'c> Jam<'c> {
+    /// The GPU predicates so short a branch, and overlaps the copies' loads. In turn they would wait for each one, and a
+    /// block at the edge would do so in every turn of the loop.
+    fn is_brief_and_hot(&self, op: scf::IfOp<'c>) -> bool {
+        let (inner, mut outer) =
+            (op.descendants(), op.ancestors().take_while(|op| op.attribute(COPIES).is_none()));
+        outer.any(is_loop) && inner.len() <= MOST_PREDICATED && !inner.into_iter().any(is_loop)
+    }
+
     /// Tries a fast path for each of these arms that has work in it.
     fn bounds_test(&mut self, b: Builder<'c>, op: scf::IfOp<'c>, arms: &[bool]) -> Vec<Value<'c>> {
         let [taken, rest @ ..] = arms else {
@@ -234,11 +247,17 @@ impl<'c> Jam<'c> {
         let instance = |copy: &Mapping<'c>| {
             b.clone_op(op, &mut inputs.iter().map(|input| (*input, mapped(copy, *input))).collect())
         };
-        let instances =
-            Vec::from_iter(self.copies.iter().map(|copy| Vec::from_iter(instance(copy).results())));
-        (0..op.results().count())
-            .flat_map(|position| instances.iter().map(move |results| results[position]))
-            .collect()
+        let whole = self.variance.of_whole(op);
+        let instances = FxHashMap::from_iter(
+            self.leaders_of(whole).into_iter().map(|copy| (copy, instance(&self.copies[copy]))),
+        );
+        let mut results = Vec::new();
+        for (position, result) in op.results().enumerate() {
+            let owners =
+                self.leaders(result).into_iter().map(|copy| instances[&self.nest.leader(copy, whole)]);
+            results.extend(owners.filter_map(|owner| owner.results().nth(position)));
+        }
+        results
     }
 
     /// Runs an op that has no results in a loop over the copies, which keeps the rare path short.
@@ -306,7 +325,10 @@ impl<'c> Jam<'c> {
 
     /// The copies that have an instance of their own of a value.
     fn leaders(&self, value: Value<'c>) -> Vec<usize> {
-        let spread = self.variance.of(value);
+        self.leaders_of(self.variance.of(value))
+    }
+
+    fn leaders_of(&self, spread: Spread) -> Vec<usize> {
         (0..self.copies.len()).filter(|&copy| self.nest.leader(copy, spread) == copy).collect()
     }
 
