@@ -7,6 +7,8 @@
 ; RUN: not kopt compile %t/aligned.ll 2>&1 | FileCheck %t/aligned.ll
 ; RUN: not kopt compile %t/aligned-variable.ll 2>&1 | FileCheck %t/aligned-variable.ll
 ; RUN: not kopt compile %t/local.ll 2>&1 | FileCheck %t/local.ll
+; RUN: not kopt compile %t/passed.ll 2>&1 | FileCheck %t/passed.ll
+; RUN: not kopt compile %t/outside.ll 2>&1 | FileCheck %t/outside.ll
 ; RUN: not kopt compile %t/cast.ll 2>&1 | FileCheck %t/cast.ll
 ; RUN: not kopt compile %t/constant-cast.ll 2>&1 | FileCheck %t/constant-cast.ll
 ; RUN: not kopt compile %t/empty.ll 2>&1 | FileCheck %t/empty.ll
@@ -86,6 +88,20 @@ define ptx_kernel void @k(i8 %a, ptr byval([8191 x i32]) %b) {
 ; CHECK: in function '__nv_sinf': NVIDIA's tools reserve this name
 define ptx_kernel void @__nv_sinf() {
   ret void
+}
+
+;--- passed.ll
+; CHECK: PTX aligns a parameter or a result to 128 bytes at most, not 65536
+define void @f({ i32, i32 } alignstack(65536) %pair) {
+  ret void
+}
+
+;--- outside.ll
+; CHECK: this address is outside the 8 bytes of a parameter that is passed by value
+define double @f(ptr byval(double) %copy) {
+  %far = getelementptr double, ptr %copy, i32 64
+  %value = load double, ptr %far
+  ret double %value
 }
 
 ;--- reflect.ll

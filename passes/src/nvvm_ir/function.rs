@@ -96,6 +96,7 @@ impl<'m> Printer<'m> {
         let is_compound =
             matches!(kind, TypeKind::Array(..) | TypeKind::Struct { .. } | TypeKind::Vector(..));
         let alignment = attributes.number("alignstack").filter(|_| is_compound);
+        alignment.map(limits::check_passed_alignment).transpose()?;
         let by_value = attributes.by_value().map(|pointee| self.types.convert(pointee)).transpose()?;
         let mut text = words(attributes, &["signext", "zeroext"]);
         // From sm_100 on a newer parser reads the text. It takes typed pointers, but ignores their types.
@@ -124,6 +125,10 @@ impl<'m> Printer<'m> {
     fn definition(&mut self, function: Function<'m>) -> Result<String, Diagnostic> {
         // Fresh maps, since clearing one costs as much as the largest function so far.
         (self.locals, self.labels) = Default::default();
+        let size = |(value, attributes): (_, Attributes<'m>)| {
+            Some((value, self.layout.size(attributes.by_value()?)))
+        };
+        self.copies = function.parameters().filter_map(size).collect();
         let header = self.header(function).map_err(|refusal| at_function(function, refusal))?;
         let scope = self.enter_scope(function);
         for (index, block) in function.blocks().enumerate() {
@@ -176,7 +181,6 @@ impl<'m> Printer<'m> {
             &["noinline", "alwaysinline", "inlinehint", "noduplicate"]
         };
         // libNVVM removes `convergent` where the body shows that it can.
-
         Ok(format!(
             "define {}{}{} @{symbol}({}) {}convergent nounwind",
             linkage(function.linkage())?,

@@ -6,10 +6,11 @@ use kopt_dialects::{Diagnostic, SourceLocation};
 
 use super::types::{GENERIC, Ty};
 use super::{DATA_LAYOUT, Printer, Result};
-use crate::llvm::{Call, Function, Layout, Module, Operation, Value, ValueKind};
+use crate::llvm::{Call, Function, Layout, Module, Operation, Type, Value, ValueKind};
 use crate::space::MAX_LOCAL_BYTES;
 
 pub const MAX_ALIGNMENT: u32 = 1 << 23;
+const MAX_PASSED_ALIGNMENT: u64 = 128;
 const MAX_PARAMETER_BYTES: u64 = 32764;
 /// The function whose calls libNVVM replaces by one of its own settings, such as `__CUDA_ARCH`.
 const REFLECT: &[u8] = b"__nvvm_reflect";
@@ -33,6 +34,13 @@ pub fn check_alignment(bytes: u32) -> Result<()> {
         return Ok(());
     }
     Err(format!("memory can be aligned to {MAX_ALIGNMENT} bytes at most"))
+}
+
+pub fn check_passed_alignment(bytes: u64) -> Result<()> {
+    if bytes <= MAX_PASSED_ALIGNMENT {
+        return Ok(());
+    }
+    Err(format!("PTX aligns a parameter or a result to {MAX_PASSED_ALIGNMENT} bytes at most, not {bytes}"))
 }
 
 /// libNVVM keeps the low 32 bits of a frame's size.
@@ -79,6 +87,22 @@ pub fn check_reflection(call: Call) -> Result<()> {
 }
 
 impl<'m> Printer<'m> {
+    /// Of a `getelementptr`. The assembler may never finish with a constant address past a `byval` parameter.
+    pub(super) fn check_within_copy(
+        &self,
+        element: Type<'m>,
+        base: Value<'m>,
+        indices: &[Value<'m>],
+    ) -> Result<()> {
+        let offset = || Some(indices.first()?.bits()?.saturating_mul(self.layout.size(element).into()));
+        match self.copies.get(&base) {
+            Some(&bytes) if offset() > Some(bytes.into()) => Err(format!(
+                "this address is outside the {bytes} bytes of a parameter that is passed by value"
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// The host passes each parameter as it lies in memory.
     pub(super) fn check_kernel_parameters(&mut self, kernel: Function<'m>) -> Result<()> {
         let mut bytes = 0u64;

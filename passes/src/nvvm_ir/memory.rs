@@ -29,6 +29,7 @@ impl<'m> Printer<'m> {
         in_bounds: bool,
     ) -> Result<Operand> {
         let pointee = self.pointee(element, indices)?;
+        self.check_within_copy(element, base, indices)?;
         let (element, base) = (self.types.convert(element)?, self.operand(base)?);
         let indices: String =
             self.operands(indices.iter().copied())?.iter().map(|index| format!(", {index}")).collect();

@@ -90,6 +90,7 @@ pub fn print(module: &Module, options: &Options) -> Result<String, Diagnostic> {
         unnamed: FxHashMap::default(),
         locals: FxHashMap::default(),
         labels: FxHashMap::default(),
+        copies: FxHashMap::default(),
     };
     printer.reserve_definitions(module)?;
     let variables = printer.variables(module)?;
@@ -121,6 +122,8 @@ struct Printer<'m> {
     /// Names and numbers in the current function, given on first sight.
     locals: FxHashMap<Value<'m>, Rc<str>>,
     labels: FxHashMap<Block<'m>, usize>,
+    /// The size of what each of the current function's `byval` parameters points to.
+    copies: FxHashMap<Value<'m>, u64>,
 }
 
 impl<'m> Printer<'m> {
