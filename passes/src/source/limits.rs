@@ -4,13 +4,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::hazards;
+
 const MAX_DEPTH: usize = 1024;
 /// How many tokens longer than the source an alias may be when it is written out.
 const MAX_GROWTH: usize = 1 << 20;
-const MAX_RANK: usize = 64;
-const MAX_LANES: u64 = 1 << 16;
-/// LLVM's parser keeps the greatest 32-bit numbers for itself.
-const MAX_NUMBER: u64 = 1 << 31;
 
 /// An offset in the text, and what is wrong there.
 pub type Refusal = (usize, String);
@@ -47,11 +45,13 @@ fn read(text: &[u8], is_llvm: bool) -> Result<(FxHashMap<&[u8], Piece<'_>>, Piec
     let mut tokens = tokens(text, is_llvm).peekable();
     while let Some((at, token)) = tokens.next() {
         let next = tokens.peek().map_or(&b""[..], |&(_, next)| next);
+        let hazard = if is_llvm {
+            hazards::check_llvm(token, next)
+        } else {
+            hazards::check_mlir(token, next, &text[at..])
+        };
+        hazard.map_err(|why| (at, why))?;
         match token {
-            b"<" if is_llvm => {
-                check_lanes(String::from_utf8_lossy(next).parse().unwrap_or(0)).map_err(|why| (at, why))?;
-                open.push(b'<');
-            }
             b"(" | b"[" | b"{" | b"<" => open.push(token[0]),
             b">" => drop(open.pop_if(|last| *last == b'<')),
             // An integer set has `<=`, which nothing closes.
@@ -59,10 +59,6 @@ fn read(text: &[u8], is_llvm: bool) -> Result<(FxHashMap<&[u8], Piece<'_>>, Piec
             b"," | b"=" | b":" => operators = 0,
             b"+" | b"-" | b"*" | b"floordiv" | b"ceildiv" | b"mod" if !is_llvm => operators += 1,
             b"\n" if open.is_empty() => defining = None,
-            b"memref" | b"vector" if next == b"<" => check_shape(&text[at..]).map_err(|why| (at, why))?,
-            _ if is_llvm && (next == b":" || b"%@!#".contains(&token[0])) => {
-                check_number(token).map_err(|why| (at, why))?
-            }
             _ => {}
         }
         let depth = open.len() + operators;
@@ -126,36 +122,6 @@ fn too_deep(at: usize) -> Refusal {
             "brackets, aliases and operators may nest {MAX_DEPTH} deep at most, and here they nest deeper"
         ),
     )
-}
-
-/// The text starts with a `memref` or a `vector` type.
-fn check_shape(text: &[u8]) -> Result<(), String> {
-    let inside = text.splitn(2, |&byte| byte == b'<').nth(1).unwrap_or_default();
-    let shape = inside.iter().take_while(|byte| b"0123456789?x[] \t\r\n".contains(byte));
-    let shape = String::from_iter(shape.map(|&byte| char::from(byte)));
-    let sizes = shape.split_inclusive('x').filter(|size| size.ends_with('x'));
-    let rank = sizes.clone().count();
-    if rank > MAX_RANK {
-        return Err(format!("a type may have {MAX_RANK} dimensions at most, not {rank}"));
-    }
-    let numbers = sizes.filter_map(|size| size.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok());
-    if text.starts_with(b"vector") { check_lanes(numbers.fold(1, u64::saturating_mul)) } else { Ok(()) }
-}
-
-fn check_lanes(lanes: u64) -> Result<(), String> {
-    if lanes <= MAX_LANES {
-        return Ok(());
-    }
-    Err(format!("a vector may have {MAX_LANES} elements at most, not {lanes}; use an array"))
-}
-
-fn check_number(name: &[u8]) -> Result<(), String> {
-    match String::from_utf8_lossy(name).trim_start_matches(['%', '@', '!', '#']).parse::<u64>() {
-        Ok(number) if number > MAX_NUMBER => {
-            Err(format!("a name's number may be {MAX_NUMBER} at most, not {number}"))
-        }
-        _ => Ok(()),
-    }
 }
 
 /// Words, strings, line ends and single marks, with their offsets.
@@ -249,6 +215,13 @@ mod tests {
         assert!(refusal(&array(65), false).ends_with("64 dimensions at most, not 65"));
         assert!(refusal("vector <256 x [257] x i8>", false).contains("at most, not 65792"));
         assert!(refusal("< 4294967295 x i8> splat (i8 3)", true).contains("at most, not 4294967295"));
+        assert!(refusal("f %a#2147483648", false).ends_with("not 2147483648"));
+        assert!(refusal("llvm.extractvalue %7[1099511627776] :", false).ends_with("not 1099511627776"));
+        assert!(refusal("array< index: 1>", false).ends_with("written out"));
+        assert_eq!(
+            refusal("%a#1 array<i64: 1> array<4 x i32> llvm.insertvalue %1, %2[0] 9999999999", false),
+            ""
+        );
         assert!(refusal("br label %4294967295", true).ends_with("not 4294967295"));
     }
 }

@@ -1,5 +1,6 @@
 //! A program as it was handed in.
 
+mod hazards;
 mod limits;
 
 use std::io::Read;

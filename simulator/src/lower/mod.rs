@@ -65,6 +65,8 @@ pub fn lower(module: &mut Module, checks: bool) -> Option<Lowered> {
 }
 
 fn lower_kernel_ops(root: Op, checks: bool) -> Result<Lowered> {
+    // Lowering the arrays would erase these, with calls that have been noted by then.
+    root.erase_unreachable_blocks();
     let mut program = Program::of(root)?;
     refusals::check(&program)?;
     let (calls, variables) = (functions::Calls::of(&program), Variables::of(&program)?);

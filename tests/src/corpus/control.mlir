@@ -134,4 +134,7 @@ func.func private @recursion(%n: i32) -> i32 {
   %small = arith.remsi %n, %c12 : i32
   %result = func.call @factorial(%small) : (i32) -> i32
   return %result : i32
+^unreached:
+  %other = func.call @factorial(%n) : (i32) -> i32
+  return %other : i32
 }
