@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -148,12 +148,17 @@ def from_dtype(dtype: Any) -> Scalar:
     return _SCALARS[dtype]
 
 
+def is_type(ty: object) -> bool:
+    """Whether this is one of these types, or one of Numba's."""
+    return isinstance(ty, Type) or hasattr(ty, "is_precise")
+
+
 def as_type(ty: Any) -> Type:
     """One of these types, or the same type for one of Numba's, which is recognised by its attributes."""
     if isinstance(ty, Type):
         return ty
     name = getattr(ty, "name", None)
-    if isinstance(name, str) and hasattr(ty, "is_precise"):
+    if isinstance(name, str) and is_type(ty):
         if name in _NAMED:
             return _NAMED[name]
         if hasattr(ty, "layout") and hasattr(ty, "ndim"):
@@ -185,3 +190,11 @@ voidptr = CPointer(void)
 
 _SCALARS = {ty.numpy: ty for ty in list(globals().values()) if isinstance(ty, Scalar)}
 _NAMED: dict[str, Type] = {ty.name: ty for ty in (void, voidptr, *_SCALARS.values())} | {"void*": voidptr}
+
+# A type checker would take a computed list for an empty one.
+if not TYPE_CHECKING:
+    __all__ = ["Signature", "from_dtype"] + [
+        name
+        for name, value in list(globals().items())
+        if isinstance(value, Type) or (isinstance(value, type) and issubclass(value, Type))
+    ]

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import kopt
+from kopt import cuda, types
 
 EMPTY = "kernel.func @k(%x: memref<?x3xf32>) { kernel.return }"
 
@@ -23,6 +24,22 @@ def test_the_stubs_match_the_extension(tmp_path):
 
 def test_importing_leaves_numpy_alone():
     assert python("-c", "import kopt, sys; print('numpy' in sys.modules)") == "False\n"
+
+
+def test_random_is_imported_when_it_is_used():
+    script = (
+        "from kopt import cuda; import sys; print('kopt.cuda.random' in sys.modules, cuda.random.__name__)"
+    )
+    assert python("-c", script) == "False kopt.cuda.random\n"
+
+
+def test_the_public_names():
+    assert (cuda.types, cuda.float32, cuda.intp) == (types, types.float32, types.int64)
+    assert {"jit", "grid", "to_device", "float32", "float32x4", "stream", "PTXSource"} <= set(cuda.__all__)
+    assert {"float32", "void", "Array", "UniTuple", "from_dtype"} <= set(types.__all__)
+    for module in cuda, types:
+        assert all(hasattr(module, name) for name in module.__all__)
+        assert not {"np", "Any", "annotations", "random", "compiler"} & set(module.__all__)
 
 
 def test_only_the_entry_point_is_exported():

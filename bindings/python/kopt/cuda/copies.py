@@ -58,7 +58,7 @@ def _to_device(source: kopt.Array, target: kopt.Array, queue: kopt.Stream) -> No
         ends = [end.view(bits)[(None,) * (rank - end.ndim)] for end in (source, target)]
         overload = _rearrange.compile(tuple(map(as_type, kopt.Dispatcher.types_of(*ends))))
         blocks = min(-(-target.size // _THREADS), _MOST_BLOCKS)
-        overload.kernel(target.device).launch(blocks, _THREADS, *ends, stream=queue)
+        overload._kernel(target.device).launch(blocks, _THREADS, *ends, stream=queue)
 
 
 def _packed(source: kopt.Array, queue: kopt.Stream) -> kopt.Array:

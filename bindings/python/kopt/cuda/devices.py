@@ -43,7 +43,7 @@ class Device:
 
     def __init__(self, native: kopt.Device) -> None:
         own = native.properties
-        self.native, self.id, self.name = native, own.ordinal or 0, own.name
+        self._native, self.id, self.name = native, own.ordinal or 0, own.name
         self.compute_capability = divmod(int((own.arch or "sm_90").strip("sm_af")), 10)
         self.COMPUTE_CAPABILITY_MAJOR, self.COMPUTE_CAPABILITY_MINOR = self.compute_capability
         self.MAX_BLOCK_DIM_X, self.MAX_BLOCK_DIM_Y, self.MAX_BLOCK_DIM_Z = own.max_block
@@ -59,10 +59,14 @@ class Device:
         return self
 
     def get_memory_info(self) -> MemoryInfo:
-        return MemoryInfo(*self.native.memory())
+        return MemoryInfo(*self._native.memory())
 
     def synchronize(self) -> None:
-        self.native.synchronize()
+        self._native.synchronize()
+
+    def reset(self) -> None:
+        """Waits, as `close` does. Arrays and kernels stay valid."""
+        self.synchronize()
 
     def __enter__(self) -> Device:
         _thread.outer.append(_thread.device)
@@ -91,6 +95,10 @@ class Devices:
 
     def __iter__(self) -> Iterator[Device]:
         return (self[number] for number in range(len(self)))
+
+    @property
+    def lst(self) -> list[Device]:
+        return list(self)
 
     @property
     def current(self) -> Device:

@@ -61,8 +61,8 @@ class Overload:
         self._compiled, self._options = compiled, settings.options(compiled)
         self._kernels: dict[kopt.Device, kopt.Kernel] = {}
 
-    def kernel(self, device: kopt.Device | None = None) -> kopt.Kernel:
-        device = device or get_current_device().native
+    def _kernel(self, device: kopt.Device | None = None) -> kopt.Kernel:
+        device = device or get_current_device()._native
         if device not in self._kernels:
             program = device.load(self._compiled.module, self._options)
             options.warn(program.diagnostics)
@@ -71,7 +71,7 @@ class Overload:
 
     def max_cooperative_grid_blocks(self, blockdim: int | Sequence[int], dynsmemsize: int = 0) -> int:
         """The largest grid that can use `cg.this_grid().sync()`."""
-        return self.kernel().resident_blocks(math.prod(np.atleast_1d(blockdim).tolist()), dynsmemsize)
+        return self._kernel().resident_blocks(math.prod(np.atleast_1d(blockdim).tolist()), dynsmemsize)
 
 
 class _Waiting:
@@ -99,7 +99,7 @@ class Dispatcher(Jitted):
         is_device: bool,
     ) -> None:
         functools.update_wrapper(self, py_func, updated=())
-        self.py_func, self.declared, self.jit_options = py_func, declared, settings.frontend
+        self.py_func, self._declared, self._jit_options = py_func, declared, settings.frontend
         self.overloads: dict[Arguments, Overload] = {}
         self._settings, self._is_device = settings, is_device
         self._waits = settings.frontend.debug or settings.backend["check"]
@@ -141,9 +141,9 @@ class Dispatcher(Jitted):
         args = signature.args if self._is_device else kernel_arguments(signature)
         if args not in self.overloads:
             if self._is_device:
-                compiled = compile_device(self.py_func, args, self.jit_options, signature.return_type)
+                compiled = compile_device(self.py_func, args, self._jit_options, signature.return_type)
             else:
-                compiled = compile_kernel(self.py_func, args, self.jit_options)
+                compiled = compile_kernel(self.py_func, args, self._jit_options)
             self.overloads.setdefault(args, Overload(compiled, self._settings))
         return self.overloads[args]
 
@@ -153,6 +153,11 @@ class Dispatcher(Jitted):
         special = Dispatcher(self.py_func, [signature], self._settings, self._is_device)
         special.overloads[signature.args] = self.compile(signature)
         return special
+
+    @property
+    def specialized(self) -> bool:
+        """Whether it takes just one signature."""
+        return len(self._declared) == 1
 
     @property
     def signatures(self) -> list[Arguments]:
@@ -187,7 +192,7 @@ class Dispatcher(Jitted):
         return pickling.loads, (pickling.dumps(self),)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self.py_func, self.declared, self._settings, self._is_device
+        return self.py_func, self._declared, self._settings, self._is_device
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         Dispatcher.__init__(self, *state)
@@ -200,13 +205,13 @@ class Dispatcher(Jitted):
             self()
         if device not in self._natives:
             self._natives[device] = kopt.Dispatcher(
-                lambda given: self.compile(self._signature_for(given)).kernel(device.native)
+                lambda given: self.compile(self._signature_for(given))._kernel(device._native)
             )
         return self._natives[device]
 
     def _signature_for(self, given: Sequence[kopt.ArgumentType]) -> Arguments:
         args = tuple(map(overloads.as_type, given))
-        declared = [signature.args for signature in self.declared]
+        declared = [signature.args for signature in self._declared]
         return overloads.nearest(self.__name__, declared, args) if declared else args
 
     def _each(self, signature: Any, query: Callable[[Overload], _T]) -> _T | dict[Arguments, _T]:
@@ -216,9 +221,9 @@ class Dispatcher(Jitted):
 
     def _resource(self, signature: Any, name: str) -> Any:
         """As in Numba, a kernel of just one signature needs none to be named."""
-        if signature is None and len(self.declared) == 1:
-            signature = self.declared[0]
-        return self._each(signature, lambda it: getattr(it.kernel().resources, name))
+        if signature is None and self.specialized:
+            signature = self._declared[0]
+        return self._each(signature, lambda it: getattr(it._kernel().resources, name))
 
 
 def kernel_arguments(signature: types.Signature) -> Arguments:

@@ -89,7 +89,7 @@ def allocate(
     shape: Shape, dtype: Any, strides: Strides, order: Order, memory: Literal["device", "pinned", "managed"]
 ) -> kopt.Array:
     """Zeros on the current device. `strides` may lay the axes out in any order, without gaps."""
-    device = get_current_device().native
+    device = get_current_device()._native
     if strides is None:
         return kopt.Array.zeros(device, shape, as_dtype(dtype), order=order, memory=memory)
     sizes = np.atleast_1d(np.asarray(shape))
@@ -104,7 +104,7 @@ def allocate(
 
 def as_dtype(dtype: Any) -> Any:
     """NumPy's dtype for a type of kopt's or Numba's. Anything else is left for NumPy to read."""
-    ty = types.as_type(dtype) if hasattr(dtype, "is_precise") else dtype
+    ty = types.as_type(dtype) if types.is_type(dtype) else dtype
     return ty.numpy if isinstance(ty, types.Scalar) else dtype
 
 

@@ -65,8 +65,8 @@ def _signatures() -> dict[str, tuple[tuple[Type, ...], Type, list[Type]]]:
     return signatures
 
 
-SIGNATURES = _signatures()
-__all__ = sorted(SIGNATURES)
+_SIGNATURES = _signatures()
+__all__ = sorted(_SIGNATURES)
 globals().update({name: Intrinsic(f"libdevice.{name}") for name in __all__})
 
 if TYPE_CHECKING:

@@ -16,39 +16,39 @@ class LinkableCode:
 
     data: str | bytes
     name: str | None = None
-    ending: ClassVar[str]
+    _ending: ClassVar[str]
 
 
 class CUSource(LinkableCode):
-    ending = ".cu"
+    _ending = ".cu"
 
 
 class PTXSource(LinkableCode):
-    ending = ".ptx"
+    _ending = ".ptx"
 
 
 class Cubin(LinkableCode):
-    ending = ".cubin"
+    _ending = ".cubin"
 
 
 class Fatbin(LinkableCode):
-    ending = ".fatbin"
+    _ending = ".fatbin"
 
 
 class Archive(LinkableCode):
-    ending = ".a"
+    _ending = ".a"
 
 
 class Object(LinkableCode):
-    ending = ".o"
+    _ending = ".o"
 
 
 class LTOIR(LinkableCode):
-    ending = ".ltoir"
+    _ending = ".ltoir"
 
 
 def as_link(item: Any) -> kopt.Link:
     """Reads an item of `link=`: a path, code in memory, or a `kopt.Link`."""
     if isinstance(item, LinkableCode):
-        return kopt.Link((item.name or "code").removesuffix(item.ending) + item.ending, item.data)
+        return kopt.Link((item.name or "code").removesuffix(item._ending) + item._ending, item.data)
     return item if isinstance(item, kopt.Link) else kopt.Link.read(item)

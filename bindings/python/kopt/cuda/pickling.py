@@ -1,10 +1,11 @@
-"""A kernel pickles by value, with its source and all that it names, so a worker needs none of its files."""
+"""A kernel pickles by value, with its source and its callees'. Importable modules and classes go by name."""
 
 from __future__ import annotations
 
 import functools
 import io
 import pickle
+from types import FunctionType
 from typing import Any
 
 import cloudpickle
@@ -17,7 +18,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
     def reducer_override(self, obj: object) -> Any:
         if isinstance(obj, Dispatcher):
-            return object.__new__, (Dispatcher,), obj.__getstate__()
+            function, *rest = obj.__getstate__()
+            return object.__new__, (Dispatcher,), (_copy(function), *rest)
         return super().reducer_override(obj)
 
 
@@ -31,3 +33,17 @@ def dumps(dispatcher: Dispatcher) -> bytes:
 def loads(data: bytes) -> Any:
     """A worker gets the kernel anew with each task, and should compile it once."""
     return pickle.loads(data)
+
+
+def _copy(function: FunctionType) -> FunctionType:
+    """A function that no module holds, which therefore cannot be pickled by name."""
+    copy = FunctionType(
+        function.__code__,
+        function.__globals__,
+        function.__name__,
+        function.__defaults__,
+        function.__closure__,
+    )
+    copy.__kwdefaults__ = function.__kwdefaults__
+    vars(copy).update(vars(function))
+    return copy

@@ -57,7 +57,7 @@ class Event:
 
     def wait(self, stream: AnyStream = 0) -> None:
         """Makes the stream's later work wait for this event. The host does not wait."""
-        resolve(stream, get_current_device().native).wait(self._native)
+        resolve(stream, get_current_device()._native).wait(self._native)
 
     def elapsed_time(self, evtend: Event) -> float:
         """The milliseconds from this event to a later one."""
@@ -65,12 +65,12 @@ class Event:
 
 
 def stream() -> Stream:
-    return Stream(get_current_device().native)
+    return Stream(get_current_device()._native)
 
 
 def external_stream(ptr: object) -> Stream:
     """Another library's stream, given its handle or an object with `__cuda_stream__`."""
-    return Stream(get_current_device().native, ptr or 0)
+    return Stream(get_current_device()._native, ptr or 0)
 
 
 def default_stream() -> Stream:
@@ -86,7 +86,7 @@ def per_thread_default_stream() -> Stream:
 
 def event(timing: bool = True) -> Event:
     """A new event. Every event can be timed."""
-    return Event(get_current_device().native)
+    return Event(get_current_device()._native)
 
 
 def event_elapsed_time(evtstart: Event, evtend: Event) -> float:

@@ -5,8 +5,8 @@ import warnings
 import numpy as np
 import pytest
 
-from kopt import cuda
-from kopt.cuda.compiler import JitOptions, typeof
+from kopt import cuda, types
+from kopt.cuda.compiler import JitOptions
 from kopt.cuda.compiler.program import Program
 from kopt.cuda.compiler.tape import Tape
 
@@ -30,7 +30,7 @@ def each():
         columns = tuple(np.ascontiguousarray(column) for column in np.broadcast_arrays(*columns))
         program = Program(function, JitOptions())
         t = Tape(program, program.entry, program.options)
-        arguments = [t.unset(typeof(column[0])) for column in columns]
+        arguments = [t.unset(types.from_dtype(column.dtype)) for column in columns]
         result = program.call_source(t, program.entry, arguments, {}).ty
         is_tuple = hasattr(result, "types")
         parts = result.types if is_tuple else [result]

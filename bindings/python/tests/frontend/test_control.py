@@ -2,6 +2,7 @@
 
 import enum
 import math
+import operator
 from collections import namedtuple
 
 import numpy as np
@@ -259,6 +260,56 @@ def test_equality_with_none_repeated_tuples_and_characters(as_in_python):
         return maybe == None, a != None, (2 * (a, 7))[a], len((0,) * -1), a + ord("A")  # noqa: E711
 
     as_in_python(f, range(3))
+
+
+def test_equality_of_values_that_may_be_none(as_in_python, pairs):
+    def f(a, b):
+        x, y = a if a >= 0 else None, b / 1 if b >= 0 else None
+        return x == y, x != y, x == b, a != y, (x, 1) == (y, 1), x in (None, 1), operator.ne(x, b)
+
+    as_in_python(f, *pairs([-1, 0, 1]))
+
+
+def test_the_last_item_starts_as_none(as_in_python):
+    def f(a):
+        runs, last = 0, None
+        for item in (0, a, 1):
+            runs += item != last
+            last = item
+        return runs
+
+    as_in_python(f, range(3))
+
+
+def test_a_loop_over_an_empty_tuple(as_in_python):
+    def f(a):
+        for item in ():
+            a += item
+        else:
+            a += 10
+        for at, (_, item) in enumerate(zip(range(a), ())):  # noqa: B905
+            a += at * item
+        return a
+
+    as_in_python(f, [1])
+
+
+def test_a_named_tuples_defaults(as_in_python):
+    Box = namedtuple("Box", "x y z", defaults=(2, 0.5))
+    as_in_python(lambda a: (*Box(a), *Box(a, 7), *Box(z=a, x=1)), [3])
+
+
+def test_an_assertions_message_is_evaluated_only_on_failure():
+    @cuda.jit(check=True)
+    def k(x, i):
+        assert i >= x.size or x[i] == 0, x[i]
+        assert i, cuda.atomic.add(x, 0, 1)
+
+    x = np.array([0, 7])
+    k[1, 1](x, 5)
+    assert x.tolist() == [0, 7]
+    with pytest.raises(FaultError, match="AssertionError: 7"):
+        k[1, 1](x, 1)
 
 
 def test_functions_as_arguments_and_other_compilers_functions(each):

@@ -18,6 +18,7 @@ MASKED = np.ma.masked_array([1, 2], [True, False])
 class Settings: size = property(lambda self: {}["size"])
 SETTINGS = Settings()
 def plain(x): return x
+homeless = eval('lambda x: x', {})
 @cuda.jit(device=True)
 def spread(*xs): return xs
 @cuda.jit(device=True)
@@ -104,6 +105,7 @@ REFUSED = {
     "x = ()\nfor i in range(n):\n  x = x + (i,)": "'x' may be",
     "return 1": "a kernel cannot return a value",
     "plain(1)": "decorate it with @cuda.jit(device=True)",
+    "homeless(1)": "a plain Python function",
     "spread(1)": "*args",
     "n(1)": "cannot be called",
     "math.sqrt(1, 2)": "wrong arguments",
@@ -115,6 +117,9 @@ REFUSED = {
     "cuda.grid(4)": "1, 2 or 3",
     "cuda.shared.array(n, np.float32)": "known at compile time",
     "cuda.local.array(-1, np.float32)": "negative",
+    "cuda.shared.array(4, cuda.float32x3)": "use float32x4, or float32 with a last axis of 3",
+    "cuda.local.array(4, cuda.int3)": "cannot hold int32x3",
+    "x = True is (n > 0 if n else None)": "'is' cannot take",
     "cuda.local.array(2, n)": "a dtype must be",
     "cuda.local.array(2, types.void)": "cannot be stored",
     "cuda.local.array(2, np.float32, alignment=3)": "power of two",

@@ -163,7 +163,7 @@ def test_libdevice(each):
 
 
 def test_every_libdevice_function_has_the_librarys_signature():
-    for name, (inputs, _, _) in libdevice.SIGNATURES.items():
+    for name, (inputs, _, _) in libdevice._SIGNATURES.items():
         function = getattr(libdevice, name)
         call = lambda arguments: function(*arguments)  # noqa: B023, E731
         module = compile_device(call, [types.Tuple(inputs)], JitOptions()).module

@@ -263,14 +263,24 @@ def test_each_thread_has_its_device(current):
         with current if a % 2 else cuda.select_device("cpu") as own:
             x = cuda.to_device(np.ones(4))
             kernel[1, 4](a, x)
-            return x[3], x.device == own.native
+            return x[3], x.device == own._native
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(work, range(16))) == [(a, True) for a in range(16)]
     assert cuda.get_current_device() is cuda.gpus.current is cuda.current_context().device is current
 
 
+def test_a_reset_waits_and_keeps_arrays(current):
+    x = cuda.to_device(np.ones(4))
+    kernel = cuda.jit(scale)
+    special = kernel.specialize(2, x)
+    special[1, 4](2, x)
+    current.reset()
+    assert (x[3], kernel.specialized, special.specialized) == (2, False, True)
+
+
 def test_device_queries(current):
+    assert cuda.gpus.lst == list(cuda.gpus)
     assert (current.id, current.WARP_SIZE, current.MAX_THREADS_PER_BLOCK) == (0, 32, 1024)
     assert current.compute_capability >= (7, 5)
     free, total = cuda.current_context().get_memory_info()

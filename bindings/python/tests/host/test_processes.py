@@ -70,6 +70,19 @@ def test_a_pickle_needs_no_source_file(script):
     assert script(text).stdout == "[7 7]\n[8 8]\n"
 
 
+def test_a_function_that_its_module_holds_pickles_by_value(script, tmp_path):
+    (tmp_path / "lib.py").write_text("""
+from kopt import cuda
+def plain(*, n=7): return n
+def raw(x): x[cuda.grid(1)] = seven()
+seven, kernel = cuda.jit(plain, device=True), cuda.jit(raw)
+""")
+    script("import lib, pickle; open('kernel', 'wb').write(pickle.dumps(lib.kernel))")
+    (tmp_path / "lib.py").unlink()
+    text = FILL.format("kopt", 8) + "import pickle; run(pickle.load(open('kernel', 'rb')))"
+    assert script(text).stdout == "[7 7]\n"
+
+
 def test_a_pickle_keeps_callees_closures_and_options():
     pytest.importorskip("cloudpickle")
     table = np.int64([1, 10])
@@ -106,6 +119,23 @@ array = cuda.device_array(1, int32)
 print(cuda is kopt.cuda, numba.cuda.random is kopt.cuda.random, type(array) is DeviceNDArray)
 """
     assert script(text).stdout == "[7 7]\nTrue True True\n"
+
+
+def test_install_offers_only_the_public_modules(script):
+    text = f"""import sys; sys.modules['numba'] = None
+import importlib.util, kopt; kopt.install(); kopt.install()
+import numba
+from numba.cuda.types import int32
+print(importlib.util.find_spec("numba").name, numba.__version__)
+for name in "numba.cuda.intrinsics", "numba.cuda.compiler.calls", "numba.cuda.cudadrv.driver", "numba.core":
+    try:
+        importlib.import_module(name)
+    except ModuleNotFoundError:
+        print("no", end=" ")
+{FILL.format("numba", "int32(7.5)")}
+run(fill)
+"""
+    assert script(text).stdout == "numba 0.0.0\nno no no no [7 7]\n"
 
 
 def test_the_dask_example(script):

@@ -9,14 +9,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from kopt.cuda.compiler.functions import Compiled, ExternFunction, JitOptions, Jitted, declare_device
-from kopt.cuda.compiler.signatures import parse_signature, typeof
+from kopt.cuda.compiler.functions import Compiled, JitOptions, Jitted, declare_device, parse_signature
 from kopt.cuda.compiler.source import PrecisionWarning, TypingError
 from kopt.types import Type
 
 __all__ = [
     "Compiled",
-    "ExternFunction",
     "JitOptions",
     "Jitted",
     "PrecisionWarning",
@@ -25,7 +23,6 @@ __all__ = [
     "compile_kernel",
     "declare_device",
     "parse_signature",
-    "typeof",
 ]
 
 

@@ -48,11 +48,7 @@ def as_dtype(value: Value) -> Type:
         raise Refusal(f"a dtype must be a type such as float32, not a value of type {value.ty}")
     named = value.ty.value
     try:
-        return (
-            types.as_type(named)
-            if isinstance(named, Type) or hasattr(named, "is_precise")
-            else types.from_dtype(named)
-        )
+        return types.as_type(named) if types.is_type(named) else types.from_dtype(named)
     except TypeError as error:
         raise Refusal(str(error)) from None
 

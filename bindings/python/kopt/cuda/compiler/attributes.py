@@ -14,7 +14,6 @@ from kopt.cuda.compiler.casts import cast, complex_parts
 from kopt.cuda.compiler.device import position
 from kopt.cuda.compiler.operators import binary
 from kopt.cuda.compiler.registry import FUNCTIONS, METHODS, lowers_each
-from kopt.cuda.compiler.signatures import typeof
 from kopt.cuda.compiler.source import Refusal
 from kopt.cuda.compiler.tape import Tape
 from kopt.cuda.compiler.values import (
@@ -44,9 +43,9 @@ def lift(t: Tape, host: Any) -> Value:
             case enum.Enum():
                 return lift(t, host.value)
             case np.generic() if not isinstance(host, str):
-                return Constant(typeof(host), host.item())
+                return Constant(types.from_dtype(host.dtype), host.item())
             case int() | float() | complex():
-                return Constant(typeof(host), host, t.node if isinstance(t.node, ast.expr) else None)
+                return Constant(_number_type(host), host, t.node if isinstance(t.node, ast.expr) else None)
             case str() if any("\ud800" <= each <= "\udfff" for each in host):
                 raise Refusal("this string has a surrogate, which is not text")
             case Intrinsic():
@@ -87,6 +86,14 @@ def attribute(t: Tape, owner: Value, name: str) -> Value:
 @lowers_each(np, "real imag shape size ndim")
 def _as_function(name: str, t: Tape, value: Value) -> Value:
     return attribute(t, value, name)
+
+
+def _number_type(number: complex) -> types.Scalar:
+    if not isinstance(number, int):
+        return types.float64 if isinstance(number, float) else types.complex128
+    if not types.int64.minval <= number <= types.uint64.maxval:
+        raise Refusal(f"an integer of {number.bit_length()} bits does not fit 64 bits")
+    return types.int64 if number <= types.int64.maxval else types.uint64
 
 
 def _of_host(t: Tape, ty: Opaque, name: str) -> Value:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Hashable, Sequence
 from types import FunctionType
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 
 from kopt import types
 from kopt.cuda.compiler import arrays, builtin, device, library, maths, ufuncs  # noqa: F401
+from kopt.cuda.compiler.attributes import lift
 from kopt.cuda.compiler.casts import cast, coerce, unwrap
 from kopt.cuda.compiler.functions import ExternFunction
 from kopt.cuda.compiler.operators import compare
@@ -32,12 +34,12 @@ def call(t: Tape, callee: Value, arguments: list[Value], keywords: dict[str, Val
     if lowering := _known(host):
         return _lower(t, what, lowering, arguments, keywords)
     if isinstance(host, type) and issubclass(host, tuple) and hasattr(host, "_fields"):
-        return _named_tuple(host._fields, arguments, keywords)
+        return _named_tuple(t, host, arguments, keywords)
     if isinstance(getattr(host, "py_func", None), FunctionType):
         return t.program.call_jitted(t, host, arguments, keywords)
     if isinstance(host, FunctionType) and host.__module__ == library.__name__:
         return t.program.call(t, host, *arguments)
-    if isinstance(host, FunctionType) and not host.__module__.startswith(("numpy", "numba")):
+    if isinstance(host, FunctionType) and str(host.__module__).partition(".")[0] not in ("numpy", "numba"):
         raise Refusal(f"{what} is a plain Python function; decorate it with @cuda.jit(device=True)")
     raise Refusal(f"calling {what} is not supported in device code")
 
@@ -48,7 +50,7 @@ def _known(host: Any) -> Lowering | None:
     if isinstance(host, types.Vector):
         return lambda t, *parts: _vector(t, host, parts)
     is_numpy_type = isinstance(host, type) and issubclass(host, np.generic)
-    if is_numpy_type or isinstance(host, types.Type) or hasattr(host, "is_precise"):
+    if is_numpy_type or types.is_type(host):
         return lambda t, value: cast(t, value, arrays.as_dtype(opaque(host)))
     if isinstance(host, ExternFunction):
         return lambda t, *arguments: _extern(t, host, arguments)
@@ -65,7 +67,8 @@ def _known(host: Any) -> Lowering | None:
 def _lower(
     t: Tape, what: str, lowering: Lowering, arguments: list[Value], keywords: dict[str, Value]
 ) -> Value:
-    arguments = [unwrap(t, argument) for argument in arguments]
+    if lowering not in (FUNCTIONS[operator.eq], FUNCTIONS[operator.ne]):
+        arguments = [unwrap(t, argument) for argument in arguments]
     try:
         return lowering(t, *arguments, **keywords)
     except TypeError:
@@ -78,7 +81,10 @@ def _lower(
         raise
 
 
-def _named_tuple(fields: tuple[str, ...], arguments: list[Value], keywords: dict[str, Value]) -> Value:
+def _named_tuple(t: Tape, kind: Any, arguments: list[Value], keywords: dict[str, Value]) -> Value:
+    fields, defaults = kind._fields, getattr(kind, "_field_defaults", {})
+    omitted = [field for field in fields[len(arguments) :] if field in defaults and field not in keywords]
+    keywords = keywords | {field: lift(t, defaults[field]) for field in omitted}
     if len(arguments) > len(fields) or set(keywords) != set(fields[len(arguments) :]):
         raise Refusal(f"this named tuple takes each of {', '.join(fields)} once")
     return Aggregate([*arguments, *[keywords[field] for field in fields[len(arguments) :]]], fields=fields)

@@ -207,8 +207,8 @@ class Expressions:
     def chain(self, left: Value, ops: Sequence[ast.cmpop], nodes: Sequence[ast.expr]) -> Value:
         t, op = self.t, ops[0]
         right = self.sequence(nodes[0]) if isinstance(op, ast.In | ast.NotIn) else self.evaluate(nodes[0])
-        if isinstance(op, ast.Eq | ast.NotEq) and (same := _equal_objects(t, left, right)):
-            result = unary(t, "not", same) if isinstance(op, ast.NotEq) else same
+        if isinstance(op, ast.Eq | ast.NotEq):
+            result = _equality(t, SYMBOLS[type(op)], left, right)
         elif type(op) in SYMBOLS:
             result = compare(t, SYMBOLS[type(op)], unwrap(t, left), unwrap(t, right))
         else:
@@ -223,13 +223,12 @@ class Expressions:
         return self.choose(result, lambda: self.chain(right, ops[1:], nodes[1:]), lambda: FALSE)
 
 
-def _equal_objects(t: Tape, a: Value, b: Value) -> Value | None:
-    """`a == b`, if either is `None` or a dtype."""
-    if types.none in (a.ty, b.ty):
-        return _identical(t, a, b)
-    if any(isinstance(getattr(each, "value", None), types.Type | np.dtype) for each in (a, b)):
-        return TRUE if arrays.as_dtype(a) == arrays.as_dtype(b) else FALSE
-    return None
+def _equality(t: Tape, symbol: str, a: Value, b: Value) -> Value:
+    """`==` or `!=`, which also take dtypes."""
+    has_dtype = any(isinstance(getattr(each, "value", None), types.Type | np.dtype) for each in (a, b))
+    if has_dtype and types.none not in (a.ty, b.ty):
+        return TRUE if (arrays.as_dtype(a) == arrays.as_dtype(b)) == (symbol == "==") else FALSE
+    return compare(t, symbol, a, b)
 
 
 def _identical(t: Tape, a: Value, b: Value) -> Value:
@@ -239,7 +238,9 @@ def _identical(t: Tape, a: Value, b: Value) -> Value:
             return unary(t, "not", other.items[0])
     elif types.boolean == a.ty == b.ty or (a.ty == b.ty and isinstance(a.ty, types.Integer)):
         return compare(t, "==", a, b)
-    elif not any(isinstance(ty, Opaque | types.Boolean) for ty in (a.ty, b.ty)) or isinstance(a, Aggregate):
+    elif not any(isinstance(ty, Opaque | types.Boolean) for ty in (a.ty, b.ty)) or any(
+        isinstance(each, Aggregate) for each in (a, b)
+    ):
         raise refuse("'is'", a, b)
     return TRUE if a.ty == b.ty else FALSE
 

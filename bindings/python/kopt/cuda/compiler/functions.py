@@ -1,11 +1,11 @@
-"""The functions that a kernel can call, and what compiling one gives."""
+"""The functions that a kernel can call, their signatures, and what compiling one gives."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kopt.cuda.compiler.signatures import parse_signature
+from kopt import types
 from kopt.types import Signature, Type, void
 
 if TYPE_CHECKING:
@@ -29,9 +29,9 @@ class Jitted:
     """The base class of what `cuda.jit` returns. A kernel may call any instance as a device function."""
 
     py_func: Callable[..., Any]
-    jit_options: JitOptions = JitOptions()
+    _jit_options: JitOptions = JitOptions()
     #: The signatures given to `cuda.jit`. If there are any, a call converts its arguments to the nearest.
-    declared: Sequence[Signature] = ()
+    _declared: Sequence[Signature] = ()
 
 
 class Compiled(NamedTuple):
@@ -68,6 +68,20 @@ def declare_device(name: str, sig: Any, link: Any = None, abi: str = "numba") ->
     signature = parse_signature(sig)
     links = () if link is None else tuple(link) if isinstance(link, list | tuple | set) else (link,)
     return ExternFunction(name, Signature(signature.return_type or void, signature.args), links, abi)
+
+
+def parse_signature(sig: Any) -> Signature:
+    """Reads `"void(float32[:])"`, `void(float32[:])` or `(float32[:],)`, in these types or in Numba's."""
+    if isinstance(sig, str):
+        try:
+            sig = eval(sig, {"__builtins__": {}, "bool": types.boolean, **vars(types)})
+        except (NameError, SyntaxError) as error:
+            raise TypeError(f"{sig!r} is not a signature: {error}") from None
+    if hasattr(sig, "return_type") and hasattr(sig, "args"):
+        return Signature(sig.return_type, sig.args)
+    if isinstance(sig, tuple | list):
+        return Signature(None, sig)
+    raise TypeError(f"{sig!r} is not a signature; write one as 'void(float32[:])' or (float32[:],)")
 
 
 def check_abi(abi: str) -> None:

@@ -19,6 +19,7 @@ from kopt.cuda.compiler.values import (
     Dynamic,
     Memref,
     Value,
+    as_tuple,
     forbid_strings,
     integer,
     is_integral,
@@ -47,6 +48,13 @@ def rounds(t: Tape, iterable: Value) -> Rounds:
 
         return Rounds((flip(start), flip(stop), step), lambda counter: cast(t, flip(counter), ty))
     return Rounds((integer(0), length(t, iterable), integer(1)), lambda counter: _item(t, iterable, counter))
+
+
+def is_empty(iterable: Value) -> bool:
+    """Whether an empty tuple leaves a loop without rounds, and so its item without a type."""
+    if isinstance(iterable, Aggregate) and iterable.kind in ("enumerate", "zip"):
+        return any(map(is_empty, iterable.items))
+    return as_tuple(iterable) == ()
 
 
 def counted(t: Tape, start: Value, stop: Value, step: Value, body: Block) -> Value:

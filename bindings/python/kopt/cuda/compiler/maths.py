@@ -148,9 +148,9 @@ def _rect(t: Tape, r: Value, phi: Value) -> Value:
 
 def call_libdevice(t: Tape, name: str, *given: Value) -> Value:
     """Calls `__nv_{name}`. What it gives through pointers follows its result, in a tuple."""
-    from kopt.cuda.libdevice import SIGNATURES
+    from kopt.cuda.libdevice import _SIGNATURES
 
-    inputs, result, outputs = SIGNATURES[name]
+    inputs, result, outputs = _SIGNATURES[name]
     arguments = coerce(t, f"'{name}'", [inputs], given)
     slots = [scratch(t, ty) for ty in outputs]
     value = t.call_import(f"__nv_{name}", result, *arguments, *[arrays.address(t, slot) for slot in slots])

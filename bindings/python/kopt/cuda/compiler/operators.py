@@ -24,6 +24,7 @@ from kopt.cuda.compiler.values import (
     forbid_strings,
     is_integral,
     is_signed,
+    may_be_none,
 )
 from kopt.types import Type, boolean, float64, int64, uint64
 
@@ -111,6 +112,9 @@ def unary(t: Tape, symbol: str, a: Value) -> Value:
 
 def compare(t: Tape, symbol: str, a: Value, b: Value) -> Value:
     fold, signed, unsigned, ordered = _OPS[symbol]
+    if symbol in ("==", "!=") and (may_be_none(a) or may_be_none(b)):
+        equal = _equal_optionals(t, a, b)
+        return equal if symbol == "==" else unary(t, "not", equal)
     if (left := as_tuple(a)) is not None and (right := as_tuple(b)) is not None:
         return _compare_tuples(t, symbol, left, right)
     if symbol in ("==", "!=") and all(isinstance(getattr(each, "value", 0), str) for each in (a, b)):
@@ -283,6 +287,20 @@ def _repeated(sequence: Value, times: Value) -> Value:
     if len(items) * count > _MOST_REPEATED:
         raise Refusal(f"'*' makes a tuple of at most {_MOST_REPEATED} items; use cuda.local.array")
     return Aggregate(items * count if items and count > 0 else ())
+
+
+def _equal_optionals(t: Tape, a: Value, b: Value) -> Value:
+    """`None` equals only itself."""
+    (has_a, a), (has_b, b) = _presence(a), _presence(b)
+    equal = FALSE if types.none in (a.ty, b.ty) else select(t, has_b, compare(t, "==", a, b), FALSE)
+    return select(t, has_a, equal, unary(t, "not", has_b))
+
+
+def _presence(value: Value) -> tuple[Value, ...]:
+    """Whether a value is other than `None`, and what it is then."""
+    if not may_be_none(value):
+        return TRUE, value
+    return value.items if isinstance(value, Aggregate) else (FALSE, value)
 
 
 def _compare_tuples(t: Tape, symbol: str, left: tuple[Value, ...], right: tuple[Value, ...]) -> Value:

@@ -161,11 +161,11 @@ class Program:
 
     def call_jitted(self, t: Tape, callee: Any, arguments: list[Value], keywords: dict[str, Value]) -> Value:
         """Calls one of `cuda.jit`'s functions, or another compiler's that has a `py_func`."""
-        source, own = self.source(callee.py_func), getattr(callee, "jit_options", JitOptions())
+        source, own = self.source(callee.py_func), getattr(callee, "_jit_options", JitOptions())
         options = JitOptions(own.fastmath or t.options.fastmath, own.debug or t.options.debug)
         self.link(own.link)
         result = None
-        if declared := getattr(callee, "declared", ()):
+        if declared := getattr(callee, "_declared", ()):
             results = {each.args: each.return_type for each in declared}
             bound = {name: unwrap(t, value) for name, value in _bind(t, source, arguments, keywords).items()}
             what = f"'{source.name}', which is {' or '.join(map(str, declared))},"

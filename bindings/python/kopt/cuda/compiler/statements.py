@@ -12,8 +12,8 @@ from kopt.cuda.compiler.expressions import SYMBOLS, Expressions, unsupported
 from kopt.cuda.compiler.merges import Edge, Guesses, Join, Scope, given
 from kopt.cuda.compiler.operators import binary
 from kopt.cuda.compiler.source import Node, Refusal, Unresolved
-from kopt.cuda.compiler.tape import Block, Tape
-from kopt.cuda.compiler.values import FALSE, NONE, TRUE, Aggregate, Constant, Dynamic, Value, is_integral
+from kopt.cuda.compiler.tape import Block, Tape, steps
+from kopt.cuda.compiler.values import FALSE, NONE, TRUE, Aggregate, Constant, Dynamic, Ref, Value, is_integral
 
 _ITERATORS = ("enumerate", "zip", "ndindex")
 
@@ -90,7 +90,7 @@ class Statements(Expressions):
                 self.leave(self.loops[-1].rounds)
                 t.record(lambda b: b.continue_())
             case ast.Assert(test, message):
-                self.fail_unless(self.test(test), "AssertionError", [message] if message else [])
+                self.assertion(self.test(test), [message] if message else [])
             case ast.Raise(exception) if exception:
                 self.raise_(exception)
             case ast.AnnAssign(target, _, value):
@@ -160,8 +160,11 @@ class Statements(Expressions):
         self.scope, self.is_reachable = Join(t, edges).scope(after, changed), bool(edges)
 
     def loop(self, node: ast.For | ast.While) -> None:
-        t = self.t
-        rounds = iteration.rounds(t, self.sequence(node.iter)) if isinstance(node, ast.For) else None
+        t, rounds = self.t, None
+        if isinstance(node, ast.For):
+            if iteration.is_empty(iterable := self.sequence(node.iter)):
+                return self.block(node.orelse)
+            rounds = iteration.rounds(t, iterable)
         changed, flag = t.source.assigned(node), f"else at {node.lineno}" if node.orelse else None
         if flag:
             changed, self.scope[flag] = [*changed, flag], TRUE
@@ -205,6 +208,22 @@ class Statements(Expressions):
             edges.append(Edge(self.t, self.scope))
         self.is_reachable = False
 
+    def assertion(self, condition: Value, message: Sequence[ast.expr]) -> None:
+        """The message is evaluated only on failure, unless it is harmless and all but free."""
+        if isinstance(condition, Constant) and condition.value:
+            return
+        t, scope = self.t, dict(self.scope)
+        with t.into([]) as failure:
+            text, numbers = self.message("AssertionError", message)
+        self.scope = scope
+        if all(step.cheap for step in steps(failure)):
+            t.block.append(failure)
+            t.assert_(condition, text, *numbers)
+        else:
+            with t.into(failure):
+                t.assert_(FALSE, text, *numbers)
+            t.if_(condition, [], failure)
+
     def raise_(self, exception: ast.expr) -> None:
         callee, arguments = (
             (exception.func, exception.args) if isinstance(exception, ast.Call) else (exception, [])
@@ -212,10 +231,12 @@ class Statements(Expressions):
         kind = getattr(self.evaluate(callee), "value", None)
         if not (isinstance(kind, type) and issubclass(kind, BaseException)):
             raise Refusal("'raise' takes an exception's class, or a call of one")
-        self.fail_unless(FALSE, kind.__name__, arguments)
+        text, numbers = self.message(kind.__name__, arguments)
+        self.t.assert_(FALSE, text, *numbers)
         self.is_reachable = False
 
-    def fail_unless(self, condition: Value, kind: str, arguments: Sequence[ast.expr]) -> None:
+    def message(self, kind: str, arguments: Sequence[ast.expr]) -> tuple[str, list[Ref]]:
+        """An exception's text, and the number for each `{}` in it."""
         texts: list[str | None] = []
         indices = []
         for value in map(self.evaluate, arguments):
@@ -228,4 +249,4 @@ class Statements(Expressions):
                 raise Refusal(f"an exception's arguments are constants or signed integers, not {value.ty}")
         # Beside numbers, a `{}` of the message's own would stand for one.
         words = ["{}" if word is None else word.replace("{}", "{ }") if indices else word for word in texts]
-        self.t.assert_(condition, f"{kind}: {', '.join(words)}" if words else kind, *indices)
+        return f"{kind}: {', '.join(words)}" if words else kind, indices

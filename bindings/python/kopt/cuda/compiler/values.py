@@ -117,6 +117,10 @@ class Memref(types.Array):
         readonly: bool = False,
         local: bool = False,
     ) -> None:
+        if isinstance(dtype, types.Vector) and dtype.count == 3:
+            raise Refusal(
+                f"an array cannot hold {dtype}; use {dtype.dtype}x4, or {dtype.dtype} with a last axis of 3"
+            )
         super().__init__(dtype, len(shape), layout, readonly)
         self.shape, self.strides, self.local = shape, strides, local
         self.spelling = array_type(mlir(dtype), shape, strides)
@@ -158,6 +162,10 @@ def is_integral(ty: Type) -> bool:
 
 def is_signed(ty: Type) -> bool:
     return isinstance(ty, types.Integer) and ty.signed
+
+
+def may_be_none(value: Value) -> bool:
+    return value.ty == types.none or (isinstance(value, Aggregate) and value.kind == "optional")
 
 
 def forbid_strings(*values: Value) -> None:
