@@ -29,6 +29,9 @@ pub fn main() -> ExitCode {
         builder::trials(),
         damage::trials(),
     ];
-    let conclusion = libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect());
+    // Tests wait for their turn on a device and for their module's code, so one thread for each core would idle.
+    let mut arguments = Arguments::from_args();
+    arguments.test_threads.get_or_insert(2 + std::thread::available_parallelism().map_or(0, usize::from));
+    let conclusion = libtest_mimic::run(&arguments, trials.into_iter().flatten().collect());
     if fuzz::report() { conclusion.exit_code() } else { ExitCode::FAILURE }
 }
