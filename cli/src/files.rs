@@ -52,14 +52,21 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // A device, a pipe or an open descriptor such as `/dev/stdout` must be written to, not renamed over.
+    let is_descriptor =
+        ["/dev", "/dev/fd", "/proc/self/fd"].map(Path::new).map(Some).contains(&path.parent());
     let (path, permissions) = match fs::metadata(path) {
-        // A device or a pipe must be written to, not renamed over.
-        Ok(existing) if !existing.is_file() => return fs::write(path, bytes),
-        Ok(existing) => (path.canonicalize()?, existing.permissions()),
-        Err(_) => (std::path::absolute(path)?, Permissions::from_mode(0o666)),
+        Ok(existing) if is_descriptor || !existing.is_file() => {
+            return fs::File::options().append(true).open(path)?.write_all(bytes);
+        }
+        Ok(existing) => (path.canonicalize()?, Some(existing.permissions())),
+        Err(_) if path.is_symlink() => return fs::write(path, bytes),
+        Err(_) => (std::path::absolute(path)?, None),
     };
     let folder = path.parent().unwrap_or(&path);
-    let mut draft = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+    let mut draft =
+        tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    permissions.map_or(Ok(()), |kept| draft.as_file().set_permissions(kept))?;
     draft.write_all(bytes)?;
     draft.persist(&path)?;
     Ok(())
@@ -73,10 +80,12 @@ mod tests {
     fn writes_through_a_link_and_leaves_no_draft() {
         let folder = tempfile::tempdir().unwrap();
         let (file, link) = (folder.path().join("file"), folder.path().join("link"));
-        write(&file, b"old").unwrap();
         std::os::unix::fs::symlink(&file, &link).unwrap();
+        write(&link, b"old").unwrap();
+        fs::set_permissions(&file, Permissions::from_mode(0o666)).unwrap();
         write(&link, b"new").unwrap();
         assert_eq!(fs::read(&file).unwrap(), b"new");
+        assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o666);
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
     }
 }
