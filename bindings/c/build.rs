@@ -3,6 +3,6 @@
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libkopt.so.0");
-    // The simulator's threads outlive their launches, so `dlclose` must leave their code mapped.
+    // A thread frees its MLIR context when it ends, so `dlclose` must leave that code mapped.
     println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
 }

@@ -110,7 +110,7 @@ impl Run {
     }
 }
 
-/// The sorted times of more launches. Each starts from the first one's inputs, and so does the same work.
+/// The sorted times of more launches. Each starts from the first one's arguments; device variables carry over.
 fn repeat(device: &Device, kernel: &Kernel, launch: Launch, arguments: &Arguments) -> Result<Vec<Duration>> {
     const MOST: usize = 25;
     const PATIENCE: Duration = Duration::from_secs(1);

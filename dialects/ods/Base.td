@@ -17,7 +17,7 @@ class Kernel_Op<string mnemonic, list<Trait> traits = []> : Op<Kernel_Dialect, m
   list<string> cuda = [];
 }
 
-// An op with rules that ODS cannot state. They are in `src/verify`.
+// An op with rules that ODS cannot state. They are in `src/verify.rs`.
 class Kernel_VerifiedOp<string mnemonic, list<Trait> traits = []> : Kernel_Op<mnemonic, traits> {
   let hasVerifier = 1;
   let extraClassDefinition = [{

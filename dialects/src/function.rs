@@ -26,7 +26,8 @@ impl<'c> Function<'c> {
 
     /// Whether the host launches it.
     pub fn is_kernel(self) -> bool {
-        self.is::<kernel::FuncOp>() || self.attribute(Self::GPU_KERNEL).is_some()
+        self.is::<kernel::FuncOp>()
+            || self.is::<gpu::GPUFuncOp>() && self.attribute(Self::GPU_KERNEL).is_some()
     }
 
     /// Whether it is a device function that other modules may call.

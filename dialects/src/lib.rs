@@ -1,8 +1,8 @@
 //! The `kernel` dialect, and a thin typed layer over MLIR.
 //!
 //! [`ir`] has handles to the IR and a builder, [`ops`] has a view of each op that is generated from its ODS
-//! record, and [`pass`] makes a Rust function into an MLIR pass. Code above this crate needs no `unsafe` and
-//! no op names.
+//! record, and [`pass`] makes a Rust function into an MLIR pass. So code that works on MLIR needs no `unsafe`,
+//! and builds no IR from text.
 
 mod context;
 mod diagnostic;

@@ -97,7 +97,7 @@ fn dynamic_shared(ty: Type) -> Verdict {
 
 fn const_array(op: kernel::ConstArrayOp) -> Verdict {
     static_array(op.result().ty())?;
-    require(op.value().is_dense(), || "needs its table written as dense<…>".into())
+    require(op.value().is_dense(), || "needs its table written as dense<…> of numbers, not of vectors".into())
 }
 
 fn alignment(alignment: Option<i32>) -> Verdict {

@@ -1,4 +1,4 @@
-//! The simulator as a device. It has an H100's limits, so that what it accepts a GPU does too.
+//! The simulator as a device. It has an H100's limits on a launch.
 //!
 //! A launch runs before it returns. Its fault still waits for the next synchronisation, as on a GPU.
 #![allow(unsafe_code)]
@@ -9,6 +9,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use kopt_passes::Arch;
+use kopt_passes::facts::LARGEST_GRID;
 use kopt_passes::interface::{self, Parameter};
 use kopt_simulator::{self as simulator, Failure};
 
@@ -25,7 +26,7 @@ static PROPERTIES: LazyLock<Properties> = LazyLock::new(|| Properties {
     arch: None,
     multiprocessors: 132,
     max_threads_per_multiprocessor: 2048,
-    max_grid: [i32::MAX as usize, 65535, 65535],
+    max_grid: LARGEST_GRID.map(|most| most as usize),
     max_block: [1024, 1024, 64],
     max_threads: 1024,
     max_shared_bytes: 227 << 10,

@@ -1,4 +1,4 @@
-//! The one check that every launch passes, on any device. It allocates only to word a refusal.
+//! The one check that every launch passes, on any device. It allocates only to word a refusal, or for a pointer's array.
 
 use kopt_passes::interface::{self, ArrayType, Parameter, ScalarType};
 
@@ -58,7 +58,7 @@ fn check_arguments(device: &Device, parameters: &[Parameter], arguments: &[Argum
 
 fn check_argument(device: &Device, pair: (&Parameter, &Argument)) -> Result<(), String> {
     match pair {
-        (Parameter::Scalar { element }, Argument::Scalar(scalar)) => {
+        (Parameter::Scalar { element, .. }, Argument::Scalar(scalar)) => {
             require!(*element == scalar.element(), "must be {element}, but is {}", scalar.element());
             Ok(())
         }
@@ -80,7 +80,7 @@ fn check_argument(device: &Device, pair: (&Parameter, &Argument)) -> Result<(), 
             require!(*size == bytes.len() as u64, "must have {size} bytes, but has {}", bytes.len());
             Ok(())
         }
-        (Parameter::Scalar { element }, Argument::Array(_)) => {
+        (Parameter::Scalar { element, .. }, Argument::Array(_)) => {
             Err(format!("must be {element}, but is an array"))
         }
         (Parameter::Array(wanted), Argument::Scalar(scalar)) => {

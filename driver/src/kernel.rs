@@ -6,11 +6,12 @@ use std::sync::Arc;
 use kopt_dialects::{Diagnostic, Severity};
 use kopt_passes::interface;
 
+use crate::OwnedArgument;
 use crate::backend::{Entry, RawStream};
 use crate::module::no_such;
 use crate::options::Purpose;
 use crate::variant::{self, Outcome, Reason, Variant, Variants};
-use crate::{Argument, Array, Device, Launch, Module, Options, Properties, Result, Scalar, Stream, gate};
+use crate::{Argument, Array, Device, Launch, Module, Options, Properties, Result, Stream, gate};
 
 /// A module that is loaded on a device, with its own instance of each device variable.
 ///
@@ -179,9 +180,9 @@ impl Kernel {
         if !stream.is_capturing() {
             return self.start(&launch, arguments, stream.handle());
         }
-        let (kernel, kept) = (self.clone(), Vec::from_iter(arguments.iter().map(Kept::new)));
+        let (kernel, kept) = (self.clone(), Vec::from_iter(arguments.iter().map(OwnedArgument::new)));
         stream.enqueue(move |stream| {
-            kernel.start(&launch, &Vec::from_iter(kept.iter().map(Kept::lend)), stream)
+            kernel.start(&launch, &Vec::from_iter(kept.iter().map(OwnedArgument::lend)), stream)
         })
     }
 
@@ -262,30 +263,5 @@ impl Kernel {
 impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_struct("Kernel").field("name", &self.signature().name).field("device", &self.device).finish()
-    }
-}
-
-/// An argument that a graph holds.
-enum Kept {
-    Scalar(Scalar),
-    Array(Array),
-    Bytes(Vec<u8>),
-}
-
-impl Kept {
-    fn new(argument: &Argument) -> Self {
-        match *argument {
-            Argument::Scalar(scalar) => Self::Scalar(scalar),
-            Argument::Array(array) => Self::Array(array.clone()),
-            Argument::Bytes(bytes) => Self::Bytes(bytes.into()),
-        }
-    }
-
-    fn lend(&self) -> Argument<'_> {
-        match self {
-            Self::Scalar(scalar) => Argument::Scalar(*scalar),
-            Self::Array(array) => Argument::Array(array),
-            Self::Bytes(bytes) => Argument::Bytes(bytes),
-        }
     }
 }

@@ -86,3 +86,29 @@ impl<'a> From<&'a Array> for Argument<'a> {
         Self::Array(array)
     }
 }
+
+/// An [`Argument`] that is kept for later launches.
+#[doc(hidden)]
+pub enum OwnedArgument {
+    Scalar(Scalar),
+    Array(Array),
+    Bytes(Vec<u8>),
+}
+
+impl OwnedArgument {
+    pub(crate) fn new(argument: &Argument) -> Self {
+        match *argument {
+            Argument::Scalar(scalar) => Self::Scalar(scalar),
+            Argument::Array(array) => Self::Array(array.clone()),
+            Argument::Bytes(bytes) => Self::Bytes(bytes.into()),
+        }
+    }
+
+    pub fn lend(&self) -> Argument<'_> {
+        match self {
+            Self::Scalar(scalar) => Argument::Scalar(*scalar),
+            Self::Array(array) => Argument::Array(array),
+            Self::Bytes(bytes) => Argument::Bytes(bytes),
+        }
+    }
+}

@@ -34,7 +34,7 @@ pub use device::{Device, Properties};
 pub use error::{Error, ErrorKind, Result};
 pub use gpu::{driver_version, gpu_count};
 pub use kernel::{Explanation, Kernel, Program, Resources};
-pub use launch::{Argument, Dim3, Launch};
+pub use launch::{Argument, Dim3, Launch, OwnedArgument};
 pub use link::Link;
 pub use module::Module;
 pub use options::{DebugInfo, OptLevel, Options};

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -87,6 +88,7 @@ impl Stream {
 
     /// Makes the stream's later work wait for the event, as it was last recorded. The host does not wait.
     pub fn wait(&self, event: &Event) -> Result<()> {
+        self.refuse_in_capture("wait for an event")?;
         if event.device.arch().is_some() && self.device.arch().is_none() {
             return event.synchronize();
         }
@@ -105,13 +107,15 @@ impl Stream {
                 "a copy needs a stream of one of its arrays' devices, and of the GPU if there is one",
             ));
         }
+        if here != there {
+            self.refuse_in_capture("copy another device's array")?;
+        }
         let (backend, from, to) = (self.device.backend.clone(), from.clone(), to.clone());
-        let is_captured = self.capturing().is_some();
         self.enqueue(move |stream| {
             // SAFETY: an array of this device waits for it before it is freed, and a graph holds its own. For an
             // array of another, this waits below.
             unsafe { backend.copy(from.address, to.address, bytes, stream) }?;
-            if here && there || is_captured { Ok(()) } else { backend.wait(Some(stream)) }
+            if here && there { Ok(()) } else { backend.wait(Some(stream)) }
         })
     }
 
@@ -119,6 +123,7 @@ impl Stream {
     ///
     /// The graph keeps their arrays alive, and their scalars as they were. The stream must not be the default one.
     /// Until `work` returns, no thread may allocate, wait for the device, or use the default stream.
+    /// A graph is one stream's work on one device: events and other devices' arrays are refused.
     pub fn capture(&self, mut work: impl FnMut() -> Result<()>) -> Result<Graph> {
         let shared = self
             .shared
@@ -127,9 +132,19 @@ impl Stream {
         if shared.is_capturing.swap(true, Relaxed) {
             return Err(Error::invalid("the stream is capturing already"));
         }
-        let native = self.device.backend.capture(self.handle, &mut work);
+        // The capture must end even if `work` panics.
+        let mut panic = None;
+        let native = self.device.backend.capture(self.handle, &mut || {
+            catch_unwind(AssertUnwindSafe(&mut work)).unwrap_or_else(|payload| {
+                panic = Some(payload);
+                Ok(())
+            })
+        });
         let steps = std::mem::take(&mut *shared.captured());
         shared.is_capturing.store(false, Relaxed);
+        if let Some(payload) = panic {
+            resume_unwind(payload);
+        }
         Ok(Graph { native: native?, steps, device: self.device.clone() })
     }
 
@@ -149,6 +164,14 @@ impl Stream {
         }
         shared.captured().push(Box::new(step));
         Ok(())
+    }
+
+    fn refuse_in_capture(&self, deed: &str) -> Result<()> {
+        if self.is_capturing() {
+            Err(Error::invalid(format!("a stream cannot {deed} during a capture")))
+        } else {
+            Ok(())
+        }
     }
 
     pub(crate) fn require_on(&self, device: &Device) -> Result<()> {
@@ -197,6 +220,7 @@ impl Event {
     /// Moves the event to the end of the stream's work so far.
     pub fn record(&self, stream: &Stream) -> Result<()> {
         stream.require_on(&self.device)?;
+        stream.refuse_in_capture("record an event")?;
         self.inner.record(stream.handle).map(|()| self.is_recorded.store(true, Relaxed))
     }
 
@@ -249,9 +273,7 @@ impl Graph {
     /// Starts all of it on a stream of the same device.
     pub fn launch(&self, stream: &Stream) -> Result<()> {
         stream.require_on(&self.device)?;
-        if stream.is_capturing() {
-            return Err(Error::invalid("a graph cannot be launched during a capture"));
-        }
+        stream.refuse_in_capture("launch a graph")?;
         match &self.native {
             Some(native) => native.launch(stream.handle),
             None => self.steps.iter().try_for_each(|step| step(stream.handle)),

@@ -3,7 +3,7 @@
 use kopt_passes::interface::{self, ArrayType, ElementType, Parameter, ScalarType};
 
 use crate::Resources;
-use crate::{Argument, Array, Device, ErrorKind, Launch, Module, Options, Result, gate};
+use crate::{Argument, Array, Device, ErrorKind, Launch, Module, Options, Result, Scalar, gate};
 
 fn iota(device: &Device, count: i32) -> Array {
     Array::from_slice(device, &Vec::from_iter(0..count)).unwrap()
@@ -94,8 +94,7 @@ fn pass(device: &Device, parameter: &Parameter, arguments: &[Argument]) -> Resul
 #[test]
 fn the_gate_checks_count_and_types() {
     let device = Device::cpu();
-    let (number, array) =
-        (Parameter::Scalar { element: ElementType::from(ScalarType::F32) }, memref(&[None], None));
+    let (number, array) = (Parameter::from(ElementType::from(ScalarType::F32)), memref(&[None], None));
     let doubles = Array::from_slice(&device, &[0.0]).unwrap();
     assert_eq!(pass(&device, &number, &[1f32.into()]), Ok(()));
     assert_refused(pass(&device, &number, &[]), "cannot launch 'k': it takes 1 argument, not 0");
@@ -169,4 +168,9 @@ fn cancelling_stops_a_kernel_that_never_ends() {
     }
     assert_eq!(launch.join().unwrap().unwrap_err().kind(), ErrorKind::Cancelled);
     assert_eq!(device.synchronize(), Ok(()));
+}
+
+#[test]
+fn any_byte_but_zero_is_true() {
+    assert_eq!(Scalar::from_bytes(ScalarType::I1, &[2]).unwrap(), true.into());
 }

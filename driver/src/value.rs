@@ -24,7 +24,7 @@ pub struct Scalar {
 }
 
 impl Scalar {
-    /// The value that has these bytes in memory.
+    /// The value that has these bytes in memory. Any byte but 0 is a true `i1`.
     pub fn from_bytes(element: impl Into<ElementType>, bytes: &[u8]) -> Result<Self> {
         let (element, given) = (element.into(), bytes.len());
         let size = element.size();
@@ -38,6 +38,9 @@ impl Scalar {
         }
         let mut scalar = Self { element, bytes: [0; LARGEST] };
         scalar.bytes[..size].copy_from_slice(bytes);
+        if element.scalar == ScalarType::I1 {
+            scalar.bytes = scalar.bytes.map(|byte| u8::from(byte != 0));
+        }
         Ok(scalar)
     }
 
@@ -71,7 +74,9 @@ pub trait Element: Copy + Bytes {
 
 /// Conversion to and from exactly `size_of::<Self>()` bytes. It is not exported, which seals [`Element`].
 pub trait Bytes {
+    #[doc(hidden)]
     fn store(self, bytes: &mut [u8]);
+    #[doc(hidden)]
     fn load(bytes: &[u8]) -> Self;
 }
 

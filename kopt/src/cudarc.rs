@@ -19,9 +19,10 @@
 
 use std::sync::Arc;
 
+use ::cudarc::driver::sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
 use ::cudarc::driver::{CudaStream, DevicePtr, DevicePtrMut, SyncOnDrop};
 
-use crate::{Argument, Array, Device, Element, Error, Kernel, Launch, Result, Scalar, Stream};
+use crate::{Array, Device, Element, Error, Kernel, Launch, OwnedArgument, Result, Scalar, Stream};
 
 /// The same stream, as kopt's. Its [`synchronize`](Stream::synchronize) reports failed assertions, as cudarc's cannot.
 pub fn stream(stream: &Arc<CudaStream>) -> Result<Stream> {
@@ -43,14 +44,9 @@ pub struct Call<'a> {
     kernel: &'a Kernel,
     theirs: &'a CudaStream,
     ours: Stream,
-    arguments: Vec<Held>,
+    arguments: Vec<OwnedArgument>,
     /// Each records the use of a slice when it is dropped, which is after the launch.
     uses: Vec<SyncOnDrop<'a>>,
-}
-
-enum Held {
-    Scalar(Scalar),
-    Array(Array),
 }
 
 impl<'a> Call<'a> {
@@ -61,7 +57,7 @@ impl<'a> Call<'a> {
 
     /// Adds a number.
     pub fn scalar(mut self, value: impl Into<Scalar>) -> Self {
-        self.arguments.push(Held::Scalar(value.into()));
+        self.arguments.push(OwnedArgument::Scalar(value.into()));
         self
     }
 
@@ -80,13 +76,19 @@ impl<'a> Call<'a> {
         self.lend::<T>(lent, length, shape, |array| array)
     }
 
-    /// Starts the kernel, as [`Kernel::launch_on`] does.
+    /// Starts the kernel, as [`Kernel::launch_on`] does. A stream that is capturing is refused, since the graph would
+    /// outlive the borrowed slices.
     pub fn launch(self, launch: Launch) -> Result<()> {
-        let arguments = self.arguments.iter().map(|held| match held {
-            Held::Scalar(scalar) => Argument::Scalar(*scalar),
-            Held::Array(array) => Argument::Array(array),
-        });
-        self.kernel.launch_on(&self.ours, launch, &Vec::from_iter(arguments))
+        if self.theirs.capture_status().is_ok_and(|status| status != CU_STREAM_CAPTURE_STATUS_NONE) {
+            return Err(Error::refusal(
+                "a graph cannot keep cudarc's slices alive; capture launches on kopt's arrays",
+            ));
+        }
+        self.kernel.launch_on(
+            &self.ours,
+            launch,
+            &Vec::from_iter(self.arguments.iter().map(OwnedArgument::lend)),
+        )
     }
 
     fn require_near(&self, home: &CudaStream) -> Result<()> {
@@ -106,7 +108,7 @@ impl<'a> Call<'a> {
         // SAFETY: the array never leaves `self`, which borrows the slice, and `used` delays the slice's release until
         // the launch has ended.
         let array = unsafe { Array::from_raw(self.ours.device(), address, T::TYPE, &[length], &[1], ()) }?;
-        self.arguments.push(Held::Array(access(array.reshape(shape)?)));
+        self.arguments.push(OwnedArgument::Array(access(array.reshape(shape)?)));
         self.uses.push(used);
         Ok(self)
     }

@@ -26,7 +26,11 @@
 //! Bad input is an [`Error`], which carries [`Diagnostic`]s as data; nothing here prints or exits. Every type may be
 //! shared between threads. Each stage of a compilation is a [`tracing`](https://docs.rs/tracing) span.
 //!
-//! What these pages do not show is for kopt's own command, bindings and tests, and may change in any release.
+//! Kernels are trusted as C functions are: on a GPU, one may reach whatever address it computes. Ordering the uses of
+//! one array by several threads or streams is up to the caller.
+//!
+//! What these pages do not show is for kopt's own command, bindings and tests, and may change in any release. So may
+//! the form that `serde` gives a type.
 //!
 //! The features `melior` and `cudarc` each add a module of that name, for programs that use those crates.
 #![warn(missing_docs)]
@@ -47,19 +51,19 @@ pub use kopt_driver::{
     Kernel, Launch, Link, MemoryKind, Module, OptLevel, Options, Program, Properties, Resources, Result,
     Scalar, Stage, Stream,
 };
-pub use kopt_passes::Arch;
 pub use kopt_passes::interface::{ArrayType, ElementType, Kernel as Signature, Parameter, ScalarType};
+pub use kopt_passes::{Arch, ParseArchError};
 #[doc(hidden)]
-pub use kopt_passes::variant::Merge;
+pub use {kopt_driver::OwnedArgument, kopt_passes::variant::Merge};
 
 /// The cache on disk, which [`Module::parse`], [`Module::compile`] and [`Device::load`] look in first.
 pub mod cache {
     pub use kopt_driver::cache::{Usage, clear, folder, set_folder, usage};
 }
 
-/// What this machine has of NVIDIA's: the compiler's libraries, the driver, and GPUs.
+/// What this machine has of NVIDIA's: the driver, and GPUs.
 pub mod cuda {
     #[doc(hidden)]
-    pub use kopt_driver::add_package_folder;
-    pub use kopt_driver::{Files, Toolkit, driver_version, gpu_count};
+    pub use kopt_driver::{Files, Toolkit, add_package_folder};
+    pub use kopt_driver::{driver_version, gpu_count};
 }

@@ -76,7 +76,7 @@ kernel.func @others(%x: memref<?x4xf32>, %i: index) {
 
 // -----
 
-// expected-error @+1 {{needs its table written as dense<…>}}
+// expected-error @+1 {{needs its table written as dense<…> of numbers}}
 %x = kernel.const_array sparse<[[0]], [1]> : memref<2xi32>
 
 // -----
@@ -93,4 +93,12 @@ func.func @element(%x: memref<i4>) {
   // expected-error @+1 {{cannot use its array: i4 is not an element type}}
   %0 = kernel.address_of %x[] : memref<i4>
   return
+}
+
+// -----
+
+kernel.func @table_of_vectors() {
+  // expected-error @+1 {{needs its table written as dense<…> of numbers, not of vectors}}
+  %table = kernel.const_array dense<"0x0000803F00000040"> : memref<1xvector<2xf32>>
+  kernel.return
 }

@@ -6,6 +6,15 @@
 ; RUN: kopt compile %s --arch sm_90 --emit cubin -o %t
 ; RUN: kopt compile %s --arch sm_100 --emit cubin -o %t
 
+; CHECK-LABEL: short_exponent(
+; CHECK: st.{{.*}}16
+define void @short_exponent(float %a, ptr %out) {
+  %parts = call { float, i16 } @llvm.frexp.f32.i16(float %a)
+  %exponent = extractvalue { float, i16 } %parts, 1
+  store i16 %exponent, ptr %out
+  ret void
+}
+
 ; CHECK-LABEL: ties_away(
 ; CHECK: add.rz.f32
 ; CHECK: cvt.rzi.f32.f32

@@ -84,3 +84,17 @@ kernel.func @halving_unknown(%n: index)
   }
   kernel.return
 }
+
+// A copy of the op would be another array.
+// CHECK-LABEL: @declares
+// CHECK: scf.for
+kernel.func @declares(%a: f32) attributes {kernel.block = #block, kernel.grid = #grid} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  scf.for %i = %c0 to %c2 step %c1 {
+    %tile = kernel.shared_array : memref<2xf32>
+    memref.store %a, %tile[%i] : memref<2xf32>
+  }
+  kernel.return
+}

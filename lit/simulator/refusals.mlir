@@ -3,10 +3,12 @@
 // RUN: %{run} %t/asm.mlir 2>&1 | FileCheck %s --check-prefix=ASM
 // RUN: %{run} %t/linked.mlir 2>&1 | FileCheck %s --check-prefix=LINKED
 // RUN: %{run} %t/nvvm.mlir 2>&1 | FileCheck %s --check-prefix=NVVM
+// RUN: %{run} %t/aggregate.mlir 2>&1 | FileCheck %s --check-prefix=AGGREGATE
 
 // ASM: asm.mlir:2:{{.*}} error: the simulator cannot run inline PTX; use a GPU
 // LINKED: linked.mlir:3:{{.*}} error: the simulator cannot run 'abort', which is linked CUDA code; use a GPU
 // NVVM: nvvm.mlir:2:{{.*}} error: the simulator cannot run 'nvvm.read.ptx.sreg.clock'; use a GPU
+// AGGREGATE: aggregate.mlir:2:{{.*}} error: the simulator cannot run code with a value of the type !llvm.array<500 x i64>
 
 // The simulator needs none of NVIDIA's libraries, and a function may have a name of the host's.
 // RUN: env KOPT_CUDA_HOME=%t/nothing kopt run --device cpu --grid 1 --block 1 %t/names.mlir --arg 0 --print 0 | FileCheck %s
@@ -26,6 +28,11 @@ kernel.func @k() {
 //--- nvvm.mlir
 kernel.func @k() {
   %now = nvvm.read.ptx.sreg.clock : i32
+  kernel.return
+}
+//--- aggregate.mlir
+kernel.func @k() {
+  %large = llvm.mlir.zero : !llvm.array<500 x i64>
   kernel.return
 }
 //--- names.mlir

@@ -41,6 +41,16 @@ kernel.func @views(%x: memref<?xi8>, %i: index) {
   kernel.return
 }
 
+// A length that overflows is too long.
+// CHECK-LABEL: @huge_view
+// CHECK:       %[[LOW:.*]], %{{.*}} = arith.mului_extended
+// CHECK:       %[[BYTES:.*]] = arith.select %{{.*}}, %[[LOW]], %c9223372036854775807
+// CHECK:       "a view of {} bytes from {} is out of bounds for an array of {}"(%[[BYTES]],
+kernel.func @huge_view(%x: memref<?xi8>, %i: index, %n: index) {
+  %doubles = memref.view %x[%i][%n] : memref<?xi8> to memref<?xf64>
+  kernel.return
+}
+
 // CHECK-LABEL: @behind_an_export
 // CHECK-NOT:   kernel.assert
 func.func private @behind_an_export(%i: index) -> f32 {

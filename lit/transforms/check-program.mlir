@@ -101,3 +101,40 @@ kernel.func @print(%v: f32) {
   vector.print %v : f32
   kernel.return
 }
+
+// -----
+
+kernel.func @scalable(%x: f32) {
+  // expected-error @+1 {{a device cannot hold vector<[4]xf32>}}
+  %lanes = vector.broadcast %x : f32 to vector<[4]xf32>
+  kernel.return
+}
+
+// -----
+
+kernel.func @tensor() {
+  // expected-error @+1 {{a device cannot hold tensor<4xi32>}}
+  %twos = arith.constant dense<2> : tensor<4xi32>
+  kernel.return
+}
+
+// -----
+
+// expected-error @+1 {{a func.func cannot be a kernel}}
+func.func private @marked(i32) attributes {gpu.kernel}
+
+// -----
+
+// The first array is made once. The second would be the same memory as `%last`.
+kernel.func @outlives(%again: i1) {
+  %first = memref.alloca() : memref<2xi32>
+  %start = memref.cast %first : memref<2xi32> to memref<?xi32>
+  cf.br ^turn(%start : memref<?xi32>)
+^turn(%last: memref<?xi32>):
+  // expected-error @+1 {{this array is passed on to another block}}
+  %own = memref.alloca() : memref<2xi32>
+  %next = memref.cast %own : memref<2xi32> to memref<?xi32>
+  cf.cond_br %again, ^turn(%next : memref<?xi32>), ^end
+^end:
+  kernel.return
+}

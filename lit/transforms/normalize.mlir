@@ -116,3 +116,28 @@ kernel.func @long_print(%a: i8) {
     i8, i8, i8, i8, i8, i8, i8, i8, i8, i8, i8
   kernel.return
 }
+
+// -----
+
+// CHECK-LABEL: @two_masks
+// CHECK:       arith.andi %arg4, %arg3 : vector<2xi1>
+func.func private @two_masks(%x: memref<?xi32>, %i: index, %v: vector<2xi32>, %outer: vector<2xi1>, %inner: vector<2xi1>) {
+  vector.mask %outer { vector.transfer_write %v, %x[%i], %inner : vector<2xi32>, memref<?xi32> } : vector<2xi1>
+  return
+}
+
+// -----
+
+kernel.func @other_lanes(%x: memref<?xi8>, %i: index, %v: vector<2xi32>) {
+  // expected-error @+1 {{a transfer moves whole elements, and vector<2xi32> is not made of i8}}
+  vector.transfer_write %v, %x[%i] : vector<2xi32>, memref<?xi8>
+  kernel.return
+}
+
+// -----
+
+kernel.func @other_shape(%x: memref<?xvector<2xi32>>, %i: index, %v: vector<4xi32>) {
+  // expected-error @+1 {{vector<4xi32> is not made of vector<2xi32>}}
+  vector.transfer_write %v, %x[%i] : vector<4xi32>, memref<?xvector<2xi32>>
+  kernel.return
+}

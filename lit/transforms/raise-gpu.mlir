@@ -31,3 +31,13 @@ func.func @wide(%x: f32) -> f32 {
   %sum = gpu.subgroup_reduce add %x cluster(size = 16, stride = 4) : (f32) -> f32
   return %sum : f32
 }
+
+// -----
+
+// CHECK: gpu.func @prefixed() kernel attributes {nvvm.maxntid = array<i32: 32, 1, 1>}
+gpu.module @kernels {
+  gpu.func @prefixed() kernel
+      attributes {gpu.known_block_size = array<i32: 32, 1, 1>, gpu.known_grid_size = array<i32: 1, 1, 1>} {
+    gpu.return
+  }
+}

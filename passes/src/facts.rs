@@ -14,6 +14,12 @@ use kopt_dialects::ir::{Attr, Cx};
 use kopt_dialects::ops::kernel;
 use serde::{Deserialize, Serialize};
 
+/// The bytes of the widest load or store, and so the largest alignment or multiple that is worth knowing.
+pub const WIDEST_ACCESS: i64 = 16;
+
+/// The most blocks of a grid along each axis.
+pub const LARGEST_GRID: [i32; 3] = [i32::MAX, 65535, 65535];
+
 /// The launches of one kernel that a variant serves.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Facts {
@@ -108,7 +114,7 @@ impl Facts {
     /// The facts that a kernel carries, if it has any. What they leave out is unknown.
     pub fn of(kernel: kernel::FuncOp) -> Option<Self> {
         let block: [i64; 3] = kernel.attribute(BLOCK)?.as_i64s()?.try_into().ok()?;
-        let any_grid = [i32::MAX, 65535, 65535].map(|most| Known::between(1, most.into()));
+        let any_grid = LARGEST_GRID.map(|most| Known::between(1, most.into()));
         let dictionaries = kernel.arg_attrs().and_then(Attr::as_array).unwrap_or_default();
         let fact = |(position, parameter): (usize, kopt_dialects::ir::Value)| {
             let entry = |name| dictionaries.get(position)?.entry(name);

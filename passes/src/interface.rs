@@ -62,6 +62,7 @@ pub struct Kernel {
 #[non_exhaustive]
 pub enum Parameter {
     /// Passed by value, as its bytes in memory.
+    #[non_exhaustive]
     Scalar {
         /// The value's type.
         element: ElementType,
@@ -69,11 +70,13 @@ pub enum Parameter {
     /// Passed as the pointer to its first element, then its dynamic sizes, then its dynamic strides.
     Array(ArrayType),
     /// A bare pointer. It takes a contiguous array of any type, or an address as an `i64`.
+    #[non_exhaustive]
     Pointer {
         /// Whether the kernel may write through it.
         written: bool,
     },
     /// A struct, or any other value that has no element type, passed as its bytes in memory.
+    #[non_exhaustive]
     Bytes {
         /// How many there are, padding included.
         size: u64,
@@ -88,6 +91,12 @@ impl Kernel {
     pub fn new(name: &str, symbol: &str, parameters: Vec<Parameter>) -> Self {
         let (name, symbol) = (name.to_owned(), symbol.to_owned());
         Self { name, symbol, parameters, static_shared_bytes: 0, max_threads: None, cooperative: false }
+    }
+}
+
+impl From<ElementType> for Parameter {
+    fn from(element: ElementType) -> Self {
+        Self::Scalar { element }
     }
 }
 

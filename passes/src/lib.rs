@@ -16,6 +16,7 @@ pub mod nvvm_ir;
 pub mod optimizer;
 pub mod pipeline;
 pub mod program;
+mod rounding;
 mod source;
 pub mod space;
 mod target;
@@ -25,5 +26,6 @@ pub mod variant;
 
 pub use lower::{Level, Lowered, Options, first_use, in_context, inspect, lower, lower_to_gpu};
 pub use pipeline::{passes, register_passes};
+pub use rounding::round_to_odd;
 pub use source::Source;
-pub use target::Arch;
+pub use target::{Arch, ParseArchError};

@@ -12,8 +12,16 @@ use self::Kind::{F32, F64, I16, I32, I64, Pointer};
 pub const PREFIX: &str = "__nv_";
 
 /// The functions that have a `__nv_fast_` version for f32.
-pub const HAVE_APPROXIMATIONS: &[&str] =
-    &["cos", "exp", "exp10", "log", "log10", "log2", "pow", "sin", "tan"];
+const HAVE_APPROXIMATIONS: &[&str] = &["cos", "exp", "exp10", "log", "log10", "log2", "pow", "sin", "tan"];
+
+/// The symbol of a function such as `sin` for floats of so many bits. Narrow ones go through f32.
+pub fn symbol(name: &str, bits: u64, may_approximate: bool) -> String {
+    match bits {
+        64 => format!("{PREFIX}{name}"),
+        _ if may_approximate && HAVE_APPROXIMATIONS.contains(&name) => format!("{PREFIX}fast_{name}f"),
+        _ => format!("{PREFIX}{name}f"),
+    }
+}
 
 /// The type of a parameter or a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

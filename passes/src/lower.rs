@@ -191,9 +191,9 @@ fn lower_to_kernel<'c>(context: &'c Context, source: &Source, options: &Options)
     Some(module)
 }
 
-/// The only flag of these stages is `check`.
+/// None of these stages takes an option.
 fn run_stages(module: &mut Module, stages: &[Stage], options: &Options) -> Option<()> {
-    for stage in stages.iter().filter(|stage| stage.only_with.is_none() || options.check) {
+    for stage in stages.iter().filter(|stage| !stage.only_with_check || options.check) {
         if stage.only_for.is_none_or(|dialect| module.op().contains_dialect(dialect)) {
             tracing::debug_span!("pass", name = stage.pass).in_scope(|| module.run(stage.pass))?;
         }

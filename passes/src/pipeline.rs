@@ -56,23 +56,23 @@ pub struct Stage {
     pub pass: &'static str,
     /// The stage is skipped, to save the time of setting it up, if the program has no op of this dialect.
     pub only_for: Option<&'static str>,
-    /// The stage is skipped unless the whole pipeline has this flag.
-    pub only_with: Option<&'static str>,
+    /// The stage is skipped unless the whole pipeline has the flag `check`.
+    pub only_with_check: bool,
     /// The options of the whole pipeline that the pass takes too.
     pub options: &'static [&'static str],
 }
 
 impl Stage {
     pub const fn new(pass: &'static str) -> Self {
-        Self { pass, only_for: None, only_with: None, options: &[] }
+        Self { pass, only_for: None, only_with_check: false, options: &[] }
     }
 
     pub const fn only_for(self, dialect: &'static str) -> Self {
         Self { only_for: Some(dialect), ..self }
     }
 
-    pub const fn only_with(self, flag: &'static str) -> Self {
-        Self { only_with: Some(flag), ..self }
+    pub const fn only_with_check(self) -> Self {
+        Self { only_with_check: true, ..self }
     }
 
     pub const fn with(self, options: &'static [&'static str]) -> Self {
@@ -89,7 +89,7 @@ pub(crate) const TO_KERNEL: &[Stage] = &[
     Stage::new("kernel-check-program"),
     Stage::new("kernel-warn-divergence"),
     Stage::new("kernel-normalize"),
-    Stage::new("kernel-check-bounds").only_with("check"),
+    Stage::new("kernel-check-bounds").only_with_check(),
 ];
 
 /// Down to a `gpu.module`. The GPU and the simulator share all so far.
@@ -154,7 +154,7 @@ static LOWER_TO_NVVM: Pass = Pass {
 /// Runs stages as parts of the pass `run`, each in a `tracing` span.
 pub fn run_stages<'c>(run: &Run<'c>, stages: &[Stage]) -> Result<'c> {
     for stage in stages {
-        let is_wanted = stage.only_with.map_or(Ok(true), |flag| run.flag(flag))?;
+        let is_wanted = !stage.only_with_check || run.flag("check")?;
         if is_wanted && stage.only_for.is_none_or(|dialect| run.root.contains_dialect(dialect)) {
             let _span = tracing::debug_span!("pass", name = stage.pass).entered();
             let given = stage.options.iter().filter_map(|name| Some(format!("{name}={}", run.text(name)?)));

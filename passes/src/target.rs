@@ -27,6 +27,11 @@ impl Arch {
         self.number
     }
 
+    /// Whether one instruction reduces integers across a warp.
+    pub(crate) fn has_redux(self) -> bool {
+        self.number >= 80
+    }
+
     /// `compute_90a` for `sm_90a`.
     #[doc(hidden)]
     pub fn virtual_name(self) -> String {
@@ -52,9 +57,9 @@ impl Arch {
 
 /// Reads `sm_90`, `sm_90a`, `compute_90`, `90` and `9.0`.
 impl FromStr for Arch {
-    type Err = String;
+    type Err = ParseArchError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseArchError> {
         let bare = text.strip_prefix("sm_").or(text.strip_prefix("compute_")).unwrap_or(text);
         let suffix = bare.chars().last().filter(|last| matches!(last, 'a' | 'f'));
         let digits = &bare[..bare.len() - usize::from(suffix.is_some())];
@@ -64,8 +69,20 @@ impl FromStr for Arch {
         };
         match number {
             Ok(number) => Ok(Self { number, suffix }),
-            Err(_) => Err(format!("'{text}' is not a GPU architecture; write one like sm_90")),
+            Err(_) => Err(ParseArchError(text.into())),
         }
+    }
+}
+
+/// Text that names no [`Arch`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseArchError(String);
+
+impl std::error::Error for ParseArchError {}
+
+impl fmt::Display for ParseArchError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "'{}' is not a GPU architecture; write one like sm_90", self.0)
     }
 }
 

@@ -47,7 +47,11 @@ impl<'c> Variable<'c> {
                 return Err(refuse("shared memory cannot have an initial value"));
             }
             Some(value) => match value.as_dense_bytes() {
-                None => return Err(refuse("its initial value must be written as dense<…>")),
+                None => {
+                    return Err(refuse(
+                        "its initial value must be written as dense<…> of numbers, not of vectors",
+                    ));
+                }
                 Some(data) if data.iter().all(|&byte| byte == 0) => Contents::Zeros,
                 Some(_) if bytes > MAX_INITIALIZED_BYTES => {
                     return Err(refuse(&format!(

@@ -39,14 +39,8 @@ impl Buffer {
         start..start + self.bytes as u64
     }
 
-    /// Copies bytes out, from `offset` on.
-    pub fn read(&self, offset: usize, bytes: &mut [u8]) {
-        // SAFETY: the range is within the mapping, to which no reference exists.
-        unsafe { self.at(offset, bytes.len()).copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len()) }
-    }
-
     /// Copies bytes in, from `offset` on.
-    pub fn write(&self, offset: usize, bytes: &[u8]) {
+    pub(crate) fn write(&self, offset: usize, bytes: &[u8]) {
         // SAFETY: the range is within the mapping, to which no reference exists.
         unsafe { self.at(offset, bytes.len()).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) }
     }

@@ -3,6 +3,7 @@
 //! The system's library may lack them. Such a float travels in the low bits of a float register, as if in an `f32`.
 
 use half::{bf16, f16};
+use kopt_passes::round_to_odd;
 
 pub fn all() -> [(&'static str, *const ()); 5] {
     [
@@ -36,14 +37,4 @@ extern "C" fn f64_to_f16(x: f64) -> f32 {
 
 extern "C" fn f64_to_bf16(x: f64) -> f32 {
     f32_to_bf16(round_to_odd(x))
-}
-
-/// An inexact result has its last bit set, so rounding it again is like rounding `x` once.
-fn round_to_odd(x: f64) -> f32 {
-    let near = x as f32;
-    if f64::from(near) == x || x.is_nan() {
-        return near;
-    }
-    let overshot = f64::from(near).abs() > x.abs();
-    f32::from_bits((near.to_bits() - u32::from(overshot)) | 1)
 }

@@ -19,6 +19,8 @@ pub const TESTS: &[(&str, Test)] = tests![
     a_kernel_reaches_every_kind_of_memory,
     a_graph_replays_and_keeps_its_arrays,
     a_capture_survives_a_free,
+    a_capture_ends_whatever_goes_wrong,
+    a_write_leaves_a_fault_for_later,
     a_fault_in_a_graph_is_reported_every_time,
     a_fault_goes_to_its_own_stream,
     the_host_reads_and_writes_device_variables,
@@ -123,6 +125,27 @@ fn a_capture_survives_a_free(device: &Device) -> Result<(), Failed> {
     })?;
     graph.launch(&stream)?;
     assert_eq!(x.to_vec::<i32>()?, [8]);
+    Ok(())
+}
+
+fn a_capture_ends_whatever_goes_wrong(device: &Device) -> Result<(), Failed> {
+    let (kernel, stream, event) = (kernel(device, "step")?, Stream::new(device)?, Event::new(device)?);
+    assert!(refusal(stream.capture(|| event.record(&stream))).contains("during a capture"));
+    assert!(refusal(stream.capture(|| stream.wait(&event))).contains("during a capture"));
+    let panicking = || stream.capture(|| std::panic::resume_unwind(Box::new(())));
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(panicking)).is_err());
+    let x = Array::from_slice(device, &[1])?;
+    step(&kernel, &stream, 1, &x)?;
+    assert_eq!(x.to_vec::<i32>()?, [3]);
+    Ok(())
+}
+
+fn a_write_leaves_a_fault_for_later(device: &Device) -> Result<(), Failed> {
+    let x = Array::from_slice(device, &[0; 4])?;
+    kernel(device, "insist")?.launch(Launch::new(1, 1), &[false.into()])?;
+    x.view(0, &[2, 2], &[1, 2])?.write(&[1, 2, 3, 4])?;
+    assert!(refusal(device.synchronize()).contains("it must hold"));
+    assert_eq!(x.to_vec::<i32>()?, [1, 3, 2, 4]);
     Ok(())
 }
 

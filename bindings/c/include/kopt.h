@@ -290,6 +290,8 @@ enum kopt_stage
   : uint32_t
 #endif // __cplusplus
  {
+    // MLIR in the `kernel` dialect; from `kopt_module_compile_for`, as the optimiser leaves it.
+    KOPT_STAGE_KERNEL,
     // MLIR in the `gpu` dialect.
     KOPT_STAGE_GPU,
     // MLIR in the `llvm` and `nvvm` dialects.
@@ -306,8 +308,6 @@ enum kopt_stage
     KOPT_STAGE_CUBIN,
     // JSON that says how to launch the cubin's kernels, and what they use.
     KOPT_STAGE_MANIFEST,
-    // MLIR in the `kernel` dialect; from `kopt_module_compile_for`, as the optimiser leaves it.
-    KOPT_STAGE_KERNEL,
 };
 #ifndef __cplusplus
 typedef uint32_t kopt_stage;

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::sync::{PoisonError, RwLock};
 
-use kopt::{Argument, Array, Dim3, Kernel, Launch, Scalar};
+use kopt::{Argument, Dim3, Kernel, Launch, OwnedArgument, Scalar};
 use smallvec::SmallVec;
 
 use crate::array::kopt_array;
@@ -23,13 +23,7 @@ struct Settings {
     grid: Option<Dim3>,
     block: Option<Dim3>,
     shared_bytes: usize,
-    arguments: Vec<Option<Held>>,
-}
-
-enum Held {
-    Scalar(Scalar),
-    Array(Array),
-    Bytes(Vec<u8>),
+    arguments: Vec<Option<OwnedArgument>>,
 }
 
 /// A launch of the kernel. The grid, the block and every argument must be set before it starts.
@@ -91,7 +85,9 @@ pub unsafe extern "C" fn kopt_launch_set_scalar(
     data: *const c_void,
     size: usize,
 ) -> Option<Box<kopt_error>> {
-    guard(|| set(launch, index, Held::Scalar(Scalar::from_bytes(decode(element)?, bytes(data, size)?)?)))
+    guard(|| {
+        set(launch, index, OwnedArgument::Scalar(Scalar::from_bytes(decode(element)?, bytes(data, size)?)?))
+    })
 }
 
 /// Sets the argument at `index` to an array, which the launch keeps alive.
@@ -102,7 +98,7 @@ pub extern "C" fn kopt_launch_set_array(
     index: usize,
     array: Option<&kopt_array>,
 ) -> Option<Box<kopt_error>> {
-    guard(|| set(launch, index, Held::Array(need(array, "array")?.inner.clone())))
+    guard(|| set(launch, index, OwnedArgument::Array(need(array, "array")?.inner.clone())))
 }
 
 /// Sets the argument at `index` to a struct as it lies in memory.
@@ -114,7 +110,7 @@ pub unsafe extern "C" fn kopt_launch_set_bytes(
     data: *const c_void,
     size: usize,
 ) -> Option<Box<kopt_error>> {
-    guard(|| set(launch, index, Held::Bytes(bytes(data, size)?.into())))
+    guard(|| set(launch, index, OwnedArgument::Bytes(bytes(data, size)?.into())))
 }
 
 /// Does all that `kopt_launch_start` would do before it starts the kernel, so that starting is quick.
@@ -151,7 +147,7 @@ fn change<T>(launch: Option<&kopt_launch>, change: impl FnOnce(&mut Settings) ->
 }
 
 /// The old argument is dropped outside the lock, since that may call the owner of foreign memory.
-fn set(launch: Option<&kopt_launch>, index: usize, argument: Held) -> Result<()> {
+fn set(launch: Option<&kopt_launch>, index: usize, argument: OwnedArgument) -> Result<()> {
     at(&need(launch, "launch")?.kernel.signature().parameters, index, "parameter")?;
     change(launch, |settings| settings.arguments[index].replace(argument)).map(drop)
 }
@@ -167,12 +163,7 @@ impl kopt_launch {
         let block = settings.block.ok_or_else(|| unset("block"))?;
         let mut arguments = SmallVec::<[_; 16]>::new();
         for (index, argument) in settings.arguments.iter().enumerate() {
-            arguments.push(match argument {
-                Some(Held::Scalar(scalar)) => Argument::Scalar(*scalar),
-                Some(Held::Array(array)) => Argument::Array(array),
-                Some(Held::Bytes(bytes)) => Argument::Bytes(bytes),
-                None => return Err(unset(&format!("argument {index}"))),
-            });
+            arguments.push(argument.as_ref().ok_or_else(|| unset(&format!("argument {index}")))?.lend());
         }
         Ok(work(&self.kernel, Launch::new(grid, block).with_shared_bytes(settings.shared_bytes), &arguments)?)
     }

@@ -30,6 +30,8 @@ pub struct kopt_artifact {
 #[derive(TryFromPrimitive)]
 #[repr(u32)]
 pub enum kopt_stage {
+    /// MLIR in the `kernel` dialect; from `kopt_module_compile_for`, as the optimiser leaves it.
+    Kernel,
     /// MLIR in the `gpu` dialect.
     Gpu,
     /// MLIR in the `llvm` and `nvvm` dialects.
@@ -46,8 +48,6 @@ pub enum kopt_stage {
     Cubin,
     /// JSON that says how to launch the cubin's kernels, and what they use.
     Manifest,
-    /// MLIR in the `kernel` dialect; from `kopt_module_compile_for`, as the optimiser leaves it.
-    Kernel,
 }
 
 /// The library's version, such as "0.1.0".

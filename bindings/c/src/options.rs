@@ -100,7 +100,8 @@ pub unsafe extern "C" fn kopt_options_set_arch(
     arch: *const c_char,
 ) -> Option<Box<kopt_error>> {
     guard(|| {
-        lock(&need(options, "options")?.inner).arch = Some(text(arch, "arch")?.parse().map_err(invalid)?);
+        lock(&need(options, "options")?.inner).arch =
+            Some(text(arch, "arch")?.parse::<kopt::Arch>().map_err(|why| invalid(why.to_string()))?);
         Ok(())
     })
 }

@@ -120,10 +120,10 @@ pub extern "C" fn kopt_signature_parameter(
             (Fact::Kind, Parameter::Array(_)) => kopt_parameter_kind::Array as usize,
             (Fact::Kind, Parameter::Pointer { .. }) => kopt_parameter_kind::Pointer as usize,
             (Fact::Kind, Parameter::Bytes { .. }) => kopt_parameter_kind::Bytes as usize,
-            (Fact::Type, Parameter::Scalar { element } | Parameter::Array(ArrayType { element, .. })) => {
+            (Fact::Type, Parameter::Scalar { element, .. } | Parameter::Array(ArrayType { element, .. })) => {
                 encode(*element) as usize
             }
-            (Fact::Size, Parameter::Scalar { element }) => element.size(),
+            (Fact::Size, Parameter::Scalar { element, .. }) => element.size(),
             (Fact::Size, Parameter::Bytes { size, .. }) => *size as usize,
             (Fact::Rank, Parameter::Array(array)) => array.shape.len(),
             (Fact::Contiguous, Parameter::Array(array)) => array.strides.is_none().into(),

@@ -163,7 +163,7 @@ class Kernel:
     def resident_blocks(self, threads: int, shared_bytes: int = 0) -> int:
         """The occupancy: how many such blocks the whole device holds at once."""
 
-@disjoint_base
+@final
 class Dispatcher:
     """A kernel for each combination of argument types, which `compile` is asked for on first use.
 
@@ -284,7 +284,7 @@ class Stream:
         """Records what `work` puts on this stream, without running it. It must not allocate or wait."""
     def __cuda_stream__(self) -> tuple[int, int]: ...
 
-@disjoint_base
+@final
 class Event:
     """A point in a stream. One that was never recorded is done."""
 
@@ -332,7 +332,7 @@ class Global:
     def __eq__(self, other: object, /) -> bool: ...
     def __hash__(self) -> int: ...
 
-@disjoint_base
+@final
 class Builder:
     """A module under construction, as Rust's `kopt::build::Builder`.
 

@@ -21,7 +21,7 @@ macro_rules! handles {
 
 handles!(Value Variable Function Global);
 
-#[pyclass(subclass, module = "kopt.build")]
+#[pyclass(module = "kopt.build")]
 pub(crate) struct Builder(build::Builder);
 
 #[pymethods]

@@ -73,13 +73,13 @@ pub(crate) fn explanation<'py>(py: Python<'py>, own: &Explanation) -> PyResult<B
 pub(crate) fn signature<'py>(py: Python<'py>, kernel: &Signature) -> PyResult<Bound<'py, PyAny>> {
     let Signature { name, symbol, parameters, static_shared_bytes, max_threads, cooperative, .. } = kernel;
     let parameters = tuple(py, parameters, |parameter| match parameter {
-        Parameter::Scalar { element } => record(py, "Parameter", ("scalar", element.to_string())),
+        Parameter::Scalar { element, .. } => record(py, "Parameter", ("scalar", element.to_string())),
         Parameter::Array(array) => {
             let shape = PyTuple::new(py, &array.shape)?;
             let strides = array.strides.as_ref().map(|strides| PyTuple::new(py, strides)).transpose()?;
             record(py, "Parameter", ("array", array.element.to_string(), array.written, shape, strides))
         }
-        Parameter::Pointer { written } => record(py, "Parameter", ("pointer", py.None(), written)),
+        Parameter::Pointer { written, .. } => record(py, "Parameter", ("pointer", py.None(), written)),
         Parameter::Bytes { size, .. } => {
             record(py, "Parameter", ("bytes", py.None(), false, py.None(), py.None(), size))
         }

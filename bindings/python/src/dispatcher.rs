@@ -19,7 +19,7 @@ use crate::view;
 /// Tuples within tuples go no deeper.
 const MAX_DEPTH: usize = 32;
 
-#[pyclass(frozen, subclass, weakref, module = "kopt")]
+#[pyclass(frozen, weakref, module = "kopt")]
 pub(crate) struct Dispatcher {
     compile: Py<PyAny>,
     /// Never locked across a call into Python.

@@ -167,7 +167,7 @@ impl<'a> Value<'a> {
             return Ok(if is_on_host { Self::Host(array) } else { Self::Made(array) });
         }
         let element = match parameter {
-            Parameter::Scalar { element } => Some(*element),
+            Parameter::Scalar { element, .. } => Some(*element),
             Parameter::Pointer { .. } => Some(ScalarType::I64.into()),
             _ => None,
         };

@@ -163,7 +163,11 @@ impl Options {
         }
         let levels = [("0", OptLevel::O0), ("1", OptLevel::O1), ("2", OptLevel::O2), ("3", OptLevel::O3)];
         let infos = [("none", DebugInfo::None), ("lines", DebugInfo::Lines), ("full", DebugInfo::Full)];
-        options.arch = given.arch.map(|arch| arch.parse()).transpose().map_err(invalid)?;
+        options.arch = given
+            .arch
+            .map(|arch| arch.parse::<kopt::Arch>())
+            .transpose()
+            .map_err(|why| invalid(why.to_string()))?;
         options.opt_level = choose("an optimisation level", &given.opt_level.to_string(), &levels)?;
         options.ftz = given.ftz.unwrap_or(options.ftz);
         options.prec_div = given.prec_div.unwrap_or(options.prec_div);

@@ -123,7 +123,7 @@ fn mark(stream: &kopt::Stream) -> kopt::Result<kopt::Event> {
     event.record(stream).map(|()| event)
 }
 
-#[pyclass(frozen, subclass, module = "kopt")]
+#[pyclass(frozen, module = "kopt")]
 pub(crate) struct Event(kopt::Event, kopt::Device);
 
 #[pymethods]

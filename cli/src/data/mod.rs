@@ -223,7 +223,7 @@ impl Slot {
 
 fn element_of(parameter: &Parameter) -> Option<ElementType> {
     match parameter {
-        Parameter::Scalar { element } => Some(*element),
+        Parameter::Scalar { element, .. } => Some(*element),
         Parameter::Array(array) => Some(array.element),
         _ => None,
     }

@@ -68,13 +68,7 @@ pub fn component(scalar: ScalarType) -> ScalarType {
 
 /// The nearest value of a float type, in the first bytes.
 pub fn round(value: f64, float: ScalarType) -> [u8; 8] {
-    // Rounding twice can miss the nearest value, unless the first rounding goes to the odd neighbour.
-    let to_odd = || match value as f32 {
-        near if near.to_bits() % 2 == 1 => near,
-        near if f64::from(near) < value => near.next_up(),
-        near if f64::from(near) > value => near.next_down(),
-        exact => exact,
-    };
+    let to_odd = || kopt_passes::round_to_odd(value);
     u64::to_le_bytes(match float {
         F16 => f16::from_f32(to_odd()).to_bits().into(),
         BF16 => bf16::from_f32(to_odd()).to_bits().into(),

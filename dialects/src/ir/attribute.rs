@@ -1,4 +1,4 @@
-//! Attributes. Each constructor has a reader of the same name after `as_`.
+//! Attributes. A reader, whose name starts with `as_`, gives `None` for another kind.
 
 use super::{Cx, Nullable, Type, TypeKind, handle};
 use crate::ffi::{self, MlirStringRef, lend, mlir};
@@ -115,8 +115,12 @@ impl<'c> Attr<'c> {
         mlir!(mlirAttributeIsAUnit(self.raw))
     }
 
+    /// Whether this is `dense<…>` of numbers. Over any other element type, MLIR keeps strings.
     pub fn is_dense(self) -> bool {
-        mlir!(mlirAttributeIsADenseElements(self.raw))
+        mlir!(mlirAttributeIsADenseElements(self.raw)) && {
+            let element = Type::wrap(mlir!(mlirShapedTypeGetElementType(self.value_type().raw)));
+            element == element.scalar() && !element.is_pointer() && element.bits().is_some()
+        }
     }
 
     pub fn as_i32(self) -> Option<i32> {

@@ -164,6 +164,16 @@ impl<'c> Builder<'c> {
         }
     }
 
+    /// Truncates or sign-extends an integer or an index to `ty`.
+    pub fn resize_signed(self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+        match (value.ty().kind(), ty.kind()) {
+            (from, to) if from == to => value,
+            (TypeKind::Integer(from), TypeKind::Integer(to)) if from < to => arith::extsi(self, ty, value),
+            (TypeKind::Integer(_), TypeKind::Integer(_)) => arith::trunci(self, ty, value),
+            _ => arith::index_cast(self, ty, value),
+        }
+    }
+
     /// Rounds or extends a float to `ty`, which is the same type or has another width.
     pub fn resize_float(self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
         match value.ty().bits().cmp(&ty.bits()) {

@@ -20,7 +20,7 @@ pub use builder::{Builder, Mapping};
 pub use debug::{DebugScope, Encoding};
 pub use location::{Frame, Location};
 pub use op::{Op, View};
-pub use types::{Cx, Float, Layout, MemRef, Type, TypeKind};
+pub use types::{Cx, DYNAMIC, Float, Layout, MemRef, Type, TypeKind};
 pub use value::{Use, Value};
 
 /// Declares a handle over one of the C API's structs. It has the struct's layout, so slices pass as they are.

@@ -80,6 +80,11 @@ impl<'c> Op<'c> {
 
 /// Operands and results.
 impl<'c> Op<'c> {
+    /// Its results, and the arguments of its blocks.
+    pub fn definitions(self) -> impl Iterator<Item = Value<'c>> {
+        self.results().chain(self.regions().flat_map(Region::blocks).flat_map(Block::arguments))
+    }
+
     pub fn operand_count(self) -> usize {
         mlir!(mlirOperationGetNumOperands(self.raw)) as usize
     }

@@ -62,7 +62,7 @@ pub enum Layout {
 }
 
 /// How MLIR stores a size, a stride or an offset that is not static.
-const DYNAMIC: i64 = i64::MIN;
+pub const DYNAMIC: i64 = i64::MIN;
 
 impl<'c> Cx<'c> {
     pub fn int(self, bits: u32) -> Type<'c> {
@@ -156,6 +156,12 @@ impl<'c> Type<'c> {
         mlir!(mlirTypeIDEqual(mlir!(mlirTypeGetTypeID(self.raw)), mlir!(mlirLLVMPointerTypeGetTypeID())))
     }
 
+    /// Whether this is a tensor or a scalable vector, neither of which a device can hold.
+    pub fn is_abstract(self) -> bool {
+        mlir!(mlirTypeIsATensor(self.raw))
+            || mlir!(mlirTypeIsAVector(self.raw)) && mlir!(mlirVectorTypeIsScalable(self.raw))
+    }
+
     /// Whether this is a memref, ranked or not.
     pub fn is_memref(self) -> bool {
         mlir!(mlirTypeIsAMemRef(self.raw)) || mlir!(mlirTypeIsAUnrankedMemRef(self.raw))
@@ -182,13 +188,15 @@ impl<'c> Type<'c> {
         })
     }
 
-    /// The type of a field of an `!llvm.struct`.
+    /// The types of the fields of an `!llvm.struct`.
+    pub fn fields(self) -> Option<Vec<Self>> {
+        let count = mlir!(mlirTypeIsALLVMStructType(self.raw))
+            .then(|| mlir!(mlirLLVMStructTypeGetNumElementTypes(self.raw)))?;
+        Some((0..count).map(|i| Self::wrap(mlir!(mlirLLVMStructTypeGetElementType(self.raw, i)))).collect())
+    }
+
     pub fn field(self, index: usize) -> Self {
-        assert!(
-            mlir!(mlirTypeIsALLVMStructType(self.raw))
-                && (index as isize) < mlir!(mlirLLVMStructTypeGetNumElementTypes(self.raw))
-        );
-        Self::wrap(mlir!(mlirLLVMStructTypeGetElementType(self.raw, index as isize)))
+        self.fields().expect("it is a struct")[index]
     }
 
     /// A vector's element type; any other type itself.

@@ -1,4 +1,4 @@
-//! Copies between an array and the host. They wait for every earlier launch, and report its faults.
+//! Copies between an array and the host. They wait for every earlier launch, and a read reports its faults.
 
 use super::Array;
 use crate::{Element, Error, ErrorKind, Result};
@@ -19,6 +19,7 @@ impl Array {
     /// Copies the elements' bytes into a buffer of just that size.
     pub fn read_bytes(&self, bytes: &mut [u8]) -> Result<()> {
         self.require_bytes(bytes.len())?;
+        self.device().synchronize()?;
         if self.is_contiguous() {
             return self.read_span(bytes);
         }
@@ -44,6 +45,7 @@ impl Array {
     pub fn write_bytes(&self, bytes: &[u8]) -> Result<()> {
         self.require_bytes(bytes.len())?;
         self.require_writable()?;
+        self.device().backend.wait(None)?;
         if self.is_contiguous() {
             return self.write_span(bytes);
         }
@@ -84,12 +86,10 @@ impl Array {
     }
 
     fn read_span(&self, bytes: &mut [u8]) -> Result<()> {
-        self.device().synchronize()?;
         self.transfer(self.extent().start, bytes.as_mut_ptr().expose_provenance() as u64, bytes.len())
     }
 
     fn write_span(&self, bytes: &[u8]) -> Result<()> {
-        self.device().backend.wait(None)?;
         self.transfer(bytes.as_ptr().expose_provenance() as u64, self.extent().start, bytes.len())
     }
 

@@ -55,7 +55,9 @@ pub(crate) fn compile_ahead(
     Ok(module.compile(stage, options)?.after(remarks))
 }
 
-/// Whether a launch would keep the variant. Without NVIDIA's libraries, which the early stages do not need, nothing
+/// Whether the variant fits the `room` for shared arrays, and spills no more than the general kernel.
+///
+/// Without NVIDIA's libraries, which the early stages do not need, nothing
 /// is known against it.
 fn is_acceptable(
     module: &Module,

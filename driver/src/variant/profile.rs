@@ -4,7 +4,7 @@
 //! are kin. The first gets the tightest facts: small numbers exactly, and large ones to within a factor of 2. In a later
 //! one that no variant covers, each number that has moved is known only to within a factor of 16.
 
-use kopt_passes::facts::{ArrayFacts, Fact, Facts, Known};
+use kopt_passes::facts::{ArrayFacts, Fact, Facts, Known, LARGEST_GRID, WIDEST_ACCESS};
 use kopt_passes::interface::{ArrayType, ElementType, Parameter, ScalarType};
 use smallvec::SmallVec;
 
@@ -15,8 +15,6 @@ use crate::{Argument, Array, Launch};
 pub(crate) const SMALL: i64 = 1 << 14;
 /// The largest number that leaves room for arithmetic in 32 bits.
 const BOUNDED: i64 = 1 << 30;
-/// The largest multiple or alignment that is assumed: that of the widest access.
-const ROUND: i64 = 16;
 
 /// The block, the grid, and then each argument's numbers. Only a kernel with dozens of arrays makes it allocate.
 #[derive(Default)]
@@ -55,7 +53,7 @@ impl Profile {
         has_pointers: bool,
     ) -> Result<(), Reason> {
         launch.block.0.into_iter().for_each(|size| self.push(Role::Fixed, size as i64));
-        for (size, most) in launch.grid.0.into_iter().zip([i32::MAX, 65535, 65535]) {
+        for (size, most) in launch.grid.0.into_iter().zip(LARGEST_GRID) {
             self.push(Role::Grid(most), size as i64);
         }
         let mut extents = SmallVec::<[_; 32]>::new();
@@ -67,7 +65,7 @@ impl Profile {
         let mut own = extents.iter();
         for (parameter, argument) in arguments {
             match (parameter, argument) {
-                (Parameter::Scalar { element }, Argument::Scalar(scalar)) if is_integer(*element) => {
+                (Parameter::Scalar { element, .. }, Argument::Scalar(scalar)) if is_integer(*element) => {
                     let (mut bytes, bits) = ([0; 8], element.size() as u32 * 8);
                     bytes[8 - element.size()..].copy_from_slice(scalar.bytes());
                     self.push(Role::Integer(bits), i64::from_le_bytes(bytes) >> (64 - bits));
@@ -132,7 +130,7 @@ impl Assumptions {
         let mut next = || all.next().expect("the profile was read for these parameters");
         let (block, grid) = ([(); 3].map(|()| next().min as u32), [(); 3].map(|()| next()));
         let fact = |parameter: &Parameter| match parameter {
-            Parameter::Scalar { element } if is_integer(*element) => Fact::Integer(next()),
+            Parameter::Scalar { element, .. } if is_integer(*element) => Fact::Integer(next()),
             Parameter::Array(array) => Fact::Array(ArrayFacts {
                 alignment: next().multiple as u32,
                 exclusive: next().min == 1,
@@ -153,7 +151,7 @@ impl Number {
             (Role::Fixed | Role::Exclusive, _) | (Role::Size, 0) | (Role::Stride, 0 | 1) => value as i32,
             (Role::Address, _) => self.multiple() as i32,
             (Role::Size, 1..=SMALL) => 1,
-            (Role::Size, ..=BOUNDED) => 2 + i32::from(value % ROUND == 0),
+            (Role::Size, ..=BOUNDED) => 2 + i32::from(value % WIDEST_ACCESS == 0),
             (Role::Grid(_) | Role::Stride | Role::Integer(_), 0..=BOUNDED) => 2,
             (Role::Integer(_), _) if i32::try_from(value).is_ok() => 3,
             _ => 4,
@@ -178,7 +176,7 @@ impl Number {
     }
 
     fn multiple(self) -> i64 {
-        1 << (self.value | ROUND).trailing_zeros()
+        1 << (self.value | WIDEST_ACCESS).trailing_zeros()
     }
 
     /// The part of the range between the powers of `2^bits` on either side of the number.

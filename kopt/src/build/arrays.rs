@@ -1,5 +1,7 @@
 //! Arrays: their elements, their shapes, and views of them.
 
+use kopt_dialects::ir::DYNAMIC;
+
 use super::literal::list;
 use super::tree::Known;
 use super::{Builder, Step, Type, Value};
@@ -191,9 +193,6 @@ impl Builder {
 
 /// A static number, or else the value that holds it.
 type Number = Result<i64, Value>;
-
-/// How MLIR marks the place of a dynamic number among static ones.
-const DYNAMIC: i64 = i64::MIN;
 
 #[derive(Default)]
 struct Parts {

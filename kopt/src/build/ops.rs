@@ -1,6 +1,7 @@
 //! Ops: constants, those that are built by name, and those that carry text.
 
 use half::{bf16, f16};
+use kopt_passes::round_to_odd;
 
 use super::literal::{self, list, quote};
 use super::table::{Family, Slot};
@@ -43,9 +44,9 @@ impl Builder {
     /// # Ok::<(), kopt::Error>(())
     /// ```
     pub fn apply(&mut self, op: &str, operands: &[Value], result: Option<Type>) -> Vec<Value> {
-        self.attempt(|b| {
-            let mut words = op.split_whitespace();
-            let (name, words) = (words.next().unwrap_or_default(), Vec::from_iter(words));
+        let mut words = op.split_whitespace();
+        let (name, words) = (words.next().unwrap_or_default(), Vec::from_iter(words));
+        let values = self.attempt(|b| {
             let types = b.operands(operands)?;
             result.iter().try_for_each(Type::check)?;
             let values = match Family::of(name) {
@@ -62,7 +63,10 @@ impl Builder {
                 return Err(format!("'{name}' gives ({}), not {result}", list(made)));
             }
             b.learn(name, operands, &values);
-            Ok(values)
+            Ok(Some(values))
+        });
+        values.unwrap_or_else(|| {
+            vec![Value::default(); Family::of(name).map_or(1, |family| family.results.len())]
         })
     }
 
@@ -346,14 +350,4 @@ fn part(ty: &Type) -> Option<Type> {
         Type::Element(ElementType { scalar: ScalarType::Complex128, .. }) => Some(Type::F64),
         _ => None,
     }
-}
-
-/// The f32 that rounds to a half as `value` does. Rounding to nearest twice could land on a tie, and go the wrong way.
-fn round_to_odd(value: f64) -> f32 {
-    let nearest = value as f32;
-    if f64::from(nearest) == value || value.is_nan() {
-        return nearest;
-    }
-    let truncated = nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs());
-    f32::from_bits(truncated | 1)
 }

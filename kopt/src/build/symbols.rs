@@ -97,7 +97,7 @@ impl Builder {
 
     /// Calls a device function or an import. An array may have a more precise type than its parameter.
     pub fn call(&mut self, function: Function, arguments: &[Value]) -> Vec<Value> {
-        let count = self.callee(function).map_or(0, |(_, callee)| callee.results.len());
+        let count = self.callee(function).map_or(1, |(_, callee)| callee.results.len());
         let mut results = self.attempt(|b| {
             let (name, callee) = b.callee(function)?;
             let (what, properties) = (format!("'{name}' takes"), format!("callee = @{}", quote(name)));

@@ -6,7 +6,8 @@ use kopt_dialects::ops::{arith, func, memref, vector};
 
 use super::arrays::{Arrays, Origin};
 use super::integers::{Form, Integers};
-use crate::facts::{ArrayFacts, Fact, Facts, Known};
+use super::waits::is_exchange;
+use crate::facts::{ArrayFacts, Fact, Facts, Known, WIDEST_ACCESS};
 use crate::libdevice;
 use crate::program::Program;
 use crate::space::Space;
@@ -79,15 +80,8 @@ pub fn effect(op: Op) -> Effect {
             Some(K::Atomic(op)) if op.order() == Order::Relaxed && !op.result().is_used() => {
                 access(op.array(), op.indices(), Kind::Update, op.value())
             }
-            Some(
-                K::Shuffle(_)
-                | K::Vote(_)
-                | K::Ballot(_)
-                | K::MatchAny(_)
-                | K::MatchAll(_)
-                | K::WarpReduce(_),
-            )
-            | Some(K::ActiveMask(_) | K::Printf(_) | K::LocalArray(_)) => Effect::Apart,
+            Some(K::ActiveMask(_) | K::Printf(_) | K::LocalArray(_)) => Effect::Apart,
+            _ if is_exchange(op) => Effect::Apart,
             Some(K::DynamicShared(_)) => Effect::Pure,
             Some(K::Atomic(_) | K::AtomicCas(_) | K::AtomicLoad(_) | K::AtomicStore(_)) => Effect::Opaque,
             _ if op.is_memory_effect_free() => Effect::Pure,
@@ -234,8 +228,17 @@ impl<'a, 'c> Memory<'a, 'c> {
         let (arrays, parameters) =
             (Arrays::new(program), kernel.body().entry().expect("a kernel has a body").arguments());
         let listens = kernel.descendants().into_iter().any(may_acquire);
-        let effects = parameters.iter().map(|parameter| arrays.effects(Origin::Parameter(*parameter)));
-        let may_change = effects.map(|effects| listens || effects.may_write() || effects.atomics).collect();
+        let may_write = |origin| arrays.effects(origin).may_write() || arrays.effects(origin).atomics;
+        // Such a view may reach past its argument, into any other.
+        let strays = program.op.all::<memref::ReinterpretCastOp>().into_iter().any(|view| {
+            let mut origins = arrays.origins(view.result()).iter();
+            origins
+                .any(|&origin| matches!(origin, Origin::Parameter(_) | Origin::Unknown) && may_write(origin))
+        });
+        let may_change = parameters
+            .iter()
+            .map(|&parameter| listens || strays || may_write(Origin::Parameter(parameter)))
+            .collect();
         Self { program, facts, parameters, may_change }
     }
 
@@ -308,10 +311,13 @@ impl<'a, 'c> Memory<'a, 'c> {
             }
             _ => return None,
         };
-        let size = |axis| integers.size(place.array, axis).map_or(1, |known| known.multiple.min(16));
+        let size =
+            |axis| integers.size(place.array, axis).map_or(1, |known| known.multiple.min(WIDEST_ACCESS));
         let stride = |axis: usize| match ty.layout {
-            Layout::Identity => (axis + 1..ty.rank()).fold(1, |all, inner| (all * size(inner)).min(16)),
-            _ => strides.get(axis).map_or(1, |known| known.multiple.min(16)),
+            Layout::Identity => {
+                (axis + 1..ty.rank()).fold(1, |all, inner| (all * size(inner)).min(WIDEST_ACCESS))
+            }
+            _ => strides.get(axis).map_or(1, |known| known.multiple.min(WIDEST_ACCESS)),
         };
         let dynamic =
             static_strides(place.array).into_iter().enumerate().filter(|(_, stride)| stride.is_none());

@@ -9,3 +9,4 @@ pub mod interface;
 pub mod llvm_kernels;
 pub mod uniformity;
 pub mod variance;
+pub mod waits;

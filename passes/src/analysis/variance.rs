@@ -1,7 +1,8 @@
 //! Which values differ between the *copies* of some structured code: the threads, blocks or turns that are merged.
 //!
-//! Copies are laid out along a few dimensions, and a value may differ along any of them. A load differs only if its
-//! indices do, because a cell that one copy wrote while another read it would be a race.
+//! Copies are laid out along a few dimensions, and a value may differ along any of them. A load from a common
+//! array differs only if its indices do: no copy writes a cell that another reads, since between threads that would be a
+//! race, and turns are merged only if they are independent.
 
 use std::ops::BitOr;
 
@@ -23,6 +24,23 @@ pub struct Spread {
 }
 
 pub struct Variance<'c>(FxHashMap<Value<'c>, Spread>);
+
+/// The arrays of which each copy has its own instance.
+struct Private<'a, 'c> {
+    arrays: &'a [Value<'c>],
+    /// The answers of [`Self::is_read_in`] so far.
+    is_read_in: FxHashMap<(Value<'c>, Op<'c>), bool>,
+}
+
+impl<'c> Private<'_, 'c> {
+    /// Whether an op reads the array, or waits for threads that may.
+    fn is_read_in(&mut self, array: Value<'c>, op: Op<'c>) -> bool {
+        let reads = |access: Access<'c>| access.array == array && access.kind != Kind::Store;
+        *self.is_read_in.entry((array, op)).or_insert_with(|| {
+            op.descendants().into_iter().any(|op| op.is_convergent() || Access::of(op).is_some_and(reads))
+        })
+    }
+}
 
 impl Spread {
     const ALL: Self = Self { dimensions: u8::MAX, is_erratic: true };
@@ -63,7 +81,8 @@ impl<'c> Variance<'c> {
         let mut variance = Self(FxHashMap::default());
         seeds.into_iter().for_each(|(value, spread)| _ = variance.widen(value, spread));
         let ops = scope.descendants();
-        while ops.iter().fold(false, |has_grown, op| variance.visit(*op, private) | has_grown) {}
+        let mut private = Private { arrays: private, is_read_in: FxHashMap::default() };
+        while ops.iter().fold(false, |has_grown, op| variance.visit(*op, &mut private) | has_grown) {}
         variance
     }
 
@@ -104,7 +123,7 @@ impl<'c> Variance<'c> {
     }
 
     /// Returns whether anything has grown.
-    fn visit(&mut self, op: Op<'c>, private: &[Value<'c>]) -> bool {
+    fn visit(&mut self, op: Op<'c>, private: &mut Private<'_, 'c>) -> bool {
         let mut flows = Vec::new();
         if op.regions().next().is_some() {
             let control = self.of_control(op);
@@ -121,28 +140,19 @@ impl<'c> Variance<'c> {
             spread.is_erratic |= spread.varies() && !is_steady(op);
             flows.extend(op.results().map(|result| (result, spread)));
             if let Some(access) =
-                Access::of(op).filter(|access| access.writes() && private.contains(&access.array))
+                Access::of(op).filter(|access| access.writes() && private.arrays.contains(&access.array))
             {
+                // Where copies part ways they run one after another, so two with one array would see each other's stores.
+                // Unless it is read there, the second only repeats the first.
+                let parting = op.ancestors().filter(|outer| self.of_control(*outer).varies()).last();
+                let is_read_apart = parting.is_some_and(|parting| private.is_read_in(access.array, parting));
                 flows.push((
                     access.array,
-                    if self.is_read_apart(&access) { Spread::ALL } else { spread | self.of_path(op) },
+                    if is_read_apart { Spread::ALL } else { spread | self.of_path(op) },
                 ));
             }
         }
         flows.into_iter().fold(false, |has_grown, (value, spread)| self.widen(value, spread) | has_grown)
-    }
-
-    /// Whether a store is in code where copies part ways, and that also reads its array or waits for threads that do.
-    ///
-    /// Copies run one after another there, so two with one array would see each other's stores. Otherwise the second
-    /// only repeats the first.
-    fn is_read_apart(&self, store: &Access<'c>) -> bool {
-        let reads = |access: Access<'c>| access.array == store.array && access.kind != Kind::Store;
-        let parting = store.op.ancestors().filter(|outer| self.of_control(*outer).varies()).last();
-        parting
-            .into_iter()
-            .flat_map(Op::descendants)
-            .any(|op| op.is_convergent() || Access::of(op).is_some_and(reads))
     }
 
     fn widen(&mut self, value: Value<'c>, spread: Spread) -> bool {

@@ -108,3 +108,13 @@ pub fn global_id(b: Builder, dimension: gpu::Dimension) -> Value {
     let first = arith::muli(b, gpu::block_id(b, dimension), gpu::block_dim(b, dimension));
     arith::addi(b, first, gpu::thread_id(b, dimension))
 }
+
+type Query<'c> = fn(Builder<'c>, gpu::Dimension) -> Value<'c>;
+
+/// A position as one number, with x running fastest.
+pub fn linear<'c>(b: Builder<'c>, position: Query<'c>, size: Query<'c>) -> Value<'c> {
+    use gpu::Dimension::{X, Y, Z};
+    [Y, X].into_iter().fold(position(b, Z), |outer, axis| {
+        arith::addi(b, arith::muli(b, outer, size(b, axis)), position(b, axis))
+    })
+}

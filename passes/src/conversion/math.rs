@@ -12,7 +12,7 @@ use kopt_dialects::ops::math::{self, Any};
 use kopt_dialects::pass::Pass;
 
 use super::lanes;
-use crate::libdevice::HAVE_APPROXIMATIONS;
+use crate::libdevice;
 use crate::program::Program;
 
 pub static PASS: Pass = Pass {
@@ -64,13 +64,10 @@ impl<'c> Lowering<'c> {
     /// Calls libdevice for each lane. A 16-bit float goes through f32.
     fn call(&mut self, op: Op<'c>, name: &str, operands: &[Value<'c>]) -> Result<'c, Value<'c>> {
         let (b, ty) = (Builder::before(op), operands[0].ty());
-        let fast = (self.approximate || op.allows_approximation()) && HAVE_APPROXIMATIONS.contains(&name);
-        let (wide, name) = match float_of(b, operands[0])? {
-            Float::F64 => (Float::F64, format!("__nv_{name}")),
-            _ if fast => (Float::F32, format!("__nv_fast_{name}f")),
-            _ => (Float::F32, format!("__nv_{name}f")),
-        };
-        let wide = b.float(wide);
+        let (wide, bits) =
+            if float_of(b, operands[0])? == Float::F64 { (Float::F64, 64) } else { (Float::F32, 32) };
+        let (wide, name) =
+            (b.float(wide), libdevice::symbol(name, bits, self.approximate || op.allows_approximation()));
         lanes::map(b, ty, operands, |lane| {
             let widen = |x: &Value<'c>| if x.ty() == ty.scalar() { b.resize_float(*x, wide) } else { *x };
             let call =

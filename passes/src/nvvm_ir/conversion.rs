@@ -7,8 +7,7 @@ use super::types::{Scalar, Ty};
 
 impl Builder {
     /// `fpext` or `fptrunc`. No vector is ever extended whole: libNVVM folds that into a wide load, and
-    /// forgets
-    /// to convert.
+    /// forgets to convert.
     pub fn convert_float(&mut self, value: &Operand, to: Scalar) -> Operand {
         let ty = value.ty.with(to);
         match (value.ty.scalar(), to) {

@@ -223,7 +223,7 @@ pub fn call_attributes(symbol: &str) -> &'static str {
 }
 
 fn is_libdevice(symbol: &str) -> bool {
-    symbol.starts_with("__nv_")
+    symbol.starts_with(crate::libdevice::PREFIX)
 }
 
 pub fn variadic() -> String {

@@ -31,8 +31,11 @@ impl Builder {
             let total = lanes.try_fold(first, |total, lane| self.combine(op, flags, &total, &lane));
             return Ok(vec![total.ok_or_else(unsupported)?]);
         }
-        if let Some(results) = self.math(short, flags, operands) {
-            return Ok(results);
+        if let Some(mut values) = self.math(short, flags, operands) {
+            if let ("frexp", [_, exponent]) = (short, &mut values[..]) {
+                *exponent = self.resize(exponent, results[1].scalar().bits(), true);
+            }
+            return Ok(values);
         }
         Ok(vec![match (short, operands) {
             ("abs", &[value, _]) => self.abs(value),

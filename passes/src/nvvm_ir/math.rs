@@ -3,7 +3,7 @@
 use super::builder::{Builder, emit};
 use super::operand::Operand;
 use super::types::{Scalar, Ty};
-use crate::libdevice::HAVE_APPROXIMATIONS;
+use crate::libdevice;
 
 impl Builder {
     /// The results of the intrinsic `llvm.{name}`, if libdevice has it.
@@ -32,7 +32,7 @@ impl Builder {
     }
 
     fn libdevice<const N: usize>(&mut self, name: &str, flags: &str, operands: [&Operand; N]) -> Operand {
-        let fast = (self.approximate || flags.contains("afn")) && HAVE_APPROXIMATIONS.contains(&name);
+        let fast = self.approximate || flags.contains("afn");
         self.in_float(operands, |b, wide| {
             let symbol = symbol(name, fast, wide[0]);
             b.lanewise(wide[0].ty, wide, |b, lanes| b.call(&symbol, "", lanes[0].ty, &lanes))
@@ -88,9 +88,5 @@ impl Builder {
 }
 
 fn symbol(name: &str, fast: bool, operand: &Operand) -> String {
-    match operand.width() {
-        64 => format!("__nv_{name}"),
-        _ if fast => format!("__nv_fast_{name}f"),
-        _ => format!("__nv_{name}f"),
-    }
+    libdevice::symbol(name, operand.width().into(), fast)
 }

@@ -79,6 +79,7 @@ impl Builder {
         for (constraint, ty) in constraints.zip(types) {
             let class = constraint.trim_start_matches(['=', '&']);
             let fits = match class {
+                _ if matches!(ty, Ty::Vector(_, Scalar::Pointer(_))) => false,
                 "b" => ty == Ty::BOOL,
                 "c" | "h" => matches!(ty.bits(), 8 | 16),
                 "r" | "f" => ty.bits() == 32,

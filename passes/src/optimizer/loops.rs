@@ -8,10 +8,10 @@ use kopt_dialects::ir::{Block, Builder, Mapping, Op, Value};
 use kopt_dialects::ops::{arith, scf};
 use kopt_dialects::pass::Pass;
 
-use super::edit::{body, copy, for_loop, hoist, is_invariant, mapped, statements, terminator};
+use super::edit::{body, copy, for_loop, hoist, index, is_invariant, mapped, statements, terminator};
 use super::{pass, remark};
 use crate::analysis::accesses::is_pure;
-use crate::analysis::integers::{Form, Inequality, Integers, parts, signed_cast, width};
+use crate::analysis::integers::{Form, Inequality, Integers, parts, width};
 use crate::facts::Known;
 
 pub static PASS: Pass =
@@ -99,9 +99,13 @@ impl<'c> Counted<'c> {
     fn bounds(&self, integers: &Integers<'_, 'c>) -> [Value<'c>; 3] {
         let (b, first) = (Builder::before(*self.op), self.op.inits()[self.position]);
         self.step.atoms().for_each(|atom| _ = hoist(integers.value(atom), *self.op));
-        let bound = signed_cast(b, hoist(self.test.upper, *self.op), first.ty());
+        let bound = b.resize_signed(hoist(self.test.upper, *self.op), first.ty());
         let end = arith::addi(b, bound, b.constant(first.ty(), self.test.slack + 1));
-        [first, end, signed_cast(b, integers.build(b, &self.step), first.ty())]
+        let step = self.step.terms.iter().fold(index(b, self.step.constant), |sum, &(atom, coefficient)| {
+            let value = b.resize_signed(integers.value(atom), b.index());
+            arith::addi(b, sum, arith::muli(b, value, index(b, coefficient)))
+        });
+        [first, end, b.resize_signed(step, first.ty())]
     }
 
     fn rewrite(&self, bounds: [Value<'c>; 3]) {

@@ -30,8 +30,8 @@ use kopt_dialects::pass::Pass;
 use kopt_dialects::{Result, Severity};
 
 use crate::analysis::integers::Integers;
-use crate::analysis::uniformity::{Uniformities, Uniformity};
-use crate::facts::Facts;
+use crate::analysis::waits::divergent_wait;
+use crate::facts::{Facts, WIDEST_ACCESS};
 use crate::pipeline::{Stage, run_stages};
 use crate::program::Program;
 
@@ -96,9 +96,6 @@ static PIPELINE: Pass = Pass {
     run: |run| run_stages(run, STAGES),
 };
 
-/// The bytes of the widest load or store.
-const WIDEST_ACCESS: i64 = 16;
-
 /// On a loop that runs only at the edges of a problem, and that is to stay small.
 const COLD: &str = "kernel.cold";
 
@@ -142,30 +139,8 @@ fn remark(op: Op, message: impl Into<String>) {
     op.error(message).emit(Severity::Remark);
 }
 
-/// An op that waits for threads which may not come, because they are on their way to the kernel's end.
-///
-/// Such a kernel counts on those threads ending, so they must be given nothing more to wait for.
-fn divergent_wait<'c>(program: &Program<'c>, within: Op<'c>) -> Option<Op<'c>> {
-    let waits = Vec::from_iter(
-        within.descendants().into_iter().filter(|op| op.is_convergent() || op.dialect() == "gpu"),
-    );
-    let uniformities = (!waits.is_empty()).then(|| Uniformities::new(program))?;
-    waits.into_iter().find(|op| {
-        uniformities.of_control(*op) > if is_barrier(*op) { Uniformity::Block } else { Uniformity::Warp }
-    })
-}
-
 fn is_loop(op: Op) -> bool {
     op.is::<scf::ForOp>() || op.is::<scf::WhileOp>()
-}
-
-fn is_barrier(op: Op) -> bool {
-    use kernel::Any::*;
-    op.dialect() == "gpu"
-        || matches!(
-            kernel::Any::of(op),
-            Some(Barrier(_) | BarrierCount(_) | BarrierAll(_) | BarrierAny(_) | GridSync(_))
-        )
 }
 
 impl<'c> Kernel<'c> {

@@ -10,7 +10,7 @@ use kopt_dialects::pass::Pass;
 use super::simplify::remove_dead_code;
 use super::{Kernel, pass, remark};
 use crate::analysis::accesses::Access;
-use crate::analysis::integers::{Integers, counter, signed_cast, width};
+use crate::analysis::integers::{Integers, counter, width};
 use crate::facts::Known;
 use crate::program::Program;
 
@@ -87,7 +87,7 @@ fn truncated<'c>(b: Builder<'c>, value: Value<'c>) -> Value<'c> {
     match (value.as_constant(), extension.map(|op| op.operand(0))) {
         (Some(number), _) => b.i32(number as i32),
         (_, Some(source)) if source.ty() == b.int(32) => source,
-        _ => signed_cast(b, value, b.int(32)),
+        _ => b.resize_signed(value, b.int(32)),
     }
 }
 
@@ -95,6 +95,6 @@ fn truncated<'c>(b: Builder<'c>, value: Value<'c>) -> Value<'c> {
 fn shrink<'c>(b: Builder<'c>, value: Value<'c>) {
     let (ty, uses) = (value.ty(), Vec::from_iter(value.uses()));
     value.set_type(b.int(32));
-    let extended = signed_cast(b, value, ty);
+    let extended = b.resize_signed(value, ty);
     uses.into_iter().for_each(|operand| operand.owner().set_operand(operand.index(), extended));
 }

@@ -1,8 +1,11 @@
 //! Unrolls loops that the facts show to be short, and by four those whose loads can then be joined.
+//!
+//! Each turn keeps its ops and its place, and a loop has a known count only if its counter cannot wrap. A loop that
+//! declares an array stays, since each copy of that op would be another array.
 
 use kopt_dialects::ir::{Builder, Mapping, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
-use kopt_dialects::ops::scf;
+use kopt_dialects::ops::{kernel, scf};
 use kopt_dialects::pass::Pass;
 
 use super::edit::{body, branch, copy, for_loop};
@@ -41,7 +44,8 @@ fn unroll<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
     let mut budget = BUDGET;
     for (op, (plan, copies)) in Vec::from_iter(plans) {
         let size = op.descendants().len() * copies as usize;
-        if copies > 1 && size > MOST_OPS.min(budget) {
+        let declares = |op: Op| op.is::<kernel::SharedArrayOp>() || op.is::<kernel::LocalArrayOp>();
+        if copies > 1 && (size > MOST_OPS.min(budget) || op.descendants().into_iter().any(declares)) {
             continue;
         }
         budget = budget.saturating_sub(size);

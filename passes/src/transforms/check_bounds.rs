@@ -32,8 +32,7 @@ pub static PASS: Pass = Pass {
     },
 };
 
-/// Checks every access and view in one function.
-pub fn check_bounds(function: Function) {
+fn check_bounds(function: Function) {
     function.descendants().into_iter().for_each(check);
 }
 
@@ -85,9 +84,9 @@ fn access<'c>(b: Builder<'c>, array: Value<'c>, indices: &[Value<'c>], count: i6
 }
 
 fn subview<'c>(b: Builder<'c>, op: memref::SubViewOp<'c>) {
-    let mixed = |statics: Vec<i64>, dynamics| Number::mixed(statics.into_iter().map(MemRef::known), dynamics);
-    let offsets = mixed(op.static_offsets(), op.offsets());
-    let (counts, steps) = (mixed(op.static_sizes(), op.sizes()), mixed(op.static_strides(), op.strides()));
+    let offsets = Number::stored(op.static_offsets(), op.offsets());
+    let counts = Number::stored(op.static_sizes(), op.sizes());
+    let steps = Number::stored(op.static_strides(), op.strides());
     let [zero, one] = [0, 1].map(|value| b.constant(b.index(), value));
     for dimension in 0..offsets.len() {
         let [first, count, step] = [&offsets, &counts, &steps].map(|numbers| numbers[dimension].value(b));
@@ -112,8 +111,17 @@ fn subview<'c>(b: Builder<'c>, op: memref::SubViewOp<'c>) {
 fn view<'c>(b: Builder<'c>, op: memref::ViewOp<'c>) {
     let ty = type_of(op.result());
     let element = Number::Static(ty.element.size_in_memory() as i64);
-    let bytes =
-        Number::mixed(ty.shape, op.sizes()).into_iter().fold(element, |all, size| all.mul(b, size)).value(b);
+    // A product that overflows stays the greatest number.
+    let times = |all: Number<'c>, size: Number<'c>| match (all, size) {
+        (Number::Static(all), Number::Static(size)) => Number::Static(all.saturating_mul(size)),
+        _ => {
+            let product =
+                Vec::from_iter(arith::MulUIExtendedOp::build(b, all.value(b), size.value(b)).results());
+            let fits = b.compare(product[1], CmpIPredicate::Eq, 0);
+            Number::Dynamic(arith::select(b, fits, product[0], b.constant(b.index(), i64::MAX)))
+        }
+    };
+    let bytes = Number::mixed(ty.shape, op.sizes()).into_iter().fold(element, times).value(b);
     let (first, size) = (op.byte_shift(), size(b, op.source(), 0));
     let starts_inside = arith::cmpi(b, CmpIPredicate::Ule, first, size);
     let ends_inside = arith::cmpi(b, CmpIPredicate::Ule, bytes, arith::subi(b, size, first));

@@ -2,7 +2,7 @@
 //!
 //! The rules here span several ops, or concern upstream's; those of one `kernel` op are in its verifier.
 
-use kopt_dialects::ir::{Attr, Op};
+use kopt_dialects::ir::{Attr, Op, Value};
 use kopt_dialects::ops::{builtin, cf, func, gpu, kernel, llvm, memref, vector};
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Function, Result, check_array_type};
@@ -92,11 +92,43 @@ fn check(op: Op) -> Result {
     {
         return Err(op.error("a symbol's name must be UTF-8, and not empty"));
     }
+    if op.is::<func::FuncOp>() && op.attribute(Function::GPU_KERNEL).is_some() {
+        return Err(op.error("a func.func cannot be a kernel; use kernel.func or gpu.func"));
+    }
+    op.cast().map_or(Ok(()), check_alloca)?;
     op.cast().map_or(Ok(()), check_cases)?;
     op.cast().map_or(Ok(()), crate::libdevice::check_import)?;
-    let arguments = op.regions().flat_map(|region| region.blocks()).flat_map(|block| block.arguments());
-    for value in op.results().chain(arguments).filter(|value| value.ty().is_memref()) {
-        check_array_type(value.ty()).map_err(|reason| value.location().error(reason))?;
+    op.definitions().try_for_each(check_type)
+}
+
+fn check_type(value: Value) -> Result {
+    let (ty, refuse) = (value.ty(), |reason| value.location().error(reason));
+    if ty.is_abstract() {
+        return Err(refuse(format!("a device cannot hold {ty}; use a memref, or a vector of a fixed size")));
+    }
+    if ty.is_memref() { check_array_type(ty).map(drop).map_err(refuse) } else { Ok(()) }
+}
+
+/// An alloca is one array however often it runs, which would show if a loop kept an earlier turn's.
+fn check_alloca(alloca: memref::AllocaOp) -> Result {
+    let runs_once = alloca.enclosing::<Function>().and_then(Function::entry) == Some(alloca.result().block());
+    let (mut pending, mut seen) =
+        (Vec::from_iter((!runs_once).then(|| alloca.result())), FxHashSet::default());
+    while let Some(view) = pending.pop() {
+        for operand in view.uses() {
+            let user = operand.owner();
+            let receivers = user.forwarded_operands().into_iter().filter(|(from, _)| *from == operand);
+            for next in receivers.map(|(_, to)| to).chain(user.results()).filter(|next| next.ty().is_memref())
+            {
+                if next.defining_op().is_none() {
+                    return Err(alloca.error(
+                        "this array is passed on to another block, where it could outlive its turn of a loop; \
+                         allocate it in the entry block, or use kernel.local_array for one array in all turns",
+                    ));
+                }
+                pending.extend(seen.insert(next).then_some(next));
+            }
+        }
     }
     Ok(())
 }

@@ -15,6 +15,7 @@ mod variables;
 
 use indexmap::IndexMap;
 use kopt_dialects::ir::Op;
+use kopt_dialects::ir::Type;
 use kopt_dialects::{Module, Result, Severity};
 use kopt_passes::conversion::arrays::lower_arrays;
 use kopt_passes::pipeline::{Stage, TO_LIBDEVICE, TO_LLVM};
@@ -97,6 +98,12 @@ fn lower_kernel_ops(root: Op, checks: bool) -> Result<Lowered> {
 
 /// Room for every value in the program several times over, which leaves a margin for the code generator's own.
 fn frame_bytes(root: Op) -> u64 {
-    let values = root.descendants().into_iter().flat_map(Op::results);
-    values.map(|value| value.ty().bits().unwrap_or(0).max(64) / 2).fold(0, u64::saturating_add).min(1 << 40)
+    fn room(ty: Type) -> u64 {
+        match ty.fields() {
+            Some(fields) => fields.into_iter().map(room).fold(0, u64::saturating_add),
+            None => ty.bits().unwrap_or(0).max(64) / 2,
+        }
+    }
+    let values = root.descendants().into_iter().flat_map(Op::definitions);
+    values.map(|value| room(value.ty())).fold(0, u64::saturating_add).min(1 << 40)
 }

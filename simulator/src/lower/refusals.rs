@@ -1,6 +1,6 @@
 //! What only a GPU can run.
 
-use kopt_dialects::ir::Op;
+use kopt_dialects::ir::{Op, Type};
 use kopt_dialects::ops::{func, gpu, llvm, vector};
 use kopt_dialects::{Function, Result};
 use kopt_passes::libdevice;
@@ -32,6 +32,10 @@ fn refusal<'c>(program: &Program<'c>, op: Op<'c>) -> Option<String> {
         };
         return (is_import && host_function(name).is_none()).then(|| format!("'{name}', which {cause}"));
     }
+    // Its size is unknown here, and a thread's stack is cut to fit its values.
+    if let Some(value) = op.definitions().find(|value| holds_array(value.ty())) {
+        return Some(format!("code with a value of the type {}", value.ty()));
+    }
     let runs = match (op.dialect(), G::of(op), L::of(op)) {
         (.., Some(L::InlineAsm(_))) => return Some("inline PTX".into()),
         (_, Some(G::GPUFunc(_) | G::Return(_) | G::Barrier(_) | G::LaneId(_) | G::GlobalId(_)), _)
@@ -46,4 +50,8 @@ fn refusal<'c>(program: &Program<'c>, op: Op<'c>) -> Option<String> {
         _ => !op.is::<vector::PrintOp>() && !op.is::<vector::VectorScaleOp>(),
     };
     (!runs).then(|| format!("'{}'", op.name()))
+}
+
+fn holds_array(ty: Type) -> bool {
+    ty.bits().is_none() && !ty.is_memref() && ty.to_string().contains("array<")
 }

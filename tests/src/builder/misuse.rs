@@ -13,7 +13,11 @@ type Misuse = (&'static str, fn(&mut Builder, [Value; 3]));
 const MISUSES: &[Misuse] = &[
     ("made no such value", |b, _| b.begin_if(Builder::new("other").begin_kernel("k", &[("c", Type::I1)])[0])),
     ("made no such variable", |b, [c, ..]| _ = b.get(Variable::from_bits(c.to_bits()))),
-    ("made no such function", |b, _| _ = b.call(Function::default(), &[])),
+    ("made no such function", |b, _| _ = b.call(Function::default(), &[])[0]),
+    ("no op named 'arith.sub'", |b, [_, n, _]| {
+        let first = b.apply("arith.sub", &[n, n], None)[0];
+        _ = b.apply("arith.addi", &[first, n], None)[0];
+    }),
     ("belongs to another function", |b, [c, ..]| _ = b.function("f", [], &[], |b, _, []| b.begin_if(c))),
     ("the variable 'v' belongs to another", |b, _| {
         let v = b.variable("v", Type::I1);

@@ -103,7 +103,7 @@ fn compiles(random: &mut Rng, folder: &Folder, name: &str, source: &[u8]) -> Res
 fn argument(random: &mut Rng, parameter: &Parameter) -> String {
     let number = pick(random, &["0", "1", "1", "7", "64", "127"]);
     match parameter {
-        Parameter::Scalar { element } if element.lanes.is_none() && element.size() > 1 => number.into(),
+        Parameter::Scalar { element, .. } if element.lanes.is_none() && element.size() > 1 => number.into(),
         Parameter::Scalar { .. } => "ones:".into(),
         Parameter::Array(array) => {
             let dynamic = pick(random, if array.shape.len() > 2 { &[1, 4] } else { &[0, 1, 64, 100, 512] });

@@ -8,8 +8,8 @@ mod conditions;
 mod form;
 mod transfer;
 
-use kopt_dialects::ir::{Block, Builder, Op, Region, Type, TypeKind, Value};
-use kopt_dialects::ops::{arith, kernel, scf};
+use kopt_dialects::ir::{Block, Op, Region, Type, TypeKind, Value};
+use kopt_dialects::ops::{kernel, scf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::conditions::{Inequality, parts};
@@ -282,34 +282,9 @@ impl<'c> Integers<'_, 'c> {
     pub fn value(&self, atom: Atom) -> Value<'c> {
         self.atoms[atom.0].0
     }
-
-    /// Computes a form as an `index`.
-    pub fn build(&self, b: Builder<'c>, form: &Form) -> Value<'c> {
-        form.terms.iter().fold(b.constant(b.index(), form.constant), |sum, &(atom, coefficient)| {
-            arith::addi(
-                b,
-                sum,
-                arith::muli(
-                    b,
-                    signed_cast(b, self.value(atom), b.index()),
-                    b.constant(b.index(), coefficient),
-                ),
-            )
-        })
-    }
 }
 
 /// A loop's induction variable.
 pub fn counter(op: scf::ForOp) -> Value {
     op.region().entry().expect("a loop has a body").arguments()[0]
-}
-
-/// Truncates or sign-extends an integer or an index to `ty`.
-pub fn signed_cast<'c>(b: Builder<'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
-    match (value.ty().kind(), ty.kind()) {
-        (from, to) if from == to => value,
-        (TypeKind::Integer(from), TypeKind::Integer(to)) if from < to => arith::extsi(b, ty, value),
-        (TypeKind::Integer(_), TypeKind::Integer(_)) => arith::trunci(b, ty, value),
-        _ => arith::index_cast(b, ty, value),
-    }
 }

@@ -6,6 +6,7 @@ use kopt_dialects::ops::kernel::{Axis, Order, ShuffleMode};
 use kopt_dialects::ops::{func, gpu, kernel, memref};
 
 use super::Uniformity::{self, Block, Grid, Thread, Warp};
+use crate::analysis::waits;
 use crate::program::Program;
 use crate::space::Space;
 
@@ -32,7 +33,7 @@ pub(super) fn role<'c>(program: &Program<'c>, op: Op<'c>) -> Role<'c> {
         let passes_memory = op.operands().any(|value| value.ty().is_pointer() || value.ty().is_memref());
         return match program.lookup::<Function>(call.callee()) {
             Some(callee) if callee.entry().is_some() => Role::Call(callee),
-            _ if call.callee().starts_with("__nv_") && !passes_memory => Role::Pure,
+            _ if call.callee().starts_with(crate::libdevice::PREFIX) && !passes_memory => Role::Pure,
             _ => OPAQUE,
         };
     }
@@ -113,15 +114,7 @@ pub struct Wait<'c> {
 
 impl<'c> View<'c> for Wait<'c> {
     fn of(op: Op<'c>) -> Option<Self> {
-        use kernel::Any::*;
-        let group = match kernel::Any::of(op) {
-            Some(GridSync(_)) => Grid,
-            Some(Barrier(_) | BarrierCount(_) | BarrierAll(_) | BarrierAny(_)) => Block,
-            Some(
-                Shuffle(_) | Vote(_) | Ballot(_) | MatchAny(_) | MatchAll(_) | WarpReduce(_) | SyncWarp(_),
-            ) => (op.operand(0).as_constant() == Some(-1)).then_some(Warp)?,
-            _ => op.is::<gpu::BarrierOp>().then_some(Block)?,
-        };
-        Some(Self { op, group })
+        let group = waits::group(op)?;
+        (group != Warp || op.operand(0).as_constant() == Some(-1)).then_some(Self { op, group })
     }
 }

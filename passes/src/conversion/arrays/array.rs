@@ -121,6 +121,11 @@ impl<'c> Number<'c> {
         statics.into_iter().filter_map(|known| known.map(Self::Static).or_else(|| dynamics.next())).collect()
     }
 
+    /// The same, with the static numbers as an op's attribute has them.
+    pub fn stored(statics: Vec<i64>, dynamics: Vec<Value<'c>>) -> Vec<Self> {
+        Self::mixed(statics.into_iter().map(MemRef::known), dynamics)
+    }
+
     /// The strides of dimensions that lie in row-major order, given the last one's.
     pub fn strides_over(b: Builder<'c>, sizes: &[Self], last: Self) -> Vec<Self> {
         let mut strides = vec![last; sizes.len()];

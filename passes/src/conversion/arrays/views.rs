@@ -108,9 +108,9 @@ impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
             Any::Cast(_) | Any::MemorySpaceCast(_) | Any::AssumeAlignment(_) => source,
             Any::SubView(op) => subview(b, source, op, ty),
             Any::ReinterpretCast(op) => Array {
-                offset: mixed(op.static_offsets(), op.offsets())[0],
-                sizes: mixed(op.static_sizes(), op.sizes()),
-                strides: mixed(op.static_strides(), op.strides()),
+                offset: Number::stored(op.static_offsets(), op.offsets())[0],
+                sizes: Number::stored(op.static_sizes(), op.sizes()),
+                strides: Number::stored(op.static_strides(), op.strides()),
                 ..source
             },
             Any::ExtractStridedMetadata(op) => {
@@ -130,7 +130,7 @@ impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
             }
             Any::CollapseShape(op) => collapse(b, source, &groups(op.reassociation())?),
             Any::ExpandShape(op) => {
-                let sizes = mixed(op.static_output_shape(), op.output_shape());
+                let sizes = Number::stored(op.static_output_shape(), op.output_shape());
                 let mut strides = vec![Number::Static(1); sizes.len()];
                 for (group, stride) in groups(op.reassociation())?.into_iter().zip(&source.strides) {
                     strides[group.clone()].copy_from_slice(&Number::strides_over(b, &sizes[group], *stride));
@@ -147,10 +147,6 @@ impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
     }
 }
 
-fn mixed<'c>(statics: Vec<i64>, dynamics: Vec<Value<'c>>) -> Vec<Number<'c>> {
-    Number::mixed(statics.into_iter().map(MemRef::known), dynamics)
-}
-
 /// The size of a dimension; 0 for one that the array does not have.
 fn size<'c>(b: Builder<'c>, sizes: &[Number<'c>], dimension: Value<'c>) -> Value<'c> {
     if let Some(size) = dimension.as_constant().and_then(|dimension| sizes.get(dimension as usize)) {
@@ -162,8 +158,9 @@ fn size<'c>(b: Builder<'c>, sizes: &[Number<'c>], dimension: Value<'c>) -> Value
 }
 
 fn subview<'c>(b: Builder<'c>, source: Array<'c>, op: memref::SubViewOp<'c>, ty: &MemRef<'c>) -> Array<'c> {
-    let offset = source.position(b, mixed(op.static_offsets(), op.offsets()));
-    let (all_sizes, steps) = (mixed(op.static_sizes(), op.sizes()), mixed(op.static_strides(), op.strides()));
+    let offset = source.position(b, Number::stored(op.static_offsets(), op.offsets()));
+    let (all_sizes, steps) =
+        (Number::stored(op.static_sizes(), op.sizes()), Number::stored(op.static_strides(), op.strides()));
     let (mut sizes, mut strides) = (Vec::new(), Vec::new());
     // The result may leave out dimensions of size 1. Which of several it keeps makes no difference to any address.
     for (dimension, size) in op.static_sizes().into_iter().enumerate() {

@@ -10,6 +10,7 @@ use kopt_dialects::ops::kernel::{self, AtomicKind, Order};
 use kopt_dialects::ops::{cf, func};
 
 use super::record::{Record, define_function, end_thread};
+use crate::conversion::kernel_to_gpu::linear;
 use crate::fault::record;
 use crate::program::Program;
 
@@ -85,13 +86,4 @@ fn wait_for_blocks<'c>(b: Builder<'c>, record: Record<'c>) -> Value<'c> {
         (arith::andi(b, is_waiting, b.not(has_failed)), [has_failed])
     });
     has_failed
-}
-
-type Query<'c> = fn(Builder<'c>, Dimension) -> Value<'c>;
-
-/// A position as one number, with x running fastest.
-fn linear<'c>(b: Builder<'c>, position: Query<'c>, size: Query<'c>) -> Value<'c> {
-    [Dimension::Y, Dimension::X].into_iter().fold(position(b, Dimension::Z), |outer, axis| {
-        arith::addi(b, arith::muli(b, outer, size(b, axis)), position(b, axis))
-    })
 }

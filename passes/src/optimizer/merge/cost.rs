@@ -16,9 +16,10 @@ use super::{Dimension, Plan, Remainder, Unit};
 use crate::analysis::accesses::{Access, Kind, Memory, is_local_array};
 use crate::analysis::integers::{Form, Integers, counter};
 use crate::analysis::variance::{Spread, Variance};
+use crate::analysis::waits::is_barrier;
 use crate::optimizer::atomics::Target;
 use crate::optimizer::shared::SharedArray;
-use crate::optimizer::{Kernel, WIDEST_ACCESS, is_barrier, is_loop};
+use crate::optimizer::{Kernel, WIDEST_ACCESS, is_loop};
 use crate::variant::Merge;
 
 /// The threads that keep the memory busy, and those that keep the arithmetic units busy.
@@ -357,12 +358,12 @@ impl<'c> Model<'_, 'c> {
 
     /// Repeating blocks costs a test at each write, which pays where the copies would run loops one after another.
     fn remainder(&self, dimensions: &[Dimension]) -> Remainder {
-        let has_room = |dimension: &Dimension| {
-            dimension.unit == Unit::Blocks
-                && self.kernel.facts.grid[dimension.axis as usize].min >= dimension.factor
-        };
-        let is_legal = self.freedom.outputs.is_some() && dimensions.iter().all(has_room);
-        if is_legal && self.ops.iter().any(|op| is_loop(*op)) { Remainder::Repeat } else { Remainder::Skip }
+        let has_loop = self.ops.iter().any(|op| is_loop(*op));
+        if has_loop && self.freedom.may_repeat(self.kernel, dimensions) {
+            Remainder::Repeat
+        } else {
+            Remainder::Skip
+        }
     }
 
     /// The fewest that the launch can have.

@@ -4,6 +4,7 @@
 //! - An op that is the same in several copies is done once. A load then serves them all, and so does a barrier.
 //! - A branch or a loop that all copies take alike stays one, and carries the values of them all.
 //! - A bounds test gets a fast path for when the copies agree. When they do not, they run one after another.
+//!   A brief one in a loop is the exception, and counts as any other branch.
 //! - Any other branch or loop is repeated for each copy in which it differs.
 
 use kopt_dialects::ir::{Attr, Block, Builder, Mapping, Op, Value};

@@ -3,15 +3,22 @@
 //! Threads that share no block-wide state and never wait may run in any order, on any hardware thread. So may whole
 //! blocks, if each keeps its own shared arrays and its threads still meet. What is not known to fit that picture stops
 //! all merging: an op that might wait for another block, observe the schedule, or end a thread.
+//!
+//! Merged blocks may even have one instance of a shared array, since none can tell, if:
+//! - they store the same values to the same cells, by the same path;
+//! - no op at which they part ways both stores to the array, and reads it or waits ([`Variance`] decides these two);
+//! - a barrier stands between copies that run one after another, which [the mapping](super::mapping) adds.
 
 use kopt_dialects::ir::{Op, Value};
 use kopt_dialects::ops::kernel::{self, Axis};
 use kopt_dialects::ops::scf;
 
-use super::{Dimension, Unit};
+use super::{Dimension, Plan, Remainder, Unit};
 use crate::analysis::accesses::{Access, Effect, Memory, Root, effect, is_local_array};
 use crate::analysis::integers::{Form, Integers, counter};
+use crate::analysis::uniformity::Uniformity;
 use crate::analysis::variance::Variance;
+use crate::analysis::waits;
 use crate::optimizer::atomics::Target;
 use crate::optimizer::edit::{captures, is_defined_in};
 use crate::optimizer::shared::{SharedArray, free_shared_bytes};
@@ -69,20 +76,33 @@ impl<'c> Freedom<'c> {
         }
         Ok(freedom)
     }
+
+    /// Whether the last merged block may step back, which takes a grid of at least one whole such block.
+    pub fn may_repeat(&self, kernel: &Kernel<'c>, dimensions: &[Dimension]) -> bool {
+        let has_room = |dimension: &Dimension| {
+            dimension.unit == Unit::Blocks
+                && kernel.facts.grid[dimension.axis as usize].min >= dimension.factor
+        };
+        self.outputs.is_some() && dimensions.iter().all(has_room)
+    }
+
+    pub fn allows(&self, kernel: &Kernel<'c>, plan: &Plan<'c>) -> bool {
+        match plan {
+            Plan::Turns(op, _) => self.turns == Some(*op),
+            Plan::Launch(dimensions, Remainder::Repeat) => self.may_repeat(kernel, dimensions),
+            Plan::Launch(dimensions, Remainder::Skip) => {
+                self.threads || dimensions.iter().all(|dimension| dimension.unit == Unit::Blocks)
+            }
+        }
+    }
 }
 
 /// Whether an op ties a thread to its place in the block. It is an error if the op stops all merging.
 fn is_tied(op: Op) -> Result<bool, Refusal> {
     use kernel::Any::*;
     match (kernel::Any::of(op), effect(op)) {
-        (
-            Some(
-                LaneId(_) | LaneMask(_) | SyncWarp(_) | Barrier(_) | BarrierCount(_) | BarrierAll(_)
-                | BarrierAny(_),
-            ),
-            _,
-        ) => Ok(true),
-        (Some(Shuffle(_) | Vote(_) | Ballot(_) | MatchAny(_) | MatchAll(_) | WarpReduce(_)), _) => Ok(true),
+        (Some(LaneId(_) | LaneMask(_)), _) => Ok(true),
+        (Some(_), _) if waits::group(op).is_some_and(|group| group != Uniformity::Grid) => Ok(true),
         (Some(DynamicShared(_)), _) => Err((op, "dynamic shared memory cannot be replicated")),
         (Some(Assert(_)), _) => Err((op, "this may end a thread")),
         (Some(Atomic(_) | AtomicCas(_) | AtomicLoad(_) | AtomicStore(_)), Effect::Opaque) => {
@@ -90,6 +110,7 @@ fn is_tied(op: Op) -> Result<bool, Refusal> {
         }
         (_, Effect::Pure | Effect::Access(_)) => Ok(false),
         _ if is_local_array(op) => Ok(false),
+        (None, Effect::Opaque) => Err((op, "the optimiser does not know what this op does")),
         _ => Err((op, "this op may depend on how threads are scheduled")),
     }
 }

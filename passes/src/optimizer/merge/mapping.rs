@@ -9,7 +9,6 @@ use kopt_dialects::ops::scf;
 use super::legality::Freedom;
 use super::{COPIES, Dimension, Remainder, Unit};
 use crate::analysis::accesses::Kind;
-use crate::analysis::integers::signed_cast;
 use crate::facts::{Fact, Known, MERGED};
 use crate::optimizer::edit::{body, copy, for_loop, index, statements, terminator};
 use crate::optimizer::shared::SharedArray;
@@ -30,12 +29,12 @@ struct Position<'c> {
 pub fn merge_turns(op: scf::ForOp, factor: i64) {
     let b = Builder::before(*op);
     let [first, bound, step] =
-        [op.lower_bound(), op.upper_bound(), op.step()].map(|value| signed_cast(b, value, b.index()));
+        [op.lower_bound(), op.upper_bound(), op.step()].map(|value| b.resize_signed(value, b.index()));
     for_loop(b, [times(b, first, factor), bound, times(b, step, factor)], &[], |b, base, _| {
         over_copies(b, &[factor], &[], &mut |b, counters| {
             let turn = arith::addi(b, base, counters[0]);
             b.if_then(arith::cmpi(b, CmpIPredicate::Slt, turn, bound), |b| {
-                copy(b, body(op.region()), &[signed_cast(b, turn, op.step().ty())], &mut Mapping::default());
+                copy(b, body(op.region()), &[b.resize_signed(turn, op.step().ty())], &mut Mapping::default());
             });
         });
         Vec::new()

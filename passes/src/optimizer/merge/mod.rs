@@ -77,7 +77,9 @@ fn merge_all<'c>(run: &Run<'c>) -> Result<'c> {
         let (integers, memory) = (kernel.integers(), Memory::new(&program, kernel.op, &kernel.facts));
         let decision = Freedom::of(&program, kernel, &integers, &memory).and_then(|freedom| {
             let plan = cost::choose(kernel, &integers, &memory, &freedom, effort);
-            Ok((plan.map_err(|why| (**kernel, why))?, freedom))
+            let plan = plan.map_err(|why| (**kernel, why))?;
+            assert!(freedom.allows(kernel, &plan), "the cost model picks among what is legal");
+            Ok((plan, freedom))
         });
         match decision {
             Ok((Plan::Turns(op, factor), _)) => {

@@ -9,7 +9,7 @@ use kopt_dialects::ops::{ub, vector};
 
 use super::Simplifier;
 use crate::analysis::accesses::is_pure;
-use crate::analysis::integers::{Form, signed_cast, width};
+use crate::analysis::integers::{Form, width};
 
 impl<'c> Simplifier<'_, 'c> {
     /// A value to use in place of the op's result, which may be that result.
@@ -65,13 +65,13 @@ impl<'c> Simplifier<'_, 'c> {
         }
         let index = b.index();
         let value = match form.terms[..] {
-            _ if ty != index => signed_cast(b, self.sum(b, form, index), ty),
+            _ if ty != index => b.resize_signed(self.sum(b, form, index), ty),
             _ if form.constant != 0 => arith::addi(
                 b,
                 self.sum(b, &form.with_constant(0), index),
                 self.number(b, index, form.constant),
             ),
-            [(atom, 1)] => signed_cast(b, self.integers.value(atom), index),
+            [(atom, 1)] => b.resize_signed(self.integers.value(atom), index),
             [(atom, factor)] => {
                 arith::muli(b, self.sum(b, &Form::term(atom, 1), index), self.number(b, index, factor))
             }

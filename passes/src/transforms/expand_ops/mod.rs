@@ -9,7 +9,7 @@
 //!
 //! Each expansion follows the op's description, so the GPU and the simulator agree by sharing it.
 
-mod warp;
+pub mod warp;
 
 use kopt_dialects::format::{self, Class};
 use kopt_dialects::ir::{Builder, Float, Op, Value};
@@ -28,7 +28,7 @@ pub static PASS: Pass = Pass {
     options: &[Arch::OPTION],
     run: |run| {
         let arch = run.option("arch")?.unwrap_or(Arch::OLDEST);
-        expand_ops(&Program::of(run.root)?, Hardware { redux: arch.number() >= 80 });
+        expand_ops(&Program::of(run.root)?, Hardware { redux: arch.has_redux() });
         Ok(())
     },
 };

@@ -27,7 +27,15 @@ pub fn reduce<'c>(b: Builder<'c>, op: kernel::WarpReduceOp<'c>, hardware: Hardwa
     // Even a full mask may name lanes that do not exist or have returned.
     let members = kernel::ballot(b, op.mask(), b.bool(true));
     let is_full = b.compare(members, CmpIPredicate::Eq, -1);
-    Some(b.if_else(is_full, value.ty(), |b| as_tree(b, kind, value), |b| in_order(b, kind, members, value)))
+    Some(b.if_else(
+        is_full,
+        value.ty(),
+        |b| as_tree(b, kind, value),
+        |b| {
+            let read = |b, lane| shuffle(b, ShuffleMode::Idx, members, value, lane);
+            in_order(b, members, read, |b, total, next| combine(b, kind, total, next))
+        },
+    ))
 }
 
 fn as_tree<'c>(b: Builder<'c>, kind: ReduceKind, value: Value<'c>) -> Value<'c> {
@@ -42,16 +50,24 @@ fn as_tree<'c>(b: Builder<'c>, kind: ReduceKind, value: Value<'c>) -> Value<'c> 
     }
 }
 
-/// Every member reads every member, from the lowest lane up.
-fn in_order<'c>(b: Builder<'c>, kind: ReduceKind, members: Value<'c>, value: Value<'c>) -> Value<'c> {
-    let [total, _] = b.do_while([value, members], |b, [total, unread]| {
-        let next = shuffle(b, ShuffleMode::Idx, members, value, math::cttz(b, unread));
-        let is_first = arith::cmpi(b, CmpIPredicate::Eq, unread, members);
-        let total = arith::select(b, is_first, next, combine(b, kind, total, next));
-        let unread = arith::andi(b, unread, arith::subi(b, unread, b.i32(1)));
-        (b.compare(unread, CmpIPredicate::Ne, 0), [total, unread])
-    });
-    total
+/// A reduction in which every member reads every member, from the lowest lane up.
+pub fn in_order<'c>(
+    b: Builder<'c>,
+    members: Value<'c>,
+    read: impl Fn(Builder<'c>, Value<'c>) -> Value<'c>,
+    combine: impl Fn(Builder<'c>, Value<'c>, Value<'c>) -> Value<'c>,
+) -> Value<'c> {
+    let take_first = |b: Builder<'c>, left: Value<'c>| {
+        (read(b, math::cttz(b, left)), arith::andi(b, left, arith::subi(b, left, b.i32(1))))
+    };
+    let (first, left) = take_first(b, members);
+    let with_others = |b: Builder<'c>| {
+        b.do_while([first, left], |b, [total, left]| {
+            let (next, left) = take_first(b, left);
+            (b.compare(left, CmpIPredicate::Ne, 0), [combine(b, total, next), left])
+        })[0]
+    };
+    b.if_else(b.compare(left, CmpIPredicate::Ne, 0), first.ty(), with_others, |_| first)
 }
 
 fn combine<'c>(b: Builder<'c>, kind: ReduceKind, x: Value<'c>, y: Value<'c>) -> Value<'c> {

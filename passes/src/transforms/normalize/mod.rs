@@ -7,7 +7,7 @@
 mod atomics;
 mod vectors;
 
-use kopt_dialects::ir::{Attr, Builder, Float, Op, Value};
+use kopt_dialects::ir::{Attr, Builder, DYNAMIC, Float, Op, Value};
 use kopt_dialects::ops::{cf, gpu, kernel, math, memref};
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Result, format, is_half};
@@ -25,6 +25,7 @@ pub static PASS: Pass = Pass {
 
 fn normalize(op: Op) -> Result {
     let b = Builder::before(op);
+    vectors::check_transfer(op)?;
     let results = if let Some(op) = op.cast::<cf::AssertOp>() {
         kernel::AssertOp::build(b, op.arg(), op.msg(), &[]);
         Vec::new()
@@ -66,7 +67,6 @@ fn copy<'c>(b: Builder<'c>, op: memref::CopyOp<'c>, outer: &[Value<'c>]) {
 }
 
 fn dynamic_shared<'c>(b: Builder<'c>, op: Op<'c>) -> Value<'c> {
-    const DYNAMIC: i64 = i64::MIN;
     let bytes = kernel::dynamic_shared(b, b.int(8).memref(&[DYNAMIC], Attr::i64(*b, 0)));
     memref::memory_space_cast(b, op.result().ty(), bytes)
 }

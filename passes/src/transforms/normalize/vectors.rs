@@ -1,5 +1,6 @@
 //! Vector accesses that are masked, padded, permuted, scattered or of several dimensions, one element at a time.
 
+use kopt_dialects::Result;
 use kopt_dialects::ir::{Attr, Builder, Op, Type, TypeKind, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::memref;
@@ -15,6 +16,24 @@ struct Place<'c> {
     conditions: Vec<Value<'c>>,
 }
 
+/// Upstream lets a transfer reinterpret the array's bits, and does not say how.
+pub fn check_transfer(op: Op) -> Result {
+    let (array, vector, map) = match Any::of(op) {
+        Some(Any::TransferRead(op)) => (op.base(), op.result(), op.permutation_map()),
+        Some(Any::TransferWrite(op)) => (op.base(), op.value_to_store(), op.permutation_map()),
+        _ => return Ok(()),
+    };
+    let (Some(array), Some(along)) = (array.ty().as_memref(), map.as_dimension_map()) else { return Ok(()) };
+    let (ty, element) = (vector.ty(), array.element);
+    let (outer, inner) = (shape(ty).unwrap_or_default(), shape(element).unwrap_or_default());
+    match ty.scalar() == element.scalar() && outer.get(along.len()..) == Some(&inner) {
+        true => Ok(()),
+        false => Err(op.error(format!(
+            "a transfer moves whole elements, and {ty} is not made of {element}; use vector.bitcast or vector.shape_cast"
+        ))),
+    }
+}
+
 /// Builds the accesses and returns the op's results, if it is such an op.
 pub fn scalarize<'c>(b: Builder<'c>, op: Op<'c>) -> Option<Vec<Value<'c>>> {
     match Any::of(op)? {
@@ -24,7 +43,7 @@ pub fn scalarize<'c>(b: Builder<'c>, op: Op<'c>) -> Option<Vec<Value<'c>>> {
     }
 }
 
-/// A `vector.mask` around a transfer is that transfer's mask.
+/// A `vector.mask` around a transfer adds to that transfer's mask.
 fn masked<'c>(b: Builder<'c>, op: vector::MaskOp<'c>) -> Option<Vec<Value<'c>>> {
     let inner = op.mask_region().entry()?.first()?;
     let is_transfer = inner.is::<vector::TransferReadOp>() || inner.is::<vector::TransferWriteOp>();
@@ -40,6 +59,7 @@ fn access<'c>(b: Builder<'c>, op: Op<'c>, outer_mask: Option<Value<'c>>) -> Opti
         write(b, array, places, &parts(b, value, element));
         Some(Vec::new())
     };
+    let both = |mask: Option<_>| mask.into_iter().chain(outer_mask).reduce(|x, y| arith::andi(b, x, y));
     match Any::of(op)? {
         Any::Load(op) if !stays_wide(op.result().ty()) => {
             read(block(b, &op.indices(), op.result().ty(), None)?, Vec::new())
@@ -61,16 +81,13 @@ fn access<'c>(b: Builder<'c>, op: Op<'c>, outer_mask: Option<Value<'c>>) -> Opti
         Any::CompressStore(op) => write(packed(b, &op.indices(), op.mask())?, op.value_to_store()),
         Any::TransferRead(op) => {
             let transfer = Transfer::new(array, op.indices(), op.permutation_map(), op.in_bounds())?;
-            let places = transfer.places(b, op.result().ty(), op.mask().or(outer_mask))?;
+            let places = transfer.places(b, op.result().ty(), both(op.mask()))?;
             let padding = vec![op.padding(); places.len()];
             read(places, padding)
         }
         Any::TransferWrite(op) => {
             let transfer = Transfer::new(array, op.indices(), op.permutation_map(), op.in_bounds())?;
-            write(
-                transfer.places(b, op.value_to_store().ty(), op.mask().or(outer_mask))?,
-                op.value_to_store(),
-            )
+            write(transfer.places(b, op.value_to_store().ty(), both(op.mask()))?, op.value_to_store())
         }
         _ => None,
     }

@@ -9,6 +9,7 @@ use kopt_dialects::ops::{math, memref};
 
 use super::{WARP_SIZE, warp_count, warp_id};
 use crate::conversion::lanes;
+use crate::transforms::expand_ops::warp::in_order;
 
 /// How two values become one.
 #[derive(Clone, Copy)]
@@ -106,20 +107,12 @@ impl<'c> Reduction<'c> {
         if let Some(kind) = self.kind().filter(|_| matches!(value.ty().bits(), Some(32 | 64))) {
             return kernel::warp_reduce(b, kind, members, value);
         }
-        let take_first = |b: Builder<'c>, left: Value<'c>| {
-            (
-                read(b, members, value, math::cttz(b, left)),
-                arith::andi(b, left, arith::subi(b, left, b.i32(1))),
-            )
-        };
-        let (first, left) = take_first(b, members);
-        let with_others = |b: Builder<'c>| {
-            b.do_while([first, left], |b, [total, left]| {
-                let (next, left) = take_first(b, left);
-                (b.compare(left, CmpIPredicate::Ne, 0), [self.apply(b, total, next), left])
-            })[0]
-        };
-        b.if_else(b.compare(left, CmpIPredicate::Ne, 0), value.ty(), with_others, |_| first)
+        in_order(
+            b,
+            members,
+            |b, lane| read(b, members, value, lane),
+            |b, total, next| self.apply(b, total, next),
+        )
     }
 
     fn kind(self) -> Option<ReduceKind> {

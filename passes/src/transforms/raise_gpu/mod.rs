@@ -10,9 +10,9 @@ use kopt_dialects::ir::{Attr, Builder, Layout, Op, Value};
 use kopt_dialects::ops::gpu::{self, Any, Dimension};
 use kopt_dialects::ops::{arith, kernel, memref};
 use kopt_dialects::pass::Pass;
-use kopt_dialects::{Result, check_array_type, check_element_type};
+use kopt_dialects::{Function, Result, check_array_type, check_element_type};
 
-use crate::conversion::kernel_to_gpu::MAX_THREADS;
+use crate::conversion::kernel_to_gpu::{MAX_THREADS, linear};
 use crate::conversion::lanes;
 use crate::program::Program;
 
@@ -37,13 +37,11 @@ fn raise(root: Op) -> Result {
 }
 
 fn raise_op(op: Op) -> Result {
+    op.cast().into_iter().for_each(bound_block);
     let Some(view) = Any::of(op) else { return Ok(()) };
     let b = Builder::before(op);
     let results = match view {
-        Any::GPUFunc(function) => {
-            bound_block(function);
-            return attributions(function);
-        }
+        Any::GPUFunc(function) => return attributions(function),
         Any::SubgroupSize(_) => vec![b.constant(b.index(), WARP_SIZE.into())],
         Any::SubgroupId(_) => vec![warp_id(b)],
         Any::NumSubgroups(_) => vec![warp_count(b)],
@@ -59,11 +57,16 @@ fn raise_op(op: Op) -> Result {
 }
 
 /// Upstream takes a known size on trust, and another launch would compute nonsense. As a bound it is checked.
-fn bound_block(function: gpu::GPUFuncOp) {
-    if let Some(sizes) = function.attribute("known_block_size").and_then(Attr::as_i32s) {
-        function.set_attribute(MAX_THREADS, Attr::i32s(function.cx(), &sizes));
+fn bound_block(function: Function) {
+    for prefix in ["gpu.", ""] {
+        let [block, grid] = ["block", "grid"].map(|what| format!("{prefix}known_{what}_size"));
+        if let Some(sizes) =
+            function.attribute(&block).and_then(Attr::as_i32s).filter(|_| function.is_kernel())
+        {
+            function.set_attribute(MAX_THREADS, Attr::i32s(function.cx(), &sizes));
+        }
+        [block, grid].iter().for_each(|name| function.remove_attribute(name));
     }
-    ["known_block_size", "known_grid_size"].into_iter().for_each(|name| function.remove_attribute(name));
 }
 
 /// They are the entry block's arguments after the parameters: those of the workgroup, then the private ones.
@@ -124,11 +127,7 @@ fn each_lane<'c>(op: Op<'c>, scalar: impl Fn(Value<'c>) -> Result<'c, Value<'c>>
 }
 
 fn warp_id(b: Builder) -> Value {
-    let axes = [Dimension::Y, Dimension::X].into_iter();
-    let thread = axes.fold(gpu::thread_id(b, Dimension::Z), |outer, axis| {
-        arith::addi(b, arith::muli(b, outer, gpu::block_dim(b, axis)), gpu::thread_id(b, axis))
-    });
-    arith::divui(b, thread, b.constant(b.index(), WARP_SIZE.into()))
+    arith::divui(b, linear(b, gpu::thread_id, gpu::block_dim), b.constant(b.index(), WARP_SIZE.into()))
 }
 
 fn warp_count(b: Builder) -> Value {

@@ -6,17 +6,22 @@
 //! when the kernel ends. A combined value starts as the kind's identity and is dropped if it still is one, so a cell
 //! that no thread updates keeps its bits. The one visible change is the grouping of float sums.
 
+mod kinds;
+mod targets;
+
 use indexmap::IndexMap;
 use kopt_dialects::ir::{Attr, Builder, Layout, Mapping, MemRef, Op, Type, Value};
-use kopt_dialects::ops::arith::{self, CmpFPredicate, CmpIPredicate};
-use kopt_dialects::ops::kernel::{self, AtomicKind, Axis, ReduceKind, Scope};
+use kopt_dialects::ops::arith::{self, CmpIPredicate};
+use kopt_dialects::ops::kernel::{self, AtomicKind, Axis, Scope};
 use kopt_dialects::ops::memref;
 use kopt_dialects::pass::Pass;
 
+use self::kinds::{combine, identity, reduction};
+pub(super) use self::targets::Target;
 use super::edit::{for_loop, index, mapped, terminator};
 use super::shared::free_shared_bytes;
 use super::{COLD, Kernel, divergent_wait, is_loop, pass, remark};
-use crate::analysis::accesses::{Access, Effect, Kind, Memory, Root, effect, is_speculatable};
+use crate::analysis::accesses::{Access, Memory, is_speculatable};
 use crate::program::Program;
 use crate::space::Space;
 use crate::transforms::cas_loop::bits;
@@ -28,69 +33,6 @@ pub static PASS: Pass =
 const MOST_REGISTERS: usize = 8;
 /// The most bytes of a private copy.
 const MOST_PRIVATE_BYTES: u64 = 16 << 10;
-
-/// The updates of an array that nothing else touches.
-pub(super) struct Target<'c> {
-    kind: AtomicKind,
-    pub updates: Vec<Access<'c>>,
-}
-
-impl<'c> Target<'c> {
-    /// Each array that the kernel updates, or the op at which to say why its updates must stay.
-    pub fn all(memory: &Memory<'_, 'c>, kernel: &Kernel<'c>) -> Vec<Result<Self, (Op<'c>, &'static str)>> {
-        let (mut arrays, mut is_observed) = (IndexMap::<Root, Vec<Access>>::new(), false);
-        for op in kernel.descendants() {
-            match effect(op) {
-                Effect::Access(access) => arrays.entry(memory.root(access.array)).or_default().push(access),
-                Effect::Opaque => is_observed = true,
-                Effect::Orders => is_observed |= !op.is_convergent(),
-                Effect::Pure | Effect::Apart => {}
-            }
-        }
-        let target = |(root, accesses): (&Root<'c>, &Vec<Access<'c>>)| {
-            let first = accesses
-                .iter()
-                .find_map(|access| access.op.cast::<kernel::AtomicOp>())
-                .filter(|_| !memory.is_shared(*root))?;
-            let agrees = |access: &Access<'c>| {
-                access.op.cast::<kernel::AtomicOp>().is_some_and(|op| op.kind() == first.kind())
-            };
-            let is_system = |access: &Access<'c>| {
-                access.op.cast::<kernel::AtomicOp>().is_some_and(|op| op.scope() == Scope::System)
-            };
-            let refusal = match () {
-                () if is_observed => {
-                    "the kernel has a fence, an assertion, a call or an atomic op that could observe it"
-                }
-                () if arrays.keys().any(|other| other != root && memory.may_overlap(*root, *other))
-                    || *root == Root::Unknown =>
-                {
-                    "its array may overlap another"
-                }
-                () if !accesses.iter().all(|access| {
-                    access.kind == Kind::Update && agrees(access) && access.array == accesses[0].array
-                }) =>
-                {
-                    "its array is also used in another way"
-                }
-                () if accesses.iter().any(is_system) => "its scope is the system",
-                () if !can_combine(first.kind(), first.value().ty()) => {
-                    "updates of this kind and type do not commute"
-                }
-                () => return Some(Ok(Self { kind: first.kind(), updates: accesses.clone() })),
-            };
-            Some(Err((*first, refusal)))
-        };
-        arrays.iter().filter_map(target).collect()
-    }
-}
-
-fn can_combine(kind: AtomicKind, ty: Type) -> bool {
-    let is_float_difference = kind == AtomicKind::Sub && ty.as_float().is_some();
-    !matches!(kind, AtomicKind::Exch | AtomicKind::Inc | AtomicKind::Dec)
-        && ty.bits() >= Some(32)
-        && !is_float_difference
-}
 
 fn combine_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
     let targets = Target::all(&Memory::new(program, kernel.op, &kernel.facts), kernel);
@@ -319,60 +261,4 @@ fn recipe<'c>(values: &[Value<'c>]) -> Option<Vec<Op<'c>>> {
 fn flush<'c>(b: Builder<'c>, kind: AtomicKind, total: Value<'c>, array: Value<'c>, indices: &[Value<'c>]) {
     let matters = arith::cmpi(b, CmpIPredicate::Ne, bits(b, total), bits(b, identity(b, kind, total.ty())));
     b.if_then(matters, |b| _ = kernel::AtomicOp::build(b, kind, total, array, indices));
-}
-
-fn identity<'c>(b: Builder<'c>, kind: AtomicKind, ty: Type<'c>) -> Value<'c> {
-    use AtomicKind::*;
-    let least = i64::MIN >> (64 - 8 * ty.size_in_memory());
-    match kind {
-        Add if ty.as_float().is_some() => b.float_constant(ty, -0.0),
-        Max => b.float_constant(ty, f64::NEG_INFINITY),
-        Min => b.float_constant(ty, f64::INFINITY),
-        Nanmax | Nanmin => b.float_constant(ty, f64::NAN),
-        And | Umin => b.constant(ty, -1),
-        Smax => b.constant(ty, least),
-        Smin => b.constant(ty, !least),
-        _ => b.constant(ty, 0),
-    }
-}
-
-/// What a cell that holds `old` becomes; but what is to be subtracted is added up.
-fn combine<'c>(b: Builder<'c>, kind: AtomicKind, old: Value<'c>, value: Value<'c>) -> Value<'c> {
-    use AtomicKind::*;
-    let replace_if = |predicate| {
-        let wins = arith::cmpf(b, predicate, old, value);
-        let is_gap = || arith::cmpf(b, CmpFPredicate::Uno, old, old);
-        arith::select(
-            b,
-            if matches!(kind, Nanmax | Nanmin) { arith::ori(b, wins, is_gap()) } else { wins },
-            value,
-            old,
-        )
-    };
-    match kind {
-        Add if old.ty().as_float().is_some() => arith::addf(b, old, value),
-        And => arith::andi(b, old, value),
-        Or => arith::ori(b, old, value),
-        Xor => arith::xori(b, old, value),
-        Smax => arith::maxsi(b, old, value),
-        Smin => arith::minsi(b, old, value),
-        Umax => arith::maxui(b, old, value),
-        Umin => arith::minui(b, old, value),
-        Max | Nanmax => replace_if(CmpFPredicate::Olt),
-        Min | Nanmin => replace_if(CmpFPredicate::Ogt),
-        _ => arith::addi(b, old, value),
-    }
-}
-
-/// A combined `max` or `min` is never a NaN, so the kinds that skip one serve.
-fn reduction(kind: AtomicKind) -> ReduceKind {
-    match kind {
-        AtomicKind::Max => ReduceKind::Nanmax,
-        AtomicKind::Min => ReduceKind::Nanmin,
-        _ => ReduceKind::ALL
-            .iter()
-            .copied()
-            .find(|same| AtomicKind::from(*same) == kind)
-            .unwrap_or(ReduceKind::Add),
-    }
 }

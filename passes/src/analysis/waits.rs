@@ -1,0 +1,42 @@
+//! Which ops wait for other threads, and whether those threads are sure to come.
+
+use kopt_dialects::ir::Op;
+use kopt_dialects::ops::gpu;
+use kopt_dialects::ops::kernel::Any::{self, *};
+
+use super::uniformity::{Uniformities, Uniformity};
+use crate::program::Program;
+
+/// The threads among which an op waits. A warp op's first operand names the lanes.
+pub fn group(op: Op) -> Option<Uniformity> {
+    match Any::of(op) {
+        Some(GridSync(_)) => Some(Uniformity::Grid),
+        Some(Barrier(_) | BarrierCount(_) | BarrierAll(_) | BarrierAny(_)) => Some(Uniformity::Block),
+        Some(SyncWarp(_)) => Some(Uniformity::Warp),
+        _ if is_exchange(op) => Some(Uniformity::Warp),
+        _ => op.is::<gpu::BarrierOp>().then_some(Uniformity::Block),
+    }
+}
+
+/// Whether lanes pass values to one another through this op, which orders no memory.
+pub fn is_exchange(op: Op) -> bool {
+    matches!(Any::of(op), Some(Shuffle(_) | Vote(_) | Ballot(_) | MatchAny(_) | MatchAll(_) | WarpReduce(_)))
+}
+
+/// Whether an op may wait for more than a warp, as any `gpu` op with effects is taken to.
+pub fn is_barrier(op: Op) -> bool {
+    group(op).is_some_and(|group| group != Uniformity::Warp)
+        || op.dialect() == "gpu" && !op.is_memory_effect_free()
+}
+
+/// An op that waits for threads which may not come, because they are on their way to the kernel's end.
+///
+/// Such a kernel counts on those threads ending, so they must be given nothing more to wait for.
+pub fn divergent_wait<'c>(program: &Program<'c>, within: Op<'c>) -> Option<Op<'c>> {
+    let waits =
+        Vec::from_iter(within.descendants().into_iter().filter(|op| op.is_convergent() || is_barrier(*op)));
+    let uniformities = (!waits.is_empty()).then(|| Uniformities::new(program))?;
+    waits.into_iter().find(|op| {
+        uniformities.of_control(*op) > if is_barrier(*op) { Uniformity::Block } else { Uniformity::Warp }
+    })
+}
