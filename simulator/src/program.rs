@@ -10,7 +10,7 @@ use kopt_passes::{Options, Source, llvm};
 use tracing::info_span;
 
 use crate::jit::Code;
-use crate::lower::{self, ACT, ARGUMENT_BYTES, FAIL, Global, Needs};
+use crate::lower::{self, ACT, ARGUMENT_BYTES, FAIL, Global, LOAD, Needs, STORE};
 use crate::run::thread::{self, Entry};
 use crate::run::{Grid, Region};
 use crate::site::Site;
@@ -80,8 +80,13 @@ impl Program {
 
         let declared = module.op().children().into_iter().filter_map(kopt_passes::program::symbol);
         let from_libdevice = declared.filter_map(|name| Some((name, libdevice::host_function(name)?)));
-        let imports =
-            [ACT, FAIL].map(|name| (name, thread::act as *const ())).into_iter().chain(conversions::all());
+        let runtime = [
+            (ACT, thread::act as *const ()),
+            (FAIL, thread::act as _),
+            (LOAD, thread::access::<false> as _),
+            (STORE, thread::access::<true> as _),
+        ];
+        let imports = runtime.into_iter().chain(conversions::all());
         let code = Code::compile(
             llvm::Module::translate(module.op())?,
             options.optimize,

@@ -130,7 +130,7 @@ impl<'a> Checker<'a> {
     }
 
     /// A load, or a store that is about to happen. `unchanged` says whether that stores what is there already.
-    #[inline]
+    #[inline(always)]
     pub fn plain(
         &mut self,
         thread: usize,
@@ -140,7 +140,14 @@ impl<'a> Checker<'a> {
         unchanged: impl Fn() -> bool,
     ) {
         let class = if access.writes { Class::Write } else { Class::Read };
-        self.access(Current { thread, site, class, reads: access.reads }, address, access.bytes, unchanged);
+        let (Some(region), current) =
+            (self.region(address), Current { thread, site, class, reads: access.reads })
+        else {
+            return;
+        };
+        if region == SHARED || !self.touch_alone(current, region, address, access.bytes) {
+            self.access(current, region, address, access.bytes, unchanged);
+        }
     }
 
     /// An atomic op that has just happened.
@@ -157,24 +164,61 @@ impl<'a> Checker<'a> {
             self.clock.atomic_read(thread, address, scope, order);
         }
         let class = if access.writes { Class::AtomicWrite } else { Class::AtomicRead };
-        self.access(Current { thread, site, class, reads: access.reads }, address, access.bytes, || false);
+        if let Some(region) = self.region(address) {
+            self.access(
+                Current { thread, site, class, reads: access.reads },
+                region,
+                address,
+                access.bytes,
+                || false,
+            );
+        }
         if access.writes {
             self.clock.atomic_write(thread, address, scope, order, access.reads);
         }
     }
 
     #[inline(always)]
-    fn access(&mut self, current: Current, address: u64, bytes: u64, unchanged: impl Fn() -> bool) {
-        let Some(region) = self.shadows.iter().position(|shadow| shadow.addresses.contains(&address)) else {
-            return;
+    fn region(&self, address: u64) -> Option<usize> {
+        self.shadows.iter().position(|shadow| shadow.addresses.contains(&address))
+    }
+
+    /// A short cut for the commonest access, whose cell no other thread has in use. Returns whether this is one.
+    #[inline(always)]
+    fn touch_alone(&mut self, current: Current, region: usize, address: u64, bytes: u64) -> bool {
+        let shadow = &mut self.shadows[region];
+        let Some((cell, records)) = shadow.sole_records(address, bytes) else { return false };
+        let is_past = |record: Option<Record>| {
+            record.is_none_or(|record| self.clock.is_plainly_before(record.event(), current.thread))
         };
-        let cells = self.shadows[region].cells(address, bytes);
-        let checked = cells
-            .and_then(|mut cells| cells.try_for_each(|cell| self.touch(current, region, cell, &unchanged)));
-        if let Err(error) = checked {
-            self.shadows[region] = Shadow::new(0..0);
-            self.exhausted = Some(error);
+        let record = Record::new(Event { thread: current.thread, time: self.clock.now }, current.site);
+        is_past(records[0]) && is_past(records[1]) && shadow.set(current.class, 0, cell, record).is_ok()
+    }
+
+    #[inline(never)]
+    fn access(
+        &mut self,
+        current: Current,
+        region: usize,
+        address: u64,
+        bytes: u64,
+        unchanged: impl Fn() -> bool,
+    ) {
+        let cells = match self.shadows[region].cells(address, bytes) {
+            Ok(cells) => cells,
+            Err(error) => return self.exhaust(region, error),
+        };
+        for cell in cells {
+            if let Err(error) = self.touch(current, region, cell, &unchanged) {
+                return self.exhaust(region, error);
+            }
         }
+    }
+
+    #[cold]
+    fn exhaust(&mut self, region: usize, error: io::Error) {
+        self.shadows[region] = Shadow::new(0..0);
+        self.exhausted = Some(error);
     }
 
     #[inline(always)]
@@ -196,7 +240,8 @@ impl<'a> Checker<'a> {
         }
         if region == SHARED
             && current.reads
-            && write.or_else(|| self.shadows[region].get(Class::AtomicWrite, cell)[0]).is_none()
+            && write.is_none()
+            && self.shadows[region].get(Class::AtomicWrite, cell)[0].is_none()
         {
             self.uninitialised(current.thread, current.site, "shared");
         }
@@ -209,7 +254,8 @@ impl<'a> Checker<'a> {
             Class::Write => Some(0),
             class => self.slot(current, self.shadows[region].get(class, cell)),
         };
-        slot.map_or(Ok(()), |slot| self.shadows[region].set(current.class, slot, cell, record))
+        let Some(slot) = slot else { return Ok(()) };
+        self.shadows[region].set(current.class, slot, cell, record)
     }
 
     /// Reports each of the cell's records of that class that nothing orders before the access.

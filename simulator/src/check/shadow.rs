@@ -75,10 +75,22 @@ impl Shadow {
 
     #[inline(always)]
     pub fn get(&self, class: Class, cell: usize) -> [Option<Record>; 2] {
-        let record = |slot: usize| {
-            NonZeroU64::new(self.planes[class as usize][slot].as_ref()?.words()[cell]).map(Record)
-        };
-        [record(0), record(1)]
+        [self.record(class, 0, cell), self.record(class, 1, cell)]
+    }
+
+    /// The one cell that an access covers, with its last write and read, if no cell has any other record.
+    #[inline(always)]
+    pub fn sole_records(&self, address: u64, bytes: u64) -> Option<(usize, [Option<Record>; 2])> {
+        let [_, [_, None], [None, _], [None, _]] = self.planes else { return None };
+        let offset = address - self.addresses.start;
+        let cell = (offset >> self.shift) as usize;
+        let is_one_cell = bytes == 1 << self.shift && offset & (bytes - 1) == 0;
+        is_one_cell.then(|| (cell, [self.record(Class::Write, 0, cell), self.record(Class::Read, 0, cell)]))
+    }
+
+    #[inline(always)]
+    fn record(&self, class: Class, slot: usize, cell: usize) -> Option<Record> {
+        NonZeroU64::new(self.planes[class as usize][slot].as_ref()?.words()[cell]).map(Record)
     }
 
     /// Whether any cell has a record of the class. The first plane is always the first to be made.

@@ -7,7 +7,7 @@ use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{func, llvm};
 use kopt_passes::program::Program;
 
-use super::runtime::{ACT, FAIL, Runtime, register};
+use super::runtime::{ACT, FAIL, LOAD, Runtime, STORE, register};
 use crate::site::Site;
 
 /// The room for each parameter of the kernel ABI, in the bytes that an entry takes. The largest is a `double4`.
@@ -87,7 +87,7 @@ pub fn finish<'c>(program: &Program<'c>, calls: Calls<'c>, mut runtime: Runtime<
         let entry = placeholder.enclosing().and_then(Function::entry).expect("it is in a function");
         placeholder.replace(&entry.arguments()[..1]);
     }
-    for (name, hints) in [(ACT, &[][..]), (FAIL, &["cold", "noreturn"])] {
+    for (name, hints) in [(ACT, &[][..]), (LOAD, &[]), (STORE, &[]), (FAIL, &["cold", "noreturn"])] {
         let ty = b.function(&[b.pointer(), b.int(64), b.int(64), b.int(64), b.int(64)], &[b.int(64)]);
         let import = func::FuncOp::build(b, name, ty).set_sym_visibility("private");
         pass_through(*import, &Vec::from_iter(hints.iter().map(|hint| Attr::string(*b, hint))));

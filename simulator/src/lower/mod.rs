@@ -25,7 +25,7 @@ use kopt_passes::transforms::expand_ops::{Hardware, expand_ops};
 pub use self::functions::{ARGUMENT_BYTES, entry_name};
 use self::memory::HostMemory;
 use self::runtime::Runtime;
-pub use self::runtime::{ACT, FAIL};
+pub use self::runtime::{ACT, FAIL, LOAD, STORE};
 pub use self::variables::Global;
 use self::variables::Variables;
 use crate::buffer::PAGE;

@@ -4,12 +4,15 @@ use kopt_dialects::ir::{Attr, Builder, Op, TypeKind, Value};
 use kopt_dialects::ops::{func, kernel, llvm};
 use kopt_passes::fault;
 
-use crate::site::{Action, Site};
+use crate::site::{Access, Action, Site};
 
 /// The symbol of [`act`](crate::run::thread::act).
 pub const ACT: &str = "kopt.act";
 /// The same function, for the sites that it does not return to.
 pub const FAIL: &str = "kopt.fail";
+/// The symbols of [`access`](crate::run::thread::access).
+pub const LOAD: &str = "kopt.load";
+pub const STORE: &str = "kopt.store";
 
 /// The offset of a field of [`Registers`](crate::run::thread::Registers), or of one of its words.
 macro_rules! register {
@@ -43,10 +46,17 @@ impl<'c> Runtime<'c> {
 
     /// Makes a site here. The answer is an i64.
     pub fn act(&mut self, b: Builder<'c>, action: Action, words: &[Value<'c>]) -> Value<'c> {
-        let callee = if matches!(action, Action::Fail(_)) { FAIL } else { ACT };
         let mut arguments = vec![self.thread(b), b.i64(self.sites.len() as i64)];
         arguments.extend(words.iter().map(|value| word(b, *value)));
         arguments.resize(5, b.i64(0));
+        let callee = match action {
+            Action::Fail(_) => FAIL,
+            Action::Access(Access { bytes, writes, atomic: None, .. }) => {
+                arguments[4] = b.i64(bytes as i64);
+                if writes { STORE } else { LOAD }
+            }
+            _ => ACT,
+        };
         self.sites.push(Site::new(b.location, action));
         func::CallOp::build(b, &[b.int(64)], callee, &arguments).result()
     }

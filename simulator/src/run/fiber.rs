@@ -17,8 +17,36 @@ const RUNTIME_BYTES: u64 = 64 << 10;
 pub struct Fiber<'a> {
     coroutine: Coroutine<u64, Stop, (), Stack>,
     thread: Rc<Thread<'a>>,
-    /// The local arrays, and above them the stack.
-    memory: Rc<Buffer>,
+    /// It holds the local arrays, and above them the stack, which ends at `top`.
+    slab: Rc<Buffer>,
+    top: u64,
+}
+
+/// Memory for fibers. Mapping each one's on its own would take longer than a small launch does.
+#[derive(Default)]
+pub struct Slabs {
+    /// The newest slab, and what is left of it.
+    open: Option<(Rc<Buffer>, Range<u64>)>,
+    taken: u64,
+}
+
+impl Slabs {
+    /// Each slab holds as many fibers as all before it, up to this.
+    const MOST_FIBERS: u64 = 256;
+
+    fn take(&mut self, bytes: u64) -> io::Result<(Rc<Buffer>, Range<u64>)> {
+        let (slab, left) = match self.open.take().filter(|(_, left)| !left.is_empty()) {
+            Some(open) => open,
+            None => {
+                let slab = Buffer::sparse((bytes * self.taken.clamp(1, Self::MOST_FIBERS)) as usize)?;
+                let all = slab.addresses();
+                (Rc::new(slab), all)
+            }
+        };
+        self.taken += 1;
+        self.open = Some((Rc::clone(&slab), left.start + bytes..left.end));
+        Ok((slab, left.start..left.start + bytes))
+    }
 }
 
 /// It has no guard page: a process may have only 65,530 mappings, and a grid more threads than that. Instead the
@@ -42,24 +70,22 @@ impl<'a> Fiber<'a> {
         let reserve = (RUNTIME_BYTES + needs.frame_bytes).next_multiple_of(PAGE);
         let [locals, depth] =
             [needs.local_bytes, needs.recursion_bytes].map(|bytes| bytes.next_multiple_of(PAGE));
-        let memory = Buffer::sparse((locals + reserve + depth + PAGE) as usize)?;
-        let Range { start, end } = memory.addresses();
+        let (slab, Range { start, end }) = core.slabs.take(locals + reserve + depth + PAGE)?;
         // Stacks that all began at a page's edge would compete for the same few cache sets.
-        core.fibers_made += 1;
-        let stagger = core.fibers_made as u64 * 320 % (PAGE / 2);
+        let stagger = core.slabs.taken * 320 % (PAGE / 2);
         let thread = Thread::new(core, start..start + locals, start + locals + reserve);
-        Ok(Self::start(Rc::new(thread), Rc::new(memory), Stack(start + locals..end - stagger)))
+        Ok(Self::start(Rc::new(thread), slab, end - stagger))
     }
 
-    fn start(thread: Rc<Thread<'a>>, memory: Rc<Buffer>, stack: Stack) -> Self {
-        let pointer = Rc::as_ptr(&thread);
+    fn start(thread: Rc<Thread<'a>>, slab: Rc<Buffer>, top: u64) -> Self {
+        let (pointer, stack) = (Rc::as_ptr(&thread), Stack(thread.locals.end..top));
         // SAFETY: the fiber keeps the thread alive for as long as the coroutine, and outlives nothing that it borrows.
         let coroutine = unsafe {
             Coroutine::with_stack_unchecked(stack, move |yielder: &Yielder<u64, Stop>, _| {
                 (*pointer).serve(yielder)
             })
         };
-        Self { coroutine, thread, memory }
+        Self { coroutine, thread, slab, top }
     }
 
     pub fn thread(&self) -> &Thread<'a> {
@@ -76,10 +102,9 @@ impl<'a> Fiber<'a> {
 
     /// Discards the calls in progress.
     pub fn reset(self) -> Self {
-        let (thread, memory) = (Rc::clone(&self.thread), Rc::clone(&self.memory));
+        let (thread, slab, top) = (Rc::clone(&self.thread), Rc::clone(&self.slab), self.top);
         drop(self);
-        let stack = Stack(thread.locals.end..memory.addresses().end);
-        Self::start(thread, memory, stack)
+        Self::start(thread, slab, top)
     }
 }
 

@@ -77,9 +77,21 @@ pub enum Stop {
 /// A kernel's compiled entry: it runs the rest of a row of threads on the arguments.
 pub type Entry = unsafe extern "C" fn(*const Registers, *const u8);
 
-/// The one function that compiled code calls.
+/// What compiled code calls at a site.
 pub extern "C" fn act(thread: &Thread, site: u64, first: u64, second: u64, third: u64) -> u64 {
     thread.act(site as SiteId, [first, second, third])
+}
+
+/// [`act`] for a plain load or store, of which a checked kernel has too many to look each site up.
+pub extern "C" fn access<const WRITES: bool>(
+    thread: &Thread,
+    site: u64,
+    address: u64,
+    extra: u64,
+    bytes: u64,
+) -> u64 {
+    thread.check_access(site as SiteId, &Access::plain(bytes, WRITES), [address, extra, 0]);
+    0
 }
 
 /// For the scheduler.
@@ -238,6 +250,7 @@ impl Thread<'_> {
         }
     }
 
+    #[inline(always)]
     fn check_access(&self, site: SiteId, access: &Access, [address, extra, _]: [u64; 3]) {
         let Some(checker) = &self.checker else { return };
         let mut checker = checker.borrow_mut();

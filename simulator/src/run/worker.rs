@@ -12,7 +12,7 @@ use std::time::Instant;
 
 use super::Grid;
 use super::block::{Block, State};
-use super::fiber::Fiber;
+use super::fiber::{Fiber, Slabs};
 use crate::Failure;
 use crate::check::Checker;
 use crate::findings::Findings;
@@ -43,7 +43,7 @@ pub struct Worker<'a> {
 pub struct Core<'a> {
     pub grid: &'a Grid<'a>,
     pub idle: Vec<Fiber<'a>>,
-    pub fibers_made: usize,
+    pub slabs: Slabs,
     pub findings: Rc<RefCell<Findings>>,
     pub checker: Option<Rc<RefCell<Checker<'a>>>>,
     /// Whether a thread has ended in this round.
@@ -55,7 +55,14 @@ impl<'a> Worker<'a> {
         let findings = Rc::default();
         let checker = grid.program.checks.then(|| Rc::new(Checker::new(grid, Rc::clone(&findings)).into()));
         Self {
-            core: Core { grid, idle: Vec::new(), fibers_made: 0, findings, checker, progressed: false },
+            core: Core {
+                grid,
+                idle: Vec::new(),
+                slabs: Slabs::default(),
+                findings,
+                checker,
+                progressed: false,
+            },
             batch,
             claimed: 0..0,
             resident: Vec::new(),
