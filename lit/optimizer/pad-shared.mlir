@@ -46,3 +46,41 @@ kernel.func @promised_alignment(%a: f32) attributes {kernel.block = #block} {
   memref.store %a, %tile[%t, %c0] {alignment = 16} : memref<256x32xf32>
   kernel.return
 }
+
+memref.global "private" @common : memref<256x32xf32, 3> = uninitialized
+
+// CHECK-LABEL: @named_by_two_kernels
+// CHECK: memref.store {{.*}} memref<256x32xf32, 3>
+kernel.func @named_by_two_kernels(%a: f32) attributes {kernel.block = #block} {
+  %c0 = arith.constant 0 : index
+  %tile = memref.get_global @common : memref<256x32xf32, 3>
+  %t = kernel.thread_id x
+  memref.store %a, %tile[%t, %c0] : memref<256x32xf32, 3>
+  kernel.return
+}
+
+kernel.func @other(%a: f32) {
+  %c0 = arith.constant 0 : index
+  %tile = memref.get_global @common : memref<256x32xf32, 3>
+  memref.store %a, %tile[%c0, %c0] : memref<256x32xf32, 3>
+  kernel.return
+}
+
+// The launch may ask for all that is left. The kernels above do not reach this function.
+func.func private @use_dynamic(%a: f32) {
+  %c0 = arith.constant 0 : index
+  %rest = kernel.dynamic_shared : memref<?xf32>
+  memref.store %a, %rest[%c0] : memref<?xf32>
+  return
+}
+
+// CHECK-LABEL: @dynamic_in_a_callee
+// CHECK: memref.store {{.*}} memref<256x32xf32, 3>
+kernel.func @dynamic_in_a_callee(%a: f32) attributes {kernel.block = #block} {
+  %c0 = arith.constant 0 : index
+  %tile = kernel.shared_array : memref<256x32xf32>
+  %t = kernel.thread_id x
+  memref.store %a, %tile[%t, %c0] : memref<256x32xf32>
+  func.call @use_dynamic(%a) : (f32) -> ()
+  kernel.return
+}

@@ -5,6 +5,7 @@ use kopt_dialects::ops::kernel::{self, Order, Scope};
 use kopt_dialects::ops::{arith, func, memref, vector};
 
 use super::arrays::{Arrays, Origin};
+use super::calls;
 use super::integers::{Form, Integers};
 use super::waits::is_exchange;
 use crate::facts::{ArrayFacts, Fact, Facts, Known, WIDEST_ACCESS};
@@ -225,12 +226,14 @@ pub struct Memory<'a, 'c> {
 
 impl<'a, 'c> Memory<'a, 'c> {
     pub fn new(program: &'a Program<'c>, kernel: kernel::FuncOp<'c>, facts: &'a Facts) -> Self {
-        let (arrays, parameters) =
-            (Arrays::new(program), kernel.body().entry().expect("a kernel has a body").arguments());
+        let functions = calls::reach(program, kernel.cast().expect("a kernel is a function"));
+        let arrays = Arrays::within(program, &functions);
+        let parameters = kernel.body().entry().expect("a kernel has a body").arguments();
         let listens = kernel.descendants().into_iter().any(may_acquire);
         let may_write = |origin| arrays.effects(origin).may_write() || arrays.effects(origin).atomics;
         // Such a view may reach past its argument, into any other.
-        let strays = program.op.all::<memref::ReinterpretCastOp>().into_iter().any(|view| {
+        let mut views = functions.iter().flat_map(|function| function.all::<memref::ReinterpretCastOp>());
+        let strays = views.any(|view| {
             let mut origins = arrays.origins(view.result()).iter();
             origins
                 .any(|&origin| matches!(origin, Origin::Parameter(_) | Origin::Unknown) && may_write(origin))

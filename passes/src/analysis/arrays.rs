@@ -49,9 +49,14 @@ pub struct Arrays<'c> {
 
 impl<'c> Arrays<'c> {
     pub fn new(program: &Program<'c>) -> Self {
+        Self::within(program, &program.functions())
+    }
+
+    /// For some functions, which call no others.
+    pub fn within(program: &Program<'c>, functions: &[Function<'c>]) -> Self {
         let mut arrays =
             Self { origins: Default::default(), effects: Default::default(), receivers: Default::default() };
-        for function in program.functions() {
+        for &function in functions {
             arrays.trace_origins(program, function);
         }
         arrays.gather_effects();

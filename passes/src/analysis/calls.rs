@@ -16,26 +16,13 @@ pub struct Calls<'c> {
 
 impl<'c> Calls<'c> {
     pub fn new(program: &Program<'c>) -> Self {
-        let named = |op| match func::Any::of(op)? {
-            func::Any::Call(call) => program.lookup::<Function>(call.callee()),
-            func::Any::Constant(address) => program.lookup(address.value()),
-            _ => None,
-        };
-        let callees = |function: Function<'c>| function.descendants().into_iter().filter_map(named).collect();
-        Self {
-            callees: program.functions().into_iter().map(|function| (function, callees(function))).collect(),
-        }
+        let functions = program.functions().into_iter();
+        Self { callees: functions.map(|function| (function, callees(program, function))).collect() }
     }
 
     /// `root`, and every function that it calls at any depth.
     pub fn reachable(&self, root: Function<'c>) -> IndexSet<Function<'c>> {
-        let mut found = IndexSet::from([root]);
-        let mut next = 0;
-        while let Some(&function) = found.get_index(next) {
-            found.extend(&self.callees[&function]);
-            next += 1;
-        }
-        found
+        closure(root, |function| self.callees[&function].iter().copied())
     }
 
     /// The functions that call themselves, at any depth.
@@ -54,4 +41,31 @@ impl<'c> Calls<'c> {
     pub fn reachable_ops(&self, root: Function<'c>) -> Vec<Op<'c>> {
         self.reachable(root).into_iter().flat_map(|function| function.descendants()).collect()
     }
+}
+
+/// [`Calls::reachable`] for one root, at a cost that does not depend on the rest of the program.
+pub fn reach<'c>(program: &Program<'c>, root: Function<'c>) -> Vec<Function<'c>> {
+    Vec::from_iter(closure(root, |function| callees(program, function)))
+}
+
+fn callees<'c>(program: &Program<'c>, function: Function<'c>) -> IndexSet<Function<'c>> {
+    let named = |op| match func::Any::of(op)? {
+        func::Any::Call(call) => program.lookup::<Function>(call.callee()),
+        func::Any::Constant(address) => program.lookup(address.value()),
+        _ => None,
+    };
+    function.descendants().into_iter().filter_map(named).collect()
+}
+
+fn closure<'c, I: IntoIterator<Item = Function<'c>>>(
+    root: Function<'c>,
+    callees: impl Fn(Function<'c>) -> I,
+) -> IndexSet<Function<'c>> {
+    let mut found = IndexSet::from([root]);
+    let mut next = 0;
+    while let Some(&function) = found.get_index(next) {
+        found.extend(callees(function));
+        next += 1;
+    }
+    found
 }

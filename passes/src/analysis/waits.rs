@@ -4,6 +4,7 @@ use kopt_dialects::ir::Op;
 use kopt_dialects::ops::gpu;
 use kopt_dialects::ops::kernel::Any::{self, *};
 
+use super::calls;
 use super::uniformity::{Uniformities, Uniformity};
 use crate::program::Program;
 
@@ -29,13 +30,19 @@ pub fn is_barrier(op: Op) -> bool {
         || op.dialect() == "gpu" && !op.is_memory_effect_free()
 }
 
-/// An op that waits for threads which may not come, because they are on their way to the kernel's end.
+/// An op, `within` a kernel or the whole program, that waits for threads which may not come, because they are on their way to the kernel's end.
 ///
 /// Such a kernel counts on those threads ending, so they must be given nothing more to wait for.
 pub fn divergent_wait<'c>(program: &Program<'c>, within: Op<'c>) -> Option<Op<'c>> {
     let waits =
         Vec::from_iter(within.descendants().into_iter().filter(|op| op.is_convergent() || is_barrier(*op)));
-    let uniformities = (!waits.is_empty()).then(|| Uniformities::new(program))?;
+    let uniformities = (!waits.is_empty()).then(|| match within.cast() {
+        Some(kernel) => Uniformities::within(
+            program,
+            &Vec::from_iter(calls::reach(program, kernel).iter().map(|op| **op)),
+        ),
+        None => Uniformities::new(program),
+    })?;
     waits.into_iter().find(|op| {
         uniformities.of_control(*op) > if is_barrier(*op) { Uniformity::Block } else { Uniformity::Warp }
     })

@@ -8,7 +8,7 @@
 //! The text keeps to NVIDIA's specification, but for three things that libNVVM compiles correctly and its verifier
 //! refuses: `i1` in inline PTX, the intrinsics that round a float or change its sign, and bit counts of odd widths.
 //!
-//! [`Printer`] walks the module, once. [`Builder`] writes the text, and knows nothing of the module: the
+//! `Printer` walks the module, once. `Builder` writes the text, and knows nothing of the module: the
 //! expansions of floats, integers, atomics and GPU intrinsics are its methods. No expansion splits a block,
 //! so phis keep their edges; one that needs a loop calls a helper function.
 

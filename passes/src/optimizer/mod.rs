@@ -23,12 +23,15 @@ mod unroll;
 mod widen;
 
 use std::ops::Deref;
+use std::rc::Rc;
 
-use kopt_dialects::ir::{Block, Op};
-use kopt_dialects::ops::{kernel, scf};
+use kopt_dialects::ir::{Block, Op, View};
+use kopt_dialects::ops::{kernel, memref, scf};
 use kopt_dialects::pass::Pass;
-use kopt_dialects::{Result, Severity};
+use kopt_dialects::{Function, Result, Severity};
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::analysis::calls;
 use crate::analysis::integers::Integers;
 use crate::analysis::waits::divergent_wait;
 use crate::facts::{Facts, WIDEST_ACCESS};
@@ -103,6 +106,8 @@ const COLD: &str = "kernel.cold";
 struct Kernel<'c> {
     op: kernel::FuncOp<'c>,
     facts: Facts,
+    /// The program's variables that several functions name.
+    common: Rc<FxHashSet<&'c str>>,
 }
 
 /// Declares a pass that rewrites each structured kernel that has facts.
@@ -131,8 +136,19 @@ fn structured_kernels<'c>(program: &Program<'c>) -> Vec<Kernel<'c>> {
 }
 
 fn kernels<'c>(program: &Program<'c>) -> Vec<Kernel<'c>> {
-    let kernels = program.op.children().into_iter().filter_map(Op::cast);
-    kernels.filter_map(|op| Some(Kernel { op, facts: Facts::of(op)? })).collect()
+    let (kernels, common) =
+        (program.op.children().into_iter().filter_map(Op::cast), Rc::new(common_variables(program)));
+    kernels.filter_map(|op| Some(Kernel { op, facts: Facts::of(op)?, common: Rc::clone(&common) })).collect()
+}
+
+fn common_variables<'c>(program: &Program<'c>) -> FxHashSet<&'c str> {
+    let mut users = FxHashMap::default();
+    let handles = program.op.all::<memref::GetGlobalOp>().into_iter();
+    let is_second_user = |handle: &memref::GetGlobalOp<'c>| {
+        let user = handle.enclosing::<Function>();
+        *users.entry(handle.name()).or_insert(user) != user
+    };
+    handles.filter(is_second_user).map(|handle| handle.name()).collect()
 }
 
 fn remark(op: Op, message: impl Into<String>) {
@@ -150,6 +166,12 @@ impl<'c> Kernel<'c> {
 
     fn integers(&self) -> Integers<'_, 'c> {
         Integers::of(self.op, &self.facts)
+    }
+
+    /// The ops of a kind in the kernel, and in all that it calls.
+    fn reachable<V: View<'c>>(&self, program: &Program<'c>) -> Vec<V> {
+        let functions = calls::reach(program, self.cast().expect("a kernel is a function"));
+        functions.into_iter().flat_map(|function| function.all()).collect()
     }
 
     /// The first op whose control flow the passes cannot follow.

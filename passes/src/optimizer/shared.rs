@@ -23,25 +23,22 @@ impl<'c> SharedArray<'c> {
     pub fn all(program: &Program<'c>, kernel: &Kernel<'c>) -> Vec<Result<Self, memref::GlobalOp<'c>>> {
         let (memory, mut handles) =
             (Memory::new(program, kernel.op, &kernel.facts), IndexMap::<_, Vec<_>>::new());
-        for op in program.op.all::<memref::GetGlobalOp>() {
+        for op in kernel.reachable::<memref::GetGlobalOp>(program) {
             if let root @ Root::Variable(global) = memory.root(op.result())
                 && memory.is_shared(root)
             {
                 handles.entry(global).or_default().push(op);
             }
         }
-        // A function that was not inlined may be one that this kernel calls.
-        let is_elsewhere = |op: &memref::GetGlobalOp<'c>| {
-            op.enclosing().is_some_and(|other: kernel::FuncOp| other != kernel.op)
-        };
-        handles.retain(|_, handles| !handles.iter().all(is_elsewhere));
-        let array = |(global, handles): (_, Vec<memref::GetGlobalOp<'c>>)| {
-            let [handle] = handles[..] else { return Err(global) };
+        let array = |(global, handles): (memref::GlobalOp<'c>, Vec<memref::GetGlobalOp<'c>>)| {
+            let ([handle], false) = (&handles[..], kernel.common.contains(global.sym_name())) else {
+                return Err(global);
+            };
             let plain =
                 |op: Op<'c>| Access::of(op).filter(|access| access.is_plain() && kernel.is_ancestor_of(op));
             let accesses =
                 handle.result().uses().map(|operand| plain(operand.owner())).collect::<Option<_>>();
-            Ok(Self { global, handle, accesses: accesses.ok_or(global)? })
+            Ok(Self { global, handle: *handle, accesses: accesses.ok_or(global)? })
         };
         handles.into_iter().map(array).collect()
     }
@@ -67,7 +64,7 @@ impl<'c> SharedArray<'c> {
 
 /// The bytes that a kernel may still declare, and be sure to launch. Dynamic shared memory may take any of them.
 pub fn free_shared_bytes<'c>(program: &Program<'c>, kernel: &Kernel<'c>) -> u64 {
-    if !program.op.all::<kernel::DynamicSharedOp>().is_empty() {
+    if !kernel.reachable::<kernel::DynamicSharedOp>(program).is_empty() {
         return 0;
     }
     let globals = SharedArray::all(program, kernel)

@@ -1,4 +1,4 @@
-//! Builds the graph of what depends on what, across a whole program.
+//! Builds the graph of what depends on what, across functions.
 
 use kopt_dialects::Function;
 use kopt_dialects::ir::{Block, Op, Region, Use, Value};
@@ -17,7 +17,12 @@ pub(super) enum Goal<'a, 'c> {
     Evidence(&'a Future<'c>),
 }
 
-pub(super) fn dependences<'c>(program: &Program<'c>, goal: Goal<'_, 'c>) -> Graph<'c> {
+/// `definitions` are ops at the top of the program, which call no others.
+pub(super) fn dependences<'c>(
+    program: &Program<'c>,
+    definitions: &[Op<'c>],
+    goal: Goal<'_, 'c>,
+) -> Graph<'c> {
     let mut builder = Builder {
         program,
         goal,
@@ -27,10 +32,8 @@ pub(super) fn dependences<'c>(program: &Program<'c>, goal: Goal<'_, 'c>) -> Grap
         copies: Default::default(),
         calls: Default::default(),
     };
-    program.op.descendants().into_iter().for_each(|op| builder.survey(op));
-    for op in program.op.children() {
-        builder.definition(op);
-    }
+    definitions.iter().flat_map(|op| op.descendants()).for_each(|op| builder.survey(op));
+    definitions.iter().for_each(|op| builder.definition(*op));
     builder.graph
 }
 

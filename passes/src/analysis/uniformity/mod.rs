@@ -42,7 +42,12 @@ pub struct Uniformities<'c>(Graph<'c>);
 
 impl<'c> Uniformities<'c> {
     pub fn new(program: &Program<'c>) -> Self {
-        let mut graph = dependences(program, Goal::Proof);
+        Self::within(program, &program.op.children())
+    }
+
+    /// For some of the program's definitions, which call no others.
+    pub fn within(program: &Program<'c>, definitions: &[Op<'c>]) -> Self {
+        let mut graph = dependences(program, definitions, Goal::Proof);
         graph.spread(|_, level| level);
         Self(graph)
     }
@@ -74,7 +79,7 @@ pub struct Split<'c> {
 
 impl<'c> Divergence<'c> {
     pub fn new(program: &Program<'c>) -> Self {
-        let mut graph = dependences(program, Goal::Evidence(&Future::new(program)));
+        let mut graph = dependences(program, &program.op.children(), Goal::Evidence(&Future::new(program)));
         // First out of calls, then into them: what one caller passes never comes back to another.
         for closed in [Edge::IntoCall, Edge::OutOfCall] {
             graph.spread(|edge, level| match edge {
