@@ -61,7 +61,7 @@ lint: setup-tests $(CBINDGEN)
 	$(CARGO) clippy --workspace --all-targets -- --deny warnings
 
 test-cargo: setup-tests
-	$(CARGO) test --workspace --quiet
+	$(CARGO) test --workspace --quiet -- --format terse
 
 test-lit: setup-tests
 	$(CARGO) build --bin kopt
