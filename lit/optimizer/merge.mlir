@@ -237,3 +237,43 @@ kernel.func @reads_its_output(%x: !v {kernel.known = #long, kernel.exclusive}, %
   }
   kernel.return
 }
+
+// REMARK: threads are not merged: they branch apart in a loop
+// CHECK-LABEL: @guard_in_a_small_launch
+// CHECK-NOT: kernel.copies
+// CHECK: kernel.return
+kernel.func @guard_in_a_small_launch(%x: !v {kernel.known = #long, kernel.exclusive}, %y: !v {kernel.exclusive})
+    attributes {kernel.block = #block, kernel.grid = array<i64: 512, 512, 512,  1, 1, 1,  1, 1, 1>} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = memref.dim %x, %c0 : !v
+  %m = memref.dim %y, %c0 : !v
+  %i = kernel.global_id x
+  scf.for %k = %c0 to %n step %c1 {
+    %a = memref.load %x[%k] : !v
+    %inside = arith.cmpi ult, %i, %m : index
+    scf.if %inside {
+      memref.store %a, %y[%i] : !v
+    }
+  }
+  kernel.return
+}
+
+// CHECK-LABEL: @guard_in_a_large_launch
+// CHECK: {kernel.copies}
+kernel.func @guard_in_a_large_launch(%x: !v {kernel.known = #long, kernel.exclusive}, %y: !v {kernel.exclusive})
+    attributes {kernel.block = #block, kernel.grid = array<i64: 4096, 4096, 4096,  1, 1, 1,  1, 1, 1>} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = memref.dim %x, %c0 : !v
+  %m = memref.dim %y, %c0 : !v
+  %i = kernel.global_id x
+  scf.for %k = %c0 to %n step %c1 {
+    %a = memref.load %x[%k] : !v
+    %inside = arith.cmpi ult, %i, %m : index
+    scf.if %inside {
+      memref.store %a, %y[%i] : !v
+    }
+  }
+  kernel.return
+}

@@ -334,6 +334,13 @@ impl<'c> Model<'_, 'c> {
         let has_edge = |op: &Op<'c>| is_loop(*op) && (variance.of_path(*op).varies() || skips);
         let least_threads = if self.ops.iter().any(has_edge) { THREADS_FOR_MEMORY } else { least_threads };
         require(threads / copies >= least_threads, None, "too few would be left to fill the GPU")?;
+        // A launch that the GPU holds all at once lasts as long as its slowest block, whose copies part in each turn.
+        let parts_in_loop = |op: &Op<'c>| variance.of_control(*op).varies() && op.ancestors().any(is_loop);
+        require(
+            threads >= THREADS_FOR_MEMORY || !self.ops.iter().any(parts_in_loop),
+            None,
+            "they branch apart in a loop, and the launch is too small to hide that",
+        )?;
         require(
             new <= old.max(SHARED_BYTES_PER_THREAD * u64::from(facts.threads())),
             None,
