@@ -52,7 +52,7 @@ impl<'c> Arrays<'c> {
         Self::within(program, &program.functions())
     }
 
-    /// For some functions, which call no others.
+    /// For some functions, among which is everything that they call.
     pub fn within(program: &Program<'c>, functions: &[Function<'c>]) -> Self {
         let mut arrays =
             Self { origins: Default::default(), effects: Default::default(), receivers: Default::default() };

@@ -30,7 +30,8 @@ pub fn is_barrier(op: Op) -> bool {
         || op.dialect() == "gpu" && !op.is_memory_effect_free()
 }
 
-/// An op, `within` a kernel or the whole program, that waits for threads which may not come, because they are on their way to the kernel's end.
+/// An op that waits for threads which may not come, because they are on their way to the kernel's end.
+/// `within` is a kernel, or the whole program.
 ///
 /// Such a kernel counts on those threads ending, so they must be given nothing more to wait for.
 pub fn divergent_wait<'c>(program: &Program<'c>, within: Op<'c>) -> Option<Op<'c>> {

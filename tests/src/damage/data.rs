@@ -9,7 +9,7 @@ use super::command::Folder;
 use super::mutate::{self, pick};
 
 /// kopt only writes manifests. This is the project's one reader.
-#[allow(dead_code)]
+#[expect(dead_code, reason = "the test parses manifests, and only the example uses their fields")]
 #[path = "../../../examples/ahead-of-time/src/manifest.rs"]
 mod reader;
 

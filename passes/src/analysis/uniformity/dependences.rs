@@ -17,7 +17,7 @@ pub(super) enum Goal<'a, 'c> {
     Evidence(&'a Future<'c>),
 }
 
-/// `definitions` are ops at the top of the program, which call no others.
+/// `definitions` are ops at the top of the program, among which is everything that they call.
 pub(super) fn dependences<'c>(
     program: &Program<'c>,
     definitions: &[Op<'c>],

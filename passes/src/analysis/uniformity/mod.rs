@@ -45,7 +45,7 @@ impl<'c> Uniformities<'c> {
         Self::within(program, &program.op.children())
     }
 
-    /// For some of the program's definitions, which call no others.
+    /// For some of the program's definitions, among which is everything that they call.
     pub fn within(program: &Program<'c>, definitions: &[Op<'c>]) -> Self {
         let mut graph = dependences(program, definitions, Goal::Proof);
         graph.spread(|_, level| level);
