@@ -23,8 +23,11 @@ pub fn observe(work: impl FnOnce(&Timings) -> Result<()>) -> Result<()> {
     };
     let log = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_span_events(FmtSpan::CLOSE);
     let timings = Timings::default();
-    let readers = log.with_filter(filter).and_then(timings.clone().with_filter(LevelFilter::INFO));
-    tracing::subscriber::with_default(tracing_subscriber::registry().with(readers), || work(&timings))
+    // Joined by `and_then`, both would stop at the level of the second.
+    let readers = tracing_subscriber::registry()
+        .with(log.with_filter(filter))
+        .with(timings.clone().with_filter(LevelFilter::INFO));
+    tracing::subscriber::with_default(readers, || work(&timings))
 }
 
 /// The total time in each stage, by its path of span names, in the order in which the stages began.
