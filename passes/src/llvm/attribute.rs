@@ -43,6 +43,11 @@ impl<'m> Attributes<'m> {
         self.find(name).is_some()
     }
 
+    /// Whether there is one of the form `"key"` or `"key"="value"`.
+    pub fn has_string(&self, key: &str) -> bool {
+        self.strings().any(|(other, _)| other == key)
+    }
+
     /// The number in an attribute such as `align 16`.
     pub fn number(&self, name: &str) -> Option<u64> {
         // SAFETY: the attribute is live, and is read only if it is of the kind that holds a number or

@@ -7,9 +7,10 @@
 use super::Result;
 use super::builder::{Builder, emit};
 use super::float::{Extremum, Nan};
+use super::limits;
 use super::operand::Operand;
 use super::ptx::Effect;
-use super::types::{GENERIC, GLOBAL, SHARED, Scalar, Ty};
+use super::types::{GLOBAL, SHARED, Scalar, Ty};
 use crate::llvm::{Access, Atomicity, FloatOp, Ordering, RmwOp, Scope};
 
 /// The target of an atomic access, which PTX can reach.
@@ -24,7 +25,7 @@ pub struct Cell {
 
 impl Cell {
     pub fn new(b: &Builder, pointer: Operand, access: Access, ty: Ty) -> Result<Self> {
-        let (bits, space) = (ty.bits(), pointer.ty.space());
+        let bits = ty.bits();
         if !matches!(bits, 8 | 16 | 32 | 64) || ty.is_mask() {
             return Err(format!("an atomic value must have 1, 2, 4 or 8 whole bytes, not {bits} bits"));
         }
@@ -35,9 +36,7 @@ impl Cell {
                 access.alignment
             ));
         }
-        if !matches!(space, GENERIC | GLOBAL | SHARED) {
-            return Err(format!("atomics work on global and shared memory, not on address space {space}"));
-        }
+        limits::check_atomic_target(access.pointer)?;
         let Access { atomicity, volatile, .. } = access;
         Ok(Self { pointer, ordering: atomicity.ordering, scope: b.scope(atomicity)?, volatile })
     }

@@ -89,7 +89,6 @@ impl<'m> Printer<'m> {
     /// The target of an atomic access to a `ty`.
     pub fn cell(&mut self, access: Access<'m>, ty: Ty) -> Result<Cell> {
         let pointer = self.operand(access.pointer)?;
-        limits::check_atomic_target(access.pointer)?;
         Cell::new(&self.b, pointer, access, ty)
     }
 

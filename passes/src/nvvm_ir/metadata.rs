@@ -70,7 +70,7 @@ impl<'m> Metadata<'m> {
                 return Err(format!("the attribute '{key}' must hold {most}, not '{text}'"));
             };
             // PTX takes only one of the two, and the exact size says more.
-            if name == "maxntid" && attributes.strings().any(|(other, _)| other == "nvvm.reqntid") {
+            if name == "maxntid" && attributes.has_string("nvvm.reqntid") {
                 continue;
             }
             for (index, name) in names.iter().enumerate() {
@@ -82,9 +82,8 @@ impl<'m> Metadata<'m> {
 
     /// Marks the parameters whose addresses are those of the launch's own values, and not of a thread's copy.
     pub fn annotate_grid_constants(&mut self, kernel: &str, function: Function) {
-        let is_marked =
-            |attributes: &Attributes| attributes.strings().any(|(key, _)| key == "nvvm.grid_constant");
-        let marked = function.parameters().zip(1..).filter(|((_, attributes), _)| is_marked(attributes));
+        let parameters = function.parameters().zip(1..);
+        let marked = parameters.filter(|((_, attributes), _)| attributes.has_string("nvvm.grid_constant"));
         let positions = commas(marked.map(|(_, position)| format!("i32 {position}")));
         if !positions.is_empty() {
             let positions = self.node(positions);
