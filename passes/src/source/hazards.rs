@@ -1,6 +1,6 @@
 //! Short pieces of text on which MLIR's or LLVM's parser crashes, or asks for all of the memory.
 
-use super::tokens::tokens;
+use super::tokens::mlir_tokens;
 
 const MAX_RANK: usize = 64;
 const MAX_LANES: u64 = 1 << 16;
@@ -68,7 +68,7 @@ fn check_dense_array(text: &[u8]) -> Result<(), String> {
 
 /// The verifier adds an attribute's number to another in 32 bits.
 fn check_count(text: &[u8]) -> Result<(), String> {
-    let words = tokens(text, false).map(|(_, word)| word).filter(|word| word != b"\n");
+    let words = mlir_tokens(text).map(|(_, word)| word);
     let is_count = |word: &[u8]| word[0].is_ascii_digit() && number(word) <= MAX_RESULTS;
     match Vec::from_iter(words.skip(1).take(4))[..] {
         [b"=", count, b":", ty] if is_count(count) && ty == b"i64" => Ok(()),

@@ -1,9 +1,11 @@
 //! Refuses the wrong types on which MLIR crashes in two ops, where it should report them.
 
+use std::collections::VecDeque;
+
 use rustc_hash::FxHashMap;
 
 use super::Refusal;
-use super::tokens::tokens;
+use super::tokens::mlir_tokens;
 
 const ATOMIC: &str = "llvm.atomicrmw";
 const PRODUCT: &str = "nvvm.mma.sync";
@@ -14,10 +16,13 @@ pub fn check(text: &[u8]) -> Result<(), Refusal> {
     if ![ATOMIC, PRODUCT].iter().any(|op| memchr::memmem::find(text, op.as_bytes()).is_some()) {
         return Ok(());
     }
-    let (offsets, words): (Vec<_>, Vec<_>) = tokens(text, false).filter(|(_, word)| word != b"\n").unzip();
-    let mut aliases = FxHashMap::default();
-    for (index, at) in offsets.into_iter().enumerate() {
-        let words = &words[index..words.len().min(index + MOST_TOKENS)];
+    let (mut later, mut aliases) = (mlir_tokens(text).map(|(_, word)| word), FxHashMap::default());
+    // The spare room lets the window slide a long way before it must be moved.
+    let mut window = VecDeque::with_capacity(4 * MOST_TOKENS);
+    for (at, _) in mlir_tokens(text) {
+        window.pop_front();
+        window.extend(later.by_ref().take(MOST_TOKENS - window.len()));
+        let words = &*window.make_contiguous();
         if let [name @ [b'!', ..], b"=", ty @ ..] = words {
             aliases.insert(*name, outline(ty, &aliases));
         }
@@ -129,6 +134,13 @@ mod tests {
         ] {
             assert_eq!(refusal(op), "", "{op}");
         }
+    }
+
+    #[test]
+    fn an_op_far_into_the_text_is_found_where_it_is() {
+        let before = "%a = arith.addi %b, %c : i32\n".repeat(10 * MOST_TOKENS);
+        let text = format!("{before}llvm.atomicrmw add %p, %v monotonic : !llvm.ptr, index\n{before}");
+        assert_eq!(check(text.as_bytes()).unwrap_err().0, before.len());
     }
 
     #[test]
