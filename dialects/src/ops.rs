@@ -54,7 +54,7 @@ macro_rules! views {
 
             impl<'c> View<'c> for $view<'c> {
                 fn of(op: Op<'c>) -> Option<Self> {
-                    (op.name() == $name).then_some(Self(op))
+                    (op.name_bytes() == $name.as_bytes()).then_some(Self(op))
                 }
             }
 

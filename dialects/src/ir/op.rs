@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
-use std::iter::successors;
+use std::iter::{from_fn, successors};
 use std::ops::Range;
 
 use super::{Attr, Block, Cx, Location, Nullable, Region, Use, Value, handle};
@@ -32,8 +32,12 @@ impl<'c> Op<'c> {
 
     /// The name with its dialect, for messages.
     pub fn name(self) -> &'c str {
-        let name = mlir!(mlirIdentifierStr(mlir!(mlirOperationGetName(self.raw))));
-        std::str::from_utf8(ffi::bytes(name)).unwrap_or_default()
+        std::str::from_utf8(self.name_bytes()).unwrap_or_default()
+    }
+
+    /// Quicker to get than the [name](Self::name), which is checked to be UTF-8.
+    pub(crate) fn name_bytes(self) -> &'c [u8] {
+        ffi::bytes(mlir!(mlirIdentifierStr(mlir!(mlirOperationGetName(self.raw)))))
     }
 
     pub fn dialect(self) -> &'c str {
@@ -257,24 +261,34 @@ impl<'c> Op<'c> {
     ///
     /// It is a snapshot: a loop over it may insert ops, and may erase the current one if that has no regions.
     pub fn descendants(self) -> Vec<Self> {
-        let (mut found, mut pending) = (Vec::new(), vec![self]);
-        while let Some(op) = pending.pop() {
-            let start = pending.len();
-            pending.extend(op.regions().flat_map(Region::blocks_in_dominance_order).flat_map(Block::ops));
-            pending[start..].reverse();
-            found.extend((op != self).then_some(op));
-        }
-        found
+        self.walk().collect()
     }
 
     /// Whether any op nested in this one is of the dialect.
     pub fn contains_dialect(self, dialect: &str) -> bool {
-        self.descendants().into_iter().any(|op| op.dialect() == dialect)
+        self.walk().any(|op| op.name_bytes().split(|&byte| byte == b'.').next() == Some(dialect.as_bytes()))
     }
 
     /// The [descendants](Self::descendants) that are `V`s.
     pub fn all<V: View<'c>>(self) -> Vec<V> {
-        self.descendants().into_iter().filter_map(V::of).collect()
+        self.walk().filter_map(V::of).collect()
+    }
+
+    /// Reaches each descendant only when it is due, so that a module too big for the cache is fetched once.
+    /// The IR must not change meanwhile.
+    fn walk(self) -> impl Iterator<Item = Self> {
+        let mut pending = vec![self];
+        let visit = move || {
+            let op = pending.pop()?;
+            if op != self {
+                pending.extend(op.next());
+            }
+            let start = pending.len();
+            pending.extend(op.regions().flat_map(Region::blocks_in_dominance_order).filter_map(Block::first));
+            pending[start..].reverse();
+            Some(op)
+        };
+        from_fn(visit).skip(1)
     }
 
     /// Destroys the op, whose results must be unused.
