@@ -22,6 +22,21 @@ struct Node {
   __attribute__((device)) float first() const { return weights[0]; }
 };
 
+// FULL-DAG: DW_TAG_union_type
+// FULL-DAG: DW_TAG_class_type
+class Box {
+  union {
+    int whole;
+    float real;
+  };
+};
+
+// FULL-DAG: DW_AT_name ("narrow")
+enum class Wide : unsigned __int128 { narrow = 1, wide = (unsigned __int128)1 << 100 };
+
+// FULL-DAG: DW_AT_name ("member")
+extern "C" __attribute__((global)) void types(Box box, Wide *wide, Colour Node::*member, void *__restrict bytes) {}
+
 // FULL-DAG: DW_AT_name ("scale")
 extern "C" __attribute__((global)) void k(Node *node, float scale) {
   // CHECK: .loc {{[0-9]+}} [[#@LINE+1]]

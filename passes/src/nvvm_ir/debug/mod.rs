@@ -1,7 +1,11 @@
 //! Debug information, as LLVM 7 states it.
 //!
-//! Each node is copied with the fields that both versions know. Lines, inlining, and variables in stack slots get
+//! Each node is copied with the fields that [both versions know](subset). Lines, inlining, and variables in stack slots get
 //! through, with their types. All belongs to one compile unit, since libNVVM takes no more.
+
+mod subset;
+
+use std::iter::successors;
 
 use rustc_hash::FxHashMap;
 
@@ -13,21 +17,6 @@ use crate::debug::DebugInfo;
 use crate::llvm::{DebugNode, Description, Field, Function, Instruction, ValueKind};
 use crate::mangle::mangle;
 
-/// The kinds of node that are copied, with their fields. A reference to any other kind is left out.
-const KINDS: &[(&str, &[&str])] = &[
-    ("DILocation", &["line", "column", "scope", "inlinedAt"]),
-    ("DIFile", &["filename", "directory"]),
-    ("DISubprogram", &["file", "line", "scopeLine"]),
-    ("DILexicalBlock", &["scope", "file", "line", "column"]),
-    ("DILexicalBlockFile", &["scope", "file", "discriminator"]),
-    ("DILocalVariable", &["name", "arg", "scope", "file", "line", "type"]),
-    ("DIBasicType", &["tag", "name", "size", "encoding"]),
-    ("DIDerivedType", &["tag", "name", "baseType", "size", "offset"]),
-    ("DICompositeType", &["tag", "name", "baseType", "size", "elements"]),
-    ("DISubrange", &["count"]),
-    ("DIEnumerator", &["name", "value", "isUnsigned"]),
-];
-
 pub struct Debug<'m> {
     level: DebugInfo,
     unit: Option<usize>,
@@ -35,6 +24,8 @@ pub struct Debug<'m> {
     is_in_scope: bool,
     /// `None` for a node that is left out.
     copies: FxHashMap<DebugNode<'m>, Option<usize>>,
+    /// The `baseType` that each copied type has kept.
+    bases: FxHashMap<DebugNode<'m>, DebugNode<'m>>,
     /// Nodes that have a number but no text yet. Types refer to each other in cycles, and to any depth.
     pending: Vec<(usize, DebugNode<'m>, Description<'m>)>,
 }
@@ -83,7 +74,8 @@ impl<'m> Printer<'m> {
 
 impl<'m> Debug<'m> {
     pub fn new(level: DebugInfo) -> Self {
-        Self { level, unit: None, is_in_scope: false, copies: FxHashMap::default(), pending: Vec::new() }
+        let (copies, bases) = Default::default();
+        Self { level, unit: None, is_in_scope: false, copies, bases, pending: Vec::new() }
     }
 
     /// The named metadata that makes LLVM keep the rest.
@@ -107,8 +99,7 @@ impl<'m> Debug<'m> {
     fn number(&mut self, node: DebugNode<'m>, metadata: &mut Metadata) -> Option<usize> {
         *self.copies.entry(node).or_insert_with(|| {
             let description = node.describe();
-            let is_known =
-                description.kind.is_empty() || KINDS.iter().any(|(kind, _)| *kind == description.kind);
+            let is_known = description.kind.is_empty() || subset::fields(&description).is_some();
             let id = is_known.then(|| metadata.add(String::new()))?;
             self.pending.push((id, node, description));
             Some(id)
@@ -121,42 +112,48 @@ impl<'m> Debug<'m> {
         description: &Description<'m>,
         metadata: &mut Metadata,
     ) -> String {
-        let Some((kind, keys)) = KINDS.iter().find(|(kind, _)| *kind == description.kind) else {
-            let members = node.members().into_iter().filter(|member| is_part_of_value(&member.describe()));
+        let Some(keys) = subset::fields(description) else {
+            let members =
+                node.members().into_iter().filter(|member| subset::is_part_of_value(&member.describe()));
             let members = members.filter_map(|member| self.number(member, metadata));
             return format!("!{{{}}}", commas(members.map(|id| format!("!{id}"))));
         };
-        let mut fields = Vec::new();
-        for &key in *keys {
+        let (kind, mut fields) = (&*description.kind, Vec::new());
+        for &key in keys {
             let value = match description.get(key) {
                 // The length of an array may be a variable.
-                Some(Field::Word(count)) if key == "count" && count.parse::<i64>().is_ok() => {
-                    Some(count.clone())
-                }
-                _ if key == "count" => Some("-1".into()),
+                _ if key == "count" && !subset::parses::<i64>(description, key) => None,
+                Some(Field::Node(base)) if key == "baseType" && !self.derive(node, *base) => None,
                 Some(Field::Node(node)) => self.number(*node, metadata).map(|id| format!("!{id}")),
                 Some(Field::String(name)) if key == "name" => {
                     Some(Literal(identifier(name).as_bytes()).to_string())
                 }
                 Some(Field::String(text)) => Some(format!("\"{}\"", path(text))),
-                Some(Field::Word(word)) => Some(word.clone()),
-                None => None,
-            };
-            let required = match (*kind, key) {
-                ("DIFile", _) => Some("\"\"".into()),
-                ("DIDerivedType", "baseType") => Some("null".into()),
+                Some(Field::Word(word)) if word != "null" => Some(word.clone()),
                 _ => None,
             };
-            fields.extend(value.or(required).map(|value| format!("{key}: {value}")));
+            let value = value.or_else(|| subset::default(description, key).map(String::from));
+            fields.extend(value.map(|value| format!("{key}: {value}")));
         }
-        if *kind == "DISubprogram" {
+        if kind == "DISubprogram" {
             fields.push(self.definition(description, metadata));
         }
         format!(
             "{}!{kind}({})",
-            if matches!(*kind, "DISubprogram" | "DILexicalBlock") { "distinct " } else { "" },
+            if matches!(kind, "DISubprogram" | "DILexicalBlock") { "distinct " } else { "" },
             fields.join(", ")
         )
+    }
+
+    /// Notes the base of a type, unless the chain of bases would not end. libNVVM follows a circle for ever.
+    fn derive(&mut self, ty: DebugNode<'m>, base: DebugNode<'m>) -> bool {
+        const LONGEST_CHAIN: usize = 64;
+        self.bases.insert(ty, base);
+        let ends = successors(Some(&ty), |ty| self.bases.get(ty)).nth(LONGEST_CHAIN).is_none();
+        if !ends {
+            self.bases.remove(&ty);
+        }
+        ends
     }
 
     /// The fields that make a subprogram a definition in the compile unit.
@@ -171,8 +168,7 @@ impl<'m> Debug<'m> {
             Some(Field::Node(file)) => self.number(*file, metadata),
             _ => None,
         };
-        let file =
-            file.unwrap_or_else(|| metadata.add("!DIFile(filename: \"<unknown>\", directory: \"\")".into()));
+        let file = file.unwrap_or_else(|| metadata.add(subset::UNKNOWN_FILE.into()));
         let is_optimized = self.level != DebugInfo::Full;
         let unit = *self.unit.get_or_insert_with(|| {
             metadata.add(format!(
@@ -188,14 +184,6 @@ impl<'m> Debug<'m> {
             mangle(&String::from_utf8_lossy(symbol)),
         )
     }
-}
-
-/// Whether a member of a type says something about the bytes of a value, as methods and static members do not.
-fn is_part_of_value(member: &Description) -> bool {
-    let has = |key, wanted: &[&str]| matches!(member.get(key), Some(Field::Word(word)) if wanted.iter().any(|wanted| word.contains(wanted)));
-    matches!(&*member.kind, "DISubrange" | "DIEnumerator")
-        || has("tag", &["DW_TAG_member", "DW_TAG_inheritance"])
-            && !has("flags", &["Static", "BitField", "Virtual"])
 }
 
 /// A longer path or name is cut short, as the assembler may crash on it.
