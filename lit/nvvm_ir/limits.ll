@@ -18,6 +18,8 @@
 ; RUN: not kopt compile %t/reflect.ll 2>&1 | FileCheck %t/reflect.ll
 ; RUN: not kopt compile %t/atomic-local.ll 2>&1 | FileCheck %t/atomic-local.ll
 ; RUN: not kopt compile %t/atomic-constant.ll 2>&1 | FileCheck %t/atomic-constant.ll
+; RUN: not kopt compile %t/barrier.ll 2>&1 | FileCheck %t/barrier.ll
+; RUN: not kopt compile %t/barrier-count.ll 2>&1 | FileCheck %t/barrier-count.ll
 ; RUN: not kopt compile %t/managed.ll 2>&1 | FileCheck %t/managed.ll
 ; RUN: not kopt compile %t/cycle.ll 2>&1 | FileCheck %t/cycle.ll
 ; RUN: not kopt compile %t/copied.ll 2>&1 | FileCheck %t/copied.ll
@@ -136,6 +138,22 @@ define void @f(i64 %i) {
 define i32 @f() {
   %v = load atomic i32, ptr addrspacecast (ptr addrspace(4) @c to ptr) monotonic, align 4
   ret i32 %v
+}
+
+;--- barrier.ll
+; CHECK: a block has the barriers 0 to 15, not 16
+define void @f() {
+  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 15)
+  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 16)
+  ret void
+}
+
+;--- barrier-count.ll
+; CHECK: a barrier counts whole warps of 32 threads, not 48 threads
+define void @f(i32 %number) {
+  call void @llvm.nvvm.barrier.cta.sync.count(i32 %number, i32 64)
+  call void @llvm.nvvm.barrier.cta.arrive.count(i32 %number, i32 48)
+  ret void
 }
 
 ;--- managed.ll

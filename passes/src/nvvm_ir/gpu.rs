@@ -4,7 +4,7 @@ use super::builder::{Builder, emit};
 use super::operand::Operand;
 use super::ptx::Effect;
 use super::types::{Scalar, Ty};
-use super::{Result, commas, tensor};
+use super::{Result, commas, limits, tensor};
 
 pub struct Intrinsic {
     /// The first architecture that has it.
@@ -208,6 +208,12 @@ impl Builder {
         operands: &[&Operand],
     ) -> Result<Vec<Operand>> {
         self.require(intrinsic.oldest, format_args!("'{name}'"))?;
+        if name.starts_with("llvm.nvvm.barrier.cta.") {
+            limits::check_barrier(
+                operands[0],
+                operands.get(1).copied().filter(|_| name.ends_with(".count")),
+            )?;
+        }
         let ty = results.first().copied().unwrap_or(Ty::Void);
         Ok(match (intrinsic.form, operands) {
             (Form::Same, _) => {

@@ -6,6 +6,7 @@ use std::iter::successors;
 
 use kopt_dialects::{Diagnostic, SourceLocation};
 
+use super::operand::Operand;
 use super::types::{CONSTANT, GENERIC, LOCAL, Ty};
 use super::{DATA_LAYOUT, Printer, Result};
 use crate::llvm::{Call, Cast, Function, Layout, Module, Node, Operation, Type, TypeKind, Value, ValueKind};
@@ -84,6 +85,17 @@ pub fn check_atomic_target(pointer: Value) -> Result<()> {
         };
         Err(format!("atomics work on global and shared memory, not on {memory} memory"))
     })
+}
+
+/// Checks those operands of a block's barrier that are constant. The assembler does not, as they come in registers.
+pub fn check_barrier(number: &Operand, threads: Option<&Operand>) -> Result<()> {
+    match (number.integer(), threads.and_then(Operand::integer)) {
+        (Some(number @ (..0 | 16..)), _) => Err(format!("a block has the barriers 0 to 15, not {number}")),
+        (_, Some(threads)) if threads % 32 != 0 => {
+            Err(format!("a barrier counts whole warps of 32 threads, not {threads} threads"))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// NVIDIA's attributes of variables, which would otherwise be dropped.

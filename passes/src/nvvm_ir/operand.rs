@@ -53,9 +53,14 @@ impl Operand {
         !self.text.starts_with('%')
     }
 
+    /// The value of an integer constant, as signed.
+    pub fn integer(&self) -> Option<i128> {
+        self.text.parse().ok()
+    }
+
     /// Whether this is the integer constant zero.
     pub fn is_zero(&self) -> bool {
-        &*self.text == "0"
+        self.integer() == Some(0)
     }
 }
 
