@@ -47,7 +47,7 @@ define void @f(float %x) {
 }
 
 ;--- located.ll
-; CHECK: kernel.py:7:9: error: this instruction is not supported on the GPU
+; CHECK: kernel.py:7:9: error: 'va_arg' is not supported on the GPU
 define void @f(ptr %list) !dbg !3 {
   %x = va_arg ptr %list, i32, !dbg !DILocation(line: 7, column: 9, scope: !3)
   ret void

@@ -88,7 +88,8 @@ pub(crate) enum Operation<'m> {
         failure: Ordering,
     },
     Fence(Atomicity),
-    Other,
+    /// Any other, by what it is for.
+    Other(&'static str),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -311,7 +312,11 @@ impl<'m> Operation<'m> {
                     indices: (1..LLVMGetNumOperands(raw).cast_unsigned()).map(operand).collect(),
                     in_bounds: LLVMIsInBounds(raw) != 0,
                 },
-                _ => Self::Other,
+                LLVMInvoke | LLVMLandingPad | LLVMResume | LLVMCatchSwitch | LLVMCatchPad | LLVMCatchRet
+                | LLVMCleanupPad | LLVMCleanupRet => Self::Other("unwinding"),
+                LLVMIndirectBr | LLVMCallBr => Self::Other("a computed jump"),
+                LLVMVAArg => Self::Other("'va_arg'"),
+                _ => Self::Other("this instruction"),
             }
         }
     }

@@ -170,7 +170,7 @@ impl<'m> Printer<'m> {
                 self.b.aggregate(ty, &outcome)
             }
             Operation::Fence(atomicity) => self.b.fence(atomicity)?,
-            Operation::Other => return Err("this instruction is not supported on the GPU".into()),
+            Operation::Other(what) => return Err(format!("{what} is not supported on the GPU")),
         })
     }
 
