@@ -8,7 +8,7 @@ use std::mem::{replace, take};
 use rustc_hash::FxHashMap;
 
 use super::Refusal;
-use super::tokens::mlir_tokens;
+use super::tokens::running_tokens;
 
 /// The ops whose regions are freed in that way.
 const FRAGILE: [&str; 3] = ["scf.index_switch", "scf.reduce", "gpu.all_reduce"];
@@ -54,7 +54,7 @@ pub fn check(text: &[u8]) -> Result<(), Refusal> {
         return Ok(());
     }
     let (mut scopes, mut seen) = (vec![Scope::default()], FxHashMap::default());
-    let mut tokens = mlir_tokens(text).peekable();
+    let mut tokens = running_tokens(text, false).peekable();
     let mut last = &b""[..];
     while let Some((at, token)) = tokens.next() {
         let next = tokens.peek().map_or(&b""[..], |&(_, next)| next);

@@ -1,6 +1,6 @@
 //! Short pieces of text on which MLIR's or LLVM's parser crashes, or asks for all of the memory.
 
-use super::tokens::mlir_tokens;
+use super::tokens::running_tokens;
 
 const MAX_RANK: usize = 64;
 const MAX_LANES: u64 = 1 << 16;
@@ -28,8 +28,9 @@ pub fn check_mlir(token: &[u8], next: &[u8], rest: &[u8]) -> Result<(), String> 
     }
 }
 
-pub fn check_llvm(token: &[u8], next: &[u8]) -> Result<(), String> {
+pub fn check_llvm(token: &[u8], next: &[u8], rest: &[u8]) -> Result<(), String> {
     match (token, next) {
+        (b"checksum", b":") if is_empty_string(rest) => Err("a checksum cannot be empty".into()),
         (b"<", lanes) => check_lanes(number(lanes)),
         ([b'%' | b'@' | b'!' | b'#', name @ ..], _) | (name, b":") => {
             at_most("a name's number", number(name), MAX_NUMBER)
@@ -68,13 +69,18 @@ fn check_dense_array(text: &[u8]) -> Result<(), String> {
 
 /// The verifier adds an attribute's number to another in 32 bits.
 fn check_count(text: &[u8]) -> Result<(), String> {
-    let words = mlir_tokens(text).map(|(_, word)| word);
+    let words = running_tokens(text, false).map(|(_, word)| word);
     let is_count = |word: &[u8]| word[0].is_ascii_digit() && number(word) <= MAX_RESULTS;
     match Vec::from_iter(words.skip(1).take(4))[..] {
         [b"=", count, b":", ty] if is_count(count) && ty == b"i64" => Ok(()),
         [b"=", count, next, ..] if is_count(count) && next != b":" => Ok(()),
         _ => Err(format!("workgroup_attributions must be a count of type i64, from 0 to {MAX_RESULTS}")),
     }
+}
+
+/// Whether the value of the field that starts `text` is `""`.
+fn is_empty_string(text: &[u8]) -> bool {
+    running_tokens(text, true).nth(2).is_some_and(|(_, value)| value == b"\"\"")
 }
 
 /// What follows the first `<`.

@@ -43,12 +43,8 @@ fn read(text: &[u8], is_llvm: bool) -> Result<(FxHashMap<&[u8], Piece<'_>>, Piec
     let mut tokens = tokens(text, is_llvm).peekable();
     while let Some((at, token)) = tokens.next() {
         let next = tokens.peek().map_or(&b""[..], |&(_, next)| next);
-        let hazard = if is_llvm {
-            hazards::check_llvm(token, next)
-        } else {
-            hazards::check_mlir(token, next, &text[at..])
-        };
-        hazard.map_err(|why| (at, why))?;
+        let check_hazards = if is_llvm { hazards::check_llvm } else { hazards::check_mlir };
+        check_hazards(token, next, &text[at..]).map_err(|why| (at, why))?;
         match token {
             b"(" | b"[" | b"{" | b"<" => open.push(token[0]),
             b">" => drop(open.pop_if(|last| *last == b'<')),
@@ -167,6 +163,12 @@ mod tests {
         assert!(refusal(&doubling("!tB = tuple<!tA, !tA>"), false).contains("stands for more"));
         assert!(refusal(&doubling("%tA = type { %tB, %tB }"), true).contains("stands for more"));
         assert_eq!(refusal(&doubling("#dB = #llvm.di_subroutine_type<types = #dA, #dA>"), false), "");
+    }
+
+    #[test]
+    fn a_checksum_has_digits() {
+        assert!(refusal("!DIFile(checksumkind: CSK_MD5, checksum: \"\")", true).ends_with("cannot be empty"));
+        assert_eq!(refusal("!DIFile(checksum: \"0f\", source: \"\") checksum: ret void", true), "");
     }
 
     #[test]

@@ -3,6 +3,7 @@
 mod escapes;
 mod hazards;
 mod limits;
+mod scopes;
 mod signatures;
 mod tokens;
 
@@ -63,10 +64,10 @@ impl Source {
         if MAGIC.iter().any(|magic| self.bytes.starts_with(magic)) {
             return Ok(());
         }
-        let mlir_checks: &[fn(&[u8]) -> _] =
-            if self.is_llvm_ir() { &[] } else { &[escapes::check, signatures::check] };
+        let checks: &[fn(&[u8]) -> _] =
+            if self.is_llvm_ir() { &[scopes::check] } else { &[escapes::check, signatures::check] };
         let outcome = limits::check(&self.bytes, self.is_llvm_ir());
-        outcome.and_then(|()| mlir_checks.iter().try_for_each(|check| check(&self.bytes))).map_err(
+        outcome.and_then(|()| checks.iter().try_for_each(|check| check(&self.bytes))).map_err(
             |(offset, why)| {
                 let mut lines = self.bytes[..offset].rsplit(|&byte| byte == b'\n');
                 let column = lines.next().unwrap_or_default().len() + 1;

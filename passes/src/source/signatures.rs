@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::Refusal;
-use super::tokens::mlir_tokens;
+use super::tokens::running_tokens;
 
 const ATOMIC: &str = "llvm.atomicrmw";
 const PRODUCT: &str = "nvvm.mma.sync";
@@ -16,10 +16,10 @@ pub fn check(text: &[u8]) -> Result<(), Refusal> {
     if ![ATOMIC, PRODUCT].iter().any(|op| memchr::memmem::find(text, op.as_bytes()).is_some()) {
         return Ok(());
     }
-    let (mut later, mut aliases) = (mlir_tokens(text).map(|(_, word)| word), FxHashMap::default());
+    let (mut later, mut aliases) = (running_tokens(text, false).map(|(_, word)| word), FxHashMap::default());
     // The spare room lets the window slide a long way before it must be moved.
     let mut window = VecDeque::with_capacity(4 * MOST_TOKENS);
-    for (at, _) in mlir_tokens(text) {
+    for (at, _) in running_tokens(text, false) {
         window.pop_front();
         window.extend(later.by_ref().take(MOST_TOKENS - window.len()));
         let words = &*window.make_contiguous();

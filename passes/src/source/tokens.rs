@@ -1,8 +1,8 @@
 //! Splits MLIR's or LLVM's text, closely enough for the checks that come before their parsers.
 
-/// The [`tokens`] of MLIR's text, without the line ends.
-pub fn mlir_tokens(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
-    tokens(text, false).filter(|(_, token)| token != b"\n")
+/// The [`tokens`] without the line ends.
+pub fn running_tokens(text: &[u8], is_llvm: bool) -> impl Iterator<Item = (usize, &[u8])> {
+    tokens(text, is_llvm).filter(|(_, token)| token != b"\n")
 }
 
 /// Words, strings, line ends and single marks, with their offsets.

@@ -7,7 +7,7 @@ mod subset;
 
 use std::iter::successors;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builder::emit;
 use super::metadata::Metadata;
@@ -26,6 +26,8 @@ pub struct Debug<'m> {
     copies: FxHashMap<DebugNode<'m>, Option<usize>>,
     /// The `baseType` that each copied type has kept.
     bases: FxHashMap<DebugNode<'m>, DebugNode<'m>>,
+    /// The positions that variables have taken, each with its scope.
+    parameters: FxHashSet<(DebugNode<'m>, String)>,
     /// Nodes that have a number but no text yet. Types refer to each other in cycles, and to any depth.
     pending: Vec<(usize, DebugNode<'m>, Description<'m>)>,
 }
@@ -74,8 +76,8 @@ impl<'m> Printer<'m> {
 
 impl<'m> Debug<'m> {
     pub fn new(level: DebugInfo) -> Self {
-        let (copies, bases) = Default::default();
-        Self { level, unit: None, is_in_scope: false, copies, bases, pending: Vec::new() }
+        let (copies, bases, parameters) = Default::default();
+        Self { level, unit: None, is_in_scope: false, copies, bases, parameters, pending: Vec::new() }
     }
 
     /// The named metadata that makes LLVM keep the rest.
@@ -123,6 +125,7 @@ impl<'m> Debug<'m> {
             let value = match description.get(key) {
                 // The length of an array may be a variable.
                 _ if key == "count" && !subset::parses::<i64>(description, key) => None,
+                Some(Field::Word(position)) if key == "arg" && !self.claim(description, position) => None,
                 Some(Field::Node(base)) if key == "baseType" && !self.derive(node, *base) => None,
                 Some(Field::Node(node)) => self.number(*node, metadata).map(|id| format!("!{id}")),
                 Some(Field::String(name)) if key == "name" => {
@@ -143,6 +146,11 @@ impl<'m> Debug<'m> {
             if matches!(kind, "DISubprogram" | "DILexicalBlock") { "distinct " } else { "" },
             fields.join(", ")
         )
+    }
+
+    /// Whether a variable is the first to be that parameter of its scope. libNVVM crashes on a second.
+    fn claim(&mut self, variable: &Description<'m>, position: &str) -> bool {
+        matches!(variable.get("scope"), Some(Field::Node(scope)) if self.parameters.insert((*scope, position.into())))
     }
 
     /// Notes the base of a type, unless the chain of bases would not end. libNVVM follows a circle for ever.
