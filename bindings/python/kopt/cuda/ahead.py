@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from numbers import Integral
 from typing import Any, Literal, Unpack
 
 from kopt.cuda import options
@@ -16,7 +17,7 @@ def compile(
     pyfunc: Callable[..., Any],
     sig: Any,
     *,
-    cc: tuple[int, int] | None = None,
+    cc: tuple[int, int] | tuple[int, int, str] | None = None,
     abi: str = "c",
     abi_info: dict[str, str] | None = None,
     output: Literal["ptx", "ltoir"] = "ptx",
@@ -25,16 +26,18 @@ def compile(
     """A device function's code, or with `device=False` a kernel's, and its return type.
 
     PTX is a string, and LTO-IR is bytes. `abi_info={"abi_name": name}` names a device function's symbol.
+    `cc=(9, 0)` compiles for sm_90, and `cc=(9, 0, "a")` for sm_90a.
     """
     if output not in ("ptx", "ltoir"):
         raise ValueError(f"output is 'ptx' or 'ltoir', not {output!r}")
+    arch = None if cc is None else _architecture(cc)
     settings, signature = options.read(keywords), parse_signature(sig)
     if keywords.get("device", True):
         name = (abi_info or {}).get("abi_name")
         compiled = compile_device(pyfunc, signature.args, settings.frontend, signature.return_type, abi, name)
     else:
         compiled = compile_kernel(pyfunc, kernel_arguments(signature), settings.frontend)
-    artifact = compiled.module.compile(output, settings.options(compiled, cc and f"sm_{cc[0]}{cc[1]}"))
+    artifact = compiled.module.compile(output, settings.options(compiled, arch))
     options.warn(artifact.diagnostics)
     return artifact.text if output == "ptx" else artifact.data, compiled.return_type
 
@@ -50,3 +53,12 @@ def compile_for_current_device(pyfunc: Callable[..., Any], sig: Any, **keywords:
 
 def compile_ptx_for_current_device(pyfunc: Callable[..., Any], sig: Any, **keywords: Any) -> tuple[str, Type]:
     return compile_ptx(pyfunc, sig, cc=get_current_device().compute_capability, **keywords)
+
+
+def _architecture(cc: object) -> str:
+    match cc:
+        case (Integral() as major, Integral() as minor, *suffix) if (
+            int(major) > 0 and int(minor) in range(10) and suffix in ([], [""], ["a"], ["f"])
+        ):
+            return f"sm_{int(major)}{int(minor)}{suffix[0] if suffix else ''}"
+    raise ValueError(f"cc is a compute capability such as (9, 0), (9, 0, 'a') or (10, 0, 'f'), not {cc!r}")
