@@ -17,7 +17,7 @@ const DIALECTS: &[(&str, &str, &str)] = &[
     ("arith", "mlir/Dialect/Arith/IR/ArithOps.td", ""),
     ("builtin", "mlir/IR/BuiltinOps.td", ""),
     ("cf", "mlir/Dialect/ControlFlow/IR/ControlFlowOps.td", ""),
-    ("complex", "mlir/Dialect/Complex/IR/ComplexOps.td", "create im re"),
+    ("complex", "mlir/Dialect/Complex/IR/ComplexOps.td", ""),
     ("func", "mlir/Dialect/Func/IR/FuncOps.td", ""),
     ("gpu", "mlir/Dialect/GPU/IR/GPUOps.td", "all_reduce barrier block_ dynamic_ func global_id grid_dim lane_id \
         module num_subgroups printf return rotate shuffle subgroup_b subgroup_id subgroup_r subgroup_s thread_id yield"),

@@ -80,7 +80,6 @@ impl<'c> Run<'c> {
 
 /// Makes the upstream passes that kopt's pipelines name known to the whole process.
 pub fn register_upstream() {
-    mlir!(mlirRegisterConversionConvertComplexToStandardPass());
     mlir!(mlirRegisterConversionConvertGpuOpsToNVVMOps());
     mlir!(mlirRegisterConversionConvertNVVMToLLVMPass());
     mlir!(mlirRegisterConversionConvertToLLVMPass());

@@ -6,7 +6,7 @@ use kopt_dialects::Result;
 use kopt_dialects::pass::{self, Pass, Run};
 
 use crate::Arch;
-use crate::conversion::{finalize, flatten, kernel_to_gpu, kernel_to_nvvm, math, switches};
+use crate::conversion::{complex, finalize, flatten, kernel_to_gpu, kernel_to_nvvm, math, switches};
 use crate::transforms::{
     check_bounds, check_program, expand_ops, hoist_arrays, keep_rolled, normalize, pin_convergent, raise_gpu,
     warn_divergence,
@@ -34,6 +34,7 @@ static LATE_PASSES: &[&Pass] = &[
     &keep_rolled::PASS,
     &expand_ops::PASS,
     &kernel_to_nvvm::PASS,
+    &complex::PASS,
     &math::PASS,
     &pin_convergent::PASS,
     &switches::PASS,
@@ -111,7 +112,7 @@ pub const TO_LLVM: &[Stage] = &[
 
 /// Complex arithmetic becomes real arithmetic, and so calls of libdevice too.
 pub const TO_LIBDEVICE: &[Stage] = &[
-    Stage::new("convert-complex-to-standard").only_for("complex"),
+    Stage::new("convert-complex-to-real").with(&["approximate"]),
     Stage::new("convert-math-to-libdevice").with(&["approximate"]),
 ];
 

@@ -87,6 +87,11 @@ impl<'c> Attr<'c> {
         Self::parse(cx, "#llvm.fastmath<afn>")
     }
 
+    /// The same for an `arith` or a `math` op.
+    pub fn arith_approximation(cx: Cx<'c>) -> Self {
+        Self::parse(cx, "#arith.fastmath<afn>")
+    }
+
     /// The `llvm` dialect's hint that a loop is not to be unrolled.
     pub fn no_unrolling(cx: Cx<'c>) -> Self {
         Self::parse(cx, "#llvm.loop_annotation<unroll = <disable = true>>")

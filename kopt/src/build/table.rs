@@ -120,6 +120,7 @@ families! {
     kernel "hfma" [] (T, T, T) -> (T);
     kernel "hneg habs hsin hcos hlog hlog2 hlog10 hexp hexp2 hexp10 hfloor hceil hrint htrunc hsqrt hrsqrt hrcp \
         brev ffs" [] (T) -> (T);
+    kernel "cmath" [required("function", cases!(kernel::ComplexFunction))] (T) -> (T);
     kernel "hcmp" [required("comparison", cases!(kernel::Comparison))] (T, T) -> (Booleans);
 
     arith "addi subi muli shli" [WRAP] (T, T) -> (T);

@@ -1,6 +1,7 @@
 //! Passes that take a program one level down.
 
 pub mod arrays;
+pub mod complex;
 pub mod finalize;
 pub mod flatten;
 pub mod kernel_to_gpu;

@@ -14,6 +14,8 @@ use crate::site::{Action, Wait, WarpOp};
 pub fn lower<'c>(runtime: &mut Runtime<'c>, op: Op<'c>, checks: bool) -> Result<'c> {
     let mut lowering = Lowering { runtime, b: Builder::before(op), checks };
     let results = match (kernel::Any::of(op), gpu::Any::of(op)) {
+        // It is lowered with the `complex` dialect.
+        (Some(kernel::Any::Cmath(_)), _) => return Ok(()),
         (Some(view), _) => lowering.kernel_op(op, view)?,
         (_, Some(gpu::Any::Barrier(_))) => {
             lowering.wait(Wait::Barrier, &[]);

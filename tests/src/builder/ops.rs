@@ -55,6 +55,7 @@ pub const UPSTREAM: &str = "
     math.fpowi | | f32 i32 |
     math.absi ctlz cttz ctpop | | i32 |
     math.ipowi | | i64 i64 |
+    kernel.cmath | asinh | complex<f32> |
     complex.create | | f32 f32 |
     complex.re im abs angle neg conj sign exp expm1 log log1p sqrt rsqrt sin cos tan tanh | | complex<f64> |
     complex.add sub mul div pow atan2 eq neq | | complex<f32> complex<f32> |

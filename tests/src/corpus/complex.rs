@@ -1,4 +1,6 @@
-//! The `complex` dialect, on both types.
+//! The `complex` dialect and `kernel.cmath`, on both types.
+
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, FRAC_PI_4, LN_2, PI};
 
 use num_complex::Complex64 as Z;
 
@@ -31,8 +33,60 @@ const INEXACT: [(&str, Rule); 13] = [
     ("pow %a, %b", Z::powc),
 ];
 
+const CMATH: [(&str, Rule); 11] = [
+    ("acos", |a, _| a.acos()),
+    ("acosh", |a, _| a.acosh()),
+    ("asin", |a, _| a.asin()),
+    ("asinh", |a, _| a.asinh()),
+    ("atan", |a, _| a.atan()),
+    ("atanh", |a, _| a.atanh()),
+    ("cosh", |a, _| a.cosh()),
+    ("sinh", |a, _| a.sinh()),
+    ("exp2", |a, _| a.exp2()),
+    ("log2", |a, _| a.log2()),
+    ("log10", |a, _| a.log10()),
+];
+
+const INF: f64 = f64::INFINITY;
+/// Its square is lost beside 1 in either type.
+const SMALL: f64 = 1.0 / (1u64 << 40) as f64;
+
+/// An operand and its result.
+type Point = [(f64, f64); 2];
+
+/// Small parts, from the first terms of each series; the sides of cuts; and Annex G's special values.
+const POINTS: [(&str, &[Point]); 15] = [
+    ("sin", &[[(0.0, SMALL), (0.0, SMALL)], [(-0.0, INF), (-0.0, INF)]]),
+    ("cos", &[[(SMALL, SMALL), (1.0, -SMALL * SMALL)], [(0.0, INF), (INF, -0.0)]]),
+    ("tan", &[[(SMALL, -SMALL), (SMALL, -SMALL)], [(1.0, 1e4), (0.0, 1.0)]]),
+    ("tanh", &[[(SMALL, 0.0), (SMALL, 0.0)], [(-INF, INF), (-1.0, 0.0)]]),
+    ("exp", &[[(-INF, INF), (0.0, 0.0)], [(1e4, -0.0), (INF, -0.0)]]),
+    ("expm1", &[[(0.0, SMALL), (-SMALL * SMALL / 2.0, SMALL)], [(-INF, 1.0), (-1.0, 0.0)]]),
+    ("log", &[[(1.0, SMALL), (SMALL * SMALL / 2.0, SMALL)], [(-0.0, -0.0), (-INF, -PI)]]),
+    ("log1p", &[[(0.0, SMALL), (SMALL * SMALL / 2.0, SMALL)], [(-2.0, -0.0), (0.0, -PI)]]),
+    (
+        "sqrt",
+        &[[(-4.0, -0.0), (0.0, -2.0)], [(-4.0, SMALL), (SMALL / 4.0, 2.0)], [(f64::NAN, INF), (INF, INF)]],
+    ),
+    ("rsqrt", &[[(4.0, SMALL), (0.5, -SMALL / 16.0)], [(0.0, 0.0), (INF, -0.0)], [(-INF, 1.0), (0.0, -0.0)]]),
+    ("sign", &[[(-0.0, 0.0), (-0.0, 0.0)], [(INF, -INF), (FRAC_1_SQRT_2, -FRAC_1_SQRT_2)]]),
+    ("cosh", &[[(INF, 0.0), (INF, 0.0)]]),
+    ("acos", &[[(1.25, 0.0), (0.0, -LN_2)], [(1.25, -0.0), (0.0, LN_2)], [(INF, INF), (FRAC_PI_4, -INF)]]),
+    ("atan", &[[(INF, 0.0), (FRAC_PI_2, 0.0)], [(0.0, 1.0), (0.0, INF)]]),
+    ("atanh", &[[(1.0, SMALL * SMALL), (40.5 * LN_2, FRAC_PI_4)]]),
+];
+
 /// Ops with other results or operands, made into complex functions.
-const OTHERS: [(&str, &str, Rule); 5] = [
+const OTHERS: [(&str, &str, Rule); 7] = [
+    // The factor keeps the operands off the poles and the cuts.
+    (
+        "atan2",
+        "%c = complex.constant [1.375 : $T, 0.0625 : $T] : $Z\n%d = complex.mul %b, %c : $Z\n%r = complex.atan2 %a, %d : $Z",
+        |a, b| {
+            let d = b * Z::new(1.375, 0.0625);
+            -Z::I * ((d + Z::I * a) / (a * a + d * d).sqrt()).ln()
+        },
+    ),
     ("parts", "%x = complex.re %a : $Z\n%y = complex.im %b : $Z\n%r = complex.create %y, %x : $Z", |a, b| {
         Z::new(b.im, a.re)
     }),
@@ -42,6 +96,7 @@ const OTHERS: [(&str, &str, Rule); 5] = [
         |a, _| Z::new(a.norm(), a.arg()),
     ),
     ("powi", "%n = arith.constant 3 : i32\n%r = complex.powi %a, %n : $Z, i32", |a, _| a * a * a),
+    ("powi_negative", "%n = arith.constant -1 : i8\n%r = complex.powi %a, %n : $Z, i8", |a, _| a.inv()),
     (
         "eq",
         "%p = complex.eq %a, %b : $Z\n%c = complex.constant [9.0 : $T, -8.0 : $T] : $Z\n%r = arith.select %p, %c, %b : $Z",
@@ -74,6 +129,16 @@ fn ops<F: Float>(module: &mut Module, error: f64) {
     }
     for (name, ops, rule) in OTHERS {
         function::<F>(module, name, ops, rule, error);
+    }
+    for (name, rule) in CMATH {
+        function::<F>(module, name, &format!("%r = kernel.cmath {name} %a : $Z"), rule, error);
+    }
+    for (name, points) in POINTS {
+        module.case(format!("each_part_of_{name}_{}", F::MLIR), move |case| {
+            let column = |i: usize| Vec::from_iter(points.iter().map(|point| Z::new(point[i].0, point[i].1)));
+            launch::<F>(case.kernel(format!("{name}_{}", F::MLIR)), &column(0), &column(0), &column(1))
+                .within_ulps(8)
+        });
     }
     // The squares of these parts overflow, and the results do not.
     let huge = F::edges().into_iter().map(F::wide).filter(|x| x.is_finite()).fold(0.0, f64::max) / 16.0;

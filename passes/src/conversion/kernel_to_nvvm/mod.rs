@@ -129,6 +129,9 @@ fn convert_op<'c>(program: &mut Program<'c>, formats: &mut Formats<'c>, op: Op<'
             unreachable!("the half-precision ops have been lowered");
         }
 
+        // It is lowered with the `complex` dialect.
+        Cmath(_) => return Ok(()),
+
         Func(_) | Return(_) | Barrier(_) | SharedArray(_) | ConstArray(_) | ThreadId(_) | BlockId(_)
         | BlockDim(_) | GridDim(_) | GlobalId(_) | GridSize(_) | LaneId(_) | WarpSize(_) => {
             return too_early("convert-kernel-to-gpu");

@@ -7,7 +7,7 @@
 //! The constants were measured on an H100, with the kernels in `bench/`.
 
 use kopt_dialects::ir::{Op, Value};
-use kopt_dialects::ops::kernel::Axis;
+use kopt_dialects::ops::kernel::{Axis, CmathOp};
 use kopt_dialects::ops::{arith, scf};
 
 use super::jam::MOST_COPIES;
@@ -407,6 +407,7 @@ fn weight(op: Op) -> i64 {
         (_, Some(Constant(_))) | ("scf", _) => 0,
         (_, Some(DivF(_) | RemF(_) | DivSI(_) | DivUI(_) | RemSI(_) | RemUI(_))) => 10,
         ("math" | "func" | "complex", _) => 15,
+        _ if op.is::<CmathOp>() => 15,
         _ if Access::of(op).is_some() => 4,
         _ => 1,
     }

@@ -54,13 +54,6 @@ def _power(base: Any, exponent: Any) -> Any:
     return result
 
 
-def complex_power(base: Any, exponent: Any) -> Any:
-    number, whole = type(base), int(exponent.real)
-    if exponent == whole and abs(whole) <= 100:
-        return number(1) / _power(base, -whole) if whole < 0 else _power(base, whole)
-    return base if base == 0 else cmath.exp(exponent * cmath.log(base))
-
-
 def round_to_digits(x: Any, digits: Any) -> Any:
     scale = 10.0 ** abs(digits)
     # Unlike `*`, this is never fused with the subtraction below.
@@ -75,62 +68,12 @@ def round_to_digits(x: Any, digits: Any) -> Any:
     return type(x)(whole / scale if digits >= 0 else whole * scale if whole else whole)
 
 
-def _times_i(z: Any) -> Any:
-    return complex(-z.imag, z.real)
-
-
-def _over_i(z: Any) -> Any:
-    return complex(z.imag, -z.real)
-
-
-def sinh(z: Any) -> Any:
-    return complex(math.sinh(z.real) * math.cos(z.imag), math.cosh(z.real) * math.sin(z.imag))
-
-
-def cosh(z: Any) -> Any:
-    return complex(math.cosh(z.real) * math.cos(z.imag), math.sinh(z.real) * math.sin(z.imag))
-
-
-# The inverses follow Kahan's "Branch Cuts for Complex Elementary Functions", so a zero's sign picks the side.
-
-
-def _roots(z: Any) -> Any:
-    one = type(z.real)(1)
-    return cmath.sqrt(complex(one - z.real, -z.imag)), cmath.sqrt(complex(one + z.real, z.imag))
-
-
-def asin(z: Any) -> Any:
-    p, q = _roots(z)
-    return complex(math.atan2(z.real, (p * q).real), math.asinh((p.conjugate() * q).imag))
-
-
-def acos(z: Any) -> Any:
-    p, q = _roots(z)
-    angle = math.atan2(p.real, q.real)
-    return complex(angle + angle, math.asinh((q.conjugate() * p).imag))
-
-
-def asinh(z: Any) -> Any:
-    return _over_i(asin(_times_i(z)))
-
-
-def acosh(z: Any) -> Any:
-    w = acos(z)
-    return complex(abs(w.imag), math.copysign(w.real, z.imag))
-
-
-def atanh(z: Any) -> Any:
-    real = type(z.real)
-    x, y, one = abs(z.real), z.imag, real(1)
-    size = math.log1p(real(4) * x / ((one - x) * (one - x) + y * y)) / real(4)
-    return complex(math.copysign(size, z.real), math.atan2(y + y, (one - x) * (one + x) - y * y) / real(2))
-
-
-def atan(z: Any) -> Any:
-    return _over_i(atanh(_times_i(z)))
-
-
 def rect(radius: Any, angle: Any) -> Any:
+    real = type(radius)
+    if not math.isfinite(angle) and (radius == 0 or math.isinf(radius)):
+        return complex(abs(radius), real(0 if radius == 0 else math.nan))
+    if angle == 0:
+        return complex(radius, real(0) if math.isnan(radius) else angle * math.copysign(real(1), radius))
     return complex(radius * math.cos(angle), radius * math.sin(angle))
 
 

@@ -39,6 +39,7 @@ _KEEP_HALVES = (
     "tanh",
     "trunc",
 )
+_IN_COMPLEX_DIALECT = ("cos", "exp", "expm1", "log", "log1p", "sin", "sqrt", "tan", "tanh")
 _OPS = {"fabs": "math.absf", "pow": "math.powf", "fmod": "arith.remf"}
 
 
@@ -101,13 +102,9 @@ def _modf(t: Tape, x: Value) -> Value:
 @lowers_each(cmath, "exp sqrt sin cos tan tanh sinh cosh asin acos atan asinh acosh atanh")
 def complex_function(name: str, t: Tape, z: Value) -> Value:
     (z,) = coerce(t, f"'{name}'", _COMPLEX, [z])
-    if name in ("log2", "log10"):
-        return binary(t, "/", _complex_log(t, z), cast(t, Constant(float64, math.log(int(name[3:]))), z.ty))
-    if name == "exp2":
-        return complex_function("exp", t, binary(t, "*", z, cast(t, Constant(float64, math.log(2)), z.ty)))
-    if hasattr(library, name):
-        return t.program.call(t, getattr(library, name), z)
-    return t.real(z.ty, f"complex.{name}", z)
+    if name in _IN_COMPLEX_DIALECT:
+        return t.real(z.ty, f"complex.{name}", z)
+    return t.value(z.ty, f"kernel.cmath {name}", z)
 
 
 @lowers(cmath.log10)

@@ -252,9 +252,7 @@ def _real(t: Tape, symbol: str, a: Value, b: Value) -> Value:
     """An operator on two floats, or two complex numbers, of its result's type."""
     ty, is_complex = a.ty, isinstance(a.ty, types.Complex)
     if symbol == "**":
-        if is_complex:
-            return t.program.call(t, library.complex_power, a, b)
-        return t.real(ty, "math.powf", a, b)
+        return t.real(ty, "complex.pow" if is_complex else "math.powf", a, b)
     if symbol in ("//", "%"):
         return t.program.call(t, library.floor_divide if symbol == "//" else library.modulo, a, b)
     fold, _, _, name = _OPS[symbol]
