@@ -6,8 +6,9 @@ use clap::Args;
 use clap::builder::TypedValueParser;
 use kopt::{Arch, DebugInfo, Link, Merge, Module, OptLevel, Options};
 
-use crate::files;
+use crate::launch::LaunchFlags;
 use crate::report::{Reporter, Result};
+use crate::{data, files, overwrite};
 
 #[derive(Args)]
 pub struct Input {
@@ -16,6 +17,19 @@ pub struct Input {
 }
 
 impl Input {
+    /// Refuses outputs that would replace one another, or any file that the command reads.
+    pub fn protect(
+        &self,
+        codegen: &Codegen,
+        launch: Option<&LaunchFlags>,
+        outputs: &[PathBuf],
+    ) -> Result<()> {
+        let mut inputs = vec![self.file.clone()];
+        inputs.extend(codegen.link.iter().flat_map(|link| overwrite::with_headers(link, &codegen.include)));
+        inputs.extend(launch.iter().flat_map(|launch| &launch.args).flat_map(|text| data::files_of(text)));
+        overwrite::check(&inputs, outputs)
+    }
+
     pub fn parse(&self, reporter: &mut Reporter) -> Result<Module> {
         let source = files::read_source(&self.file)?;
         reporter.set_input(&source);

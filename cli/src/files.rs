@@ -13,6 +13,11 @@ pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// Whether the path is one such as `/dev/stdout`.
+pub(crate) fn is_descriptor(path: &Path) -> bool {
+    ["/dev", "/dev/fd", "/proc/self/fd"].map(Path::new).map(Some).contains(&path.parent())
+}
+
 /// A stream may have no end, so reading stops where it is known to be too long.
 pub fn read_source(path: &Path) -> Result<Source> {
     let name = if is_standard(path) { "<stdin>".into() } else { path.to_string_lossy() };
@@ -53,10 +58,8 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // A device, a pipe or an open descriptor such as `/dev/stdout` must be written to, not renamed over.
-    let is_descriptor =
-        ["/dev", "/dev/fd", "/proc/self/fd"].map(Path::new).map(Some).contains(&path.parent());
     let (path, permissions) = match fs::metadata(path) {
-        Ok(existing) if is_descriptor || !existing.is_file() => {
+        Ok(existing) if is_descriptor(path) || !existing.is_file() => {
             return fs::File::options().append(true).open(path)?.write_all(bytes);
         }
         Ok(existing) => (path.canonicalize()?, Some(existing.permissions())),

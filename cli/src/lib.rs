@@ -7,6 +7,7 @@ mod data;
 mod doctor;
 pub mod files;
 mod launch;
+pub mod overwrite;
 mod report;
 mod run;
 mod trace;

@@ -41,6 +41,9 @@ pub struct Run {
 impl Run {
     pub fn execute(&self, reporter: &mut Reporter, timings: &Timings) -> Result<()> {
         // Whatever can be refused without a device is refused first.
+        let prints = !self.print.is_empty() || self.save.is_empty();
+        let outputs = self.save.iter().map(|(_, path)| path.clone()).chain(prints.then(|| "-".into()));
+        self.input.protect(&self.codegen, Some(&self.launch), &Vec::from_iter(outputs))?;
         let module = self.input.parse(reporter)?;
         let signature = self.launch.choose_kernel(&module)?;
         let values = data::read(signature, &self.launch.args, Contents::Used)?;

@@ -10,7 +10,7 @@ using namespace mlir;
 
 // The caller has the files. `read` gives null for one that it refuses, and `write` returns the outcome of the whole.
 extern "C" bool koptOptMain(int argc, char **argv, MlirDialectRegistry raw, void *files,
-                            MlirStringRef (*read)(void *, MlirStringRef name),
+                            MlirStringRef (*read)(void *, MlirStringRef name, MlirStringRef outputName),
                             bool (*write)(void *, MlirStringRef name, MlirStringRef bytes, bool succeeded)) {
   DialectRegistry &registry = *unwrap(raw);
   auto [inputName, outputName] =
@@ -20,7 +20,7 @@ extern "C" bool koptOptMain(int argc, char **argv, MlirDialectRegistry raw, void
     return succeeded(MlirOptMain(argc, argv, inputName, outputName, registry));
 
   llvm::InitLLVM init(argc, argv);
-  MlirStringRef text = read(files, wrap(inputName));
+  MlirStringRef text = read(files, wrap(inputName), wrap(outputName));
   if (!text.data)
     return false;
   auto input = llvm::MemoryBuffer::getMemBufferCopy(unwrap(text), inputName == "-" ? "<stdin>" : inputName);

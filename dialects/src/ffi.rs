@@ -62,7 +62,7 @@ unsafe extern "C" {
         argv: *const *const c_char,
         registry: MlirDialectRegistry,
         files: &mut &mut dyn OptFiles,
-        read: extern "C" fn(&mut &mut dyn OptFiles, MlirStringRef) -> MlirStringRef,
+        read: extern "C" fn(&mut &mut dyn OptFiles, MlirStringRef, MlirStringRef) -> MlirStringRef,
         write: extern "C" fn(&mut &mut dyn OptFiles, MlirStringRef, MlirStringRef, bool) -> bool,
     ) -> bool;
     pub fn koptParse(context: MlirContext, name: MlirStringRef, bytes: MlirStringRef) -> MlirModule;

@@ -11,7 +11,8 @@ use crate::ffi::{self, MlirStringRef, lend, mlir};
 
 /// The input and the output of [`opt_main`]. Each method reports its own failure.
 pub trait OptFiles {
-    fn read(&mut self, path: &Path) -> Option<&[u8]>;
+    /// Gives the input, before anything is written to `output` or elsewhere.
+    fn read(&mut self, path: &Path, output: &Path) -> Option<&[u8]>;
     /// Takes all that was printed, and says whether the whole run has succeeded.
     fn write(&mut self, path: &Path, bytes: &[u8], succeeded: bool) -> bool;
 }
@@ -28,8 +29,12 @@ pub fn opt_main(arguments: &[CString], mut files: &mut dyn OptFiles) -> bool {
     mlir!(koptOptMain(argv.len() as _, argv.as_ptr(), registry.to_raw(), &mut files, read, write))
 }
 
-extern "C" fn read(files: &mut &mut dyn OptFiles, name: MlirStringRef) -> MlirStringRef {
-    files.read(path(name)).map_or(MlirStringRef { data: std::ptr::null(), length: 0 }, lend)
+extern "C" fn read(
+    files: &mut &mut dyn OptFiles,
+    name: MlirStringRef,
+    output: MlirStringRef,
+) -> MlirStringRef {
+    files.read(path(name), path(output)).map_or(MlirStringRef { data: std::ptr::null(), length: 0 }, lend)
 }
 
 extern "C" fn write(

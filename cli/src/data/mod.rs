@@ -8,7 +8,7 @@ pub mod print;
 mod slice;
 mod tensor;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use kopt::{Argument, Array, Device, ElementType, Parameter, Scalar, ScalarType, Signature};
 
@@ -49,6 +49,13 @@ pub fn read(kernel: &Signature, texts: &[String], contents: Contents) -> Result<
             .map_err(|why| format!("argument {position} of '{name}': {why}"))
     };
     kernel.parameters.iter().zip(texts).enumerate().map(value).collect()
+}
+
+/// The files that an `--arg` may name, depending on whether its parameter takes a type in front.
+pub fn files_of(text: &str) -> impl Iterator<Item = PathBuf> {
+    let after_type = text.split_once(':').filter(|(name, _)| npy::named_type(name).is_some());
+    let names = [text].into_iter().chain(after_type.map(|(_, rest)| rest));
+    names.filter(|name| name.ends_with(".npy")).map(PathBuf::from)
 }
 
 fn read_one(position: usize, parameter: &Parameter, text: &str, contents: Contents) -> Result<Value, String> {

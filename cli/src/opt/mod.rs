@@ -1,31 +1,40 @@
 //! `kopt [FLAGS] FILE`: a drop-in `mlir-opt`, with the `kernel` dialect and the project's passes.
 
+mod paths;
+
 use std::ffi::{CString, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::ExitCode;
 
-use kopt_cli::{Reporter, files};
+use kopt_cli::{Reporter, files, overwrite};
 use kopt_dialects::OptFiles;
 use kopt_passes::{Source, passes};
 
+use self::paths::Paths;
+
 pub fn main(args: &[OsString]) -> ExitCode {
     kopt_passes::register_passes();
+    let mut files = Files { others: Paths::of(args), ..Files::default() };
     let args = args.iter().map(|arg| CString::new(arg.as_bytes()).expect("an argument holds no NUL"));
-    let succeeded = kopt_dialects::opt_main(&Vec::from_iter(args), &mut Files::default());
+    let succeeded = kopt_dialects::opt_main(&Vec::from_iter(args), &mut files);
     if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 /// Reads and writes as the subcommands do.
 #[derive(Default)]
 struct Files {
+    others: Paths,
     source: Option<Source>,
     reporter: Reporter,
 }
 
 impl OptFiles for Files {
-    fn read(&mut self, path: &Path) -> Option<&[u8]> {
-        let checked = files::read_source(path).and_then(|source| {
+    fn read(&mut self, path: &Path, output: &Path) -> Option<&[u8]> {
+        self.others.read.push(path.into());
+        self.others.written.push(output.into());
+        let is_safe = overwrite::check(&self.others.read, &self.others.written);
+        let checked = is_safe.and_then(|()| files::read_source(path)).and_then(|source| {
             self.reporter.set_input(&source);
             source.check_limits()?;
             self.source = Some(source);
