@@ -133,6 +133,22 @@ impl<'c> Attr<'c> {
         }
     }
 
+    /// Whether this is one integer or float.
+    pub fn is_number(self) -> bool {
+        mlir!(mlirAttributeIsAInteger(self.raw)) || mlir!(mlirAttributeIsAFloat(self.raw))
+    }
+
+    /// Whether this is a `dense_resource<…>`, whose data lies outside the module's ops.
+    pub fn is_resource(self) -> bool {
+        mlir!(mlirAttributeIsADenseResourceElements(self.raw))
+    }
+
+    /// The shape and the element type of `dense<…>`, `sparse<…>` and their kin.
+    pub fn as_elements(self) -> Option<(Vec<i64>, Type<'c>)> {
+        let ty = mlir!(mlirAttributeIsAElements(self.raw)).then(|| self.value_type())?;
+        Some((ty.dimensions().collect(), Type::wrap(mlir!(mlirShapedTypeGetElementType(ty.raw)))))
+    }
+
     pub fn as_i32(self) -> Option<i32> {
         self.as_i64()?.try_into().ok()
     }

@@ -195,6 +195,18 @@ impl<'c> Type<'c> {
         Some((0..count).map(|i| Self::wrap(mlir!(mlirLLVMStructTypeGetElementType(self.raw, i)))).collect())
     }
 
+    /// The length and the element type of an `!llvm.array`.
+    pub fn as_llvm_array(self) -> Option<(i64, Self)> {
+        // The C API can neither recognise the type nor read its length.
+        let length = self.to_string().strip_prefix("!llvm.array<")?.split_once(' ')?.0.parse().ok()?;
+        Some((length, Self::wrap(mlir!(mlirLLVMArrayTypeGetElementType(self.raw)))))
+    }
+
+    /// The width of any float, even one that kernels do not compute with.
+    pub fn float_width(self) -> Option<u32> {
+        mlir!(mlirTypeIsAFloat(self.raw)).then(|| mlir!(mlirFloatTypeGetWidth(self.raw)))
+    }
+
     pub fn field(self, index: usize) -> Self {
         self.fields().expect("it is a struct")[index]
     }
@@ -255,7 +267,7 @@ impl<'c> Type<'c> {
         }
     }
 
-    fn dimensions(self) -> impl Iterator<Item = i64> {
+    pub(super) fn dimensions(self) -> impl Iterator<Item = i64> {
         (0..mlir!(mlirShapedTypeGetRank(self.raw)))
             .map(move |i| mlir!(mlirShapedTypeGetDimSize(self.raw, i as isize)))
     }

@@ -37,6 +37,7 @@ const DIALECTS: &[&str] = &[
 fn check_program<'c>(program: &Program<'c>) -> Result<'c> {
     let ops = program.op.descendants();
     ops.iter().copied().try_for_each(check)?;
+    ops.iter().try_for_each(|&op| super::check_constants::check(op, program))?;
     let (arrays, calls) = (Arrays::new(program), Calls::new(program));
     ops.into_iter().try_for_each(|op| check_array_uses(op, &arrays))?;
     program.functions().into_iter().try_for_each(|function| {

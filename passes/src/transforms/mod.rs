@@ -2,6 +2,7 @@
 
 pub mod cas_loop;
 pub mod check_bounds;
+mod check_constants;
 pub mod check_program;
 pub mod expand_ops;
 pub mod hoist_arrays;
