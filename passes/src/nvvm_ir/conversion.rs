@@ -22,6 +22,10 @@ impl Builder {
                 let float = self.reinterpret(&bits, ty.with(Scalar::Float));
                 self.convert_float(&float, to)
             }
+            // When it flushes subnormals, libNVVM writes `cvt.rn.ftz.f16.f64`, which is no PTX.
+            (Scalar::Double, Scalar::Half) => {
+                self.lanewise(ty, [value], |b, lanes| b.ptx("cvt.rn.f16.f64", Ty::Scalar(to), &lanes))
+            }
             (_, Scalar::Half) => {
                 let native = self.cast("fptrunc", value, ty.with(Scalar::NativeHalf));
                 self.reinterpret(&native, ty)

@@ -68,6 +68,17 @@ fn keeps_subnormals(menu: &mut Menu) {
             let rounded = move |(a, b): (f16, f16)| f16::nearest(reference(a.wide(), b.wide()));
             menu.add_on(choice::<f16>(name, lanes, body), pairs::<f16>, rounded);
         }
+        // Just past a tie between two subnormals, by less than f32 could tell.
+        let doubles = lanes.map_or("f64".to_owned(), |lanes| format!("vector<{lanes}xf64>"));
+        let unit = 2f64.powi(-25) + 2f64.powi(-60);
+        let literal = if lanes.is_some() { format!("dense<{unit:e}>") } else { format!("{unit:e}") };
+        let body = format!(
+            "%unit = arith.constant {literal} : {doubles}
+             %count = arith.uitofp %a : $A to {doubles}
+             %wide = arith.mulf %count, %unit : {doubles}
+             %result = arith.truncf %wide : {doubles} to $R"
+        );
+        menu.add(choice::<f16>("truncf", lanes, body), move |a: u16| f16::nearest(f64::from(a) * unit));
         menu.add_on(choice::<f16>("fma", lanes, "%result = math.fma %a, %b, %c : $A"), triples::<f16>, fma);
     }
 }
