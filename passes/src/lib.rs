@@ -12,6 +12,7 @@ pub mod libdevice;
 pub mod llvm;
 mod lower;
 pub mod mangle;
+mod marks;
 pub mod nvvm_ir;
 pub mod optimizer;
 pub mod pipeline;
@@ -24,7 +25,7 @@ pub mod transforms;
 pub mod variable;
 pub mod variant;
 
-pub use lower::{Level, Lowered, Options, first_use, in_context, inspect, lower, lower_to_gpu};
+pub use lower::{Level, Lowered, Options, definition, first_use, in_context, inspect, lower, lower_to_gpu};
 pub use pipeline::{passes, register_passes};
 pub use rounding::round_to_odd;
 pub use source::Source;

@@ -6,7 +6,7 @@ use kopt_dialects::ir::Op;
 use kopt_dialects::ops::kernel;
 use kopt_dialects::ops::llvm::LLVMFuncOp;
 use kopt_dialects::{Context, Diagnostic, Module, Severity, SourceLocation, internal};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use tracing::info_span;
 
 use crate::analysis::interface::describe;
@@ -15,9 +15,9 @@ use crate::debug::{self, DebugInfo};
 use crate::interface::Interface;
 use crate::mangle::mangle;
 use crate::pipeline::{RAISE, Stage, TO_GPU, TO_KERNEL};
-use crate::program::Program;
+use crate::program::{self, Program};
 use crate::variant::{self, Variant};
-use crate::{Arch, Source, llvm, nvvm_ir, register_passes};
+use crate::{Arch, Source, llvm, marks, nvvm_ir, register_passes};
 
 /// Where a lowering stops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -119,9 +119,18 @@ pub fn first_use(source: &Source, symbol: &str) -> Option<SourceLocation> {
         let names = ["callee", "value", "name", "global_name"].map(|name| op.attribute(name)?.as_symbol());
         names.into_iter().flatten().any(|name| mangle(name) == symbol)
     };
+    locate(source, refers)
+}
+
+/// Where a source defines the function or variable that has this name in PTX.
+pub fn definition(source: &Source, symbol: &str) -> Option<SourceLocation> {
+    locate(source, |op| program::symbol(*op).is_some_and(|name| mangle(name) == symbol))
+}
+
+fn locate(source: &Source, is_sought: impl Fn(&Op) -> bool) -> Option<SourceLocation> {
     let search = |context: &Context| {
         let module = context.parse(source.name(), source.bytes())?;
-        module.op().descendants().into_iter().find(refers)?.location().source()
+        module.op().descendants().into_iter().find(is_sought)?.location().source()
     };
     (!source.is_llvm_ir()).then(|| in_context(search).ok()).flatten().map(|(location, _)| location)
 }
@@ -257,16 +266,23 @@ fn lower_mlir(
     Some((text.map_err(|error| context.report(error)).ok()?, interface))
 }
 
-/// Whether there may be kernels in the `llvm` dialect, whose layout only LLVM knows.
+/// Whether there may be kernels in the `llvm` dialect, whose layout only LLVM knows, or ones that are partly lowered.
 fn has_llvm_kernels(module: &Module) -> bool {
-    Program::of(module.op()).is_ok_and(|program| program.op.children().into_iter().any(Op::is::<LLVMFuncOp>))
+    let is_lowered = |op: Op| op.is::<LLVMFuncOp>() || marks::is_marked(op);
+    Program::of(module.op()).is_ok_and(|program| program.op.children().into_iter().any(is_lowered))
 }
 
 fn add_llvm_kernels(interface: &mut Interface, module: &llvm::Module) -> Result<(), Diagnostic> {
-    let mut kernels = llvm_kernels::describe(module)?;
-    let known = FxHashSet::from_iter(interface.kernels.iter().map(|kernel| &kernel.symbol));
-    kernels.retain(|kernel| !known.contains(&kernel.symbol));
-    interface.kernels.extend(kernels);
+    let known =
+        interface.kernels.iter().enumerate().map(|(position, kernel)| (kernel.symbol.clone(), position));
+    let known = FxHashMap::from_iter(known);
+    for kernel in llvm_kernels::describe(module)? {
+        match known.get(&kernel.symbol) {
+            Some(&position) => interface.kernels[position].cooperative |= kernel.cooperative,
+            None => interface.kernels.push(kernel),
+        }
+    }
+    interface.faults = marks::read_faults(module)?.or(interface.faults.take());
     Ok(())
 }
 
@@ -283,7 +299,8 @@ fn lower_llvm_ir(
     }
     let module = info_span!("parse").in_scope(|| llvm::Module::parse(source.name(), source.bytes()))?;
     nvvm_ir::check_target(&module, source.name())?;
-    let interface = Interface { kernels: llvm_kernels::describe(&module)?, ..Interface::default() };
+    let mut interface = Interface::default();
+    add_llvm_kernels(&mut interface, &module)?;
     Ok((print(&module, options, level)?, interface))
 }
 

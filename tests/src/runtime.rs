@@ -1,7 +1,8 @@
 //! What the host does around a launch: streams, events, graphs, kinds of memory and device variables.
 
 use kopt::{
-    Array, Device, ErrorKind, Event, Kernel, Launch, MemoryKind, Module, Options, Program, ScalarType, Stream,
+    Array, Device, ErrorKind, Event, Kernel, Launch, MemoryKind, Module, Options, Program, ScalarType, Stage,
+    Stream,
 };
 use libtest_mimic::Failed;
 
@@ -27,6 +28,7 @@ pub const TESTS: &[(&str, Test)] = tests![
     a_foreign_array_shares_its_memory,
     shared_memory_goes_past_the_default,
     cooperative_launches_share_a_module,
+    printed_text_reports_its_faults,
     every_gpu_is_a_device_of_its_own,
 ];
 
@@ -230,5 +232,26 @@ fn every_gpu_is_a_device_of_its_own(device: &Device) -> Result<(), Failed> {
         assert_eq!(y.to_vec::<i32>()?, [5]);
     }
     assert!(refusal(Device::gpu(kopt::cuda::gpu_count())).contains("GPU"));
+    Ok(())
+}
+
+/// The simulator runs no text of these levels.
+fn printed_text_reports_its_faults(device: &Device) -> Result<(), Failed> {
+    let source = "kernel.func @k(%n: index, %ok: i1) {
+        kernel.grid_sync
+        kernel.assert %ok, \"{} is too many\"(%n)
+        kernel.return
+    }";
+    let (module, options) = (Module::parse("k.mlir", source)?, Options::default());
+    for (stage, name) in [(Stage::Nvvm, "printed.mlir"), (Stage::Llvm, "printed.ll")] {
+        let printed = Module::parse(name, module.compile(stage, &options)?.bytes())?;
+        assert!(printed.signature("k")?.cooperative);
+        if device.arch().is_some() {
+            let kernel = device.load(&printed, &options)?.kernel("k")?;
+            kernel.launch(Launch::new(2, 32), &[7i64.into(), false.into()])?;
+            let error = device.synchronize().err().ok_or("the assertion held")?.to_string();
+            assert!(error.starts_with("k.mlir:3:9: error: assertion failed: 7 is too many"), "{error}");
+        }
+    }
     Ok(())
 }

@@ -6,6 +6,7 @@ use kopt_dialects::Diagnostic;
 use crate::interface::{ElementType, Kernel, Parameter, ScalarType};
 use crate::llvm::{Attributes, Function, Layout, Module, Type, TypeKind, ValueKind};
 use crate::mangle::mangle;
+use crate::marks;
 use crate::nvvm_ir::DATA_LAYOUT;
 use crate::space::Space;
 
@@ -22,6 +23,7 @@ pub fn describe(module: &Module) -> Result<Vec<Kernel>, Diagnostic> {
         Ok(Kernel {
             static_shared_bytes: static_shared_bytes(function, &layout),
             max_threads: max_threads(&function.attributes()),
+            cooperative: function.attributes().has_string(marks::COOPERATIVE),
             ..Kernel::new(&name, &mangle(&name), parameters.collect())
         })
     };
@@ -68,7 +70,8 @@ fn element_type(ty: Type) -> Option<ElementType> {
     }))
 }
 
-fn max_threads(attributes: &Attributes) -> Option<u32> {
+/// The most threads that a kernel with these attributes lets a block have.
+pub(crate) fn max_threads(attributes: &Attributes) -> Option<u32> {
     let bounds = attributes.strings().filter(|(key, _)| matches!(&**key, "nvvm.maxntid" | "nvvm.reqntid"));
     let product =
         |sizes: &str| sizes.split(',').try_fold(1u32, |all, size| all.checked_mul(size.trim().parse().ok()?));

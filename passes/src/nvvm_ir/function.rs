@@ -7,6 +7,7 @@ use super::operand::Operand;
 use super::types::{Scalar, Ty};
 use super::{Printer, Result, commas, limits, linkage, quoted_name};
 use crate::llvm::{Attributes, Block, Function, Instruction, Module, Type, TypeKind};
+use crate::marks;
 
 /// The types and attributes of a function, or of a call.
 pub struct Signature {
@@ -199,12 +200,13 @@ impl<'m> Printer<'m> {
         };
         // libNVVM removes `convergent` where the body shows that it can.
         Ok(format!(
-            "define {}{}{} @{symbol}({}) {}convergent nounwind",
+            "define {}{}{} @{symbol}({}) {}convergent nounwind{}",
             linkage(function.linkage())?,
             signature.result.attributes,
             signature.result.ty,
             commas(parameters),
             words(&function.attributes(), inlining),
+            kept_marks(&function.attributes()),
         ))
     }
 
@@ -265,4 +267,10 @@ fn at_instruction(function: Function, instruction: Instruction, refusal: String)
         None => at_function(function, refusal)
             .with_note(None, format!("the instruction is '{}'", instruction.value())),
     }
+}
+
+/// kopt's own attributes. libNVVM ignores them, and kopt needs them if it is given this text.
+fn kept_marks(attributes: &Attributes) -> String {
+    let own = attributes.strings().filter(|(key, _)| [marks::COOPERATIVE, marks::FAULTS].contains(&&**key));
+    own.map(|(key, value)| format!(" \"{key}\"={}", super::Literal(value.as_bytes()))).collect()
 }

@@ -9,6 +9,7 @@ use super::builder::Builder;
 use super::operand::Operand;
 use super::types::{Scalar, Ty};
 use super::{Literal, Result, commas};
+use crate::analysis::llvm_kernels::max_threads;
 use crate::llvm::{Attributes, Function, Instruction, Node};
 
 const UNROLL_HINTS: [&[u8]; 5] = [
@@ -62,7 +63,7 @@ impl<'m> Metadata<'m> {
             b.require(oldest, format_args!("the attribute '{key}'"))?;
             let numbers =
                 text.split(',').map(|number| number.trim().parse().ok().filter(|&number: &i32| number > 0));
-            let Some(numbers) =
+            let Some(mut numbers) =
                 numbers.collect::<Option<Vec<_>>>().filter(|numbers| numbers.len() <= names.len())
             else {
                 let most =
@@ -72,6 +73,9 @@ impl<'m> Metadata<'m> {
             // PTX takes only one of the two, and the exact size says more.
             if name == "maxntid" && attributes.has_string("nvvm.reqntid") {
                 continue;
+            }
+            if name == "maxnreg" {
+                numbers[0] = numbers[0].min(most_registers(max_threads(attributes)));
             }
             for (index, name) in names.iter().enumerate() {
                 self.annotate(kernel, name, numbers.get(index).copied().unwrap_or(1));
@@ -172,6 +176,15 @@ impl<'m> Metadata<'m> {
     fn node(&mut self, operands: impl fmt::Display) -> String {
         format!("!{}", self.add(format!("!{{{operands}}}")))
     }
+}
+
+/// The registers that each thread can have in a block of this size. The assembler lets a larger `.maxnreg` override the
+/// block's size, which then cannot be launched, and ignores one past 255.
+///
+/// A multiprocessor deals a block's warps to four partitions. Each has 512 registers a lane, which it gives out in eights.
+fn most_registers(threads: Option<u32>) -> i32 {
+    let warps_per_partition = threads.unwrap_or(1).clamp(1, 1024).div_ceil(4 * 32);
+    (512 / warps_per_partition / 8 * 8).min(255).cast_signed()
 }
 
 impl fmt::Display for Metadata<'_> {

@@ -19,12 +19,15 @@ struct Mode {
     name: &'static str,
     level: OptLevel,
     check: bool,
+    fast_math: bool,
 }
 
-const O0: Mode = Mode { name: "O0", level: OptLevel::O0, check: false };
-const O1: Mode = Mode { name: "O1", level: OptLevel::O1, check: false };
-const O3: Mode = Mode { name: "O3", level: OptLevel::O3, check: false };
-const CHECK: Mode = Mode { name: "check", level: OptLevel::O1, check: true };
+const O0: Mode = Mode { name: "O0", level: OptLevel::O0, check: false, fast_math: false };
+const O1: Mode = Mode { name: "O1", level: OptLevel::O1, ..O0 };
+const O3: Mode = Mode { name: "O3", level: OptLevel::O3, ..O0 };
+const CHECK: Mode = Mode { name: "check", check: true, ..O1 };
+/// Only assembled, since it changes the results.
+const FAST_MATH: Mode = Mode { name: "fast_math", fast_math: true, ..O1 };
 
 impl Mode {
     /// Without fusing, every device rounds as Rust does.
@@ -33,7 +36,7 @@ impl Mode {
         (options.opt_level, options.fma, options.check) =
             (self.level, false, self.check || module.needs_check);
         options.merge = Merge::Eager;
-        if module.fast_math { options.with_fast_math() } else { options }
+        if self.fast_math || module.fast_math { options.with_fast_math() } else { options }
     }
 }
 
@@ -78,7 +81,9 @@ pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
         let is_new_enough =
             |arch: &&&str| arch.parse().is_ok_and(|arch: Arch| arch.number() >= module.oldest_arch);
         for &arch in ARCHITECTURES.iter().filter(is_new_enough) {
-            for mode in [O0, O1] {
+            // libNVVM has one back end below sm_100, and another from there on.
+            let fast_math = (!module.fast_math && ["sm_75", "sm_100"].contains(&arch)).then_some(FAST_MATH);
+            for mode in [O0, O1].into_iter().chain(fast_math) {
                 let module = module.clone();
                 let name = format!("cubin::{}::{arch}::{}", module.name, mode.name);
                 trials.push(Trial::test(name, move || assemble(&module, arch, mode)));
@@ -160,8 +165,8 @@ fn compile_each_level(module: &Module) -> Result<(), Failed> {
     ];
     for (stage, name) in levels.into_iter().skip(if module.name.ends_with(".ll") { 2 } else { 0 }) {
         let printed = kopt::Module::parse(name, source.compile(stage, &options)?.bytes())?;
-        if printed.signatures().len() != source.signatures().len() {
-            return Err(format!("{name} has another number of kernels").into());
+        if launch_kinds(&printed) != launch_kinds(&source) {
+            return Err(format!("{name} has other kernels, or other cooperative ones").into());
         }
         // The checks are in the text by now.
         let mut options = options.clone();
@@ -173,6 +178,10 @@ fn compile_each_level(module: &Module) -> Result<(), Failed> {
         }
     }
     Ok(())
+}
+
+fn launch_kinds(module: &kopt::Module) -> Vec<bool> {
+    module.signatures().iter().map(|kernel| kernel.cooperative).collect()
 }
 
 fn unresolved_function_fails_to_assemble() -> Result<(), Failed> {

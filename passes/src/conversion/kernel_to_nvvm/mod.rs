@@ -23,9 +23,9 @@ use kopt_dialects::{Function, Result};
 use self::printf::Formats;
 use self::record::Record;
 use super::arrays::lower_arrays;
-use crate::Arch;
 use crate::mangle::stand_in;
 use crate::program::{Program, symbol};
+use crate::{Arch, marks};
 
 pub static PASS: Pass = Pass {
     name: "convert-kernel-to-nvvm",
@@ -40,6 +40,7 @@ fn convert<'c>(program: &mut Program<'c>, arch: Arch) -> Result<'c> {
             kernel.error("convert-kernel-to-nvvm expects gpu functions; run convert-kernel-to-gpu first")
         );
     }
+    marks::write(program)?;
     if let Some(record) = Record::define(program) {
         assert::lower(program, record);
         grid_sync::lower(program, record);
@@ -82,9 +83,7 @@ fn set_linkage(function: Function) {
 /// Upstream's conversion drops `no_inline`.
 fn keep_out_of_line(function: Function) {
     if function.attribute("no_inline").is_some() {
-        let (cx, stated) = (function.cx(), function.attribute("passthrough").and_then(Attr::as_array));
-        let all = Vec::from_iter(stated.into_iter().flatten().chain([Attr::string(cx, "noinline")]));
-        function.set_attribute("passthrough", Attr::array(cx, &all));
+        marks::pass_through(*function, Attr::string(function.cx(), "noinline"));
     }
 }
 

@@ -1,0 +1,93 @@
+//! What the host must know of a kernel, and cannot read from its ops once they are lowered.
+//!
+//! The marks are LLVM's string attributes, which every level from `nvvm` down can print and read:
+//!
+//! ```text
+//! llvm.func @k() attributes {passthrough = ["kopt-cooperative", ["kopt-faults", "{…}"]]}
+//! ```
+
+use kopt_dialects::ir::{Attr, Op};
+use kopt_dialects::ops::kernel;
+use kopt_dialects::{Diagnostic, Result};
+
+use crate::analysis::calls::Calls;
+use crate::fault::{Faults, assertions, record};
+use crate::llvm::{Layout, Module};
+use crate::mangle::mangle;
+use crate::nvvm_ir::DATA_LAYOUT;
+use crate::program::Program;
+
+/// On each kernel that needs a cooperative launch.
+pub const COOPERATIVE: &str = "kopt-cooperative";
+/// On the first kernel: the whole module's [`Faults`], as JSON.
+pub const FAULTS: &str = "kopt-faults";
+
+const PASSTHROUGH: &str = "passthrough";
+
+/// Marks the kernels of a program whose assertions and `grid_sync`s are about to be lowered.
+pub fn write<'c>(program: &Program<'c>) -> Result<'c> {
+    let cx = program.op.cx();
+    let kernels = Vec::from_iter(program.functions().into_iter().filter(|function| function.is_kernel()));
+    if !program.op.all::<kernel::GridSyncOp>().is_empty() {
+        let calls = Calls::new(program);
+        for &function in &kernels {
+            if calls.reachable_ops(function).into_iter().any(Op::is::<kernel::GridSyncOp>) {
+                pass_through(*function, Attr::string(cx, COOPERATIVE));
+            }
+        }
+    }
+    let (Some(faults), Some(first)) = (Faults::of(program), kernels.first()) else { return Ok(()) };
+    if program.op.children().into_iter().any(|op| has(op, FAULTS)) {
+        return Err(assertions(program)[0].error(
+            "this module also has assertions that are already lowered, and it can report only one set; \
+             compile the two parts as separate modules",
+        ));
+    }
+    let json = serde_json::to_string(&faults).expect("faults have only string keys");
+    pass_through(**first, Attr::array(cx, &[Attr::string(cx, FAULTS), Attr::string(cx, &json)]));
+    Ok(())
+}
+
+/// Adds to the attributes that LLVM will give a function.
+pub fn pass_through<'c>(function: Op<'c>, attribute: Attr<'c>) {
+    let all = Vec::from_iter(passed_through(function).chain([attribute]));
+    function.set_attribute(PASSTHROUGH, Attr::array(function.cx(), &all));
+}
+
+/// Whether a function has either mark.
+pub fn is_marked(function: Op) -> bool {
+    has(function, COOPERATIVE) || has(function, FAULTS)
+}
+
+fn has(function: Op, mark: &str) -> bool {
+    let keys = passed_through(function)
+        .filter_map(|it| it.as_array().map_or(Some(it), |pair| pair.first().copied()));
+    keys.filter_map(Attr::as_string).any(|key| key == mark)
+}
+
+fn passed_through(function: Op) -> impl Iterator<Item = Attr> {
+    function.attribute(PASSTHROUGH).and_then(Attr::as_array).into_iter().flatten()
+}
+
+/// The assertions of a module that is marked as having any.
+pub fn read_faults(module: &Module) -> std::result::Result<Option<Faults>, Diagnostic> {
+    let mut marks = module.functions().filter_map(|function| {
+        let attributes = function.attributes();
+        let (_, json) = attributes.strings().find(|(key, _)| key == FAULTS)?;
+        Some((function, json))
+    });
+    let Some((function, json)) = marks.next() else { return Ok(None) };
+    let refuse = |why| Diagnostic::error(function.location(), format!("the attribute '{FAULTS}' {why}"));
+    if marks.any(|(_, other)| other != json) {
+        return Err(refuse("differs between two functions, and a module has one fault record".into()));
+    }
+    let faults: Faults = serde_json::from_str(&json).map_err(|why| refuse(format!("is damaged: {why}")))?;
+    let record =
+        module.variables().find(|it| mangle(&String::from_utf8_lossy(it.value().name())) == faults.symbol);
+    let words =
+        record.map(|record| Layout::new(DATA_LAYOUT).size(record.content_type()) as usize / size_of::<i64>());
+    match words.and_then(|words| words.checked_sub(record::VALUES)) {
+        Some(room) if faults.sites.iter().all(|site| site.values <= room) => Ok(Some(faults)),
+        _ => Err(refuse(format!("needs the variable '{}', with room for each site's values", faults.symbol))),
+    }
+}
