@@ -4,7 +4,7 @@ use kopt_dialects::{Diagnostic, Severity, internal};
 use kopt_passes::interface::Interface;
 use kopt_passes::{Arch, Level, Lowered, Source};
 
-use crate::link::Linker;
+use crate::link::{Linker, Subject};
 use crate::options::Purpose;
 use crate::toolkit::{self, Format, Product};
 use crate::{DebugInfo, Error, ErrorKind, Link, Module, OptLevel, Options, Result, Toolkit};
@@ -198,9 +198,11 @@ impl Target {
         product: Product,
     ) -> Result<(Image, String)> {
         let mut lowered = self.nvvm_ir(source, options)?;
-        let mut linker = Linker::new(self.toolkit, source, options, arch);
+        let kernels = lowered.interface.kernels.clone();
+        let mut linker = Linker::new(self.toolkit, Subject { source, kernels: &kernels, arch }, options);
         linker.add_compiled(source.name(), |format| self.generate(&mut lowered, options, format))?;
-        let linked = linker.finish(product, &mut lowered.diagnostics)?;
+        let (linked, warnings) = linker.finish(product)?;
+        lowered.diagnostics.extend(warnings);
         Ok((Image { bytes: linked.bytes, ..lowered.into() }, linked.log))
     }
 

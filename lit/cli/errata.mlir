@@ -1,6 +1,15 @@
 // Before CUDA 13.3 the assembler does not wrap the negation of a 16-bit integer.
 
-// RUN: kopt compile %s --arch sm_90 | FileCheck %s --implicit-check-not=neg.s16 --implicit-check-not=abs.s16 --implicit-check-not=sub.s16
+// DEFINE: %{check} = FileCheck %s --implicit-check-not=neg.s16 --implicit-check-not=abs.s16 --implicit-check-not=sub.s16
+// RUN: kopt compile %s --arch sm_90 | %{check}
+// RUN: kopt compile %s --arch sm_90 --lto | %{check}
+// RUN: echo 'kernel.func @other() { kernel.return }' > %t.mlir && kopt compile %s --arch sm_90 --emit ltoir -o %t.ltoir
+// RUN: kopt compile %t.mlir --arch sm_90 --lto --link %t.ltoir | %{check}
+// RUN: kopt compile %s --arch sm_90 --lto --emit cubin -o %t 2>&1 | count 0
+// With `-g` a cubin holds the PTX that it was assembled from.
+// RUN: kopt compile %t.mlir --arch sm_90 --link %t.ltoir -g --emit cubin -o %t
+// RUN: llvm-strings %t | not grep -E '(neg|abs|sub).s16'
+// RUN: llvm-strings %t | grep mad.lo.s16
 // RUN: kopt compile %s --arch sm_90 --emit cubin -o %t
 // CHECK-DAG: mul.lo.s16 %rs{{.*}}, -1;
 // CHECK-DAG: mad.lo.s16

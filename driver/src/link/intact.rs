@@ -2,7 +2,7 @@
 
 use object::read::archive::ArchiveFile;
 use object::read::elf::{ElfFile64, SectionHeader};
-use object::{Endianness, Object, ObjectKind};
+use object::{Architecture, Endianness, Object, ObjectKind};
 
 use crate::toolkit::Format;
 
@@ -27,6 +27,11 @@ pub(super) fn check(format: Option<Format>, bytes: &[u8]) -> Result<(), &'static
         }),
     };
     if is_whole { Ok(()) } else { Err(DAMAGED) }
+}
+
+/// Whether this is code for the host, in which device code may be embedded.
+pub(super) fn is_host_object(bytes: &[u8]) -> bool {
+    elf(bytes).is_some_and(|file| file.architecture() != Architecture::Unknown)
 }
 
 fn elf(bytes: &[u8]) -> Option<ElfFile64<'_, Endianness>> {

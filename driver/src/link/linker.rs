@@ -1,31 +1,38 @@
-//! Gathers a module's code and its links for nvJitLink, and puts what goes wrong in terms of the source.
-
-use std::borrow::Cow;
+//! Gathers a module's code and its links, checks that they fit together, and hands them to nvJitLink.
 
 use indexmap::IndexMap;
-use kopt_dialects::{Diagnostic, Severity};
-use kopt_passes::{Arch, Source};
+use kopt_dialects::Diagnostic;
 
-use super::Link;
+use super::lto::{self, Optimizer};
 use super::ptx::{self, Role, Symbol};
-use crate::toolkit::{Format, Input, Linked, Product, errata};
+use super::{Link, Subject, messages};
+use crate::toolkit::{Format, Input, JitLink, Linked, Product, errata};
 use crate::{DebugInfo, Error, ErrorKind, Options, Result, Toolkit};
 
 /// The inputs of one link.
 pub(crate) struct Linker<'a> {
     toolkit: &'a Toolkit,
-    source: &'a Source,
+    subject: Subject<'a>,
     options: &'a Options,
-    arch: Arch,
-    inputs: Vec<Input<'a>>,
+    /// The inputs that hold LTO-IR, and are optimised together.
+    optimized: Vec<Input<'a>>,
+    others: Vec<Input<'a>>,
     /// The symbols of every input whose PTX is known, each with that input's name.
     symbols: Vec<(&'a str, Symbol)>,
     warnings: Vec<Diagnostic>,
 }
 
 impl<'a> Linker<'a> {
-    pub fn new(toolkit: &'a Toolkit, source: &'a Source, options: &'a Options, arch: Arch) -> Self {
-        Self { toolkit, source, options, arch, inputs: Vec::new(), symbols: Vec::new(), warnings: Vec::new() }
+    pub fn new(toolkit: &'a Toolkit, subject: Subject<'a>, options: &'a Options) -> Self {
+        Self {
+            toolkit,
+            subject,
+            options,
+            optimized: Vec::new(),
+            others: Vec::new(),
+            symbols: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 
     /// Adds code that `compile` makes in either format. LTO-IR is opaque, so its PTX is made too, to be checked.
@@ -35,60 +42,96 @@ impl<'a> Linker<'a> {
         mut compile: impl FnMut(Format) -> Result<Vec<u8>>,
     ) -> Result<()> {
         let ptx = compile(Format::Ptx)?;
-        if !self.options.link.is_empty() {
-            self.note_symbols(name, &ptx);
+        self.inspect(name, &ptx);
+        match self.options.lto {
+            true => self.optimized.push(Input {
+                name,
+                format: Format::LtoIr,
+                bytes: compile(Format::LtoIr)?.into(),
+            }),
+            false => self.add_ptx(name, &ptx),
         }
-        let (format, bytes) = match self.options.lto {
-            true => (Format::LtoIr, compile(Format::LtoIr)?),
-            false => (Format::Ptx, errata::avoid_negation(&ptx)),
-        };
-        if self.options.lto && errata::has_negation(&ptx) && self.toolkit.version()? < errata::WRAPS_NEGATION
-        {
-            let message = format!(
-                "{name} subtracts or negates 16-bit integers, and under link-time optimisation before CUDA 13.3 \
-                 the negation of -32768 may not wrap; link without it, or install a later release"
-            );
-            self.warnings.push(Diagnostic::new(Severity::Warning, None, message));
-        }
-        self.inputs.push(Input { name, format, bytes: bytes.into() });
         Ok(())
     }
 
-    /// Adds the options' links, and links everything. Warnings go to `diagnostics`.
-    pub fn finish(mut self, product: Product, diagnostics: &mut Vec<Diagnostic>) -> Result<Linked> {
-        for link in &self.options.link {
-            diagnostics.extend(self.add(link)?);
-        }
-        diagnostics.append(&mut self.warnings);
+    /// Adds the options' links, and links everything.
+    pub fn finish(mut self, product: Product) -> Result<(Linked, Vec<Diagnostic>)> {
+        self.options.link.iter().try_for_each(|link| self.add(link))?;
         self.check_symbols()?;
-        let mut switches = vec![format!("-arch={}", self.arch)];
+        let optimizer = self.optimizer()?;
+        let (jitlink, switches) = (optimizer.jitlink, self.switches());
+        let (optimized, mut others) = (self.optimized, self.others);
+        let linked = if product == Product::Ptx {
+            optimizer.optimize(&Vec::from_iter(optimized.into_iter().chain(others)), true)
+        } else if optimized.is_empty() {
+            assemble(jitlink, &others, &switches)
+        } else if jitlink.version() >= errata::WRAPS_NEGATION {
+            assemble(jitlink, &Vec::from_iter(optimized.into_iter().chain(others)), &optimizer.switches)
+        } else {
+            optimizer.optimize(&optimized, others.is_empty()).and_then(
+                |Linked { bytes, warnings, .. }| {
+                    others.insert(
+                        0,
+                        Input { name: optimized[0].name, format: Format::Ptx, bytes: bytes.into() },
+                    );
+                    let linked = assemble(jitlink, &others, &switches)?;
+                    Ok(Linked { warnings: [warnings, linked.warnings].concat(), ..linked })
+                },
+            )
+        };
+        let linked = linked.map_err(|log| self.subject.failure(&log))?;
+        self.warnings.extend(linked.warnings.iter().filter_map(|line| self.subject.warning(line)));
+        Ok((linked, self.warnings))
+    }
+
+    fn switches(&self) -> Vec<String> {
         let debug: &[_] = match self.options.debug {
             DebugInfo::None => &[],
             DebugInfo::Full => &["-g", "-O0"],
             _ => &["-lineinfo"],
         };
-        switches.extend(debug.iter().map(|&switch| switch.to_owned()));
-        if self.inputs.iter().any(|input| input.format == Format::LtoIr) {
-            switches.push("-lto".to_owned());
-            switches
-                .extend(self.options.float_switches().map(|(name, on)| format!("-{name}={}", u8::from(on))));
-        }
-        self.toolkit.jitlink()?.link(&self.inputs, switches, product).map_err(|log| self.explain(&log))
+        [format!("-arch={}", self.subject.arch)]
+            .into_iter()
+            .chain(debug.iter().map(|&it| it.to_owned()))
+            .collect()
     }
 
-    fn add(&mut self, link: &'a Link) -> Result<Option<Diagnostic>> {
+    fn optimizer(&self) -> Result<Optimizer<'a>> {
+        let mut switches = self.switches();
+        switches.push("-lto".to_owned());
+        switches.extend(self.options.float_switches().map(|(name, on)| format!("-{name}={}", u8::from(on))));
+        Ok(Optimizer { jitlink: self.toolkit.jitlink()?, switches })
+    }
+
+    fn add(&mut self, link: &'a Link) -> Result<()> {
         let name = link.name();
         let Some(format) = link.format else { return self.add_cuda(link) };
+        let uses_lto =
+            self.options.lto || self.options.link.iter().any(|it| it.format == Some(Format::LtoIr));
         if format == Format::Ptx {
-            self.note_symbols(name, &link.bytes);
+            self.inspect(name, &link.bytes);
+            self.add_ptx(name, &link.bytes);
+        } else if uses_lto {
+            for part in lto::parts(name, format, &link.bytes) {
+                let ptx = self.optimizer()?.probe(&part);
+                ptx.iter().for_each(|ptx| self.inspect(name, ptx));
+                let holds_lto_ir = ptx.is_some() || format == Format::LtoIr;
+                if holds_lto_ir { &mut self.optimized } else { &mut self.others }.push(part);
+            }
+        } else {
+            self.others.push(Input { name, format, bytes: (&*link.bytes).into() });
         }
-        self.inputs.push(Input { name, format, bytes: Cow::Borrowed(&link.bytes) });
-        Ok(None)
+        Ok(())
     }
 
-    fn add_cuda(&mut self, link: &'a Link) -> Result<Option<Diagnostic>> {
+    fn add_ptx(&mut self, name: &'a str, ptx: &[u8]) {
+        self.others.push(Input { name, format: Format::Ptx, bytes: errata::avoid_negation(ptx).into() });
+    }
+
+    fn add_cuda(&mut self, link: &'a Link) -> Result<()> {
         let (name, nvrtc) = (link.name(), self.toolkit.nvrtc()?);
-        let mut switches = vec![format!("-arch={}", self.arch.virtual_name()), "-rdc=true".to_owned()];
+        let mut switches =
+            vec![format!("-arch={}", self.subject.arch.virtual_name()), "-rdc=true".to_owned()];
         switches.extend(self.options.float_switches().map(|(name, on)| match name {
             "fma" => format!("-fmad={on}"),
             _ => format!("-{name}={on}"),
@@ -119,16 +162,20 @@ impl<'a> Linker<'a> {
             warnings = log;
             Ok(bytes)
         })?;
-        Ok((!warnings.is_empty())
-            .then(|| Diagnostic::new(Severity::Warning, None, format!("NVRTC: {warnings}"))))
+        self.warnings.extend(messages::of_nvrtc(&warnings));
+        Ok(())
     }
 
-    fn note_symbols(&mut self, file: &'a str, ptx: &[u8]) {
-        let symbols = ptx::symbols(&String::from_utf8_lossy(ptx));
-        self.symbols.extend(symbols.into_iter().map(|symbol| (file, symbol)));
+    fn inspect(&mut self, file: &'a str, ptx: &[u8]) {
+        let ptx = String::from_utf8_lossy(ptx);
+        self.warnings
+            .extend(ptx::with_unbounded_blocks(&ptx).map(|kernel| self.subject.unbounded_blocks(kernel)));
+        if !self.options.link.is_empty() {
+            self.symbols.extend(ptx::symbols(&ptx).into_iter().map(|symbol| (file, symbol)));
+        }
     }
 
-    /// nvJitLink 13.0 writes of these two faults to standard error, if at all, and then reports success.
+    /// Link-time optimisation lets a call differ from its callee, and nvJitLink names only one of two files at odds.
     fn check_symbols(&self) -> Result<()> {
         let with_role = |role| self.symbols.iter().filter(move |(_, symbol)| symbol.role == role);
         let mut definitions = IndexMap::new();
@@ -153,31 +200,16 @@ impl<'a> Linker<'a> {
         Ok(())
     }
 
-    fn explain(&self, log: &str) -> Error {
-        let undefined = |name| {
-            let message = format!(
-                "'{name}' is not defined; link a file that defines it, in CUDA C++ as extern \"C\" __device__"
-            );
-            self.at_use(name, message)
-        };
-        match Vec::from_iter(undefined_symbols(log).flat_map(|name| undefined(name).diagnostics().to_vec())) {
-            errors if errors.is_empty() => {
-                Error::new(ErrorKind::Compile, format!("nvJitLink cannot link for {}: {log}", self.arch))
-            }
-            errors => Error::compile(errors).with_note(format!("nvJitLink: {log}")),
-        }
-    }
-
-    /// An error where the module first uses a symbol, if it does.
     fn at_use(&self, symbol: &str, message: String) -> Error {
-        Error::compile(vec![Diagnostic::error(kopt_passes::first_use(self.source, symbol), message)])
+        self.subject.at_use(symbol, message).into()
     }
 }
 
-/// The linker's words, and those of the assembler that follows LTO.
-fn undefined_symbols(log: &str) -> impl Iterator<Item = &str> {
-    let is_about_one =
-        |line: &&str| ["Undefined reference to '", "Unresolved extern "].iter().any(|it| line.contains(it));
-    let names = log.lines().filter(is_about_one).filter_map(|line| line.split('\'').nth(1));
-    indexmap::IndexSet::<_>::from_iter(names).into_iter()
+/// The assembler holds a function to the register bound of only those kernels that are in its own file. If the link
+/// fails for that, a second one holds every function to the bound.
+fn assemble(jitlink: &JitLink, inputs: &[Input], switches: &[String]) -> Result<Linked, String> {
+    jitlink.link(inputs, switches, Product::Cubin).or_else(|log| {
+        let Some(bound) = log.lines().filter_map(messages::exceeded_registers).min() else { return Err(log) };
+        jitlink.link(inputs, &[switches, &[format!("-maxrregcount={bound}")]].concat(), Product::Cubin)
+    })
 }

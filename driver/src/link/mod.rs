@@ -2,6 +2,8 @@
 
 mod intact;
 mod linker;
+mod lto;
+mod messages;
 mod ptx;
 
 use std::fmt;
@@ -11,6 +13,7 @@ use std::sync::Arc;
 use crate::toolkit::Format;
 use crate::{Error, Result};
 pub(crate) use linker::Linker;
+pub(crate) use messages::Subject;
 
 /// A file to link with a module. Clones share the bytes.
 ///

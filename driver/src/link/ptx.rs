@@ -51,6 +51,15 @@ pub(super) fn symbols(ptx: &str) -> Vec<Symbol> {
     symbols
 }
 
+/// The kernels that ask for a number of blocks, and do not say how large those are.
+pub(super) fn with_unbounded_blocks(ptx: &str) -> impl Iterator<Item = &str> {
+    let headers = ptx.split(".entry").skip(1).filter_map(|rest| rest.split(['{', ';']).next());
+    let is_unbounded = |header: &&str| {
+        header.contains(".minnctapersm") && !header.contains(".maxntid") && !header.contains(".reqntid")
+    };
+    headers.filter(is_unbounded).filter_map(|header| header.split('(').next()?.split_whitespace().next())
+}
+
 fn symbol(role: Role, header: &str, has_body: bool) -> Option<Symbol> {
     let Some(function) = header.strip_prefix(".func").or(header.strip_prefix(".entry")) else {
         let name = header.split('[').next()?.split_whitespace().next_back()?;

@@ -9,32 +9,57 @@ use std::borrow::Cow;
 /// The first release that does not need [`avoid_negation`].
 pub(crate) const WRAPS_NEGATION: (u32, u32) = (13, 3);
 
-/// PTX from NVIDIA's compilers, with equivalent instructions in place of those that may not wrap.
+/// PTX with equivalent instructions in place of those that may not wrap.
 pub(crate) fn avoid_negation(ptx: &[u8]) -> Vec<u8> {
-    let mend = |line| replacement(line).map_or(Cow::Borrowed(line), |text| text.into_bytes().into());
-    lines(ptx).map(mend).collect::<Vec<_>>().concat()
+    let mend =
+        |statement| replacement(statement).map_or(Cow::Borrowed(statement), |text| text.into_bytes().into());
+    ptx.split_inclusive(|byte| b";{}\n".contains(byte)).map(mend).collect::<Vec<_>>().concat()
 }
 
-pub(crate) fn has_negation(ptx: &[u8]) -> bool {
-    lines(ptx).any(|line| replacement(line).is_some())
-}
-
-fn lines(ptx: &[u8]) -> impl Iterator<Item = &[u8]> {
-    ptx.split_inclusive(|&byte| byte == b'\n')
-}
-
-/// The compilers write one instruction to a line.
-fn replacement(line: &[u8]) -> Option<String> {
-    let (opcode, operands) = str::from_utf8(line).ok()?.trim().strip_suffix(';')?.split_once(".s16 \t")?;
-    let code = match (opcode, &Vec::from_iter(operands.split(", "))[..]) {
-        ("neg", [result, value]) => format!("mul.lo.s16 \t{result}, {value}, -1;"),
-        ("sub", [result, from, value]) => format!("mad.lo.s16 \t{result}, {value}, -1, {from};"),
+/// Inline and handwritten PTX may have any spacing, and a label or a predicate before the instruction.
+fn replacement(statement: &[u8]) -> Option<String> {
+    let (head, operands) = str::from_utf8(statement).ok()?.strip_suffix(';')?.split_once(".s16")?;
+    let (before, opcode) = head.split_at(head.trim_end_matches(|c: char| c.is_ascii_lowercase()).len());
+    if before.ends_with(|c: char| !c.is_whitespace() && c != ':')
+        || !operands.starts_with(char::is_whitespace)
+    {
+        return None;
+    }
+    Some(match (opcode, &Vec::from_iter(operands.split(',').map(str::trim))[..]) {
+        ("neg", [result, value]) => format!("{before}mul.lo.s16 \t{result}, {value}, -1;"),
+        ("sub", [result, from, value]) => format!("{before}mad.lo.s16 \t{result}, {value}, -1, {from};"),
         ("abs", [result, value]) => {
+            let (label, predicate) = before.split_at(before.find('@').unwrap_or(before.len()));
             format!(
-                "{{ .reg .s16 %negated; mul.lo.s16 %negated, {value}, -1; max.s16 {result}, {value}, %negated; }}"
+                "{label}{{ .reg .s16 %negated; mul.lo.s16 %negated, {value}, -1; \
+                 {predicate}max.s16 {result}, {value}, %negated; }}"
             )
         }
         _ => return None,
-    };
-    Some(format!("\t{code}\n"))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    fn mend(ptx: &str) -> String {
+        String::from_utf8(super::avoid_negation(ptx.as_bytes())).unwrap()
+    }
+
+    #[test]
+    fn mends_handwritten_instructions() {
+        assert_eq!(
+            mend("{neg.s16 a,b;@p sub.s16 a,0,b;}"),
+            "{mul.lo.s16 \ta, b, -1;@p mad.lo.s16 \ta, b, -1, 0;}"
+        );
+        assert_eq!(
+            mend("L: @!p abs.s16 a, b;"),
+            "L: { .reg .s16 %negated; mul.lo.s16 %negated, b, -1; @!p max.s16 a, b, %negated; }"
+        );
+    }
+
+    #[test]
+    fn leaves_the_rest() {
+        let ptx = "sub.s16x2 a, b, c; add.s16 a, b, c;\n.reg .s16 neg; neg.s32 a, b; cvt.s32.s16 a, b;";
+        assert_eq!(mend(ptx), ptx);
+    }
 }

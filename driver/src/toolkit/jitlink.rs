@@ -6,6 +6,7 @@ use std::ffi::{c_char, c_void};
 use std::path::Path;
 
 use super::library::{Library, Output, c_name, with_c_strings};
+use super::stderr;
 use crate::Result;
 
 type Handle = *mut c_void;
@@ -51,6 +52,8 @@ pub(crate) struct Linked {
     pub bytes: Vec<u8>,
     /// What each function uses, in the assembler's and the linker's words.
     pub log: String,
+    /// A line for each, in the tools' own words.
+    pub warnings: Vec<String>,
 }
 
 impl JitLink {
@@ -97,13 +100,29 @@ impl JitLink {
     }
 
     /// The error is the log.
-    pub fn link(
-        &self,
-        inputs: &[Input],
-        mut switches: Vec<String>,
-        product: Product,
-    ) -> Result<Linked, String> {
+    ///
+    /// nvJitLink may report an error and then succeed. It writes those that it finds as it takes an input, such as a
+    /// second definition, to standard error alone.
+    pub fn link(&self, inputs: &[Input], switches: &[String], product: Product) -> Result<Linked, String> {
         let _span = tracing::info_span!("nvjitlink", ?switches).entered();
+        let attempt = || self.attempt(inputs, switches.to_vec(), product);
+        let (Attempt { bytes, info_log, error_log }, written) = match inputs {
+            [_] => (attempt(), String::new()),
+            _ => stderr::capture(attempt).map_err(|why| why.to_string())?,
+        };
+        let complaints = Vec::from_iter(written.lines().chain(error_log.lines()).map(untagged));
+        match (bytes, complaints.join("\n").trim()) {
+            (Ok(Some(bytes)), _) if !complaints.iter().any(|line| is_error(line)) => {
+                let warnings = info_log.lines().filter(|line| line.contains("warning :")).chain(complaints);
+                let warnings = warnings.filter(|line| !line.is_empty()).map(str::to_owned).collect();
+                Ok(Linked { bytes, warnings, log: info_log })
+            }
+            (Err(code), "") => Err(format!("error {code}")),
+            (_, log) => Err(log.to_owned()),
+        }
+    }
+
+    fn attempt(&self, inputs: &[Input], mut switches: Vec<String>, product: Product) -> Attempt {
         let mut link = Link { jitlink: self, handle: std::ptr::null_mut() };
         // A hit in nvJitLink's own cache would skip the assembler, and so its part of the log.
         switches.extend(["-no-cache", "-verbose", "-Xptxas=-v"].map(String::from));
@@ -120,12 +139,23 @@ impl JitLink {
                 Product::Ptx => self.ptx.text(link.handle).map(String::into_bytes),
             }
         });
-        match (bytes, log(&self.error_log).trim()) {
-            (Ok(Some(bytes)), _) => Ok(Linked { bytes, log: log(&self.info_log) }),
-            (Err(code), "") => Err(format!("error {code}")),
-            (_, log) => Err(log.to_owned()),
-        }
+        Attempt { bytes, info_log: log(&self.info_log), error_log: log(&self.error_log) }
     }
+}
+
+struct Attempt {
+    bytes: Result<Option<Vec<u8>>, i32>,
+    info_log: String,
+    error_log: String,
+}
+
+/// Without the mark of its severity, such as `@E@`, that a line on standard error may open with.
+fn untagged(line: &str) -> &str {
+    line.strip_prefix('@').and_then(|rest| rest.split_once('@')).map_or(line, |(_, text)| text).trim()
+}
+
+fn is_error(line: &str) -> bool {
+    line.starts_with("ERROR") || ["error   :", "fatal   :", "error:"].iter().any(|mark| line.contains(mark))
 }
 
 struct Link<'a> {

@@ -6,6 +6,7 @@ mod library;
 mod nvrtc;
 mod nvvm;
 mod search;
+mod stderr;
 
 use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
@@ -14,8 +15,7 @@ use std::time::SystemTime;
 use kopt_passes::Arch;
 
 use crate::{Error, ErrorKind, Result};
-use jitlink::JitLink;
-pub(crate) use jitlink::{Format, Input, Linked, Product};
+pub(crate) use jitlink::{Format, Input, JitLink, Linked, Product};
 use nvrtc::Nvrtc;
 use nvvm::Nvvm;
 pub use search::{Files, add_package_folder};

@@ -74,6 +74,12 @@ fn scenarios() -> Vec<Scenario> {
             run: halves,
         },
         Scenario {
+            name: "negation",
+            module: include_str!("negation.mlir"),
+            link: |_| cuda("extern \"C\" __device__ long negate(short *x) { return short(-*x); }"),
+            run: negation,
+        },
+        Scenario {
             name: "cuda_kernel",
             module: library,
             link: |_| cuda(include_str!("caller.cu")),
@@ -103,6 +109,12 @@ fn halves(device: &Device, module: &Module, options: &Options) -> Outcome {
     device.load(module, options)?.kernel("k")?.launch(Launch::new(1, 4), &[(&x).into(), (&y).into()])?;
     let expected = [[0.0, 1.0, 2.0, 3.0], [0.0, 2.0, 4.0, 6.0]].map(|row| row.map(f16::from_f32).into());
     agree([x.to_vec::<f16>()?, y.to_vec()?], expected)
+}
+
+fn negation(device: &Device, module: &Module, options: &Options) -> Outcome {
+    let (x, y) = (Array::from_slice(device, &[i16::MIN; 2])?, Array::from_slice(device, &[0i64; 2])?);
+    device.load(module, options)?.kernel("k")?.launch(Launch::new(1, 1), &[(&x).into(), (&y).into()])?;
+    agree(y.to_vec::<i64>()?, vec![i16::MIN.into(); 2])
 }
 
 fn cuda_kernel(device: &Device, module: &Module, options: &Options) -> Outcome {
