@@ -15,7 +15,15 @@ import numpy as np
 import kopt
 from kopt import types
 from kopt.cuda import options, overloads
-from kopt.cuda.compiler import Compiled, Jitted, compile_device, compile_kernel, parse_signature
+from kopt.cuda.compiler import (
+    Compiled,
+    Jitted,
+    compile_device,
+    compile_kernel,
+    jitted_function,
+    parse_signature,
+)
+from kopt.cuda.compiler.frozen import freeze
 from kopt.cuda.devices import Device, get_current_device
 from kopt.cuda.overloads import Arguments
 from kopt.cuda.streams import AnyStream
@@ -42,11 +50,12 @@ def jit(func_or_sig: Any = None, **keywords: Unpack[options.Keywords]) -> Any:
     declared = [parse_signature(each) for each in (given if isinstance(given, list) else [given])]
 
     def decorate(function: Callable[..., Any]) -> Dispatcher:
-        function = getattr(function, "py_func", function)
+        function = jitted_function(function) or function
         if not isinstance(function, FunctionType):
             raise TypeError(f"cuda.jit takes a Python function, not a {type(function).__name__}")
         _keep_source(function)
-        dispatcher = Dispatcher(function, declared, settings, is_device)
+        frozen = freeze(function) if is_device and declared else None
+        dispatcher = Dispatcher(function, declared, settings, is_device, frozen)
         for signature in [] if is_device else declared:
             dispatcher.compile(signature)
         return dispatcher
@@ -97,11 +106,12 @@ class Dispatcher(Jitted):
         declared: Sequence[types.Signature],
         settings: options.Settings,
         is_device: bool,
+        frozen: dict[str, Any] | None = None,
     ) -> None:
         functools.update_wrapper(self, py_func, updated=())
         self.py_func, self._declared, self._jit_options = py_func, declared, settings.frontend
         self.overloads: dict[Arguments, Overload] = {}
-        self._settings, self._is_device = settings, is_device
+        self._settings, self._is_device, self._frozen = settings, is_device, frozen
         self._waits = settings.frontend.debug or settings.backend["check"]
         self._natives: dict[Device, kopt.Dispatcher] = {}
 
@@ -192,7 +202,7 @@ class Dispatcher(Jitted):
         return pickling.loads, (pickling.dumps(self),)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self.py_func, self._declared, self._settings, self._is_device
+        return self.py_func, self._declared, self._settings, self._is_device, self._frozen
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         Dispatcher.__init__(self, *state)
@@ -239,4 +249,4 @@ def _keep_source(function: FunctionType) -> None:
     file = function.__code__.co_filename
     linecache.checkcache(file)
     if lines := linecache.getlines(file, function.__globals__):
-        vars(function)["_kopt_lines"] = lines
+        vars(function)["_kopt_lines"] = function.__code__, lines

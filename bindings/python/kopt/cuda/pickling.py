@@ -45,5 +45,6 @@ def _copy(function: FunctionType) -> FunctionType:
         function.__closure__,
     )
     copy.__kwdefaults__ = function.__kwdefaults__
-    vars(copy).update(vars(function))
+    # The other attributes of a wrapper may be those of a kernel, with its loaded code.
+    vars(copy).update((name, value) for name, value in vars(function).items() if name == "_kopt_lines")
     return copy

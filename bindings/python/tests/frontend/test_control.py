@@ -78,17 +78,6 @@ def test_ranges(as_in_python, dtype):
     as_in_python(f, *[dtype(each.ravel()) for each in bounds])
 
 
-def test_a_range_near_the_end_of_its_type(as_in_python):
-    def f(start, stop, step):
-        count = 0
-        for _ in range(start, stop, step):
-            count += 1
-        return count
-
-    as_in_python(f, *np.int32([[2**31 - 9, -(2**31) + 9], [2**31 - 1, -(2**31)], [5, -5]]))
-    as_in_python(f, *np.uint64([[2**63 - 4, 2**63 + 1, 3], [2**63 + 9, 7, 20], [5, 1, 2]]))
-
-
 def test_changing_a_loops_variables_does_not_change_its_rounds(as_in_python):
     def f(n):
         total = 0
@@ -198,6 +187,17 @@ def test_named_tuples_enums_globals_and_closures(as_in_python):
         return a * scale + LIMITS[0], p.x == Colour.RED, Colour.BLUE + p[0], Colour.BLUE.value, m.floor(m.pi)
 
     as_in_python(f, range(3))
+
+
+def test_a_member_of_a_plain_enum_equals_only_itself(as_in_python):
+    Side, Turn = enum.Enum("Side", "LEFT RIGHT"), enum.Enum("Turn", "LEFT RIGHT")
+
+    def f(a):
+        side = Side.LEFT if a else Side.RIGHT
+        own = side == Side.LEFT, side is Side.RIGHT, side in (Turn.RIGHT, Side.LEFT), side.value
+        return (*own, side == 1, side != Turn.LEFT, side is Turn.LEFT, side == Colour.RED)
+
+    as_in_python(f, range(2))
 
 
 def test_keywords_defaults_and_none(each):

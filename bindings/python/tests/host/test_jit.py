@@ -1,14 +1,18 @@
 """`cuda.jit`: its options, its signatures, and what a kernel can be asked."""
 
+import functools
 import inspect
+import pickle
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import kopt
+import kopt.cuda.random
 from kopt import FaultError, InvalidError, cuda, types
 from kopt.types import float32, int32, int64
 
@@ -65,15 +69,96 @@ def test_a_signature_converts_numbers_and_refuses_other_arrays(signature):
     assert x.tolist() == [1.5, 1.5] and len(kernel.signatures) == 1
 
 
-def test_the_nearest_signature_is_chosen():
-    @cuda.jit([f"({name}, float64[::1])" for name in ("float32", "int8", "int32", "float64")])
-    def kernel(a, out):
-        out[0] = a
+def chosen(names, value, in_call):
+    """The type that a function with a signature for each of `names` gets `value` as."""
+    kinds = tuple(getattr(types, name) for name in names.split())
+    first = kinds[0]
 
-    out = np.zeros(1)
-    for a in (0.1, np.uint8(200), np.int16(-300), True, 100_000):
-        kernel[1, 1](a, out)
-        assert out[0] == a
+    @cuda.jit([(kind, int64[:]) for kind in kinds], device=in_call)
+    def which(a, out):
+        out[0] = 0 if isinstance(a, first) else 1
+
+    out = np.zeros(1, "i8")
+    (cuda.jit(lambda a, out: which(a, out)) if in_call else which)[1, 1](value, out)
+    return kinds[out[0]].name
+
+
+@pytest.mark.parametrize("in_call", [False, True])
+@pytest.mark.parametrize(
+    ("names", "value", "expected"),
+    [
+        ("int32 float64", 5, "float64"),
+        ("float64 int64", np.int32(5), "int64"),
+        ("float32 int64", np.uint32(5), "int64"),
+        ("int8 float32", np.int16(-300), "float32"),
+        ("float32 complex128", 0.1, "complex128"),
+        ("float32 float64", 0.1, "float64"),
+    ],
+)
+def test_the_nearest_signature_is_chosen(names, value, expected, in_call):
+    assert chosen(names, value, in_call) == expected
+
+
+@pytest.mark.parametrize(("in_call", "error"), [(False, TypeError), (True, cuda.TypingError)])
+def test_a_tie_between_signatures_names_them(in_call, error):
+    with pytest.raises(error, match=r"'which' is ambiguous for \(int64, .* to \(int32, .* or \(float32, "):
+        chosen("int32 float32", 5, in_call)
+
+
+def test_a_launch_does_not_truncate_a_float():
+    with pytest.raises(InvalidError, match="cannot take a float"):
+        cuda.jit("(int32, int32[:])")(scale)[1, 1](1.5, np.ones(1, "i4"))
+
+
+def test_a_wrapper_is_compiled_and_not_what_it_wraps():
+    inner, x = cuda.jit("(float32,)", device=True)(half), np.float32([4, 6])
+
+    @functools.wraps(inner)
+    def plain(x, factor=10):
+        return factor * inner(x)
+
+    outer = cuda.jit(plain, device=True)
+
+    @cuda.jit
+    @functools.wraps(cuda.random.xoroshiro128p_next.py_func)  # It is from another file.
+    def kernel(x):
+        x[0], x[1] = outer(x[0]), outer(x[1], 3)
+
+    kernel[1, 1](x)
+    assert x.tolist() == [20, 9]
+    assert cuda.compile(plain, (float32, types.float64))[1] == types.float64
+    with pytest.raises(cuda.TypingError, match="plain Python function"):
+        cuda.compile(lambda x: plain(x), (float32,))
+
+
+def test_a_wrapper_of_a_launched_kernel_pickles():
+    pytest.importorskip("cloudpickle")
+    inner, x = cuda.jit(scale), np.ones(1)
+    inner[1, 1](2, x)
+    outer = cuda.jit(functools.wraps(inner)(lambda a, x: inner(a + 1, x)))
+    pickle.loads(pickle.dumps(outer))[1, 1](2, x)
+    assert x[0] == 6
+
+
+def test_a_device_functions_signature_fixes_its_globals_at_once():
+    config, table, functions = SimpleNamespace(), np.zeros(1, "i8"), []
+    for digit in (1, 2):
+        config.digit = table[0] = digit
+
+        @cuda.jit("int64(int64)", device=True)
+        def digits(n):
+            return 100 * digit + 10 * config.digit + (lambda: table[0])()  # noqa: B023
+
+        functions.append(digits)
+    first, second = functions
+
+    @cuda.jit
+    def kernel(out):
+        out[0], out[1] = first(0), second(0)
+
+    out = np.zeros(2)
+    kernel[1, 1](out)
+    assert out.tolist() == [111, 222]
 
 
 def test_a_signature_fixes_the_globals_at_once():
@@ -181,6 +266,19 @@ def test_compile_ptx():
     ptx, _ = cuda.compile(half, (float32,), abi_info={"abi_name": "halve"})
     assert "halve_param_0" in ptx and "halve_param_1" not in ptx
     assert isinstance(cuda.compile(half, (float32,), output="ltoir")[0], bytes)
+
+
+@pytest.mark.parametrize(
+    ("cc", "target"), [((9, 0, "a"), "sm_90a"), ((10, 0, "f"), "sm_100f"), ([8, 6, ""], "sm_86")]
+)
+def test_a_compute_capability_may_have_a_suffix(cc, target):
+    assert f".target {target}\n" in cuda.compile(half, (float32,), cc=cc)[0]
+
+
+@pytest.mark.parametrize("cc", [(9, 0, "b"), (9, 0, "a", "f"), (1, 20), (9.0, 0), (9,), (), "90", 90])
+def test_what_is_no_compute_capability_is_refused(cc):
+    with pytest.raises(ValueError, match="cc is a compute capability"):
+        cuda.compile(half, (float32,), cc=cc)
 
 
 @pytest.mark.parametrize("kind", ["source", "file", "ptx", "ltoir"])

@@ -9,7 +9,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from kopt.cuda.compiler.functions import Compiled, JitOptions, Jitted, declare_device, parse_signature
+from kopt.cuda.compiler.functions import (
+    Compiled,
+    JitOptions,
+    Jitted,
+    declare_device,
+    jitted_function,
+    parse_signature,
+)
 from kopt.cuda.compiler.source import PrecisionWarning, TypingError
 from kopt.types import Type
 
@@ -22,6 +29,7 @@ __all__ = [
     "compile_device",
     "compile_kernel",
     "declare_device",
+    "jitted_function",
     "parse_signature",
 ]
 

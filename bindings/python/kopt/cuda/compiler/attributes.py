@@ -27,6 +27,7 @@ from kopt.cuda.compiler.values import (
     Value,
     forbid_strings,
     integer,
+    is_member,
     opaque,
 )
 from kopt.cuda.intrinsics import Intrinsic
@@ -40,8 +41,10 @@ def lift(t: Tape, host: Any) -> Value:
                 return NONE
             case bool() | np.bool_():
                 return TRUE if host else FALSE
-            case enum.Enum():
+            case enum.Enum() if isinstance(host, int | float | complex | str | tuple):
                 return lift(t, host.value)
+            case enum.Enum():
+                return Aggregate([opaque(type(host)), lift(t, host.value)], "enum")
             case np.generic() if not isinstance(host, str):
                 return Constant(types.from_dtype(host.dtype), host.item())
             case int() | float() | complex():
@@ -71,6 +74,8 @@ def attribute(t: Tape, owner: Value, name: str) -> Value:
     ty = owner.ty
     if isinstance(ty, Opaque):
         return _of_host(t, ty, name)
+    if is_member(owner) and name == "value":
+        return owner.items[1]
     if isinstance(owner, Aggregate):
         fields = ("start", "stop", "step") if owner.kind in ("range", "slice") else owner.fields
         if name in fields:
@@ -136,7 +141,7 @@ def _of_number(t: Tape, number: Value, name: str) -> Value | None:
     match number.ty, name:
         case types.Complex(), "real" | "imag":
             return complex_parts(t, number)[name == "imag"]
-        # An enum's member is its value.
+        # An `IntEnum`'s member is its value.
         case types.Scalar(), "real" | "value":
             return number
         case types.Scalar() as ty, "imag":

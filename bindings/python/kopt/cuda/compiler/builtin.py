@@ -9,7 +9,7 @@ from functools import partial, reduce
 import numpy as np
 
 from kopt import types
-from kopt.cuda.compiler import arrays, copies, folds, iteration, library
+from kopt.cuda.compiler import arrays, copies, folds, iteration, library, ranges
 from kopt.cuda.compiler.casts import branch, cast, coerce, complex_parts, truth
 from kopt.cuda.compiler.operators import binary, compare, extremum, unary
 from kopt.cuda.compiler.registry import FUNCTIONS, METHODS, Lowering, lowers, lowers_each
@@ -34,13 +34,12 @@ from kopt.cuda.compiler.values import (
     opaque,
 )
 
-_RANGES = overloads("i4, i8, u8, i4 i4, i8 i8, u8 u8, i4 i4 i4, i8 i8 i8, u8 u8 u8")
 _FLOATS = overloads("f4, f8")
 _DIVMOD = overloads("i8 i8, u8 u8, f4 f4, f8 f8")
 # Each boolean doubles the calls to printf, of which one runs.
 _MOST_PRINTED_BOOLEANS = 8
 
-FUNCTIONS.update({bool: truth, len: iteration.length})
+FUNCTIONS.update({bool: truth, range: ranges.make})
 
 
 def _operator(lowering: Lowering, symbol: str, count: int, t: Tape, *operands: Value) -> Value:
@@ -63,16 +62,11 @@ for _lowering, _count, _names in (
 FUNCTIONS[pow] = FUNCTIONS[operator.pow]
 
 
-@lowers(range)
-def _range(t: Tape, *arguments: Value) -> Value:
-    bounds = coerce(t, "'range'", _RANGES, arguments)
-    zero, one = Constant(bounds[0].ty, 0), Constant(bounds[0].ty, 1)
-    start, stop, step = [zero, *bounds, one] if len(bounds) == 1 else [*bounds, one][:3]
-    if isinstance(step, Constant) and step.low == 0:
-        raise Refusal("a range's step cannot be 0")
-    if t.options.debug and step.low <= 0 <= step.high:
-        t.assert_(truth(t, step), "ValueError: a range's step cannot be 0")
-    return Aggregate([start, stop, step], "range")
+@lowers(len)
+def _len(t: Tape, value: Value) -> Value:
+    if isinstance(value, Aggregate) and value.kind == "range":
+        return ranges.length(t, value)
+    return iteration.length(t, value)
 
 
 @lowers(enumerate)

@@ -13,7 +13,7 @@ from kopt import types
 from kopt.cuda.compiler import arrays, builtin, device, library, maths, ufuncs  # noqa: F401
 from kopt.cuda.compiler.attributes import lift
 from kopt.cuda.compiler.casts import cast, coerce, unwrap
-from kopt.cuda.compiler.functions import ExternFunction
+from kopt.cuda.compiler.functions import ExternFunction, jitted_function
 from kopt.cuda.compiler.operators import compare
 from kopt.cuda.compiler.registry import FUNCTIONS, Lowering
 from kopt.cuda.compiler.rules import refuse
@@ -35,9 +35,9 @@ def call(t: Tape, callee: Value, arguments: list[Value], keywords: dict[str, Val
         return _lower(t, what, lowering, arguments, keywords)
     if isinstance(host, type) and issubclass(host, tuple) and hasattr(host, "_fields"):
         return _named_tuple(t, host, arguments, keywords)
-    if isinstance(getattr(host, "py_func", None), FunctionType):
+    if jitted_function(host):
         return t.program.call_jitted(t, host, arguments, keywords)
-    if isinstance(host, FunctionType) and host.__module__ == library.__name__:
+    if isinstance(host, FunctionType) and host.__globals__ is vars(library):
         return t.program.call(t, host, *arguments)
     if isinstance(host, FunctionType) and str(host.__module__).partition(".")[0] not in ("numpy", "numba"):
         raise Refusal(f"{what} is a plain Python function; decorate it with @cuda.jit(device=True)")

@@ -8,10 +8,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from kopt import types
-from kopt.cuda.compiler import arrays, folds, indexing, iteration, literals
+from kopt.cuda.compiler import arrays, folds, indexing, literals, ranges
 from kopt.cuda.compiler.attributes import attribute, lift
 from kopt.cuda.compiler.calls import call
 from kopt.cuda.compiler.casts import choose, select, truth, unwrap
+from kopt.cuda.compiler.frozen import dotted
 from kopt.cuda.compiler.merges import Guesses, Merger, Scope, given
 from kopt.cuda.compiler.operators import binary, compare, unary
 from kopt.cuda.compiler.rules import refuse
@@ -27,6 +28,8 @@ from kopt.cuda.compiler.values import (
     Opaque,
     Value,
     as_tuple,
+    is_integral,
+    is_member,
     opaque,
 )
 
@@ -91,6 +94,8 @@ class Expressions:
                 return self.read(name)
             case ast.Constant(value):
                 return lift(t, value)
+            case ast.Attribute() if self.is_frozen(path := dotted(node)):
+                return lift(t, t.source.frozen[path])
             case ast.Attribute(owner, name):
                 return attribute(t, self.operand(owner), name)
             case ast.BinOp() | ast.UnaryOp() if (number := literals.number(node)) is not None:
@@ -137,6 +142,9 @@ class Expressions:
             raise Refusal(f"'{name}' is read before it is assigned")
         return lift(self.t, self.t.source.lookup(name))
 
+    def is_frozen(self, path: str) -> bool:
+        return path in self.t.source.frozen and path.partition(".")[0] not in self.scope
+
     def items(self, nodes: Sequence[ast.expr]) -> list[Value]:
         values: list[Value] = []
         for node in nodes:
@@ -169,7 +177,7 @@ class Expressions:
         """An inner function. The variables that it captures become arguments, when it is called."""
         if node.args.defaults or any(node.args.kw_defaults):
             raise Refusal("default arguments of an inner function are not supported")
-        self.closures.append(self.t.program.source(self.t.source.function, node))
+        self.closures.append(self.t.program.source(self.t.source.function, node, self.t.source.frozen))
         return opaque(self.closures[-1])
 
     def choose(self, condition: Value, yes: Callable[[], Value], no: Callable[[], Value]) -> Value:
@@ -236,7 +244,7 @@ def _identical(t: Tape, a: Value, b: Value) -> Value:
         other = b if a.ty == types.none else a
         if isinstance(other, Aggregate) and other.kind == "optional":
             return unary(t, "not", other.items[0])
-    elif types.boolean == a.ty == b.ty or (a.ty == b.ty and isinstance(a.ty, types.Integer)):
+    elif is_member(a) or is_member(b) or (a.ty == b.ty and is_integral(a.ty)):
         return compare(t, "==", a, b)
     elif not any(isinstance(ty, Opaque | types.Boolean) for ty in (a.ty, b.ty)) or any(
         isinstance(each, Aggregate) for each in (a, b)
@@ -247,7 +255,7 @@ def _identical(t: Tape, a: Value, b: Value) -> Value:
 
 def _contains(t: Tape, container: Value, value: Value) -> Value:
     if isinstance(container, Aggregate) and container.kind == "range":
-        return iteration.in_range(t, container, value)
+        return ranges.contains(t, container, value)
     if isinstance(container.ty, Memref):
         return folds.fold(
             t, container, FALSE, lambda found, x: binary(t, "|", found, compare(t, "==", value, x))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kopt import types
@@ -32,6 +33,8 @@ class Jitted:
     _jit_options: JitOptions = JitOptions()
     #: The signatures given to `cuda.jit`. If there are any, a call converts its arguments to the nearest.
     _declared: Sequence[Signature] = ()
+    #: For a device function with signatures, what its globals held when it was defined.
+    _frozen: dict[str, Any] | None = None
 
 
 class Compiled(NamedTuple):
@@ -56,6 +59,16 @@ class ExternFunction:
 
     def __call__(self, *arguments: Any) -> Any:
         raise RuntimeError(f"{self.name} can be called only from a kernel or a device function")
+
+
+def jitted_function(host: object) -> FunctionType | None:
+    """The function behind what `cuda.jit` or another compiler's decorator returned, if `host` is that.
+
+    `functools.wraps` copies `py_func` to a wrapper, which does not stand for that function.
+    """
+    function = getattr(host, "py_func", None)
+    is_copied = function is getattr(getattr(host, "__wrapped__", None), "py_func", None)
+    return function if isinstance(function, FunctionType) and not is_copied else None
 
 
 def declare_device(name: str, sig: Any, link: Any = None, abi: str = "numba") -> ExternFunction:

@@ -7,9 +7,9 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from kopt import types
-from kopt.cuda.compiler import arrays, copies
+from kopt.cuda.compiler import arrays, copies, ranges
 from kopt.cuda.compiler.casts import cast, choose, complex_parts, select, to_index, truth, unwrap
-from kopt.cuda.compiler.operators import binary, compare, extremum, is_negative, unary
+from kopt.cuda.compiler.operators import binary, compare, extremum, is_negative
 from kopt.cuda.compiler.rules import unify_all
 from kopt.cuda.compiler.source import Refusal
 from kopt.cuda.compiler.tape import Tape
@@ -30,6 +30,7 @@ from kopt.cuda.compiler.values import (
 from kopt.types import Type, int64, uint64
 
 _WHOLE = Aggregate([NONE] * 3, "slice")
+_ZERO_STEP = "slice step cannot be zero"
 
 
 class Place(NamedTuple):
@@ -59,13 +60,6 @@ def cell(t: Tape, array: Value, keys: Sequence[Value]) -> list[Ref]:
     if len(keys) != (ndim := arrays.type_of(array).ndim):
         raise Refusal(f"an element of an array of {ndim} dimensions needs {ndim} indices, not {len(keys)}")
     return [_index(t, array, axis, key) for axis, key in enumerate(keys)]
-
-
-def count(t: Tape, start: Value, stop: Value, step: Value) -> Value:
-    """The length of a range."""
-    if isinstance(step, Constant) and step.low == 1:
-        return extremum(t, "max", binary(t, "-", stop, start), integer(0))
-    return extremum(t, "max", unary(t, "-", binary(t, "//", binary(t, "-", start, stop), step)), integer(0))
 
 
 def offset(t: Tape, pointer: Value, ty: Type, size: Value) -> Value:
@@ -163,9 +157,8 @@ def _slice(t: Tape, size: Value, start: Value, stop: Value, step: Value) -> tupl
     for part in (start, stop, step):
         if not (part.ty == types.none or is_integral(part.ty)):
             raise Refusal(f"a slice is made of integers, not {part.ty}")
-    step = integer(1) if step.ty == types.none else cast(t, step, int64)
-    if isinstance(step, Constant) and step.low == 0:
-        raise Refusal("a slice's step cannot be 0")
+    step = integer(1) if step.ty == types.none else ranges.clamp(t, step)
+    ranges.require_step(t, step, _ZERO_STEP)
     down = is_negative(t, step)
     least = select(t, down, integer(-1), integer(0))
     most = choose(t, down, lambda: binary(t, "-", size, integer(1)), lambda: size)
@@ -173,12 +166,12 @@ def _slice(t: Tape, size: Value, start: Value, stop: Value, step: Value) -> tupl
     def bound(given: Value, if_down: Value, if_up: Value) -> Value:
         if given.ty == types.none:
             return select(t, down, if_down, if_up)
-        given = cast(t, given, int64)
+        given = ranges.clamp(t, given)
         wrapped = choose(t, is_negative(t, given), lambda: binary(t, "+", given, size), lambda: given)
         return extremum(t, "min", extremum(t, "max", wrapped, least), most)
 
     start, stop = bound(start, most, least), bound(stop, least, most)
-    return extremum(t, "max", start, integer(0)), count(t, start, stop, step), step
+    return extremum(t, "max", start, integer(0)), ranges.count(t, start, stop, step), step
 
 
 def _tuple_item(t: Tape, items: tuple[Value, ...], key: Value) -> Value:
@@ -187,7 +180,7 @@ def _tuple_item(t: Tape, items: tuple[Value, ...], key: Value) -> Value:
             None if part.ty == types.none else constant_integer(part, "a tuple's slice") for part in key.items
         ]
         if parts[2] == 0:
-            raise Refusal("a slice's step cannot be 0")
+            raise Refusal(_ZERO_STEP)
         return Aggregate(items[slice(*parts)])
     if not is_integral(key.ty):
         raise Refusal(f"an index must be an integer, not {key.ty}")

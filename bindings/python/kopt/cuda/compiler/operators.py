@@ -23,6 +23,7 @@ from kopt.cuda.compiler.values import (
     constant_integer,
     forbid_strings,
     is_integral,
+    is_member,
     is_signed,
     may_be_none,
 )
@@ -115,6 +116,10 @@ def compare(t: Tape, symbol: str, a: Value, b: Value) -> Value:
     if symbol in ("==", "!=") and (may_be_none(a) or may_be_none(b)):
         equal = _equal_optionals(t, a, b)
         return equal if symbol == "==" else unary(t, "not", equal)
+    if symbol in ("==", "!=") and (is_member(a) or is_member(b)):
+        if is_member(a) and is_member(b) and a.items[0].ty == b.items[0].ty:
+            return compare(t, symbol, a.items[1], b.items[1])
+        return FALSE if symbol == "==" else TRUE
     if (left := as_tuple(a)) is not None and (right := as_tuple(b)) is not None:
         return _compare_tuples(t, symbol, left, right)
     if symbol in ("==", "!=") and all(isinstance(getattr(each, "value", 0), str) for each in (a, b)):

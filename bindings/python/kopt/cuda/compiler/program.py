@@ -10,10 +10,10 @@ from kopt import CompileError, Diagnostic, Module, build, types
 from kopt.cuda.compiler import arrays, indexing, library
 from kopt.cuda.compiler.attributes import lift
 from kopt.cuda.compiler.casts import cast, unwrap
-from kopt.cuda.compiler.functions import Compiled, JitOptions, check_abi
+from kopt.cuda.compiler.functions import Compiled, JitOptions, check_abi, jitted_function
 from kopt.cuda.compiler.guards import Exit
 from kopt.cuda.compiler.merges import Guesses, Scope
-from kopt.cuda.compiler.rules import resolve, unify_all
+from kopt.cuda.compiler.rules import choose_signature, unify_all
 from kopt.cuda.compiler.source import Definition, NotConstant, Refusal, Source, TypingError, Unresolved
 from kopt.cuda.compiler.statements import Statements
 from kopt.cuda.compiler.tape import Tape, handles
@@ -76,13 +76,14 @@ class Program:
     """Compiles one entry point, with all that it calls."""
 
     def __init__(self, function: Callable[..., Any], options: JitOptions) -> None:
-        function = getattr(function, "py_func", function)
+        function = jitted_function(function) or function
         if not isinstance(function, FunctionType):
             raise TypeError(f"only a Python function can be compiled, not a {type(function).__name__}")
         self.options, self.links = options, list(options.link)
         self.sources: dict[object, Source] = {}
         self.instances: dict[object, Instance] = {}
         self.depth = 0
+        self.is_export = False
         #: The lines that have had a remark.
         self.remarks: set[tuple[str, int]] = set()
         #: The arrays that are the launch's dynamic shared memory.
@@ -118,6 +119,7 @@ class Program:
 
     def export(self, args: Sequence[Type], declared: Type | None, abi: str, name: str | None) -> Compiled:
         check_abi(abi)
+        self.is_export = True
         source, t = self.entry, Tape(self, self.entry, self.options)
         pointer = Dynamic(types.voidptr, Ref())
         with _Locating(t):
@@ -145,9 +147,11 @@ class Program:
 
         return Compiled(self._build(play), wrapper.name, as_public(result.ty), tuple(self.links))
 
-    def source(self, function: FunctionType, inner: Definition | None = None) -> Source:
-        if (key := inner or function) not in self.sources:
-            self.sources[key] = Source(function, inner)
+    def source(
+        self, function: FunctionType, inner: Definition | None = None, frozen: dict[str, Any] | None = None
+    ) -> Source:
+        if (key := inner or (function, id(frozen))) not in self.sources:
+            self.sources[key] = Source(function, inner, frozen)
         return self.sources[key]
 
     def link(self, links: Iterable[Any]) -> None:
@@ -161,15 +165,15 @@ class Program:
 
     def call_jitted(self, t: Tape, callee: Any, arguments: list[Value], keywords: dict[str, Value]) -> Value:
         """Calls one of `cuda.jit`'s functions, or another compiler's that has a `py_func`."""
-        source, own = self.source(callee.py_func), getattr(callee, "_jit_options", JitOptions())
+        source = self.source(callee.py_func, frozen=getattr(callee, "_frozen", None))
+        own = getattr(callee, "_jit_options", JitOptions())
         options = JitOptions(own.fastmath or t.options.fastmath, own.debug or t.options.debug)
         self.link(own.link)
         result = None
         if declared := getattr(callee, "_declared", ()):
             results = {each.args: each.return_type for each in declared}
             bound = {name: unwrap(t, value) for name, value in _bind(t, source, arguments, keywords).items()}
-            what = f"'{source.name}', which is {' or '.join(map(str, declared))},"
-            overload = resolve(what, results, list(bound.values()))
+            overload = choose_signature(source.name, results, [each.ty for each in bound.values()])
             keywords = {
                 name: cast(t, value, ty) for (name, value), ty in zip(bound.items(), overload, strict=True)
             }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -32,8 +32,9 @@ _CONVERSIONS = """
     c16  - - - - - - - - - - - - u e
 """
 _ROWS = {getattr(types, name).name: row for name, *row in map(str.split, _CONVERSIONS.strip().splitlines())}
-# One conversion of a worse kind outweighs any number of better ones.
-_WEIGHTS = {"e": 0, "p": 1, "s": 1 << 10, "u": 1 << 20, "-": 1 << 30}
+# One conversion of a worse kind outweighs any number of better ones. Only a launch can pass an array or
+# an integer as an address.
+_WEIGHTS = {"e": 0, "p": 1, "s": 1 << 10, "u": 1 << 20, "address": 1 << 30, "-": 1 << 40}
 _COSTS = {
     source: dict(zip(_ROWS, map(_WEIGHTS.__getitem__, row), strict=True)) for source, row in _ROWS.items()
 }
@@ -45,16 +46,23 @@ def overloads(text: str) -> tuple[Overload, ...]:
 
 
 def resolve(what: str, candidates: Iterable[Overload], arguments: Sequence[Value]) -> Overload:
-    """The overload that is cheapest to convert the arguments to; of equals, the first."""
-    best, least = None, _WEIGHTS["-"]
-    for candidate in candidates:
-        if len(candidate) == len(arguments):
-            cost = sum(map(_cost, [argument.ty for argument in arguments], candidate))
-            if cost < least:
-                best, least = candidate, cost
-    if best is None:
+    """The overload of a builtin that is cheapest to convert the arguments to; of equals, the first."""
+    if not (best := _cheapest(candidates, [argument.ty for argument in arguments])):
         raise refuse(what, *arguments)
-    return best
+    return best[0]
+
+
+def choose_signature(name: str, declared: Collection[Overload], given: Sequence[Type]) -> Overload:
+    """The same among the signatures given to `cuda.jit`, at a launch or in a call. A tie is refused."""
+    best, arguments = _cheapest(dict.fromkeys(declared), given), _spell([given])
+    if not best:
+        raise Refusal(f"'{name}' takes {_spell(declared)}, not {arguments}")
+    if len(best) > 1:
+        raise Refusal(
+            f"'{name}' is ambiguous for {arguments}, which converts equally well to {_spell(best)}; "
+            "cast the arguments, or add a signature"
+        )
+    return best[0]
 
 
 def refuse(what: str, *arguments: Value) -> Refusal:
@@ -97,16 +105,37 @@ def unify_all(what: str, all_types: Iterable[Type]) -> Type:
     return result
 
 
+def _cheapest(candidates: Iterable[Overload], given: Sequence[Type]) -> list[Overload]:
+    best: list[Overload] = []
+    least = _WEIGHTS["-"] - 1
+    for candidate in candidates:
+        if len(candidate) == len(given) and (cost := sum(map(_cost, given, candidate))) <= least:
+            best, least = [*best, candidate] if cost == least else [candidate], cost
+    return best
+
+
+def _spell(signatures: Iterable[Sequence[Type]]) -> str:
+    return " or ".join(f"({', '.join(map(str, each))})" for each in signatures)
+
+
 def _cost(source: Type, target: Type) -> int:
-    if source.name in _COSTS:
-        return _COSTS[source.name].get(target.name, _WEIGHTS["-"])
+    if source.name in _COSTS and target.name in _COSTS:
+        return _COSTS[source.name][target.name]
     match source, target:
         case types.Array() as a, types.Array() as b if a.dtype == b.dtype and a.ndim == b.ndim:
-            return 0 if a.layout == b.layout else _WEIGHTS["s" if b.layout == "A" else "-"]
+            if b.layout not in (a.layout, "A"):
+                return _WEIGHTS["-"]
+            if a.mutable != b.mutable:
+                return _WEIGHTS["s" if a.mutable else "u"]
+            return _WEIGHTS["e" if a.layout == b.layout else "s"]
         case types.Tuple() as s, types.Tuple() as t if len(s.types) == len(t.types):
-            return sum(map(_cost, s.types, t.types))
-        case types.CPointer(), types.CPointer() if target == types.voidptr:
+            return max(map(_cost, s.types, t.types), default=0)
+        case types.CPointer(), types.CPointer() if source != target == types.voidptr:
             return _WEIGHTS["s"]
+        case types.Array() as a, types.CPointer() as p if p.dtype in (a.dtype, types.void):
+            return _WEIGHTS["address"]
+        case types.Integer(), types.CPointer():
+            return _WEIGHTS["address"]
     return 0 if source == target else _WEIGHTS["-"]
 
 

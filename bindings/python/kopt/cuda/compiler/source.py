@@ -44,7 +44,11 @@ class Unresolved(Refusal):
 class Source:
     """A function's syntax tree, and what its free names stand for."""
 
-    def __init__(self, function: FunctionType, inner: Definition | None = None) -> None:
+    def __init__(
+        self, function: FunctionType, inner: Definition | None = None, frozen: dict[str, Any] | None = None
+    ) -> None:
+        #: What free names, and paths from them, stand for regardless of their present values.
+        self.frozen = frozen or {}
         self.function, self.file = function, function.__code__.co_filename
         self.tree, self.is_inner = inner or _parse(function), inner is not None
         self.name = getattr(inner, "name", "<lambda>") if inner else function.__name__
@@ -78,7 +82,9 @@ class Source:
         return dict(last) | (self.function.__kwdefaults__ or {})
 
     def lookup(self, name: str) -> Any:
-        """The present value of a closure's variable, a global or a builtin."""
+        """The value of a closure's variable, a global or a builtin."""
+        if name in self.frozen:
+            return self.frozen[name]
         free = self.function.__code__.co_freevars
         try:
             if name in free and self.function.__closure__:
@@ -93,8 +99,10 @@ class Source:
 def _parse(function: FunctionType) -> Definition:
     code = function.__code__
     linecache.checkcache(code.co_filename)
-    kept = vars(function).get("_kopt_lines")  # The file as `cuda.jit` saw it.
-    lines = kept or linecache.getlines(code.co_filename, function.__globals__) or _interactive_lines(code)
+    # The file as `cuda.jit` saw it. A wrapper may have inherited that of the function that it wraps.
+    owner, lines = vars(function).get("_kopt_lines", (None, []))
+    if owner is not code:
+        lines = linecache.getlines(code.co_filename, function.__globals__) or _interactive_lines(code)
     places = [
         (line, column) for line, _, column, end in code.co_positions() if line and column is not None and end
     ]

@@ -11,6 +11,7 @@ from kopt.cuda.compiler.casts import to_index
 from kopt.cuda.compiler.expressions import SYMBOLS, Expressions, unsupported
 from kopt.cuda.compiler.merges import Edge, Guesses, Join, Scope, given
 from kopt.cuda.compiler.operators import binary
+from kopt.cuda.compiler.ranges import Rounds
 from kopt.cuda.compiler.source import Node, Refusal, Unresolved
 from kopt.cuda.compiler.tape import Block, Tape, steps
 from kopt.cuda.compiler.values import FALSE, NONE, TRUE, Aggregate, Constant, Dynamic, Ref, Value, is_integral
@@ -164,7 +165,7 @@ class Statements(Expressions):
         if isinstance(node, ast.For):
             if iteration.is_empty(iterable := self.sequence(node.iter)):
                 return self.block(node.orelse)
-            rounds = iteration.rounds(t, iterable)
+            rounds = iteration.rounds(t, iterable, guards.may_leave(node.body))
         changed, flag = t.source.assigned(node), f"else at {node.lineno}" if node.orelse else None
         if flag:
             changed, self.scope[flag] = [*changed, flag], TRUE
@@ -197,7 +198,7 @@ class Statements(Expressions):
             with t.into(t.block, node.orelse[0]):
                 self.if_(self.merger.read(self.scope[flag]) if loop.breaks else TRUE, node.orelse, [])
 
-    def assign_item(self, target: ast.expr, rounds: iteration.Rounds, body: Block) -> None:
+    def assign_item(self, target: ast.expr, rounds: Rounds, body: Block) -> None:
         counter = iteration.counted(self.t, *rounds.bounds, body)
         with self.t.into(body):
             self.assign(target, rounds.item(counter))

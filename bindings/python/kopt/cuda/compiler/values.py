@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeGuard
 
 from kopt import types
 from kopt.build import array_type
@@ -79,13 +79,15 @@ class Aggregate(Value):
 
 
 class Record(Type):
-    """A `range`, `slice`, `method`, `optional` or an iterator, as the values that it is made of."""
+    """A `range`, `slice`, `method`, `optional`, `enum` or an iterator, as the values that it is made of."""
 
     def __init__(self, kind: str, parts: Iterable[Type]) -> None:
         self.kind, self.types = kind, tuple(parts)
         super().__init__(f"{kind}({', '.join(part.name for part in self.types)})")
 
     def __repr__(self) -> str:
+        if self.kind == "enum":
+            return f"a member of {self.types[0]}"
         return f"optional({self.types[1]})" if self.kind == "optional" else self.kind
 
 
@@ -166,6 +168,11 @@ def is_signed(ty: Type) -> bool:
 
 def may_be_none(value: Value) -> bool:
     return value.ty == types.none or (isinstance(value, Aggregate) and value.kind == "optional")
+
+
+def is_member(value: Value) -> TypeGuard[Aggregate]:
+    """Whether it is a member of an enum that is no number, which is held as its class and its value."""
+    return isinstance(value, Aggregate) and value.kind == "enum"
 
 
 def forbid_strings(*values: Value) -> None:
