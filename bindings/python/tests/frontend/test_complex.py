@@ -140,6 +140,13 @@ def test_special_values_of_the_logarithm(each, dtype):
     assert_parts(each(lambda z: cmath.log(z), z), [annex_g("log", number) for number in z.tolist()], z, ULPS)
 
 
+def test_logarithm_to_a_base(each, dtype):
+    z, base = dtype([8, 1e30 + 1j, -3 + 1e-20j]), dtype([2, 10, 1j])
+    results = each(lambda z, base: cmath.log(z, base), z, base)
+    assert results.dtype == dtype
+    assert_parts(results, list(map(cmath.log, z.tolist(), base.tolist())), z, ULPS)
+
+
 def test_polar_coordinates(each, dtype):
     z = np.concatenate([specials(dtype), samples(dtype, 40)])
     expected = [complex(math.hypot(w.real, w.imag), math.atan2(w.imag, w.real)) for w in z.tolist()]

@@ -105,7 +105,7 @@ fn function<'c>(op: Op<'c>, emitter: &'c Emitter<'c>) -> Value<'c> {
         Some(Any::Tanh(_)) => exponential::tanh(z),
         Some(Any::Log(_)) => logarithm::log(z),
         Some(Any::Log1p(_)) => logarithm::log1p(z),
-        Some(Any::Atan2(_)) => inverse::atan2(z, w()),
+        Some(Any::Atan2(_)) => z.in_f64(|z| inverse::atan2(z, w().resize(z.re.value.ty()))),
         Some(Any::Pow(_)) => power::pow(z, w()),
         Some(Any::Powi(_)) => {
             let exponent = Real::of_integer(emitter, op.operand(1), b.float(Float::F64));

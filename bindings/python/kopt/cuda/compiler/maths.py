@@ -116,7 +116,10 @@ def _complex_log10(t: Tape, z: Value) -> Value:
 def _complex_log(t: Tape, z: Value, base: Value | None = None) -> Value:
     if base is None:
         return complex_function("log", t, z)
-    return binary(t, "/", *[_complex_log(t, each) for each in coerce(t, "'log'", _COMPLEX_PAIRS, [z, base])])
+    z, base = coerce(t, "'log'", _COMPLEX_PAIRS, [z, base])
+    # A part of the quotient may cancel, which shows the rounding of the logarithms.
+    working = z.ty if t.options.fastmath else types.complex128
+    return cast(t, binary(t, "/", *[_complex_log(t, cast(t, each, working)) for each in (z, base)]), z.ty)
 
 
 @lowers_each(cmath, "isnan isinf isfinite")
