@@ -146,3 +146,25 @@ kernel.func @overwrite(%x: memref<index>) {
   }
   kernel.return
 }
+
+// Lanes 0 to 3 read a cell, and lane 0 writes it after waiting for all but one of them.
+// RUN: not %{run} readers --grid 1 --block 4 --arg 0 --arg 13 2>&1 | FileCheck %s --check-prefix=OVERLAP
+// RUN: not %{run} readers --grid 1 --block 4 --arg 0 --arg 11 2>&1 | FileCheck %s --check-prefix=OVERLAP
+// RUN: not %{run} readers --grid 1 --block 4 --arg 0 --arg 7 2>&1 | FileCheck %s --check-prefix=OVERLAP
+// RUN: %{run} readers --grid 1 --block 4 --arg 0 --arg 15
+kernel.func @readers(%x: memref<i32>, %mask: i32) {
+  %zero = arith.constant 0 : i32
+  %id = kernel.thread_id x
+  %t = arith.index_cast %id : index to i32
+  %v = memref.load %x[] : memref<i32>
+  %shifted = arith.shrui %mask, %t : i32
+  %is_member = arith.trunci %shifted : i32 to i1
+  scf.if %is_member {
+    kernel.sync_warp %mask
+  }
+  %is_first = arith.cmpi eq, %t, %zero : i32
+  scf.if %is_first {
+    memref.store %mask, %x[] : memref<i32>
+  }
+  kernel.return
+}

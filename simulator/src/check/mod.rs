@@ -1,9 +1,9 @@
 //! What `--check` adds while a kernel runs: races, uninitialised reads, divergent barriers and stray shuffles.
 //!
 //! A race is two accesses to one byte, of which one writes, that nothing [orders](order). Each cell keeps its last
-//! write and two accesses of each other class, chosen to be as hard to order as possible. So every finding is a real
-//! race, and one goes unseen only if three unordered threads read a cell and the writer waits for just those two.
+//! write, and [enough](crowd) of the other accesses to stand for them all.
 
+mod crowd;
 mod order;
 mod shadow;
 
@@ -16,12 +16,12 @@ use kopt_dialects::Diagnostic;
 use kopt_dialects::ops::kernel::{Order, Scope};
 use rustc_hash::FxHashMap;
 
-use self::order::{BlockClock, Clock, Event};
+use self::order::{BlockClock, Clock, Distance, Event};
 pub use self::shadow::MAX_SITES;
 use self::shadow::{Class, Record, Shadow};
 use crate::findings::{Findings, Kind};
 use crate::run::Grid;
-use crate::site::{Access, Action, SiteId};
+use crate::site::{Access, SiteId};
 
 pub struct Checker<'a> {
     reporter: Reporter<'a>,
@@ -31,6 +31,8 @@ pub struct Checker<'a> {
     /// The other blocks in flight.
     resting: FxHashMap<u64, (BlockClock, Shadow)>,
     spare: Option<Shadow>,
+    /// See [`crowd::reach`].
+    reach: Distance,
     /// Set if the shadows did not fit the host's memory.
     pub exhausted: Option<io::Error>,
 }
@@ -47,6 +49,14 @@ struct Current {
     site: SiteId,
     class: Class,
     reads: bool,
+    region: usize,
+}
+
+impl Current {
+    #[inline(always)]
+    fn record(self, clock: &Clock) -> Record {
+        Record::new(Event { thread: self.thread, time: clock.now }, self.site)
+    }
 }
 
 const SHARED: usize = 0;
@@ -61,6 +71,7 @@ impl<'a> Checker<'a> {
             shadows: std::iter::once(0..0).chain(written).map(Shadow::new).collect(),
             resting: FxHashMap::default(),
             spare: None,
+            reach: crowd::reach(&grid.program.sites),
             exhausted: None,
         }
     }
@@ -140,13 +151,10 @@ impl<'a> Checker<'a> {
         unchanged: impl Fn() -> bool,
     ) {
         let class = if access.writes { Class::Write } else { Class::Read };
-        let (Some(region), current) =
-            (self.region(address), Current { thread, site, class, reads: access.reads })
-        else {
-            return;
-        };
-        if region == SHARED || !self.touch_alone(current, region, address, access.bytes) {
-            self.access(current, region, address, access.bytes, unchanged);
+        let Some(region) = self.region(address) else { return };
+        let current = Current { thread, site, class, reads: access.reads, region };
+        if region == SHARED || !self.touch_alone(current, address, access.bytes) {
+            self.access(current, address, access.bytes, unchanged);
         }
     }
 
@@ -165,13 +173,8 @@ impl<'a> Checker<'a> {
         }
         let class = if access.writes { Class::AtomicWrite } else { Class::AtomicRead };
         if let Some(region) = self.region(address) {
-            self.access(
-                Current { thread, site, class, reads: access.reads },
-                region,
-                address,
-                access.bytes,
-                || false,
-            );
+            let current = Current { thread, site, class, reads: access.reads, region };
+            self.access(current, address, access.bytes, || false);
         }
         if access.writes {
             self.clock.atomic_write(thread, address, scope, order, access.reads);
@@ -185,33 +188,23 @@ impl<'a> Checker<'a> {
 
     /// A short cut for the commonest access, whose cell no other thread has in use. Returns whether this is one.
     #[inline(always)]
-    fn touch_alone(&mut self, current: Current, region: usize, address: u64, bytes: u64) -> bool {
-        let shadow = &mut self.shadows[region];
+    fn touch_alone(&mut self, current: Current, address: u64, bytes: u64) -> bool {
+        let shadow = &mut self.shadows[current.region];
         let Some((cell, records)) = shadow.sole_records(address, bytes) else { return false };
         let is_past = |record: Option<Record>| {
             record.is_none_or(|record| self.clock.is_plainly_before(record.event(), current.thread))
         };
-        let record = Record::new(Event { thread: current.thread, time: self.clock.now }, current.site);
+        let record = current.record(&self.clock);
         is_past(records[0]) && is_past(records[1]) && shadow.set(current.class, 0, cell, record).is_ok()
     }
 
     #[inline(never)]
-    fn access(
-        &mut self,
-        current: Current,
-        region: usize,
-        address: u64,
-        bytes: u64,
-        unchanged: impl Fn() -> bool,
-    ) {
-        let cells = match self.shadows[region].cells(address, bytes) {
-            Ok(cells) => cells,
-            Err(error) => return self.exhaust(region, error),
-        };
-        for cell in cells {
-            if let Err(error) = self.touch(current, region, cell, &unchanged) {
-                return self.exhaust(region, error);
-            }
+    fn access(&mut self, current: Current, address: u64, bytes: u64, unchanged: impl Fn() -> bool) {
+        let touched = self.shadows[current.region]
+            .cells(address, bytes)
+            .and_then(|mut cells| cells.try_for_each(|cell| self.touch(current, cell, &unchanged)));
+        if let Err(error) = touched {
+            self.exhaust(current.region, error);
         }
     }
 
@@ -222,90 +215,54 @@ impl<'a> Checker<'a> {
     }
 
     #[inline(always)]
-    fn touch(
-        &mut self,
-        current: Current,
-        region: usize,
-        cell: usize,
-        unchanged: impl Fn() -> bool,
-    ) -> io::Result<()> {
-        let record = Record::new(Event { thread: current.thread, time: self.clock.now }, current.site);
-        let [write, _] = self.shadows[region].get(Class::Write, cell);
-        if let Some(write) = write.filter(|write| !self.clock.happens_before(write.event(), current.thread)) {
+    fn touch(&mut self, current: Current, cell: usize, unchanged: impl Fn() -> bool) -> io::Result<()> {
+        let shadow = &self.shadows[current.region];
+        let ([write, _], [repeated, _]) =
+            (shadow.get(Class::Write, cell), shadow.get(Class::SameWrite, cell));
+        if let Some(write) = write {
+            let is_ordered = self.clock.happens_before(write.event(), current.thread);
             // Threads that store the same value do not race, nor with those that read it after their own store.
-            if current.class == Class::Write && unchanged() {
-                return self.shadows[region].set(Class::Write, 0, cell, record);
+            if current.class == Class::Write && (!is_ordered || repeated.is_some()) && unchanged() {
+                return self.repeat_write(current, cell, write);
             }
-            self.race(current, region, Class::Write, write);
-        }
-        if region == SHARED
+            if !is_ordered {
+                self.race(current, Class::Write, write);
+            }
+        } else if current.region == SHARED
             && current.reads
-            && write.is_none()
-            && self.shadows[region].get(Class::AtomicWrite, cell)[0].is_none()
+            && shadow.get(Class::AtomicWrite, cell)[0].is_none()
         {
             self.uninitialised(current.thread, current.site, "shared");
         }
-        self.compare(current, region, cell, Class::AtomicWrite);
+        self.compare(current, Class::AtomicWrite, cell);
         if matches!(current.class, Class::Write | Class::AtomicWrite) {
-            self.compare(current, region, cell, Class::Read);
-            self.compare(current, region, cell, Class::AtomicRead);
+            self.compare(current, Class::Read, cell);
+            self.compare(current, Class::AtomicRead, cell);
+            self.compare(current, Class::SameWrite, cell);
         }
-        let slot = match current.class {
-            Class::Write => Some(0),
-            class => self.slot(current, self.shadows[region].get(class, cell)),
-        };
-        let Some(slot) = slot else { return Ok(()) };
-        self.shadows[region].set(current.class, slot, cell, record)
+        if current.class != Class::Write {
+            return self.remember(current, current.class, cell);
+        }
+        let shadow = &mut self.shadows[current.region];
+        shadow.forget(Class::SameWrite, cell);
+        shadow.set(Class::Write, 0, cell, current.record(&self.clock))
     }
 
-    /// Reports each of the cell's records of that class that nothing orders before the access.
-    #[inline(always)]
-    fn compare(&mut self, current: Current, region: usize, cell: usize, class: Class) {
-        if !self.shadows[region].has(class) {
-            return;
+    /// A store of the value that `last` has stored. One of another value must come after both.
+    fn repeat_write(&mut self, current: Current, cell: usize, last: Record) -> io::Result<()> {
+        let shadow = &mut self.shadows[current.region];
+        if shadow.get(Class::SameWrite, cell)[0].is_none() {
+            shadow.set(Class::SameWrite, 0, cell, last)?;
         }
-        for earlier in self.shadows[region].get(class, cell) {
-            let Some(earlier) = earlier else { return };
-            let coexist =
-                is_atomic(class) && is_atomic(current.class) && self.share_scope(current.site, earlier);
-            if !coexist && !self.clock.happens_before(earlier.event(), current.thread) {
-                self.race(current, region, class, earlier);
-            }
-        }
-    }
-
-    /// Whether each of two atomic ops has the other's thread in its scope.
-    fn share_scope(&self, site: SiteId, earlier: Record) -> bool {
-        let is_narrow = |site: SiteId| {
-            let action = &self.reporter.grid.program.sites[site as usize].action;
-            matches!(action, Action::Access(Access { atomic: Some((Scope::Block, _)), .. }))
-        };
-        !is_narrow(site) && !is_narrow(earlier.site())
-            || self.clock.block_at(earlier.event().time) == self.clock.block.number
-    }
-
-    /// Which of a cell's two records of its class the access replaces, if any.
-    #[inline(always)]
-    fn slot(&mut self, current: Current, records: [Option<Record>; 2]) -> Option<usize> {
-        let [Some(first), second] = records else { return Some(0) };
-        if self.clock.is_plainly_before(first.event(), current.thread) {
-            return Some(0);
-        }
-        // The further apart two threads are, the fewer ops can order both before a third.
-        let Some(second) = second.map(Record::event) else { return Some(1) };
-        let first = first.event();
-        let distance = |other: Event| {
-            (!self.clock.share_turn(first.time, other.time), first.thread / 32 != other.thread / 32)
-        };
-        let own = Event { thread: current.thread, time: self.clock.now };
-        (distance(own) >= distance(second) || self.clock.is_plainly_before(second, current.thread))
-            .then_some(1)
+        shadow.set(Class::Write, 0, cell, current.record(&self.clock))?;
+        self.remember(current, Class::SameWrite, cell)
     }
 
     #[cold]
-    fn race(&self, current: Current, region: usize, class: Class, earlier: Record) {
+    fn race(&self, current: Current, class: Class, earlier: Record) {
         self.reporter.report(Kind::Race, self.clock.block.number, [current.site, earlier.site()], || {
-            let (space, event) = (if region == SHARED { "shared" } else { "global" }, earlier.event());
+            let (space, event) =
+                (if current.region == SHARED { "shared" } else { "global" }, earlier.event());
             let other = self.reporter.grid.name(self.clock.block_at(event.time), event.thread);
             let (own, theirs) = (noun(current.class), noun(class));
             let cause = match is_atomic(class) && is_atomic(current.class) {
@@ -355,7 +312,7 @@ fn is_atomic(class: Class) -> bool {
 
 fn noun(class: Class) -> &'static str {
     match class {
-        Class::Write => "a write",
+        Class::Write | Class::SameWrite => "a write",
         Class::Read => "a read",
         Class::AtomicWrite => "an atomic write",
         Class::AtomicRead => "an atomic read",

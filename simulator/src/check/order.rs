@@ -8,6 +8,8 @@
 use kopt_dialects::ops::kernel::{Order, Scope};
 use rustc_hash::FxHashMap;
 
+use super::shadow::Record;
+
 pub type Time = u32;
 
 /// An access, as far as ordering goes.
@@ -16,6 +18,19 @@ pub struct Event {
     pub thread: usize,
     pub time: Time,
 }
+
+/// The smallest group that holds two threads.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Distance {
+    Thread,
+    Warp,
+    Block,
+    Grid,
+}
+
+/// All that decides whether a thread comes after an access, unless that is [in its phase](Clock::is_in_this_phase).
+#[derive(Clone, Copy, PartialEq)]
+pub struct Knowledge(u64, Time, [Known; 2]);
 
 /// A node of the graph, with all that it points to.
 type Known = Option<u32>;
@@ -65,6 +80,7 @@ struct Node {
 }
 
 struct Release {
+    time: Time,
     block: u64,
     thread: usize,
     last_barrier: Time,
@@ -93,14 +109,28 @@ impl Clock {
         self.turns[self.turns.partition_point(|(start, _)| *start <= time) - 1].1
     }
 
-    /// Whether no other block ran between two times, as far as that is cheap to tell.
-    pub fn share_turn(&self, a: Time, b: Time) -> bool {
-        a == b || a.min(b) >= self.turn_start
+    #[inline]
+    pub fn distance(&self, a: Event, b: Event) -> Distance {
+        match () {
+            () if a.time != b.time && self.block_at(a.time) != self.block_at(b.time) => Distance::Grid,
+            () if a.thread / 32 != b.thread / 32 => Distance::Block,
+            () if a.thread != b.thread => Distance::Warp,
+            () => Distance::Thread,
+        }
+    }
+
+    /// Whether the running block made the access since its last barrier.
+    pub fn is_in_this_phase(&self, event: Event) -> bool {
+        event.time > self.block.last_barrier && self.block_at(event.time) == self.block.number
+    }
+
+    pub fn knowledge(&self, thread: usize) -> Knowledge {
+        Knowledge(self.block.number, self.block.last_barrier, self.roots(thread))
     }
 
     #[inline]
     pub fn happens_before(&mut self, event: Event, thread: usize) -> bool {
-        self.is_plainly_before(event, thread) || self.is_known(event, thread)
+        self.is_before_in_block(event, thread) || self.is_acquired(event, thread)
     }
 
     /// The cheap part of [`Self::happens_before`].
@@ -110,30 +140,63 @@ impl Clock {
         is_own_past && event.time >= self.turn_start || event.time <= self.last_grid_sync
     }
 
-    fn is_known(&mut self, event: Event, thread: usize) -> bool {
-        let (block, own) = (self.block_at(event.time), self.block.threads.get(thread));
-        let lanes = own.and_then(|own| own.lanes.as_deref());
-        if block == self.block.number && is_ordered_in_block(event, thread, self.block.last_barrier, lanes) {
-            return true;
+    /// Whether the two are ordered without an atomic op.
+    #[inline]
+    pub fn is_before_in_block(&self, event: Event, thread: usize) -> bool {
+        let lanes = || self.block.threads.get(thread)?.lanes.as_deref();
+        self.is_plainly_before(event, thread)
+            || is_ordered_in_block(event, thread, self.block.last_barrier, lanes())
+                && self.block_at(event.time) == self.block.number
+    }
+
+    /// Those of many accesses that do not happen before the thread's next one.
+    pub fn unordered(&mut self, records: &[Record], thread: usize) -> Vec<Record> {
+        let mut by_block = FxHashMap::<u64, Vec<Record>>::default();
+        for record in records.iter().filter(|record| !self.is_before_in_block(record.event(), thread)) {
+            by_block.entry(self.block_at(record.event().time)).or_default().push(*record);
         }
+        let since = by_block.values().flatten().map(|record| record.event().time).min().unwrap_or(Time::MAX);
+        self.search(thread, since, |release| {
+            if let Some(records) = by_block.get_mut(&release.block) {
+                records.retain(|record| !release.covers(record.event()));
+            }
+            false
+        });
+        by_block.into_values().flatten().collect()
+    }
+
+    fn is_acquired(&mut self, event: Event, thread: usize) -> bool {
+        let block = self.block_at(event.time);
+        self.search(thread, event.time, |release| release.block == block && release.covers(event))
+    }
+
+    /// Whether `is_wanted` holds of one of the releases, from `since` on, that the thread has acquired.
+    fn search(&mut self, thread: usize, since: Time, mut is_wanted: impl FnMut(&Release) -> bool) -> bool {
         self.searches += 1;
-        let mut pending =
-            Vec::from_iter([self.block.known, own.and_then(|own| own.known)].into_iter().flatten());
+        let mut pending = Vec::from_iter(self.roots(thread).into_iter().flatten());
         while let Some(node) = pending.pop() {
             let node = &mut self.nodes[node as usize];
-            if node.time < event.time
-                || std::mem::replace(&mut node.last_search, self.searches) == self.searches
-            {
+            if node.time < since || std::mem::replace(&mut node.last_search, self.searches) == self.searches {
                 continue;
             }
-            if let Some(release) = node.release.as_ref().filter(|release| release.block == block)
-                && is_ordered_in_block(event, release.thread, release.last_barrier, release.lanes.as_deref())
-            {
+            if node.release.as_ref().is_some_and(&mut is_wanted) {
                 return true;
             }
             pending.extend(node.parents.into_iter().flatten());
         }
         false
+    }
+
+    fn roots(&self, thread: usize) -> [Known; 2] {
+        [self.block.known, self.block.threads.get(thread).and_then(|own| own.known)]
+    }
+}
+
+impl Release {
+    /// Whether an access by the same block happens before the release.
+    fn covers(&self, event: Event) -> bool {
+        event.time <= self.time
+            && is_ordered_in_block(event, self.thread, self.last_barrier, self.lanes.as_deref())
     }
 }
 
@@ -228,9 +291,9 @@ impl Clock {
     /// All that happens before this point in the thread.
     fn release(&mut self, thread: usize) -> Known {
         let ThreadClock { known, lanes, .. } = self.thread(thread).clone();
-        let release =
-            Release { block: self.block.number, thread, last_barrier: self.block.last_barrier, lanes };
         let time = self.tick();
+        let release =
+            Release { time, block: self.block.number, thread, last_barrier: self.block.last_barrier, lanes };
         self.add(Node { time, parents: [self.block.known, known], release: Some(release), last_search: 0 })
     }
 

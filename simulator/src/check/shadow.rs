@@ -5,14 +5,18 @@ use std::num::NonZeroU64;
 use std::ops::Range;
 
 use memmap2::{Advice, MmapMut};
+use rustc_hash::FxHashMap;
 
+use super::crowd::{Crowd, Key};
 use super::order::Event;
 use crate::site::SiteId;
 
 /// The kinds of access that are remembered apart.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Class {
     Write,
+    /// The stores of the value that the cell holds, if several threads have made one.
+    SameWrite,
     Read,
     AtomicWrite,
     AtomicRead,
@@ -33,7 +37,8 @@ pub struct Shadow {
     pub addresses: Range<u64>,
     /// A cell has `1 << shift` bytes: the most that every access so far is a whole number of.
     shift: u32,
-    planes: [[Option<Plane>; 2]; 4],
+    planes: [[Option<Plane>; 2]; 5],
+    pub crowds: FxHashMap<Key, Crowd>,
 }
 
 impl Record {
@@ -53,12 +58,13 @@ impl Record {
 
 impl Shadow {
     pub fn new(addresses: Range<u64>) -> Self {
-        Self { addresses, shift: 4, planes: Default::default() }
+        Self { addresses, shift: 4, planes: Default::default(), crowds: FxHashMap::default() }
     }
 
     /// Forgets every access, and moves to another allocation of the same size.
     pub fn reuse(&mut self, addresses: Range<u64>) {
         self.addresses = addresses;
+        self.crowds.clear();
         self.planes.iter_mut().flatten().flatten().for_each(|plane| plane.0.fill(0));
     }
 
@@ -81,7 +87,7 @@ impl Shadow {
     /// The one cell that an access covers, with its last write and read, if no cell has any other record.
     #[inline(always)]
     pub fn sole_records(&self, address: u64, bytes: u64) -> Option<(usize, [Option<Record>; 2])> {
-        let [_, [_, None], [None, _], [None, _]] = self.planes else { return None };
+        let [_, [None, _], [_, None], [None, _], [None, _]] = self.planes else { return None };
         let offset = address - self.addresses.start;
         let cell = (offset >> self.shift) as usize;
         let is_one_cell = bytes == 1 << self.shift && offset & (bytes - 1) == 0;
@@ -109,6 +115,11 @@ impl Shadow {
         Ok(())
     }
 
+    #[inline(always)]
+    pub fn forget(&mut self, class: Class, cell: usize) {
+        self.planes[class as usize].iter_mut().flatten().for_each(|plane| plane.words_mut()[cell] = 0);
+    }
+
     #[cold]
     fn split_cells(&mut self, shift: u32) -> io::Result<()> {
         let ratio = 1 << (self.shift - shift);
@@ -121,6 +132,10 @@ impl Shadow {
                 .zip(plane.words())
                 .for_each(|(parts, whole)| parts.fill(*whole));
             *plane = finer;
+        }
+        for ((cell, class, is_narrow), crowd) in std::mem::take(&mut self.crowds) {
+            let parts = cell * ratio..(cell + 1) * ratio;
+            self.crowds.extend(parts.map(|part| ((part, class, is_narrow), crowd.clone())));
         }
         Ok(())
     }
