@@ -21,7 +21,7 @@ const DIALECTS: &[(&str, &str, &str)] = &[
     ("func", "mlir/Dialect/Func/IR/FuncOps.td", ""),
     ("gpu", "mlir/Dialect/GPU/IR/GPUOps.td", "all_reduce barrier block_ dynamic_ func global_id grid_dim lane_id \
         module num_subgroups printf return rotate shuffle subgroup_b subgroup_id subgroup_r subgroup_s thread_id yield"),
-    ("index", "mlir/Dialect/Index/IR/IndexOps.td", "ceildiv div floordiv rem"),
+    ("index", "mlir/Dialect/Index/IR/IndexOps.td", ""),
     ("llvm", "mlir/Dialect/LLVMIR/LLVMOps.td", "addrspacecast alloca atomicrmw call cmpxchg extractvalue fence freeze frem func getelementptr \
         inline_asm insertvalue inttoptr load mlir. ptrtoint return store unreachable"),
     ("math", "mlir/Dialect/Math/IR/MathOps.td", ""),

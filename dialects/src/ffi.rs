@@ -64,6 +64,7 @@ unsafe extern "C" {
         files: &mut &mut dyn OptFiles,
         read: extern "C" fn(&mut &mut dyn OptFiles, MlirStringRef, MlirStringRef) -> MlirStringRef,
         write: extern "C" fn(&mut &mut dyn OptFiles, MlirStringRef, MlirStringRef, bool) -> bool,
+        prepare: extern "C" fn(MlirOperation),
     ) -> bool;
     pub fn koptParse(context: MlirContext, name: MlirStringRef, bytes: MlirStringRef) -> MlirModule;
     pub fn koptPassOption(pass: MlirPass, index: usize) -> MlirStringRef;

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use crate::ir::{Attr, Block, Op, Type, View};
+use crate::ir::{Attr, Block, Builder, Op, Type, View};
 use crate::ops::{func, gpu, kernel};
 
 /// A `kernel.func`, a `gpu.func` or a `func.func`.
@@ -70,6 +70,22 @@ impl<'c> Function<'c> {
         terminators
             .filter(|op| op.is::<func::ReturnOp>() || op.is::<kernel::ReturnOp>() || op.is::<gpu::ReturnOp>())
             .collect()
+    }
+}
+
+/// Moves the shared and local arrays in `root` to the first block of their function, or of their `gpu.launch`.
+///
+/// Such an op is one array however often it runs. There it runs once, so no pass that copies a loop's body or a
+/// branch makes two arrays of it.
+pub fn lift_arrays(root: Op) {
+    let declares = |op: &Op| op.is::<kernel::SharedArrayOp>() || op.is::<kernel::LocalArrayOp>();
+    for op in root.descendants().into_iter().filter(declares) {
+        let owner = op.ancestors().find(|outer| outer.is::<Function>() || outer.name() == "gpu.launch");
+        let entry =
+            owner.filter(|owner| root.is_ancestor_of(*owner)).and_then(|owner| owner.region(0).entry());
+        if let Some(entry) = entry.filter(|entry| *entry != op.block()) {
+            Builder::at_start(entry, op.location()).take(op);
+        }
     }
 }
 

@@ -7,7 +7,9 @@ use std::path::Path;
 use melior::dialect::DialectRegistry;
 use melior::utility::{register_all_dialects, register_all_passes};
 
-use crate::ffi::{self, MlirStringRef, lend, mlir};
+use crate::ffi::{self, MlirOperation, MlirStringRef, lend, mlir};
+use crate::ir::Op;
+use crate::lift_arrays;
 
 /// The input and the output of [`opt_main`]. Each method reports its own failure.
 pub trait OptFiles {
@@ -26,7 +28,12 @@ pub fn opt_main(arguments: &[CString], mut files: &mut dyn OptFiles) -> bool {
     register_all_passes();
     mlir!(koptRegisterDialects(registry.to_raw()));
     let argv: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
-    mlir!(koptOptMain(argv.len() as _, argv.as_ptr(), registry.to_raw(), &mut files, read, write))
+    mlir!(koptOptMain(argv.len() as _, argv.as_ptr(), registry.to_raw(), &mut files, read, write, prepare))
+}
+
+/// Runs before each of upstream's passes, which copy any op that they like.
+extern "C" fn prepare(root: MlirOperation) {
+    lift_arrays(Op::wrap(root));
 }
 
 extern "C" fn read(

@@ -3,10 +3,10 @@
 use crate::ffi::{self, MlirOperation};
 use crate::ir::{Layout, MemRef, Op, Type, TypeKind, Value};
 use crate::ops::kernel::{self, Any, AtomicKind, Order};
-use crate::{check_array_type, check_element_type, format, is_half};
+use crate::{check_array_type, check_element_type, facts, format, is_half};
 
 /// A broken rule, in words that follow "'kernel.x' op".
-type Verdict = Result<(), String>;
+pub(crate) type Verdict = Result<(), String>;
 
 #[allow(unsafe_code, reason = "the shim finds the function by this name")]
 #[unsafe(no_mangle)]
@@ -17,7 +17,7 @@ extern "C" fn kopt_verify_op(op: MlirOperation) -> bool {
 
 fn verify(op: Op) -> Verdict {
     match Any::of(op) {
-        Some(Any::Func(op)) => function(op),
+        Some(Any::Func(op)) => function(op).and_then(|()| facts::verify(op)),
         Some(Any::SharedArray(op)) => static_array(op.result().ty()).and(alignment(op.alignment())),
         Some(Any::LocalArray(op)) => static_array(op.result().ty()).and(alignment(op.alignment())),
         Some(Any::DynamicShared(op)) => dynamic_shared(op.result().ty()).and(alignment(op.alignment())),
@@ -44,7 +44,7 @@ fn verify(op: Op) -> Verdict {
     }
 }
 
-fn require(holds: bool, rule: impl FnOnce() -> String) -> Verdict {
+pub(crate) fn require(holds: bool, rule: impl FnOnce() -> String) -> Verdict {
     if holds { Ok(()) } else { Err(rule()) }
 }
 

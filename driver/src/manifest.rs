@@ -62,7 +62,8 @@ struct Usage {
 pub(crate) fn write(interface: &Interface, purpose: &Purpose, arch: Arch, log: &str) -> String {
     let variant = if let Purpose::Ahead(variant, launch) = purpose {
         let own = shrink(*launch, interface.merged);
-        let launch = Shape { grid: own.grid.0, block: own.block.0, shared_bytes: own.shared_bytes };
+        let extra = interface.kernels.first().map_or(0, |kernel| kernel.extra_shared_bytes as usize);
+        let launch = Shape { grid: own.grid.0, block: own.block.0, shared_bytes: own.shared_bytes + extra };
         Some(Variant { assumptions: &variant.facts, merged: interface.merged, launch })
     } else {
         None

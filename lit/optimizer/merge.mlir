@@ -277,3 +277,16 @@ kernel.func @guard_in_a_large_launch(%x: !v {kernel.known = #long, kernel.exclus
   }
   kernel.return
 }
+
+// A smaller grid might not be a multiple of the cluster.
+// CHECK-LABEL: @clusters
+// CHECK-NOT: kernel.merged
+// CHECK: kernel.return
+kernel.func @clusters(%x: !v {kernel.known = #long, kernel.alignment = 16, kernel.exclusive})
+    attributes {kernel.block = #block, kernel.grid = #grid, nvvm.cluster_dim = array<i32: 4, 1, 1>} {
+  %i = kernel.global_id x
+  %a = memref.load %x[%i] : !v
+  %b = arith.addf %a, %a : f32
+  memref.store %b, %x[%i] : !v
+  kernel.return
+}

@@ -10,6 +10,7 @@
 //!
 //! Each [`Known`] is three numbers. An array's are those of its sizes, and then those of its strides if it has a layout.
 
+use kopt_dialects::facts::{ALIGNMENT, BLOCK, EXCLUSIVE, GRID, KNOWN};
 use kopt_dialects::ir::{Attr, Cx};
 use kopt_dialects::ops::kernel;
 use serde::{Deserialize, Serialize};
@@ -59,16 +60,6 @@ pub struct Known {
     pub max: i64,
     pub multiple: i64,
 }
-
-/// On a kernel whose threads each do the work of several: by how much its grid shrinks along each axis, rounded up.
-/// Such a kernel has three more `index` parameters, last, which take the grid that the user asked for.
-pub const MERGED: &str = "kernel.merged";
-
-const BLOCK: &str = "kernel.block";
-const GRID: &str = "kernel.grid";
-const KNOWN: &str = "kernel.known";
-const ALIGNMENT: &str = "kernel.alignment";
-const EXCLUSIVE: &str = "kernel.exclusive";
 
 impl Known {
     pub const ANY: Self = Self::between(i64::MIN, i64::MAX);

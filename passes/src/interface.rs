@@ -19,7 +19,7 @@ pub struct Interface {
     pub variables: Vec<Variable>,
     /// The kernels that may have variants.
     pub candidates: Vec<Candidate>,
-    /// For a variant that is [merged](crate::facts::MERGED), by how much its grid shrinks.
+    /// For a variant that is [merged](kopt_dialects::facts::MERGED), by how much its grid shrinks.
     pub merged: Option<[usize; 3]>,
 }
 
@@ -50,6 +50,8 @@ pub struct Kernel {
     pub parameters: Vec<Parameter>,
     /// The bytes of the shared arrays that the kernel and its callees declare.
     pub static_shared_bytes: u64,
+    /// What a launch on a GPU must add to its dynamic shared bytes, for the arrays that a cubin has no room for.
+    pub extra_shared_bytes: u64,
     /// The most threads that a block may have, if the kernel bounds them.
     pub max_threads: Option<u32>,
     /// Whether it may wait for the whole grid, all of whose blocks must then be resident at once.
@@ -90,7 +92,15 @@ impl Kernel {
     #[doc(hidden)]
     pub fn new(name: &str, symbol: &str, parameters: Vec<Parameter>) -> Self {
         let (name, symbol) = (name.to_owned(), symbol.to_owned());
-        Self { name, symbol, parameters, static_shared_bytes: 0, max_threads: None, cooperative: false }
+        Self {
+            name,
+            symbol,
+            parameters,
+            static_shared_bytes: 0,
+            extra_shared_bytes: 0,
+            max_threads: None,
+            cooperative: false,
+        }
     }
 }
 

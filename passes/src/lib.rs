@@ -27,6 +27,6 @@ pub mod variant;
 
 pub use lower::{Level, Lowered, Options, definition, first_use, in_context, inspect, lower, lower_to_gpu};
 pub use pipeline::{passes, register_passes};
-pub use rounding::round_to_odd;
+pub use rounding::{round_to_odd, saturated_width};
 pub use source::Source;
 pub use target::{Arch, ParseArchError};

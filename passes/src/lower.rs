@@ -14,7 +14,7 @@ use crate::analysis::llvm_kernels;
 use crate::debug::{self, DebugInfo};
 use crate::interface::Interface;
 use crate::mangle::mangle;
-use crate::pipeline::{RAISE, Stage, TO_GPU, TO_KERNEL};
+use crate::pipeline::{LOCKSTEP, RAISE, Stage, TO_GPU, TO_KERNEL};
 use crate::program::{self, Program};
 use crate::variant::{self, Variant};
 use crate::{Arch, Source, llvm, marks, nvvm_ir, register_passes};
@@ -47,6 +47,8 @@ pub struct Options {
     pub approximate: bool,
     /// Whether every access checks its indices.
     pub check: bool,
+    /// Whether races stay as they are written, for a checker to find.
+    pub keeps_races: bool,
     pub debug: DebugInfo,
     /// What libNVVM's `nvvmIRVersion` returns.
     pub ir_version: [i32; 4],
@@ -65,6 +67,7 @@ impl Default for Options {
             fma: true,
             approximate: false,
             check: false,
+            keeps_races: false,
             debug: DebugInfo::None,
             ir_version: [2, 0, 3, 1],
             variant: None,
@@ -205,7 +208,10 @@ fn lower_to_kernel<'c>(context: &'c Context, source: &Source, options: &Options)
 
 /// None of these stages takes an option.
 fn run_stages(module: &mut Module, stages: &[Stage], options: &Options) -> Option<()> {
-    for stage in stages.iter().filter(|stage| !stage.only_with_check || options.check) {
+    let is_skipped = |stage: &Stage| {
+        stage.only_with_check && !options.check || stage.pass == LOCKSTEP && options.keeps_races
+    };
+    for stage in stages.iter().filter(|stage| !is_skipped(stage)) {
         if stage.only_for.is_none_or(|dialect| module.op().contains_dialect(dialect)) {
             tracing::debug_span!("pass", name = stage.pass).in_scope(|| module.run(stage.pass))?;
         }
@@ -278,7 +284,11 @@ fn add_llvm_kernels(interface: &mut Interface, module: &llvm::Module) -> Result<
     let known = FxHashMap::from_iter(known);
     for kernel in llvm_kernels::describe(module)? {
         match known.get(&kernel.symbol) {
-            Some(&position) => interface.kernels[position].cooperative |= kernel.cooperative,
+            Some(&position) => {
+                let known = &mut interface.kernels[position];
+                known.cooperative |= kernel.cooperative;
+                known.extra_shared_bytes = kernel.extra_shared_bytes;
+            }
             None => interface.kernels.push(kernel),
         }
     }

@@ -11,6 +11,7 @@ use kopt_dialects::ops::kernel;
 use kopt_dialects::{Diagnostic, Result};
 
 use crate::analysis::calls::Calls;
+use crate::analysis::large_shared::LargeShared;
 use crate::fault::{Faults, assertions, record};
 use crate::llvm::{Layout, Module};
 use crate::mangle::mangle;
@@ -21,13 +22,19 @@ use crate::program::Program;
 pub const COOPERATIVE: &str = "kopt-cooperative";
 /// On the first kernel: the whole module's [`Faults`], as JSON.
 pub const FAULTS: &str = "kopt-faults";
+/// On each kernel whose launch must add dynamic shared bytes: how many.
+pub const EXTRA_SHARED: &str = "kopt-extra-shared";
+pub const ALL: [&str; 3] = [COOPERATIVE, FAULTS, EXTRA_SHARED];
 
 const PASSTHROUGH: &str = "passthrough";
 
-/// Marks the kernels of a program whose assertions and `grid_sync`s are about to be lowered.
-pub fn write<'c>(program: &Program<'c>) -> Result<'c> {
+/// Marks the kernels of a program whose assertions, `grid_sync`s and arrays are about to be lowered.
+pub fn write<'c>(program: &Program<'c>, large: &LargeShared<'c>) -> Result<'c> {
     let cx = program.op.cx();
     let kernels = Vec::from_iter(program.functions().into_iter().filter(|function| function.is_kernel()));
+    for &function in kernels.iter().filter(|function| large.extra_bytes(**function) > 0) {
+        pass_pair(*function, EXTRA_SHARED, &large.extra_bytes(function).to_string());
+    }
     if !program.op.all::<kernel::GridSyncOp>().is_empty() {
         let calls = Calls::new(program);
         for &function in &kernels {
@@ -44,8 +51,13 @@ pub fn write<'c>(program: &Program<'c>) -> Result<'c> {
         ));
     }
     let json = serde_json::to_string(&faults).expect("faults have only string keys");
-    pass_through(**first, Attr::array(cx, &[Attr::string(cx, FAULTS), Attr::string(cx, &json)]));
+    pass_pair(**first, FAULTS, &json);
     Ok(())
+}
+
+fn pass_pair(function: Op, key: &str, value: &str) {
+    let cx = function.cx();
+    pass_through(function, Attr::array(cx, &[Attr::string(cx, key), Attr::string(cx, value)]));
 }
 
 /// Adds to the attributes that LLVM will give a function.
@@ -54,9 +66,9 @@ pub fn pass_through<'c>(function: Op<'c>, attribute: Attr<'c>) {
     function.set_attribute(PASSTHROUGH, Attr::array(function.cx(), &all));
 }
 
-/// Whether a function has either mark.
+/// Whether a function has any mark.
 pub fn is_marked(function: Op) -> bool {
-    has(function, COOPERATIVE) || has(function, FAULTS)
+    ALL.iter().any(|mark| has(function, mark))
 }
 
 fn has(function: Op, mark: &str) -> bool {

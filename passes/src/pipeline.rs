@@ -8,8 +8,8 @@ use kopt_dialects::pass::{self, Pass, Run};
 use crate::Arch;
 use crate::conversion::{complex, finalize, flatten, kernel_to_gpu, kernel_to_nvvm, math, switches};
 use crate::transforms::{
-    check_bounds, check_program, expand_ops, hoist_arrays, keep_rolled, normalize, pin_convergent, raise_gpu,
-    warn_divergence,
+    check_bounds, check_program, define_results, expand_ops, hoist_arrays, keep_rolled, lockstep, normalize,
+    pin_convergent, raise_gpu, warn_divergence,
 };
 
 /// The project's passes, in the order that a program meets them.
@@ -25,6 +25,7 @@ static EARLY_PASSES: &[&Pass] = &[
     &check_program::PASS,
     &warn_divergence::PASS,
     &normalize::PASS,
+    &lockstep::PASS,
     &check_bounds::PASS,
 ];
 
@@ -36,6 +37,7 @@ static LATE_PASSES: &[&Pass] = &[
     &kernel_to_nvvm::PASS,
     &complex::PASS,
     &math::PASS,
+    &define_results::PASS,
     &pin_convergent::PASS,
     &switches::PASS,
     &flatten::PASS,
@@ -85,12 +87,16 @@ impl Stage {
 /// Leaves device code alone. A variant drops the other kernels after this.
 pub(crate) const RAISE: &[Stage] = &[Stage::new("kernel-raise-gpu").only_for("gpu")];
 
+/// The one stage that would hide a race from the simulator's checker.
+pub(crate) const LOCKSTEP: &str = "kernel-lockstep";
+
 /// To the form that the optimiser takes.
 pub(crate) const TO_KERNEL: &[Stage] = &[
     Stage::new("lower-affine").only_for("affine"),
     Stage::new("kernel-check-program"),
     Stage::new("kernel-warn-divergence"),
     Stage::new("kernel-normalize"),
+    Stage::new(LOCKSTEP),
     Stage::new("kernel-check-bounds").only_with_check(),
 ];
 
@@ -102,6 +108,7 @@ pub(crate) const TO_GPU: &[Stage] = &[Stage::new("convert-kernel-to-gpu")];
 /// All that merges blocks comes after the pins. `convert-to-llvm` goes before `convert-gpu-to-nvvm`, which would
 /// make a libdevice call of every `math.fma` and `arith.maxnumf`.
 pub const TO_LLVM: &[Stage] = &[
+    Stage::new("kernel-define-results"),
     Stage::new("kernel-pin-convergent-ops"),
     Stage::new("convert-vector-to-llvm").only_for("vector"),
     Stage::new("kernel-narrow-switches").only_for("scf"),

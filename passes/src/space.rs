@@ -30,3 +30,6 @@ impl Space {
         Attr::i64(cx, self as i64)
     }
 }
+
+/// The bytes of shared arrays that a kernel may have in a cubin.
+pub const MAX_STATIC_SHARED_BYTES: u64 = 48 * 1024;

@@ -7,6 +7,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use indexmap::{IndexMap, IndexSet};
+use kopt_dialects::facts::MERGED;
 use kopt_dialects::ir::{Attr, Builder, MemRef, Op, Type, Value};
 use kopt_dialects::ops::{func, kernel, memref};
 use kopt_dialects::{Function, Result};
@@ -14,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::arrays::{Arrays, Origin};
 use crate::analysis::calls::Calls;
-use crate::facts::{Facts, MERGED};
+use crate::facts::Facts;
 use crate::program::Program;
 use crate::space::Space;
 use crate::variable::{Contents, Variable};

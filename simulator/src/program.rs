@@ -72,6 +72,7 @@ impl Program {
     }
 
     fn compile_in(context: &Context, source: &Source, options: &Options) -> Option<Self> {
+        let options = &Options { keeps_races: options.check, ..options.clone() };
         let (mut module, interface) = kopt_passes::lower_to_gpu(context, source, options)?;
         let lowered = info_span!("host").in_scope(|| lower::lower(&mut module, options.check))?;
         let _span = info_span!("jit").entered();

@@ -116,6 +116,10 @@ impl<'c> Attr<'c> {
         mlir!(mlirNamedAttributeGet(mlir!(mlirIdentifierGet(self.cx().raw, lend(name))), self.raw))
     }
 
+    pub(super) fn unnamed(named: ffi::MlirNamedAttribute) -> (&'c str, Self) {
+        (text(mlir!(mlirIdentifierStr(named.name))), Self::wrap(named.attribute))
+    }
+
     /// The type of a typed attribute.
     pub fn value_type(self) -> Type<'c> {
         Type::wrap(mlir!(mlirAttributeGetType(self.raw)))
@@ -158,6 +162,18 @@ impl<'c> Attr<'c> {
         let fits = || matches!(self.value_type().kind(), TypeKind::Integer(1..=64) | TypeKind::Index);
         (mlir!(mlirAttributeIsAInteger(self.raw)) && fits())
             .then(|| mlir!(mlirIntegerAttrGetValueInt(self.raw)))
+    }
+
+    /// A float, rounded to an `f64`.
+    pub fn as_f64(self) -> Option<f64> {
+        mlir!(mlirAttributeIsAFloat(self.raw)).then(|| mlir!(mlirFloatAttrGetValueDouble(self.raw)))
+    }
+
+    /// The names and values in a dictionary.
+    pub fn as_dictionary(self) -> Option<Vec<(&'c str, Self)>> {
+        let count = mlir!(mlirAttributeIsADictionary(self.raw))
+            .then(|| mlir!(mlirDictionaryAttrGetNumElements(self.raw)))?;
+        Some((0..count).map(|i| Self::unnamed(mlir!(mlirDictionaryAttrGetElement(self.raw, i)))).collect())
     }
 
     pub fn as_bytes(self) -> Option<&'c [u8]> {

@@ -196,16 +196,14 @@ impl<'c> Op<'c> {
         );
     }
 
-    /// Gives `other` the attributes that this op has beyond those of its record.
+    /// The attributes that the op has beyond those of its record, with their names.
+    pub fn discardable_attributes(self) -> impl Iterator<Item = (&'c str, Attr<'c>)> {
+        (0..mlir!(mlirOperationGetNumDiscardableAttributes(self.raw)))
+            .map(move |index| Attr::unnamed(mlir!(mlirOperationGetDiscardableAttribute(self.raw, index))))
+    }
+
     pub fn copy_discardable_attributes(self, other: Self) {
-        for index in 0..mlir!(mlirOperationGetNumDiscardableAttributes(self.raw)) {
-            let named = mlir!(mlirOperationGetDiscardableAttribute(self.raw, index));
-            mlir!(mlirOperationSetAttributeByName(
-                other.raw,
-                mlir!(mlirIdentifierStr(named.name)),
-                named.attribute
-            ));
-        }
+        self.discardable_attributes().for_each(|(name, value)| other.set_attribute(name, value));
     }
 }
 

@@ -59,25 +59,28 @@ impl Function {
     fn find(code: &Arc<Code>, signature: interface::Kernel) -> Result<Self> {
         let name: Arc<str> = signature.name.as_str().into();
         let symbol = CString::new(signature.symbol.as_str()).unwrap_or_default();
-        let (handle, resources) = code.context.call(format_args!("load kernel '{name}'"), || {
+        let (handle, mut resources) = code.context.call(format_args!("load kernel '{name}'"), || {
             // SAFETY: the module is loaded.
             let handle = unsafe { cuda::module::get_function(code.handle, symbol) }?;
             Ok((handle, resources(handle)?))
         })?;
+        resources.static_shared_bytes += signature.extra_shared_bytes as usize;
         Ok(Self { code: code.clone(), handle, name, signature, resources, opted_in: OnceLock::new() })
     }
 
-    /// Lets the function have all the shared memory that the device offers, if a block needs more than the default.
-    fn allow_shared(&self, dynamic_bytes: usize) -> Result<()> {
+    /// The dynamic shared bytes to ask the driver for, given the user's. If a block then needs more than the default,
+    /// the function is allowed all that the device offers.
+    fn allow_shared(&self, dynamic_bytes: usize) -> Result<usize> {
         let (context, fixed) = (&self.code.context, self.resources.static_shared_bytes);
-        if fixed + dynamic_bytes <= SHARED_BYTES_BY_DEFAULT {
-            return Ok(());
+        let extra = self.signature.extra_shared_bytes as usize;
+        if fixed + dynamic_bytes > SHARED_BYTES_BY_DEFAULT {
+            let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            let most = (context.properties.max_shared_bytes + extra - fixed) as i32;
+            // SAFETY: the function's module is loaded.
+            let raise = || unsafe { cuda::function::set_function_attribute(self.handle, attribute, most) };
+            self.opted_in.get_or_init(|| context.call("raise the limit on shared memory", raise)).clone()?;
         }
-        let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-        let most = (context.properties.max_shared_bytes - fixed) as i32;
-        // SAFETY: the function's module is loaded.
-        let raise = || unsafe { cuda::function::set_function_attribute(self.handle, attribute, most) };
-        self.opted_in.get_or_init(|| context.call("raise the limit on shared memory", raise)).clone()
+        Ok(dynamic_bytes + extra)
     }
 
     /// Whether a graph, kopt's or another library's, is being captured from the stream.
@@ -113,7 +116,7 @@ impl Entry for Function {
     }
 
     fn resident_blocks(&self, threads: usize, shared_bytes: usize) -> Result<usize> {
-        self.allow_shared(shared_bytes)?;
+        let shared_bytes = self.allow_shared(shared_bytes)?;
         let context = &self.code.context;
         // SAFETY: the function's module is loaded.
         let each = context.call("count the blocks that can be resident", || unsafe {
@@ -123,7 +126,7 @@ impl Entry for Function {
     }
 
     fn launch(&self, launch: &Launch, arguments: &[Argument], stream: RawStream) -> Result<()> {
-        self.allow_shared(launch.shared_bytes)?;
+        let shared = self.allow_shared(launch.shared_bytes)? as u32;
         let (cooperative, may_fail) = (self.signature.cooperative, self.code.faults.is_some());
         let is_captured = (cooperative || may_fail) && self.is_capturing(stream)?;
         let mut pointers = SmallVec::<[*mut c_void; 64]>::new();
@@ -132,7 +135,7 @@ impl Entry for Function {
         }
         // The gate has held each number to a limit that fits 32 bits.
         let narrow = |Dim3([x, y, z])| (x as u32, y as u32, z as u32);
-        let (grid, block, shared) = (narrow(launch.grid), narrow(launch.block), launch.shared_bytes as u32);
+        let (grid, block) = (narrow(launch.grid), narrow(launch.block));
         let context = &self.code.context;
         let function = if cooperative { cuda::launch_cooperative_kernel } else { cuda::launch_kernel };
         let mut start = || {

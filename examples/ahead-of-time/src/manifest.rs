@@ -19,6 +19,8 @@ pub struct Kernel {
     pub symbol: String,
     parameters: Vec<Parameter>,
     cooperative: bool,
+    #[serde(default)]
+    extra_shared_bytes: u32,
 }
 
 /// `None` among the sizes and strides is a number that the launch passes.
@@ -69,6 +71,7 @@ impl Manifest {
         let kernel = self.kernels.iter().find(|kernel| kernel.name == name);
         let kernel = kernel.with_context(|| format!("the manifest has no kernel '{name}'"))?;
         ensure!(!kernel.cooperative, "'{name}' needs a cooperative launch");
+        ensure!(kernel.extra_shared_bytes == 0, "'{name}' needs dynamic shared memory");
         Ok(kernel)
     }
 }

@@ -66,7 +66,7 @@ impl Builder {
     /// Begins a loop over Python's `range(start, stop, step)`, and returns its counter.
     ///
     /// The three are signed integers of one type. The step may be negative; one that turns out to be 0 runs no
-    /// round. With 64 bits, the first value past the end must fit too.
+    /// round.
     pub fn begin_for(&mut self, start: Value, stop: Value, step: Value) -> Value {
         self.attempt(|b| {
             let types = b.operands(&[start, stop, step])?;
@@ -89,6 +89,7 @@ impl Builder {
             if !may_overflow {
                 return Ok(b.count([start, stop, step], known, ty));
             }
+            // The optimiser then sees that the counter cannot wrap.
             let wide = [start, stop, step].map(|bound| b.convert("arith.extsi", bound, Type::I64));
             let counter = b.count(wide, known, Type::I64);
             Ok(b.convert("arith.trunci", counter, ty))
@@ -182,12 +183,12 @@ impl Builder {
     }
 
     /// Opens a loop that counts up. Complementing every bit reverses the order of integers and cannot overflow, so a
-    /// loop that counts down is one that counts up between the complements of its bounds.
+    /// loop that counts down is one that counts up between the complements of its bounds. Its step is unsigned.
     fn count(&mut self, [mut start, mut stop, mut step]: [Value; 3], known: Known, ty: Type) -> Value {
         let flip = match known {
             Known::Positive | Known::Constant(1..) => None,
             Known::Constant(negative) => {
-                step = self.integer(ty.clone(), negative.saturating_neg());
+                step = self.integer(ty.clone(), negative.wrapping_neg());
                 Some(self.integer(ty.clone(), -1))
             }
             Known::Nothing => {

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::literal::{self, list, quote};
-use super::tree::{Block, Definition, FunctionData, Head, Linkage, Op, Statement, Symbol, Variables};
+use super::tree::{Block, Definition, FunctionData, Head, Known, Linkage, Op, Statement, Symbol, Variables};
 use super::{Bound, Builder, Type, Value, Variable};
 
 pub fn module(b: &Builder) -> String {
@@ -256,9 +256,7 @@ impl<'a> Printer<'a> {
         if body.continues || !body.always_jumps {
             self.round(body, this, at);
             let next = match *head {
-                Head::For { counter, step, .. } => {
-                    vec![Ssa { number: self.compute("arith.addi", counter, step, at), ..self.value(counter) }]
-                }
+                Head::For { counter, stop, step, .. } => vec![self.advance(counter, stop, step, at)],
                 Head::While { .. } => Vec::new(),
             };
             self.jump(top, &next, carried, at);
@@ -267,6 +265,19 @@ impl<'a> Printer<'a> {
         }
         self.current = before;
         self.meet(this.exit, &[], carried, at);
+    }
+
+    /// The counter's next value, or `stop` if that would wrap.
+    fn advance(&mut self, counter: Value, stop: Value, step: Value, at: usize) -> Ssa<'a> {
+        let sum = Ssa { number: self.compute("arith.addi", counter, step, at), ..self.value(counter) };
+        if matches!(self.b.known(step), Known::Constant(1)) {
+            return sum;
+        }
+        let (wraps, next, ty) = (self.fresh(), self.fresh(), sum.ty);
+        let (old, stop) = (self.value(counter), self.value(stop));
+        self.line(format!("%{wraps} = arith.cmpi slt, {} : {ty} loc(#l{at})", names(&[sum, old])));
+        self.line(format!("%{next} = arith.select %{wraps}, {} : {ty} loc(#l{at})", names(&[stop, sum])));
+        Ssa { number: next, ..sum }
     }
 
     /// A loop's body, up to where its end and its `continue`s meet.

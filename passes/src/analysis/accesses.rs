@@ -140,11 +140,7 @@ pub fn is_speculatable(op: Op) -> bool {
             op.operand(1).as_constant().is_some_and(|divisor| divisor > 0)
         }
         // The simulator checks a view where it is made.
-        _ => {
-            is_pure(op)
-                && op.dialect() != "index"
-                && !(op.result().ty().is_memref() && op.operand_count() > 0)
-        }
+        _ => is_pure(op) && !(op.result().ty().is_memref() && op.operand_count() > 0),
     }
 }
 

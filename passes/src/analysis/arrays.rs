@@ -7,7 +7,7 @@
 use std::ops::BitOr;
 
 use kopt_dialects::Function;
-use kopt_dialects::ir::{Op, Use, Value};
+use kopt_dialects::ir::{MemRef, Op, Use, Value};
 use kopt_dialects::ops::{arith, func, kernel, memref, vector};
 use rustc_hash::FxHashMap;
 
@@ -166,6 +166,14 @@ impl BitOr for Effects {
             escapes: self.escapes || other.escapes,
         }
     }
+}
+
+/// The dimensions that a subview of type `ty` has of its source. It may leave out some of size 1, and which of several
+/// it keeps makes no difference to any address.
+pub fn kept_dimensions(op: memref::SubViewOp, ty: &MemRef) -> Vec<usize> {
+    let mut wanted = ty.shape.iter().peekable();
+    let sizes = op.static_sizes().into_iter().enumerate();
+    sizes.filter_map(|(axis, size)| wanted.next_if_eq(&&MemRef::known(size)).map(|_| axis)).collect()
 }
 
 fn is_array(value: &Value) -> bool {

@@ -7,6 +7,7 @@ use kopt_dialects::{Function, Result, check_array_type, check_element_type};
 
 use super::arrays::{Arrays, Origin};
 use super::calls::Calls;
+use super::large_shared::LargeShared;
 use crate::conversion::kernel_to_gpu::MAX_THREADS;
 use crate::fault::Faults;
 use crate::interface::{self, ArrayType, ElementType, Interface, Kernel, Parameter, ScalarType};
@@ -17,6 +18,7 @@ use crate::variable::{Contents, Variable};
 
 pub fn describe<'c>(program: &Program<'c>) -> Result<'c, Interface> {
     let (calls, arrays) = (Calls::new(program), Arrays::new(program));
+    let large = LargeShared::of(program);
     let kernel = |function: Function<'c>| {
         let ops = calls.reachable_ops(function);
         let parameters = function.entry().into_iter().flat_map(|entry| entry.arguments());
@@ -26,6 +28,7 @@ pub fn describe<'c>(program: &Program<'c>) -> Result<'c, Interface> {
             symbol: mangle(function.symbol()).into(),
             parameters: parameters.map(|value| parameter(value, &arrays)).collect::<Result<_>>()?,
             static_shared_bytes: static_shared_bytes(program, &ops),
+            extra_shared_bytes: large.extra_bytes(function),
             max_threads: block_bound
                 .map(|sizes| sizes.iter().fold(1, |all, &size| u32::saturating_mul(all, size as u32))),
             cooperative: ops.iter().any(|op| op.is::<kernel::GridSyncOp>()),

@@ -20,10 +20,17 @@ pub fn describe(module: &Module) -> Result<Vec<Kernel>, Diagnostic> {
         }
         let parameters =
             function.parameters().map(|(value, attributes)| parameter(value.ty(), &attributes, &layout));
+        let attributes = function.attributes();
+        let extra = attributes.strings().find(|(key, _)| key == marks::EXTRA_SHARED);
+        let extra_shared_bytes = extra.map_or(Ok(0), |(_, bytes)| bytes.parse()).map_err(|why| {
+            let message = format!("the attribute '{}' is damaged: {why}", marks::EXTRA_SHARED);
+            Diagnostic::error(function.location(), message)
+        })?;
         Ok(Kernel {
-            static_shared_bytes: static_shared_bytes(function, &layout),
-            max_threads: max_threads(&function.attributes()),
-            cooperative: function.attributes().has_string(marks::COOPERATIVE),
+            static_shared_bytes: static_shared_bytes(function, &layout).saturating_add(extra_shared_bytes),
+            extra_shared_bytes,
+            max_threads: max_threads(&attributes),
+            cooperative: attributes.has_string(marks::COOPERATIVE),
             ..Kernel::new(&name, &mangle(&name), parameters.collect())
         })
     };

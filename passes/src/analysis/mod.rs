@@ -3,10 +3,13 @@
 pub mod accesses;
 pub mod arrays;
 pub mod calls;
+pub mod exchanges;
 mod flood;
 pub mod integers;
 pub mod interface;
+pub mod large_shared;
 pub mod llvm_kernels;
+mod trial;
 pub mod uniformity;
 pub mod variance;
 pub mod waits;

@@ -1,8 +1,8 @@
 //! Which ops wait for other threads, and whether those threads are sure to come.
 
 use kopt_dialects::ir::Op;
-use kopt_dialects::ops::gpu;
 use kopt_dialects::ops::kernel::Any::{self, *};
+use kopt_dialects::ops::{gpu, llvm};
 
 use super::calls;
 use super::uniformity::{Uniformities, Uniformity};
@@ -28,6 +28,11 @@ pub fn is_exchange(op: Op) -> bool {
 pub fn is_barrier(op: Op) -> bool {
     group(op).is_some_and(|group| group != Uniformity::Warp)
         || op.dialect() == "gpu" && !op.is_memory_effect_free()
+}
+
+/// Whether an op is NVIDIA's own or inline PTX, and so may wait for anything.
+pub fn is_foreign(op: Op) -> bool {
+    op.dialect() == "nvvm" || op.is::<llvm::InlineAsmOp>()
 }
 
 /// An op that waits for threads which may not come, because they are on their way to the kernel's end.

@@ -4,6 +4,7 @@ use super::Result;
 use super::builder::Builder;
 use super::operand::Operand;
 use super::types::{Scalar, Ty};
+use crate::rounding::saturated_width;
 
 impl Builder {
     /// `fpext` or `fptrunc`. No vector is ever extended whole: libNVVM folds that into a wide load, and
@@ -41,13 +42,45 @@ impl Builder {
         }
     }
 
+    /// As PTX's `cvt`, where LLVM would have poison: a number that is out of range saturates.
     pub fn float_to_int(&mut self, value: &Operand, ty: Ty, signed: bool) -> Result<Operand> {
-        check_widths(value.ty.scalar(), ty.scalar())?;
-        // libNVVM converts to `i1` by testing for exactly one, so 1.5 would give false.
-        let width = ty.scalar().bits();
-        let (value, register) = (self.widen(value), ty.with(Scalar::Int(register_width(width))));
-        let integer = self.cast(if signed { "fptosi" } else { "fptoui" }, &value, register);
+        let (from, width) = (value.ty.scalar(), ty.scalar().bits());
+        check_widths(from, ty.scalar())?;
+        let (value, saturated) = (self.widen(value), saturated_width(from == Scalar::Half, width));
+        let integer = match saturated {
+            ..32 => self.float_to_short(&value, saturated, signed),
+            32 | 64 => self.float_to_register(&value, saturated, signed),
+            _ => self.float_to_i128(&value, signed),
+        };
         Ok(self.resize(&integer, width, signed))
+    }
+
+    fn float_to_short(&mut self, value: &Operand, width: u32, signed: bool) -> Operand {
+        let opcode = format!("cvt.rzi.{}.{}", ptx_integer(width, signed), value.ty.scalar().suffix());
+        self.lanewise(value.ty.with(Scalar::Int(16)), [value], |b, lanes| b.ptx(&opcode, Ty::int(16), &lanes))
+    }
+
+    /// libNVVM folds these intrinsics to what the instruction gives.
+    fn float_to_register(&mut self, value: &Operand, width: u32, signed: bool) -> Operand {
+        let from = if value.width() == 64 { "d" } else { "f" };
+        let (sign, to) = (if signed { "" } else { "u" }, if width == 64 { "ll" } else { "i" });
+        let symbol = format!("llvm.nvvm.{from}2{sign}{to}.rz");
+        let ty = value.ty.with(Scalar::Int(width));
+        self.lanewise(ty, [value], |b, lanes| b.call(&symbol, "", Ty::int(width), &lanes))
+    }
+
+    /// No instruction does this.
+    fn float_to_i128(&mut self, value: &Operand, signed: bool) -> Operand {
+        let value = self.convert_float(value, Scalar::Double);
+        let opcode = if signed { "fptosi" } else { "fptoui" };
+        let integer = self.cast(opcode, &value, value.ty.with(Scalar::Int(128)));
+        let (least, greatest) = if signed { (1 << 127, u128::MAX >> 1) } else { (0, u128::MAX) };
+        let (below, above) = (if signed { i128::MIN as f64 } else { 0.0 }, greatest as f64);
+        let cases = [("ole", below, least), ("oge", above, greatest), ("uno", 0.0, 1 << 127)];
+        cases.into_iter().fold(integer, |integer, (predicate, bound, result)| {
+            let applies = self.fcmp(predicate, "", &value, &value.like(bound.to_bits().into()));
+            self.select(&applies, &integer.like(result), &integer)
+        })
     }
 
     pub fn float_to_int_saturating(&mut self, value: &Operand, ty: Ty, signed: bool) -> Result<Operand> {

@@ -271,6 +271,6 @@ fn at_instruction(function: Function, instruction: Instruction, refusal: String)
 
 /// kopt's own attributes. libNVVM ignores them, and kopt needs them if it is given this text.
 fn kept_marks(attributes: &Attributes) -> String {
-    let own = attributes.strings().filter(|(key, _)| [marks::COOPERATIVE, marks::FAULTS].contains(&&**key));
+    let own = attributes.strings().filter(|(key, _)| marks::ALL.contains(&&**key));
     own.map(|(key, value)| format!(" \"{key}\"={}", super::Literal(value.as_bytes()))).collect()
 }

@@ -95,6 +95,11 @@ impl<'m> Printer<'m> {
                 self.b.fcmp(predicate, &instruction.fast_math(), &lhs, &rhs)
             }
             Operation::Cast(cast, value) => {
+                // A cast to an integer has a result for every float, so nothing need hide its operand.
+                let value = match (cast, value.operation()) {
+                    (Cast::FloatToInt { .. }, Some(Operation::Freeze(float))) => float,
+                    _ => value,
+                };
                 operands!(value);
                 match cast {
                     Cast::Plain(name) => {

@@ -5,12 +5,14 @@
 
 use kopt_dialects::Result;
 use kopt_dialects::ir::Attr;
+use kopt_dialects::ops::scf;
 use kopt_dialects::pass::Pass;
 
 use super::{COLD, Kernel, kernels, remark};
 use crate::analysis::accesses::{Effect, Memory, Root, effect};
 use crate::facts::{Fact, Facts};
 use crate::program::Program;
+use crate::transforms::define_results::NO_WRAP;
 
 pub static PASS: Pass = Pass {
     name: "kernel-mark-arrays",
@@ -22,11 +24,23 @@ pub static PASS: Pass = Pass {
 fn mark_all<'c>(program: &Program<'c>) -> Result<'c> {
     for kernel in kernels(program) {
         let dictionaries = marks(program, &kernel);
+        mark_loops(&kernel);
         Facts::detach(kernel.op);
         kernel.op.set_arg_attrs(Attr::array(kernel.cx(), &dictionaries));
         kernel.descendants().into_iter().for_each(|op| op.remove_attribute(COLD));
     }
     Ok(())
+}
+
+/// Spares the loops that the facts keep from wrapping the lowering's own guard against it.
+fn mark_loops(kernel: &Kernel) {
+    let mut loops = kernel.all::<scf::ForOp>();
+    loops.retain(|op| op.step().as_constant() != Some(1));
+    if !loops.is_empty() && kernel.unstructured().is_none() {
+        let integers = kernel.integers();
+        loops.retain(|op| integers.is_counted(*op));
+        loops.into_iter().for_each(|op| op.set_attribute(NO_WRAP, Attr::unit(op.cx())));
+    }
 }
 
 fn marks<'c>(program: &Program<'c>, kernel: &Kernel<'c>) -> Vec<Attr<'c>> {

@@ -5,7 +5,7 @@
 //! A pass says in a remark what it has done, and why it has not where a reader would expect it to.
 
 mod atomics;
-mod edit;
+pub(crate) mod edit;
 mod forward;
 mod inline;
 mod loops;

@@ -9,9 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Kernel, WIDEST_ACCESS};
 use crate::analysis::accesses::{Access, Memory, Root};
 use crate::program::Program;
-
-/// The shared memory that a kernel may declare.
-const STATIC_BYTES: u64 = 48 << 10;
+use crate::space::MAX_STATIC_SHARED_BYTES;
 
 /// A shared array that one kernel uses, through one op and by [plain](Access::is_plain) accesses alone.
 pub struct SharedArray<'c> {
@@ -76,7 +74,7 @@ pub fn free_shared_bytes<'c>(program: &Program<'c>, kernel: &Kernel<'c>) -> u64 
     let with_gap = |global: memref::GlobalOp| {
         bytes(global).saturating_add(global.alignment().unwrap_or(1).max(WIDEST_ACCESS) as u64)
     };
-    globals.map(with_gap).fold(STATIC_BYTES, u64::saturating_sub)
+    globals.map(with_gap).fold(MAX_STATIC_SHARED_BYTES, u64::saturating_sub)
 }
 
 fn common_variables<'c>(program: &Program<'c>) -> FxHashSet<&'c str> {

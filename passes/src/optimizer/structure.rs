@@ -6,12 +6,13 @@
 
 use kopt_dialects::ir::{Builder, Op, Value};
 use kopt_dialects::ops::arith::CmpIPredicate;
-use kopt_dialects::ops::{cf, func, kernel, llvm, scf};
+use kopt_dialects::ops::{cf, func, kernel, scf};
 use kopt_dialects::pass::{Pass, Run};
 use kopt_dialects::{Function, Result};
 
 use super::edit::{body, branch, splice};
 use super::{divergent_wait, kernels, remark};
+use crate::analysis::waits::is_foreign;
 use crate::program::Program;
 
 /// A longer switch is better as a jump table.
@@ -45,7 +46,6 @@ fn obstacle<'c>(program: &Program<'c>, ops: &[Op<'c>]) -> Option<(Op<'c>, String
     if let Some(wait) = divergent_wait(program, program.op) {
         return Some((wait, "some threads may return instead of coming here".into()));
     }
-    let is_foreign = |op: Op| op.dialect() == "nvvm" || op.is::<llvm::InlineAsmOp>();
     // Upstream makes the flag of a switch an `index`.
     let is_wide = |op: Op| op.cast::<cf::SwitchOp>().is_some_and(|op| op.flag().ty().bits() > Some(64));
     let is_liftable =

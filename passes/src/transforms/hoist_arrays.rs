@@ -11,7 +11,7 @@
 use kopt_dialects::ir::{Attr, Builder, Op};
 use kopt_dialects::ops::{kernel, memref};
 use kopt_dialects::pass::Pass;
-use kopt_dialects::{Function, Result, Severity};
+use kopt_dialects::{Result, Severity, lift_arrays};
 use rustc_hash::FxHashMap;
 
 use crate::program::Program;
@@ -26,18 +26,11 @@ pub static PASS: Pass = Pass {
     summary: "Turn shared and constant arrays into memref.global symbols, and move local ones out of loops",
     options: &[],
     run: |run| {
-        let mut program = Program::of(run.root)?;
-        program.functions().into_iter().for_each(hoist_local_arrays);
-        hoist_arrays(&mut program)
+        hoist_arrays(&mut Program::of(run.root)?)?;
+        lift_arrays(run.root);
+        Ok(())
     },
 };
-
-fn hoist_local_arrays(function: Function) {
-    let Some(entry) = function.entry() else { return };
-    for op in function.all::<kernel::LocalArrayOp>().into_iter().filter(|op| op.block() != entry) {
-        Builder::at_start(entry, op.location()).take(*op);
-    }
-}
 
 pub fn hoist_arrays<'c>(program: &mut Program<'c>) -> Result<'c> {
     for op in program.op.all::<kernel::SharedArrayOp>() {

@@ -6,13 +6,17 @@
 use kopt_dialects::ir::{Builder, Float, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpFPredicate, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, Any, Comparison};
-use kopt_dialects::ops::math;
+use kopt_dialects::ops::{llvm, math};
+use kopt_passes::conversion::lanes;
+use kopt_passes::saturated_width;
 
 pub fn lower(op: Op) {
     let b = Builder::before(op);
     let result = match (kernel::Any::of(op), arith::Any::of(op)) {
         (Some(Any::HMax(_)), _) | (_, Some(arith::Any::MaxNumF(_))) => ignoring_nan(b, op, arith::maximumf),
         (Some(Any::HMin(_)), _) | (_, Some(arith::Any::MinNumF(_))) => ignoring_nan(b, op, arith::minimumf),
+        (_, Some(arith::Any::FPToSI(_))) => to_integer(b, op, "llvm.fptosi.sat"),
+        (_, Some(arith::Any::FPToUI(_))) => to_integer(b, op, "llvm.fptoui.sat"),
         (Some(Any::HNeg(_)), _) => on_bits(b, op.operand(0), arith::xori, i16::MIN),
         (Some(Any::HAbs(_)), _) => on_bits(b, op.operand(0), arith::andi, i16::MAX),
         (Some(Any::HCmp(op)), _) => arith::cmpf(b, predicate(op.comparison()), op.lhs(), op.rhs()),
@@ -74,6 +78,22 @@ fn add_to_odd<'c>(b: Builder<'c>, x: Value<'c>, y: Value<'c>) -> Value<'c> {
 fn ignoring_nan<'c>(b: Builder<'c>, op: Op<'c>, extreme: Binary<'c>) -> Value<'c> {
     let or_else = |x, other| arith::select(b, arith::cmpf(b, CmpFPredicate::Uno, x, x), other, x);
     extreme(b, or_else(op.operand(0), op.operand(1)), or_else(op.operand(1), op.operand(0)))
+}
+
+/// PTX takes a NaN to 0, or to the top bit alone if the float or the integer has 64 bits.
+fn to_integer<'c>(b: Builder<'c>, op: Op<'c>, intrinsic: &str) -> Value<'c> {
+    let (from, to) = (op.operand(0).ty().scalar().as_float(), op.result().ty());
+    let bits = saturated_width(from == Some(Float::F16), to.scalar().bits().unwrap_or(64) as u32);
+    let ty = b.int(bits);
+    let top_bit = arith::shli(b, b.constant(ty, 1), b.constant(ty, i64::from(bits) - 1));
+    let convert = |float| {
+        let mut integer = llvm::CallIntrinsicOp::build(b, Some(ty), intrinsic, &[float], &[], &[]).result();
+        if from == Some(Float::F64) || bits >= 64 {
+            integer = arith::select(b, arith::cmpf(b, CmpFPredicate::Uno, float, float), top_bit, integer);
+        }
+        b.resize(integer, to.scalar())
+    };
+    lanes::join(b, to, &Vec::from_iter(lanes::split(b, op.operand(0)).into_iter().map(convert)))
 }
 
 fn on_bits<'c>(b: Builder<'c>, half: Value<'c>, operation: Binary<'c>, mask: i16) -> Value<'c> {

@@ -4,9 +4,10 @@ use indexmap::IndexSet;
 use kopt_dialects::Function;
 use kopt_dialects::ir::{Attr, Block, Builder, Op, Region, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
-use kopt_dialects::ops::{index, kernel, llvm, scf, ub};
+use kopt_dialects::ops::{kernel, llvm, scf, ub};
 use kopt_passes::conversion::lanes;
 use kopt_passes::program::Program;
+use kopt_passes::transforms::define_results::Division;
 
 use super::functions::Calls;
 use super::runtime::{Runtime, register, require, word};
@@ -121,45 +122,21 @@ fn watch_for_spinning<'c>(runtime: &mut Runtime<'c>, op: Op<'c>) {
     }
 }
 
-#[derive(PartialEq)]
-enum Division {
-    Unsigned,
-    SignedQuotient,
-    SignedRemainder,
-}
-
+/// A GPU gives some number for these, which is hardly ever what the kernel's author meant.
 fn guard_division<'c>(b: Builder<'c>, op: Op<'c>) {
-    use {arith::Any as A, index::Any as I};
-    let division = match (A::of(op), I::of(op)) {
-        (Some(A::DivUI(_) | A::CeilDivUI(_) | A::RemUI(_)), _)
-        | (_, Some(I::DivU(_) | I::CeilDivU(_) | I::RemU(_))) => Division::Unsigned,
-        (Some(A::DivSI(_) | A::CeilDivSI(_) | A::FloorDivSI(_)), _)
-        | (_, Some(I::DivS(_) | I::CeilDivS(_) | I::FloorDivS(_))) => Division::SignedQuotient,
-        (Some(A::RemSI(_)), _) | (_, Some(I::RemS(_))) => Division::SignedRemainder,
-        _ => return,
-    };
-    if op.operand(1).as_constant().is_some_and(|divisor| divisor > 0) {
-        return;
-    }
+    let Some(division) = Division::at_risk(op) else { return };
     let (ty, bits) = (op.result().ty(), op.result().ty().scalar().bits().unwrap_or(64));
     let freeze = |lane| b.resize(llvm::freeze(b, b.resize(lane, b.int(bits as u32))), ty.scalar());
-    let [dividends, mut divisors] =
+    let [dividends, divisors] =
         [0, 1].map(|i| Vec::from_iter(lanes::split(b, op.operand(i)).into_iter().map(freeze)));
-    for (dividend, divisor) in dividends.iter().zip(&mut divisors) {
-        require(b, b.compare(*divisor, CmpIPredicate::Ne, 0), "integer division by zero", &[]);
-        let (is_minus_one, one) = (b.compare(*divisor, CmpIPredicate::Eq, -1), b.constant(ty.scalar(), 1));
+    for (&dividend, &divisor) in dividends.iter().zip(&divisors) {
+        require(b, b.compare(divisor, CmpIPredicate::Ne, 0), "integer division by zero", &[]);
         if division == Division::SignedQuotient {
-            let least = arith::shli(b, one, b.constant(ty.scalar(), bits as i64 - 1));
-            let overflows = arith::andi(b, is_minus_one, arith::cmpi(b, CmpIPredicate::Eq, *dividend, least));
-            require(
-                b,
-                b.not(overflows),
-                &format!("integer overflow: the least {} is divided by -1", ty.scalar()),
-                &[],
-            );
-        } else if division == Division::SignedRemainder {
-            // The remainder is 0 either way, but the host would trap on the least dividend.
-            *divisor = arith::select(b, is_minus_one, one, *divisor);
+            let least = arith::shli(b, b.constant(ty.scalar(), 1), b.constant(ty.scalar(), bits as i64 - 1));
+            let is_least = arith::cmpi(b, CmpIPredicate::Eq, dividend, least);
+            let overflows = arith::andi(b, is_least, b.compare(divisor, CmpIPredicate::Eq, -1));
+            let message = format!("integer overflow: the least {} is divided by -1", ty.scalar());
+            require(b, b.not(overflows), &message, &[]);
         }
     }
     op.set_operands(&[lanes::join(b, ty, &dividends), lanes::join(b, ty, &divisors)]);

@@ -89,6 +89,7 @@ impl<'a> Block<'a> {
     /// Runs threads until each has ended, waits, or has yielded once.
     pub fn turn(&mut self, core: &mut Core<'a>) -> Result<State, Failure> {
         core.check(|checker| checker.enter_block(self.number, self.shared.addresses()));
+        self.warps.iter_mut().for_each(|warp| warp.has_lingered = warp.converged().is_some());
         self.ready.extend(self.yielded.drain(..).map(|thread| (thread, 0)));
         loop {
             if let Some((thread, answer)) = self.ready.pop_front() {
@@ -232,9 +233,13 @@ impl<'a> Block<'a> {
     /// Answers the lanes at an `active_mask`, now that no more can join them. Returns whether there were any.
     fn converge(&mut self) -> bool {
         for (number, warp) in self.warps.iter_mut().enumerate() {
-            while let Some(together) = warp.converged() {
-                warp.release(together, |lane, answer| self.ready.push_back((number * 32 + lane, answer)));
+            let Some(together) = warp.converged() else { continue };
+            // A lane may have yielded just before the op, or may spin until these have gone on.
+            if !warp.has_lingered && self.yielded.iter().any(|thread| thread / 32 == number) {
+                continue;
             }
+            warp.has_lingered = false;
+            warp.release(together, |lane, answer| self.ready.push_back((number * 32 + lane, answer)));
         }
         !self.ready.is_empty()
     }

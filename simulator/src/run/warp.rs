@@ -15,6 +15,8 @@ pub struct Warp {
     /// The lanes that exist and have not ended.
     pub live: u32,
     pub waiting: u32,
+    /// Whether those at an `active_mask` have already waited a turn for a lane that has yielded.
+    pub has_lingered: bool,
     /// What each waiting lane has asked for.
     pub calls: [Call; 32],
 }
@@ -44,11 +46,11 @@ impl Warp {
             .then_some(members)
     }
 
-    /// The lanes that wait at one `active_mask`, if any do.
+    /// The lanes that wait at the earliest `active_mask`, if any do. They may yet catch up with those at a later one.
     pub fn converged(&self) -> Option<u32> {
-        let first =
-            lanes(self.waiting).map(|lane| &self.calls[lane]).find(|call| call.op == WarpOp::ActiveMask)?;
-        Some(self.those(self.waiting, |call| call.site == first.site))
+        let calls = lanes(self.waiting).map(|lane| &self.calls[lane]);
+        let earliest = calls.filter(|call| call.op == WarpOp::ActiveMask).map(|call| call.site).min()?;
+        Some(self.those(self.waiting, |call| call.site == earliest))
     }
 
     /// Gives each member its answer.

@@ -2,6 +2,7 @@
 
 use half::{bf16, f16};
 
+use super::edges::to_integer;
 use crate::harness::{Float, Menu, Module};
 
 pub fn modules() -> [Module; 4] {
@@ -42,9 +43,9 @@ fn integers() -> Module {
             menu.op("arith.andi %a, %b : $A", |(a, b): ($U, $U)| a & b);
             menu.op("arith.ori %a, %b : $A", |(a, b): ($U, $U)| a | b);
             menu.op("arith.xori %a, %b : $A", |(a, b): ($U, $U)| a ^ b);
-            menu.op("arith.shli %a, %b : $A", |(a, b): ($U, $U)| a.checked_shl(amount(b)));
-            menu.op("arith.shrui %a, %b : $A", |(a, b): ($U, $U)| a.checked_shr(amount(b)));
-            menu.op("arith.shrsi %a, %b : $A", |(a, b): ($S, $U)| a.checked_shr(amount(b)));
+            menu.op("arith.shli %a, %b : $A", |(a, b): ($U, $U)| a.unbounded_shl(amount(b)));
+            menu.op("arith.shrui %a, %b : $A", |(a, b): ($U, $U)| a.unbounded_shr(amount(b)));
+            menu.op("arith.shrsi %a, %b : $A", |(a, b): ($S, $U)| a.unbounded_shr(amount(b)));
             menu.op("arith.maxsi %a, %b : $A", |(a, b): ($S, $S)| a.max(b));
             menu.op("arith.minsi %a, %b : $A", |(a, b): ($S, $S)| a.min(b));
             menu.op("arith.maxui %a, %b : $A", |(a, b): ($U, $U)| a.max(b));
@@ -200,8 +201,8 @@ fn conversions() -> Module {
         ($F:ty: $($S:ty, $U:ty);*) => {$(
             menu.op("arith.sitofp %a : $A to $R", |a: $S| from_integer::<$F>(a.into()));
             menu.op("arith.uitofp %a : $A to $R", |a: $U| from_integer::<$F>(a.into()));
-            menu.op("arith.fptosi %a : $A to $R", to_integer::<$F, $S>);
-            menu.op("arith.fptoui %a : $A to $R", to_integer::<$F, $U>);
+            menu.op("arith.fptosi %a : $A to $R", |a: $F| to_integer(a, <$S>::BITS, true) as $S);
+            menu.op("arith.fptoui %a : $A to $R", |a: $F| to_integer(a, <$U>::BITS, false) as $U);
         )*};
     }
     macro_rules! floats {
@@ -236,10 +237,4 @@ fn from_integer<F: Float>(number: i128) -> F {
     let lost = if F::MLIR == "f64" { 0 } else { 75u32.saturating_sub(number.abs().leading_zeros()) };
     let kept = number.abs() >> lost | i128::from(number.abs().trailing_zeros() < lost);
     F::nearest(((kept << lost) * number.signum()) as f64)
-}
-
-/// `None` for a value that does not fit.
-fn to_integer<F: Float, I: TryFrom<i128>>(value: F) -> Option<I> {
-    let value = value.wide();
-    I::try_from(value as i128).ok().filter(|_| !value.is_nan())
 }

@@ -8,6 +8,7 @@ mod barrier;
 mod bounds;
 mod complex;
 mod control;
+mod edges;
 mod examples;
 mod functions;
 mod half;
@@ -15,6 +16,7 @@ mod launch;
 mod levels;
 mod libdevice;
 mod lock;
+mod lockstep;
 mod math;
 mod optimizer;
 mod position;
@@ -43,7 +45,9 @@ pub fn modules() -> Vec<Module> {
         position::module(),
         position::huge_grid(),
         printf::module(),
+        lockstep::module(),
         shared::module(),
+        shared::large(),
         shuffle::module(),
         types::module(),
         views::module(),
@@ -52,6 +56,7 @@ pub fn modules() -> Vec<Module> {
     modules.extend(arrays::modules());
     modules.extend(atomic::modules());
     modules.extend(barrier::modules());
+    modules.extend(edges::modules());
     modules.extend(examples::modules());
     modules.extend(half::modules());
     modules.extend(levels::modules());

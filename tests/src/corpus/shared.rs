@@ -30,3 +30,21 @@ pub fn module() -> Module {
     });
     module
 }
+
+/// More than the 48 KiB that a cubin may declare.
+pub fn large() -> Module {
+    let mut module = Module::new("shared::large", include_str!("large_shared.mlir"));
+    for dynamic in [0, 4, 1000] {
+        module.case(format!("beside_{dynamic}_dynamic_bytes"), move |case| {
+            let x = random::<i32>(2 * 256);
+            let mirror = |i: usize| x[i / 256 * 256 + 255 - i % 256];
+            let sums = tabulate(x.len(), |i| mirror(i).wrapping_mul(3).wrapping_add(dynamic as i32 / 4));
+            case.kernel("three_arrays").grid([2]).block([256]).shared_bytes(dynamic).inout(&x, &sums)
+        });
+    }
+    module.case("small_neighbour", |case| {
+        let x = random::<i32>(256);
+        case.block([256]).inout(&x, &tabulate(256, |i| x[255 - i]))
+    });
+    module
+}

@@ -128,6 +128,7 @@ impl Writer<'_> {
             (from, _) if from.is_float() && to.is_float() => {
                 self.cast(if is_wider { "extf" } else { "truncf" }, value, to)
             }
+            (from, _) if from.is_float() && self.one_in(2) => self.edge_cast(value, to),
             (from, _) if from.is_float() => {
                 let (is_nan, zero) = (self.compare("uno", value, value), self.constant(from, 0));
                 let number = self.select(is_nan, zero, value);
@@ -203,6 +204,10 @@ impl Writer<'_> {
 
     fn integer_op(&mut self, ty: Type, depth: usize) -> Value {
         let [left] = self.operands(ty, depth);
+        if self.one_in(6) {
+            let [right] = self.operands(ty, depth);
+            return self.edge_op(left, right);
+        }
         if self.one_in(3) {
             let name = self.pick(&[
                 "divsi",

@@ -6,6 +6,7 @@
 mod accesses;
 mod choices;
 mod cooperation;
+mod edges;
 mod expressions;
 mod plan;
 mod sample;

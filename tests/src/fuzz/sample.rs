@@ -47,7 +47,7 @@ impl Sample {
         (Self { plan, text }, choices.into_tree())
     }
 
-    /// Compares the variant on a device with the kernel as written, which the simulator also checks for races.
+    /// Compares what a device gives with the kernel as written, which the simulator also checks for races.
     pub fn judge(&self, device: &Device) -> Verdict {
         let mut plain = Options::default();
         (plain.opt_level, plain.fma, plain.check) = (OptLevel::O0, false, true);
@@ -55,14 +55,18 @@ impl Sample {
             Ok((expected, _)) => expected,
             Err(error) => return Verdict::Invalid(error.to_string()),
         };
-        match self.run(device, &self.options()) {
-            Err(error) => Verdict::Differs(error.to_string()),
-            Ok((found, diagnostics)) => {
-                let warning = diagnostics.iter().find(|diagnostic| diagnostic.severity != Severity::Remark);
-                let fault = warning.map(Diagnostic::to_string).or_else(|| self.difference(&found, &expected));
-                fault.map_or(Verdict::Same(diagnostics), Verdict::Differs)
-            }
-        }
+        let compare = |opt_level| {
+            let mut options = self.options();
+            options.opt_level = opt_level;
+            let (found, diagnostics) = self.run(device, &options).map_err(|error| error.to_string())?;
+            let warning = diagnostics.iter().find(|diagnostic| diagnostic.severity != Severity::Remark);
+            let fault = warning.map(Diagnostic::to_string).or_else(|| self.difference(&found, &expected));
+            fault.map_or(Ok(diagnostics), |fault| Err(format!("at {opt_level:?}: {fault}")))
+        };
+        // The general kernel folds other things than a variant does, so half the kernels try one as well.
+        let general = [OptLevel::O0, OptLevel::O1].get(self.text.len() % 4).copied();
+        let outcome = general.map(compare).transpose().and_then(|_| compare(OptLevel::O3));
+        outcome.map_or_else(Verdict::Differs, Verdict::Same)
     }
 
     /// Takes the general kernel and the variant through NVIDIA's tools.

@@ -11,6 +11,7 @@ pub struct Module {
     pub source: String,
     pub(super) cases: Vec<(String, Recipe)>,
     pub(super) needs_check: bool,
+    pub(super) has_races: bool,
     pub(super) needs_gpu: bool,
     pub(super) fast_math: bool,
     pub(super) oldest_arch: u32,
@@ -23,6 +24,7 @@ impl Module {
             source: source.to_owned(),
             cases: Vec::new(),
             needs_check: false,
+            has_races: false,
             needs_gpu: false,
             fast_math: false,
             oldest_arch: 0,
@@ -34,7 +36,12 @@ impl Module {
         Self { needs_check: true, ..self }
     }
 
-    /// Keeps it from the simulator, for launches that would take minutes there.
+    /// Keeps it from the race checker.
+    pub fn racy(self) -> Self {
+        Self { has_races: true, ..self }
+    }
+
+    /// Keeps it from the simulator, for launches that would take minutes there, or be faults.
     pub fn gpu_only(self) -> Self {
         Self { needs_gpu: true, ..self }
     }

@@ -63,7 +63,8 @@ pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
             trials.push(trial.with_ignored_flag(skip));
         }
         for module in modules.iter().filter(|module| name == "gpu" || !module.needs_gpu) {
-            let modes = modes.iter().copied().filter(|mode| !(mode.check && module.needs_check));
+            let skips_check = module.needs_check || module.has_races && name == "cpu";
+            let modes = modes.iter().copied().filter(|mode| !(mode.check && skips_check));
             let launches = modes.flat_map(|mode| launches(name, &device, module, mode).enumerate());
             // Each case's modes are neighbours, so that the test threads compile them at the same time.
             let mut launches = Vec::from_iter(launches);
@@ -166,7 +167,7 @@ fn compile_each_level(module: &Module) -> Result<(), Failed> {
     for (stage, name) in levels.into_iter().skip(if module.name.ends_with(".ll") { 2 } else { 0 }) {
         let printed = kopt::Module::parse(name, source.compile(stage, &options)?.bytes())?;
         if launch_kinds(&printed) != launch_kinds(&source) {
-            return Err(format!("{name} has other kernels, or other cooperative ones").into());
+            return Err(format!("{name} has other kernels, or ones that are launched in another way").into());
         }
         // The checks are in the text by now.
         let mut options = options.clone();
@@ -180,8 +181,8 @@ fn compile_each_level(module: &Module) -> Result<(), Failed> {
     Ok(())
 }
 
-fn launch_kinds(module: &kopt::Module) -> Vec<bool> {
-    module.signatures().iter().map(|kernel| kernel.cooperative).collect()
+fn launch_kinds(module: &kopt::Module) -> Vec<(bool, u64)> {
+    module.signatures().iter().map(|kernel| (kernel.cooperative, kernel.extra_shared_bytes)).collect()
 }
 
 fn unresolved_function_fails_to_assemble() -> Result<(), Failed> {

@@ -64,6 +64,11 @@ impl<'c> Integers<'_, 'c> {
             },
             ShLI(_) => x()? * (1 << y()?.as_number().filter(|shift| (0..i64::from(bits)).contains(shift))?),
             OrI(_) if known(1).is_within(Known::between(0, known(0).multiple - 1)) => x()? + y()?,
+            XOrI(_) => match y()?.as_number()? {
+                0 => x()?.clone(),
+                -1 => &Form::number(-1) - x()?,
+                _ => return None,
+            },
             ExtSI(_) | TruncI(_) | IndexCast(_) => x()?.clone(),
             Select(select) => self.operand(op, if self.truth(select.condition())? { 1 } else { 2 })?.clone(),
             ExtUI(_) | IndexCastUI(_) if x().is_none() => Form::number(self.truth(op.operand(0))?.into()),

@@ -9,6 +9,7 @@ use kopt_dialects::ops::{kernel, llvm};
 use kopt_dialects::{Result, check_array_type};
 
 use super::{Allocation, Array, Lowering, Memory, Number};
+use crate::analysis::arrays::kept_dimensions;
 
 impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
     /// Lowers `op` if it is such an op.
@@ -161,14 +162,9 @@ fn subview<'c>(b: Builder<'c>, source: Array<'c>, op: memref::SubViewOp<'c>, ty:
     let offset = source.position(b, Number::stored(op.static_offsets(), op.offsets()));
     let (all_sizes, steps) =
         (Number::stored(op.static_sizes(), op.sizes()), Number::stored(op.static_strides(), op.strides()));
-    let (mut sizes, mut strides) = (Vec::new(), Vec::new());
-    // The result may leave out dimensions of size 1. Which of several it keeps makes no difference to any address.
-    for (dimension, size) in op.static_sizes().into_iter().enumerate() {
-        if ty.shape.get(sizes.len()) == Some(&MemRef::known(size)) {
-            sizes.push(all_sizes[dimension]);
-            strides.push(source.strides[dimension].mul(b, steps[dimension]));
-        }
-    }
+    let kept = kept_dimensions(op, ty).into_iter();
+    let (sizes, strides) =
+        kept.map(|axis| (all_sizes[axis], source.strides[axis].mul(b, steps[axis]))).unzip();
     Array { offset, sizes, strides, ..source }
 }
 

@@ -2,16 +2,46 @@
 
 use kopt_dialects::Result;
 use kopt_dialects::ir::{Attr, Builder, Value};
-use kopt_dialects::ops::{llvm, memref, nvvm};
+use kopt_dialects::ops::{arith, llvm, memref, nvvm};
 
+use crate::analysis::large_shared::LargeShared;
 use crate::conversion::arrays::{Access, Memory};
 use crate::program::Program;
 use crate::space::Space;
 use crate::variable::{Contents, Variable};
 
-#[derive(Default)]
 pub struct GpuMemory<'c> {
     dynamic_shared: Option<llvm::GlobalOp<'c>>,
+    large: LargeShared<'c>,
+}
+
+impl<'c> GpuMemory<'c> {
+    pub fn new(large: LargeShared<'c>) -> Self {
+        Self { dynamic_shared: None, large }
+    }
+
+    /// The start and the bytes of all dynamic shared memory. To PTX, it is an external shared array with no length.
+    fn all_dynamic_shared(
+        &mut self,
+        program: &mut Program<'c>,
+        b: Builder<'c>,
+        alignment: u64,
+    ) -> (Value<'c>, Value<'c>) {
+        let variable = Variable {
+            space: Space::Shared,
+            bytes: 0,
+            alignment,
+            is_constant: false,
+            is_public: false,
+            contents: Contents::Elsewhere,
+        };
+        let global = *self.dynamic_shared.get_or_insert_with(|| {
+            program.define(b.location, "dynamic_shared", |b, name| define(b, name, &variable))
+        });
+        global.set_alignment(global.alignment().unwrap_or(1).max(alignment as i64));
+        let bytes = nvvm::read_ptx_sreg_dynamic_smem_size(b, b.int(32));
+        (address_of(b, global.sym_name(), Space::Shared), b.resize(bytes, b.index()))
+    }
 }
 
 impl<'c> Memory<'c> for GpuMemory<'c> {
@@ -19,11 +49,17 @@ impl<'c> Memory<'c> for GpuMemory<'c> {
 
     fn variable(
         &mut self,
-        _: &mut Program<'c>,
+        program: &mut Program<'c>,
         b: Builder<'c>,
         global: memref::GlobalOp<'c>,
     ) -> Result<'c, Value<'c>> {
-        Ok(address_of(b, global.sym_name(), Variable::of(global)?.space))
+        let Some(distance) = self.large.distance(global.sym_name()) else {
+            return Ok(address_of(b, global.sym_name(), Variable::of(global)?.space));
+        };
+        let alignment = self.large.alignment;
+        let (start, bytes) = self.all_dynamic_shared(program, b, alignment.max(16));
+        let end = arith::andi(b, bytes, b.constant(b.index(), -(alignment as i64)));
+        Ok(b.offset(start, b.int(8), arith::subi(b, end, b.constant(b.index(), distance as i64))))
     }
 
     fn local(
@@ -38,27 +74,21 @@ impl<'c> Memory<'c> for GpuMemory<'c> {
             .result())
     }
 
-    /// To PTX, it is a shared array that is external and has no length.
     fn dynamic_shared(
         &mut self,
         program: &mut Program<'c>,
         b: Builder<'c>,
         alignment: u64,
     ) -> Result<'c, (Value<'c>, Value<'c>)> {
-        let variable = Variable {
-            space: Space::Shared,
-            bytes: 0,
-            alignment,
-            is_constant: false,
-            is_public: false,
-            contents: Contents::Elsewhere,
-        };
-        let global = *self.dynamic_shared.get_or_insert_with(|| {
-            program.define(b.location, "dynamic_shared", |b, name| define(b, name, &variable))
-        });
-        global.set_alignment(global.alignment().unwrap_or(1).max(alignment as i64));
-        let bytes = nvvm::read_ptx_sreg_dynamic_smem_size(b, b.int(32));
-        Ok((address_of(b, global.sym_name(), Space::Shared), b.resize(bytes, b.index())))
+        let (start, all) = self.all_dynamic_shared(program, b, alignment);
+        let function = b.parent().cast().or_else(|| b.parent().enclosing()).expect("the op is in a function");
+        Ok(match self.large.extra_bytes(function) {
+            0 => (start, all),
+            extra => {
+                let extra = b.constant(b.index(), extra as i64);
+                (start, arith::subi(b, arith::maxui(b, all, extra), extra))
+            }
+        })
     }
 
     fn access(
@@ -96,7 +126,9 @@ pub fn define_variables<'c>(program: &Program<'c>, memory: &GpuMemory<'c>) -> Re
             variable.bytes = variable.bytes.next_multiple_of(granule);
             variable.alignment = variable.alignment.max(granule);
         }
-        define(Builder::before(*op), op.sym_name(), &variable);
+        if memory.large.distance(op.sym_name()).is_none() {
+            define(Builder::before(*op), op.sym_name(), &variable);
+        }
         op.erase();
     }
     Ok(())

@@ -23,6 +23,7 @@ use kopt_dialects::{Function, Result};
 use self::printf::Formats;
 use self::record::Record;
 use super::arrays::lower_arrays;
+use crate::analysis::large_shared::LargeShared;
 use crate::mangle::stand_in;
 use crate::program::{Program, symbol};
 use crate::{Arch, marks};
@@ -40,13 +41,14 @@ fn convert<'c>(program: &mut Program<'c>, arch: Arch) -> Result<'c> {
             kernel.error("convert-kernel-to-nvvm expects gpu functions; run convert-kernel-to-gpu first")
         );
     }
-    marks::write(program)?;
+    let large = LargeShared::of(program);
+    marks::write(program, &large)?;
     if let Some(record) = Record::define(program) {
         assert::lower(program, record);
         grid_sync::lower(program, record);
     }
     synchronisation::lower_unaligned_barriers(program);
-    let mut memory = memory::GpuMemory::default();
+    let mut memory = memory::GpuMemory::new(large);
     lower_arrays(program, &mut memory)?;
     memory::define_variables(program, &memory)?;
     c_abi::adapt(program)?;

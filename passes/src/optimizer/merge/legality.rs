@@ -49,6 +49,9 @@ impl<'c> Freedom<'c> {
         integers: &Integers<'_, 'c>,
         memory: &Memory<'_, 'c>,
     ) -> Result<Self, Refusal<'c>> {
+        if constrains_grid(kernel) {
+            return Err((**kernel, "the kernel's attributes constrain its grid"));
+        }
         let ties = kernel.descendants().into_iter().map(is_tied).collect::<Result<Vec<_>, _>>()?;
         if let Some(wait) = divergent_wait(program, **kernel) {
             return Err((wait, "the threads that this waits for may not all come here"));
@@ -95,6 +98,14 @@ impl<'c> Freedom<'c> {
             }
         }
     }
+}
+
+/// Whether an attribute of upstream's, such as the size of a cluster, may not hold of a smaller grid.
+fn constrains_grid(kernel: &Kernel) -> bool {
+    const ABOUT_BLOCKS: &[&str] =
+        &["nvvm.maxntid", "nvvm.reqntid", "nvvm.minctasm", "nvvm.maxnreg", "gpu.known_block_size"];
+    let is_upstream = |name: &str| name.starts_with("nvvm.") || name.starts_with("gpu.");
+    kernel.discardable_attributes().any(|(name, _)| is_upstream(name) && !ABOUT_BLOCKS.contains(&name))
 }
 
 /// Whether an op ties a thread to its place in the block. It is an error if the op stops all merging.

@@ -1,6 +1,7 @@
 //! Writes a plan as loops over copies, in which each copy has the ids that the user's launch would have given it.
 
 use kopt_dialects::Function;
+use kopt_dialects::facts::MERGED;
 use kopt_dialects::ir::{Attr, Builder, Mapping, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, Axis};
@@ -9,7 +10,7 @@ use kopt_dialects::ops::scf;
 use super::legality::Freedom;
 use super::{COPIES, Dimension, Remainder, Unit};
 use crate::analysis::accesses::Kind;
-use crate::facts::{Fact, Known, MERGED};
+use crate::facts::{Fact, Known};
 use crate::optimizer::edit::{body, copy, for_loop, index, statements, terminator};
 use crate::optimizer::shared::SharedArray;
 use crate::optimizer::{Kernel, WIDEST_ACCESS};

@@ -1,10 +1,11 @@
 //! Leaves one way to say each thing, where upstream's dialects have a second.
 //!
 //! Afterwards arrays are accessed only by `memref.load` and `store`, by `vector.load` and `store` of one dimension,
-//! and by the `kernel` dialect's atomics. So the checks, the optimiser and each device know those alone. Every
-//! rewrite is the op's definition in upstream's reference, spelled out.
+//! and by the `kernel` dialect's atomics, and indices are computed by `arith`. So the checks, the optimiser and each
+//! device know those alone. Every rewrite is the op's definition in upstream's reference, spelled out.
 
 mod atomics;
+mod index;
 mod vectors;
 
 use kopt_dialects::ir::{Attr, Builder, DYNAMIC, Float, Op, Value};
@@ -17,7 +18,7 @@ use crate::program::Program;
 
 pub static PASS: Pass = Pass {
     name: "kernel-normalize",
-    summary: "Rewrite upstream's asserts, atomics, copies and vector accesses as the few ops that kopt lowers",
+    summary: "Rewrite upstream's asserts, atomics, copies, index ops and vector accesses as the few ops that kopt lowers",
     options: &[],
     // Backwards, so that an op's regions are done before it is erased.
     run: |run| Program::of(run.root)?.op.descendants().into_iter().rev().try_for_each(normalize),
@@ -47,6 +48,8 @@ fn normalize(op: Op) -> Result {
         && matches!(op.result().ty().scalar().as_float(), Some(Float::F16 | Float::BF16))
     {
         vec![half_fma(b, op)?]
+    } else if let Some(result) = index::to_arith(b, op) {
+        vec![result]
     } else if let Some(results) = vectors::scalarize(b, op) {
         results
     } else {

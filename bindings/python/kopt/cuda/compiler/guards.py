@@ -25,19 +25,6 @@ def loop_body(body: list[ast.stmt]) -> list[ast.stmt]:
     return _nest(body, ast.Continue, [], _DEEPEST)
 
 
-def may_leave(body: list[ast.stmt], jumps: tuple[type[ast.stmt], ...] = (ast.Break, ast.Return)) -> bool:
-    """Whether a loop's body has a jump out of the loop."""
-    for node in body:
-        if isinstance(node, ast.For | ast.While):
-            if may_leave(node.body, (ast.Return,)) or may_leave(node.orelse, jumps):
-                return True
-        elif isinstance(node, jumps) or (
-            isinstance(node, ast.If) and may_leave(node.body + node.orelse, jumps)
-        ):
-            return True
-    return False
-
-
 def _nest(body: list[ast.stmt], jump: type[ast.stmt], end: list[ast.stmt], depth: int) -> list[ast.stmt]:
     for at, node in enumerate(body):
         if isinstance(node, jump):

@@ -20,10 +20,9 @@ from kopt.cuda.compiler.values import (
 )
 
 
-def rounds(t: Tape, iterable: Value, may_leave: bool) -> Rounds:
-    """`may_leave` says whether a `break` or a `return` may end the loop."""
+def rounds(t: Tape, iterable: Value) -> Rounds:
     if isinstance(iterable, Aggregate) and iterable.kind == "range":
-        return ranges.rounds(t, iterable, may_leave)
+        return ranges.rounds(t, iterable)
     return Rounds((integer(0), length(t, iterable), integer(1)), lambda counter: _item(t, iterable, counter))
 
 

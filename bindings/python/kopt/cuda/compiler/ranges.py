@@ -51,7 +51,7 @@ def require_step(t: Tape, step: Value, message: str) -> None:
         _require(t, truth(t, step), f"ValueError: {message}")
 
 
-def rounds(t: Tape, span: Aggregate, may_leave: bool) -> Rounds:
+def rounds(t: Tape, span: Aggregate) -> Rounds:
     """A loop whose counter is the item, which the optimiser can reason about, unless its bounds are extreme.
 
     Then it counts positions. If only the bounds' values can tell, the choice is made at run time, and folds
@@ -60,11 +60,11 @@ def rounds(t: Tape, span: Aggregate, may_leave: bool) -> Rounds:
     start, stop, step = span.items
     if all(each.ty == int32 for each in span.items):  # The builder widens the counter if it must.
         return Rounds((start, stop, step), lambda counter: counter)
-    is_extreme = _defeats_counter(t, start, stop, step, may_leave)
+    is_extreme = _exceeds_int64(t, start, stop, step)
     first, last, stride = (cast(t, each, int64) for each in span.items)
     if is_extreme is FALSE:
         return Rounds((first, last, stride), partial(_as_item, t, span))
-    if not may_leave and min(start.low, stop.low, step.low) >= 0 and _fits(int64, start, step):
+    if min(start.low, stop.low, step.low) >= 0 and _fits(int64, start, step):
         # Only the stop is too big, so moving the bounds down will do. A grid-stride loop keeps its step.
         shift = select(t, is_extreme, integer(int64.minval), integer(0))
         bounds = binary(t, "+", first, shift), binary(t, "+", last, shift), stride
@@ -159,18 +159,9 @@ def _as_item(t: Tape, span: Aggregate, value: Value) -> Value:
     return Dynamic(value.ty, value.ref, extent(*span.items)) if isinstance(value, Dynamic) else value
 
 
-def _defeats_counter(t: Tape, start: Value, stop: Value, step: Value, may_leave: bool) -> Value:
-    """Whether the builder's loop of 64 bits could go wrong.
-
-    Its counter is signed, and it negates a negative step. If a `break` or a `return` may leave it, it adds
-    the step before it compares, so the first value past the end must fit too.
-    """
-    limits = [(start, int64.minval, int64.maxval), (stop, int64.minval, int64.maxval)]
-    limits.append((step, -int64.maxval, int64.maxval))
-    if may_leave and (stop.high - 1 + step.high > int64.maxval or stop.low + 1 + step.low < int64.minval):
-        limits += [(each, -(1 << 62), 1 << 62) for each in (stop, step)]
-    tests = [compare(t, "<", value, integer(low)) for value, low, _ in limits if value.low < low]
-    tests += [compare(t, ">", value, integer(high)) for value, _, high in limits if value.high > high]
+def _exceeds_int64(t: Tape, *bounds: Value) -> Value:
+    """Whether any is a uint64 that the builder's signed counter cannot hold."""
+    tests = [compare(t, ">", each, _MOST) for each in bounds if each.high > int64.maxval]
     return reduce(partial(binary, t, "|"), tests) if tests else FALSE
 
 

@@ -165,7 +165,7 @@ class Statements(Expressions):
         if isinstance(node, ast.For):
             if iteration.is_empty(iterable := self.sequence(node.iter)):
                 return self.block(node.orelse)
-            rounds = iteration.rounds(t, iterable, guards.may_leave(node.body))
+            rounds = iteration.rounds(t, iterable)
         changed, flag = t.source.assigned(node), f"else at {node.lineno}" if node.orelse else None
         if flag:
             changed, self.scope[flag] = [*changed, flag], TRUE
