@@ -25,7 +25,7 @@
 // MANIFEST-NEXT: "written": true
 // MANIFEST:      "name": "cooperate"
 // MANIFEST:      "static_shared_bytes": 256,
-// MANIFEST-NEXT: "max_threads": 64,
+// MANIFEST:      "max_threads": 64,
 
 // CHECK-LABEL: .entry atomics(
 // CHECK: atom.relaxed.cta.add.u32

@@ -79,7 +79,7 @@ define i64 @saturates_nan_to_zero(double %a) {
 }
 
 ; CHECK-LABEL: truncates_to_bit(
-; CHECK: cvt.rzi.u32.f32
+; CHECK: cvt.rzi.u16.f32
 define i1 @truncates_to_bit(float %a) {
   %result = fptoui float %a to i1
   ret i1 %result

@@ -33,3 +33,5 @@ impl Space {
 
 /// The bytes of shared arrays that a kernel may have in a cubin.
 pub const MAX_STATIC_SHARED_BYTES: u64 = 48 * 1024;
+/// More than any GPU has of shared or constant memory. The assembler knows the exact limits, but counts in 32 bits.
+pub const MAX_ON_CHIP: u64 = 256 << 10;

@@ -19,7 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::calls::Calls;
 use crate::libdevice;
 use crate::program::Program;
-use crate::space::{MAX_STATIC_SHARED_BYTES, Space};
+use crate::space::{MAX_ON_CHIP, MAX_STATIC_SHARED_BYTES, Space};
 use crate::variable::Variable;
 
 #[derive(Default)]
@@ -73,8 +73,9 @@ impl<'c> LargeShared<'c> {
         // An export's caller is launched by someone who knows nothing of this.
         let exported = FxHashSet::from_iter(exports.iter().flat_map(|export| &export.arrays));
         let moved = kernels.iter().filter(is_large).flat_map(|kernel| &kernel.arrays);
-        let mut moved =
-            Vec::from_iter(IndexSet::<_>::from_iter(moved.filter(|name| !exported.contains(name))));
+        // One that no GPU holds stays, to be refused where it is declared.
+        let moved = moved.filter(|name| !exported.contains(name) && arrays[*name].bytes <= MAX_ON_CHIP);
+        let mut moved = Vec::from_iter(IndexSet::<_>::from_iter(moved));
 
         // Those that most kernels reach go nearest the end, so that none pays for the arrays of another.
         let users_of =

@@ -61,6 +61,7 @@ impl Intrinsic {
             ["ex2", "approx"] | ["ex2", "approx", "ftz"] if results == [Ty::Scalar(Scalar::Float)] => {
                 ptx(0, Effect::None, format!("{}.f32 $0, $1;", words.join(".")))
             }
+            ["f2i" | "f2ui" | "f2ll" | "f2ull" | "d2i" | "d2ui" | "d2ll" | "d2ull", "rz"] => same(0),
             ["prmt"] => ptx(0, Effect::None, "prmt.b32 $0, $1, $2, $3;".into()),
             ["isspacep", space @ ("global" | "shared" | "local" | "const")] => {
                 ptx(0, Effect::None, format!("isspacep.{space} $0, $1;"))

@@ -12,11 +12,10 @@ use super::operand::Operand;
 use super::types::{CONSTANT, GENERIC, GLOBAL, LOCAL, SHARED, Ty};
 use super::{Literal, Printer, Result, commas, limits, linkage, quoted_name};
 use crate::llvm::{Cast, Module, Operation, TypeKind, Value, ValueKind, Variable};
+use crate::space::MAX_ON_CHIP;
 
 /// The most bytes that an initializer other than zeros may have.
 const MAX_IMAGE: u64 = 256 << 20;
-/// More than any GPU has of shared or constant memory. The assembler knows the exact limits, but counts in 32 bits.
-const MAX_ON_CHIP: u64 = 256 << 10;
 const ADDRESS_SIZE: usize = 8;
 
 /// The first contents of a variable.

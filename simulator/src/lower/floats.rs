@@ -86,12 +86,12 @@ fn to_integer<'c>(b: Builder<'c>, op: Op<'c>, intrinsic: &str) -> Value<'c> {
     let bits = saturated_width(from == Some(Float::F16), to.scalar().bits().unwrap_or(64) as u32);
     let ty = b.int(bits);
     let top_bit = arith::shli(b, b.constant(ty, 1), b.constant(ty, i64::from(bits) - 1));
+    let of_nan = if from == Some(Float::F64) || bits >= 64 { top_bit } else { b.constant(ty, 0) };
     let convert = |float| {
-        let mut integer = llvm::CallIntrinsicOp::build(b, Some(ty), intrinsic, &[float], &[], &[]).result();
-        if from == Some(Float::F64) || bits >= 64 {
-            integer = arith::select(b, arith::cmpf(b, CmpFPredicate::Uno, float, float), top_bit, integer);
-        }
-        b.resize(integer, to.scalar())
+        // The intrinsic should give 0 itself, but from f16 to i16 LLVM's x86 code does not.
+        let integer = llvm::CallIntrinsicOp::build(b, Some(ty), intrinsic, &[float], &[], &[]).result();
+        let is_nan = arith::cmpf(b, CmpFPredicate::Uno, float, float);
+        b.resize(arith::select(b, is_nan, of_nan, integer), to.scalar())
     };
     lanes::join(b, to, &Vec::from_iter(lanes::split(b, op.operand(0)).into_iter().map(convert)))
 }

@@ -28,6 +28,7 @@ pub const KERNEL: &str = "
     kernel.atomic_load | scope=system | memref<i32> |
     kernel.atomic_store | order=release | i32 memref<i32> |
     kernel.hadd hsub hmul hdiv hmax hmin | | f16 f16 |
+    kernel.cmath | asinh | complex<f32> |
     kernel.hfma | | bf16 bf16 bf16 |
     kernel.hneg habs hsin hcos hlog hlog2 hlog10 hexp hexp2 hexp10 hfloor hceil hrint htrunc hsqrt hrsqrt hrcp | | f16 |
     kernel.hcmp | ge | vector<2xf16> vector<2xf16> |";
@@ -55,7 +56,6 @@ pub const UPSTREAM: &str = "
     math.fpowi | | f32 i32 |
     math.absi ctlz cttz ctpop | | i32 |
     math.ipowi | | i64 i64 |
-    kernel.cmath | asinh | complex<f32> |
     complex.create | | f32 f32 |
     complex.re im abs angle neg conj sign exp expm1 log log1p sqrt rsqrt sin cos tan tanh | | complex<f64> |
     complex.add sub mul div pow atan2 eq neq | | complex<f32> complex<f32> |

@@ -51,9 +51,11 @@ fn repeat<'c>(
     let old = body(op.region());
     old.arguments().into_iter().zip(&state).for_each(|(from, to)| from.replace_uses(*to));
     let carried = splice(inner, old);
-    let next = [vec![arith::addi(inner, state[0], op.step())], carried].concat();
-    scf::ConditionOp::build(inner, has_next(inner, state[0]), &next);
-    scf::YieldOp::build(Builder::at_end(second, b.location), &second.arguments());
+    scf::ConditionOp::build(inner, has_next(inner, state[0]), &[vec![state[0]], carried].concat());
+    // Upstream keeps a loop's hints only on a branch back that has no condition, which stepping here makes.
+    let (latch, mut next) = (Builder::at_end(second, b.location), second.arguments());
+    next[0] = arith::addi(latch, next[0], op.step());
+    scf::YieldOp::build(latch, &next);
     Op::results(*new).skip(1).collect()
 }
 
