@@ -23,8 +23,13 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal) {
 CUresult cuDeviceGetName(char *name, int length, CUdevice device) { return REAL(cuDeviceGetName)(name, length, 0); }
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
+  // A pool belongs to a GPU and not to a context, so the second is one of those that have none.
+  if (device == 1 && attribute == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)
+    return *value = 0, CUDA_SUCCESS;
   return REAL(cuDeviceGetAttribute)(value, attribute, 0);
 }
+
+CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device) { return REAL(cuDeviceTotalMem_v2)(bytes, 0); }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
   if (device == 0)

@@ -30,9 +30,18 @@ pub fn execute() -> Result<()> {
 fn try_all() -> Result<()> {
     let module = Module::parse("<doctor>", TINY_KERNEL)?;
     let mut healthy = check_toolkit(&module)?;
-    match cuda::driver_version() {
-        Ok((major, minor)) => line("driver", &format!("for CUDA {major}.{minor}"))?,
-        Err(error) => line("driver", &describe(&error))?,
+    match (cuda::try_gpu_count(), cuda::driver_version()) {
+        (Err(error), _) => healthy &= verdict("driver", Err(describe(&error)))?,
+        (_, Err(error)) => line("driver", &describe(&error))?,
+        (Ok(0), Ok((major, minor))) => {
+            line(
+                "driver",
+                &format!(
+                    "for CUDA {major}.{minor}, and sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES"
+                ),
+            )?;
+        }
+        (_, Ok((major, minor))) => line("driver", &format!("for CUDA {major}.{minor}"))?,
     }
     for ordinal in 0..cuda::gpu_count() {
         healthy &= verdict(

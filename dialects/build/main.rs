@@ -27,7 +27,7 @@ const DIALECTS: &[(&str, &str, &str)] = &[
     ("math", "mlir/Dialect/Math/IR/MathOps.td", ""),
     ("memref", "mlir/Dialect/MemRef/IR/MemRefOps.td", ""),
     ("nvvm", "mlir/Dialect/LLVMIR/NVVMOps.td", "bar.warp barrier exit match nanosleep read.ptx.sreg.dynamic \
-        read.ptx.sreg.lanemask redux shfl vote"),
+        read.ptx.sreg.envreg read.ptx.sreg.lanemask redux shfl vote"),
     ("scf", "mlir/Dialect/SCF/IR/SCFOps.td", ""),
     ("ub", "mlir/Dialect/UB/IR/UBOps.td", ""),
     ("vector", "mlir/Dialect/Vector/IR/VectorOps.td", ""),

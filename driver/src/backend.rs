@@ -1,11 +1,16 @@
-//! What a kind of device must provide. Layouts, types and limits are checked above this seam, once for all kinds.
+//! What a kind of device must provide. Layouts, types, limits and the order of work are decided above this seam, once
+//! for all kinds. A method's default suits a device that does each piece of work at once.
+#![allow(unsafe_code)]
 
+use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 
 use kopt_dialects::Diagnostic;
 use kopt_passes::interface;
 
+use crate::walk::{End, Walk};
 use crate::{Argument, Launch, MemoryKind, Module, Options, Properties, Resources, Result};
 
 /// A stream's handle in the CUDA driver. 0 is the default stream.
@@ -25,34 +30,79 @@ pub(crate) trait Backend: Send + Sync {
     }
 
     /// The address of `bytes` zeros, which is a multiple of 256. `bytes` may be 0.
-    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<(u64, Owner)>;
+    ///
+    /// The device's own memory is ready for the stream's later work, and the other kinds for anyone.
+    fn allocate(&self, kind: MemoryKind, bytes: usize, stream: RawStream) -> Result<(u64, Box<dyn Memory>)>;
 
-    /// Starts a copy between memory of any kind, the host's included.
+    /// Waits for the device, and gives all idle memory back to the system.
+    fn empty_pool(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Locks the host's memory, until the result is dropped. That waits for the device.
+    ///
+    /// # Safety
+    /// The memory outlives the result.
+    unsafe fn pin(&self, _: Range<u64>) -> Result<Owner> {
+        Ok(Arc::new(()))
+    }
+
+    /// Whether a copy can use the host's memory there while the host goes on.
+    fn is_pinned(&self, _: Range<u64>) -> bool {
+        false
+    }
+
+    /// Starts a copy within the memory that the device can reach.
     ///
     /// # Safety
     /// Both ranges stay valid until the stream has done the copy.
-    #[allow(unsafe_code)]
     unsafe fn copy(&self, from: u64, to: u64, bytes: usize, stream: RawStream) -> Result<()>;
+
+    /// As [`Backend::copy`], where one end is another GPU's.
+    unsafe fn copy_with_peer(&self, from: u64, to: u64, bytes: usize, stream: RawStream) -> Result<()> {
+        // SAFETY: the conditions are the same.
+        unsafe { self.copy(from, to, bytes, stream) }
+    }
+
+    /// Copies between the host's memory and the device's, after the stream's work so far, and waits for the copy.
+    ///
+    /// # Safety
+    /// Both ends are valid, and the device's is dense.
+    unsafe fn transfer(&self, walk: &Walk, _device: End, _: RawStream) -> Result<()> {
+        // SAFETY: the host can reach this device's memory.
+        unsafe { walk.copy_on_host(0..walk.bytes()) };
+        Ok(())
+    }
 
     fn load(&self, module: &Module, options: &Options) -> Result<Loaded>;
 
     /// Waits for a stream, or for all of them.
-    fn wait(&self, stream: Option<RawStream>) -> Result<()>;
+    fn wait(&self, _: Option<RawStream>) -> Result<()> {
+        Ok(())
+    }
 
-    /// Waits, and reports the faults of the launches that it has waited for.
-    fn synchronize(&self, stream: Option<RawStream>) -> Result<()>;
+    /// Waits for all streams, more slowly than [`Backend::wait`], but without harm to a graph that is being captured.
+    fn drain(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// A word that a kernel sets when it writes its [`Record`].
+    fn alarm(&self) -> Option<&AtomicU32> {
+        None
+    }
 
     /// Stops the launches that are running, if the device can.
     fn cancel(&self) {}
 
-    /// Whether a stream's work has all ended. It has on a device that does each piece at once.
+    /// Whether a stream's work has all ended.
     fn is_done(&self, _: RawStream) -> Result<bool> {
         Ok(true)
     }
 
-    fn stream(&self) -> Result<(RawStream, Owner)>;
+    /// A blocking stream waits for the default one, and holds it up.
+    fn stream(&self, is_blocking: bool) -> Result<(RawStream, Owner)>;
 
-    fn event(&self) -> Result<Box<dyn Event>>;
+    fn event(&self, is_timed: bool) -> Result<Arc<dyn Event>>;
 
     /// Makes later work on the stream wait for an event, which may be any device's.
     fn hold_up(&self, _: RawStream, event: &dyn Event) -> Result<()> {
@@ -63,6 +113,22 @@ pub(crate) trait Backend: Send + Sync {
     fn capture(&self, _: RawStream, work: &mut dyn FnMut() -> Result<()>) -> Result<Option<Box<dyn Graph>>> {
         work().map(|()| None)
     }
+
+    /// Whether work on the stream would now join a graph that is being captured, or ruin one.
+    fn is_capturing(&self, _: RawStream) -> bool {
+        false
+    }
+
+    /// Keeps `owner` for as long as the graph that is being captured from the stream can run.
+    fn keep_with_graph(&self, _: RawStream, _owner: Owner) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// An allocation. Dropping it frees it after the work so far of every stream in the process, and does not wait.
+pub(crate) trait Memory: Send + Sync {
+    /// Frees it sooner, when the stream's work so far is known to follow its every use.
+    fn free_after(self: Box<Self>, _: RawStream) {}
 }
 
 pub(crate) trait Event: std::any::Any + Send + Sync {
@@ -72,7 +138,7 @@ pub(crate) trait Event: std::any::Any + Send + Sync {
 
     fn is_done(&self) -> Result<bool>;
 
-    /// Both events are done, and of one device.
+    /// Both events are timed, done, and of one device.
     fn since(&self, start: &dyn Event) -> Result<Duration>;
 }
 
@@ -82,7 +148,7 @@ pub(crate) trait Graph: Send + Sync {
 
 /// A module on a device.
 pub(crate) struct Loaded {
-    pub entries: Vec<Box<dyn Entry>>,
+    pub entries: Vec<Arc<dyn Entry>>,
     /// The public device variables, with their addresses.
     pub variables: Vec<(interface::Variable, u64)>,
     /// For a variant, by how much its grid shrinks.
@@ -90,6 +156,9 @@ pub(crate) struct Loaded {
     pub owner: Owner,
     pub diagnostics: Vec<Diagnostic>,
 }
+
+/// The faults of a launch that has run by the time it returns.
+pub(crate) type Findings = Vec<Diagnostic>;
 
 /// One kernel on one device.
 pub(crate) trait Entry: Send + Sync {
@@ -100,6 +169,17 @@ pub(crate) trait Entry: Send + Sync {
     /// How many blocks of this size the device holds at once.
     fn resident_blocks(&self, threads: usize, shared_bytes: usize) -> Result<usize>;
 
+    /// Where a launch that fails after it has returned says so.
+    fn record(&self) -> Option<&Arc<dyn Record>> {
+        None
+    }
+
     /// Starts a launch that has passed the gate, and whose grid is not empty.
-    fn launch(&self, launch: &Launch, arguments: &[Argument], stream: RawStream) -> Result<()>;
+    fn launch(&self, launch: &Launch, arguments: &[Argument], stream: RawStream) -> Result<Findings>;
+}
+
+/// The fault record that all kernels of a module share.
+pub(crate) trait Record: Send + Sync {
+    /// The first assertion to have failed since the last call. None of the kernels is running.
+    fn take(&self) -> Result<Option<Diagnostic>>;
 }

@@ -1,11 +1,11 @@
 //! The simulator as a device. It has an H100's limits on a launch.
 //!
-//! A launch runs before it returns. Its fault still waits for the next synchronisation, as on a GPU.
+//! A launch runs before it returns. Its fault still waits for a later call, as on a GPU.
 #![allow(unsafe_code)]
 
 use std::any::Any;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use kopt_passes::Arch;
@@ -13,11 +13,11 @@ use kopt_passes::facts::LARGEST_GRID;
 use kopt_passes::interface::{self, Parameter};
 use kopt_simulator::{self as simulator, Failure};
 
-use crate::backend::{Backend, Entry, Event, Loaded, Owner, RawStream};
+use crate::backend::{Backend, Entry, Event, Findings, Loaded, Memory, Owner, RawStream};
 use crate::compile::lowering_options;
 use crate::{
     Argument, Dim3, Error, ErrorKind, Launch, MemoryKind, Module, Options, Properties, Resources, Result,
-    abi, reproducer,
+    abi, lock, reproducer,
 };
 
 static PROPERTIES: LazyLock<Properties> = LazyLock::new(|| Properties {
@@ -33,12 +33,6 @@ static PROPERTIES: LazyLock<Properties> = LazyLock::new(|| Properties {
 });
 
 pub(crate) fn open() -> Arc<dyn Backend> {
-    static CPU: LazyLock<Arc<dyn Backend>> = LazyLock::new(another);
-    CPU.clone()
-}
-
-/// A simulator with faults and cancellations of its own.
-pub(crate) fn another() -> Arc<dyn Backend> {
     Arc::new(Cpu::default())
 }
 
@@ -47,8 +41,6 @@ struct Cpu(Arc<State>);
 
 #[derive(Default)]
 struct State {
-    /// For each stream that has one, the first fault since it was last waited for.
-    faults: Mutex<Vec<(RawStream, Error)>>,
     streams: AtomicUsize,
     /// How often launches have been cancelled.
     cancellations: AtomicU64,
@@ -68,11 +60,11 @@ impl Backend for Cpu {
         ))
     }
 
-    fn allocate(&self, _: MemoryKind, bytes: usize) -> Result<(u64, Owner)> {
+    fn allocate(&self, _: MemoryKind, bytes: usize, _: RawStream) -> Result<(u64, Box<dyn Memory>)> {
         let buffer = simulator::Buffer::zeros(bytes).map_err(|cause| {
             Error::new(ErrorKind::Device, format!("cannot allocate {bytes} bytes: {cause}"))
         })?;
-        Ok((buffer.addresses().start, Arc::new(buffer)))
+        Ok((buffer.addresses().start, Box::new(buffer)))
     }
 
     unsafe fn copy(&self, from: u64, to: u64, bytes: usize, _: RawStream) -> Result<()> {
@@ -88,38 +80,30 @@ impl Backend for Cpu {
         let (program, diagnostics) =
             reproducer::guard(source, || format!("--emit gpu {}", options.flags()), compile)?;
         let program = Arc::new(program);
-        let function = |(position, signature): (usize, &interface::Kernel)| -> Box<dyn Entry> {
+        let function = |(position, signature): (usize, &interface::Kernel)| -> Arc<dyn Entry> {
             let resources = Resources::declared(signature, &PROPERTIES);
-            Box::new(Function { state: self.0.clone(), program: program.clone(), position, resources })
+            Arc::new(Function { state: self.0.clone(), program: program.clone(), position, resources })
         };
         let (entries, variables) =
             (program.signatures().enumerate().map(function).collect(), program.variables());
         Ok(Loaded { entries, variables, merged: program.merged, owner: program, diagnostics })
     }
 
-    fn wait(&self, _: Option<RawStream>) -> Result<()> {
-        Ok(())
-    }
-
-    fn synchronize(&self, stream: Option<RawStream>) -> Result<()> {
-        let is_awaited = |(own, _): &mut (RawStream, Error)| stream.is_none_or(|stream| stream == *own);
-        let awaited = Vec::from_iter(lock(&self.0.faults).extract_if(.., is_awaited));
-        let findings = Vec::from_iter(awaited.iter().flat_map(|(_, error)| error.diagnostics()).cloned());
-        if findings.is_empty() { Ok(()) } else { Err(Error::fault(findings)) }
-    }
-
     fn cancel(&self) {
         self.0.cancellations.fetch_add(1, Relaxed);
     }
 
-    fn stream(&self) -> Result<(RawStream, Owner)> {
-        Ok((self.0.streams.fetch_add(1, Relaxed) + 1, Arc::new(())))
+    fn stream(&self, _: bool) -> Result<(RawStream, Owner)> {
+        // CUDA gives the handles before these a meaning of their own.
+        Ok((self.0.streams.fetch_add(1, Relaxed) + 3, Arc::new(())))
     }
 
-    fn event(&self) -> Result<Box<dyn Event>> {
-        Ok(Box::new(Moment(Instant::now().into())))
+    fn event(&self, _: bool) -> Result<Arc<dyn Event>> {
+        Ok(Arc::new(Moment(Instant::now().into())))
     }
 }
+
+impl Memory for simulator::Buffer {}
 
 struct Moment(Mutex<Instant>);
 
@@ -142,10 +126,6 @@ impl Event for Moment {
             *lock(&(start as &dyn Any).downcast_ref::<Self>().expect("both events are of one device").0);
         Ok(lock(&self.0).duration_since(start))
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 struct Function {
@@ -171,7 +151,7 @@ impl Entry for Function {
         Ok(simulator::resident_blocks(threads).min(each * PROPERTIES.multiprocessors))
     }
 
-    fn launch(&self, launch: &Launch, arguments: &[Argument], stream: RawStream) -> Result<()> {
+    fn launch(&self, launch: &Launch, arguments: &[Argument], _: RawStream) -> Result<Findings> {
         let mut packed = simulator::Arguments::default();
         for (parameter, argument) in self.signature().parameters.iter().zip(arguments) {
             abi::expand(parameter, argument, |value| packed.push(value));
@@ -193,14 +173,8 @@ impl Entry for Function {
         let name = &self.signature().name;
         // SAFETY: the gate has matched the arguments to the signature, and the caller holds the arrays.
         match unsafe { self.program.launch(self.position, &launch) } {
-            Ok(()) => Ok(()),
-            Err(Failure::Faults(findings)) => {
-                let mut faults = lock(&self.state.faults);
-                if faults.iter().all(|(other, _)| *other != stream) {
-                    faults.push((stream, Error::fault(findings)));
-                }
-                Ok(())
-            }
+            Ok(()) => Ok(Findings::new()),
+            Err(Failure::Faults(findings)) => Ok(findings),
             Err(Failure::Cancelled) => {
                 Err(Error::new(ErrorKind::Cancelled, format!("'{name}' was cancelled")))
             }

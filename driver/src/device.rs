@@ -1,13 +1,21 @@
 //! A place where arrays live and kernels run.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
 use kopt_passes::Arch;
 
+use crate::array::{Loans, Rearrangers};
 use crate::backend::Backend;
-use crate::{Error, Event, Module, Options, Program, Result, Stream, cpu, gpu};
+use crate::order::{Claim, Ledger, Queues};
+use crate::{Error, Event, Module, Options, Program, Result, Stream, cpu, gpu, lock};
+
+/// A device is opened once and stays open, so that all its users share its pool and hear of its faults.
+static SIMULATOR: LazyLock<Device> = LazyLock::new(Device::another_simulator);
+static GPUS: Mutex<BTreeMap<usize, Device>> = Mutex::new(BTreeMap::new());
 
 /// A place where arrays live and kernels run. Clones, and devices opened under the same name, are equal.
 ///
@@ -22,8 +30,14 @@ use crate::{Error, Event, Module, Options, Program, Result, Stream, cpu, gpu};
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Device {
-    pub(crate) backend: Arc<dyn Backend>,
+pub struct Device(Arc<Shared>);
+
+struct Shared {
+    backend: Arc<dyn Backend>,
+    queues: Queues,
+    ledger: Ledger,
+    loans: Loans,
+    rearrangers: Rearrangers,
 }
 
 /// What does not change about a device. The simulator has an H100's limits.
@@ -55,19 +69,25 @@ impl Device {
     ///
     /// Without that GPU, the error is [`Unavailable`](crate::ErrorKind::Unavailable).
     pub fn gpu(ordinal: usize) -> Result<Self> {
-        Ok(Self { backend: gpu::open(ordinal)? })
+        gpu::refuse_after_fork()?;
+        match lock(&GPUS).entry(ordinal) {
+            Entry::Occupied(open) => Ok(open.get().clone()),
+            Entry::Vacant(slot) => Ok(slot.insert(Self::new(gpu::open(ordinal)?)?).clone()),
+        }
     }
 
     /// The simulator, which runs kernels on this machine's cores and needs none of NVIDIA's libraries.
     pub fn cpu() -> Self {
-        Self { backend: cpu::open() }
+        SIMULATOR.clone()
     }
 
     /// The device of that name: `cpu`, `gpu`, `gpu:N`, or `auto` for the first GPU, or the simulator if there is none.
+    ///
+    /// `auto` fails where a driver is installed and does not work.
     pub fn open(name: &str) -> Result<Self> {
         match (name, name.strip_prefix("gpu:").map(str::parse)) {
             ("cpu", _) => Ok(Self::cpu()),
-            ("auto", _) if gpu::gpu_count() == 0 => Ok(Self::cpu()),
+            ("auto", _) if gpu::try_gpu_count()? == 0 => Ok(Self::cpu()),
             ("auto" | "gpu", _) => Self::gpu(0),
             (_, Some(Ok(ordinal))) => Self::gpu(ordinal),
             _ => Err(Error::invalid(format!("'{name}' is not a device; write auto, cpu, gpu or gpu:N"))),
@@ -86,17 +106,25 @@ impl Device {
 
     /// Its size and its limits.
     pub fn properties(&self) -> &Properties {
-        self.backend.properties()
+        self.backend().properties()
     }
 
-    /// The bytes of memory that are free, and that there are in all.
+    /// The bytes of memory that are free, those idle in kopt's pool included, and that there are in all.
     pub fn memory(&self) -> Result<(usize, usize)> {
-        self.backend.memory()
+        self.backend().memory()
+    }
+
+    /// Waits for the device, and gives all memory that no array has back to the system.
+    ///
+    /// The pool that keeps it for the next arrays also does that by itself, after two seconds without use for it.
+    pub fn empty_pool(&self) -> Result<()> {
+        self.wait(None)?;
+        self.backend().empty_pool()
     }
 
     /// Sets the stack of each GPU thread, which only recursion needs more of than the driver's default of 1 KiB.
     pub fn set_stack_bytes(&self, bytes: usize) -> Result<()> {
-        self.backend.set_stack_bytes(bytes)
+        self.backend().set_stack_bytes(bytes)
     }
 
     /// The stream that [`Kernel::launch`](crate::Kernel::launch) uses.
@@ -109,7 +137,7 @@ impl Device {
         Program::load(self, module, options)
     }
 
-    /// Waits for the work of every stream. A kernel's fault shows here, or when an array is next read.
+    /// Waits for the work of every stream. A kernel's fault shows here, unless an earlier call has reported it.
     ///
     /// ```
     /// # use kopt_driver::*;
@@ -122,13 +150,14 @@ impl Device {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn synchronize(&self) -> Result<()> {
-        self.backend.synchronize(None)
+        self.wait(None)?;
+        self.ledger().report(&Claim::any(None))
     }
 
     /// From another thread, stops every launch that is running on the simulator. Each then fails as
     /// [`Cancelled`](crate::ErrorKind::Cancelled). A GPU cannot be interrupted, so there this does nothing.
     pub fn cancel(&self) {
-        self.backend.cancel();
+        self.backend().cancel();
     }
 
     /// Calls `work` once, waits for what it launches, and says how long that took on the device's own clock.
@@ -141,9 +170,46 @@ impl Device {
     }
 }
 
+impl Device {
+    fn new(backend: Arc<dyn Backend>) -> Result<Self> {
+        let (queues, ledger) = (Queues::new(&backend)?, Ledger::new(&backend));
+        let (loans, rearrangers) = Default::default();
+        Ok(Self(Arc::new(Shared { backend, queues, ledger, loans, rearrangers })))
+    }
+
+    /// A simulator with faults and cancellations of its own.
+    pub(crate) fn another_simulator() -> Self {
+        Self::new(cpu::open()).expect("the simulator's streams are only numbers")
+    }
+
+    pub(crate) fn all_open() -> Vec<Self> {
+        lock(&GPUS).values().cloned().chain([Self::cpu()]).collect()
+    }
+
+    pub(crate) fn backend(&self) -> &Arc<dyn Backend> {
+        &self.0.backend
+    }
+
+    pub(crate) fn queues(&self) -> &Queues {
+        &self.0.queues
+    }
+
+    pub(crate) fn ledger(&self) -> &Ledger {
+        &self.0.ledger
+    }
+
+    pub(crate) fn loans(&self) -> &Loans {
+        &self.0.loans
+    }
+
+    pub(crate) fn rearrangers(&self) -> &Rearrangers {
+        &self.0.rearrangers
+    }
+}
+
 impl PartialEq for Device {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.backend, &other.backend)
+        Arc::ptr_eq(&self.0, &other.0)
     }
 }
 

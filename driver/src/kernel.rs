@@ -6,8 +6,7 @@ use std::sync::Arc;
 use kopt_dialects::{Diagnostic, Severity};
 use kopt_passes::interface;
 
-use crate::OwnedArgument;
-use crate::backend::{Entry, RawStream};
+use crate::backend::Entry;
 use crate::module::no_such;
 use crate::options::Purpose;
 use crate::variant::{self, Outcome, Reason, Variant, Variants};
@@ -34,21 +33,25 @@ pub struct Program {
 impl Program {
     pub(crate) fn load(device: &Device, module: &Module, options: &Options) -> Result<Self> {
         let purpose = if options.bars_variants().is_some() { Purpose::Whole } else { Purpose::General };
-        let loaded = device.backend.load(module, &options.with_purpose(purpose))?;
+        let loaded = device.backend().load(module, &options.with_purpose(purpose))?;
         let variable = |(variable, address): (interface::Variable, u64)| {
             let array =
-                Array::over(device, address, variable.element, &variable.shape, loaded.owner.clone())?;
+                Array::over(device, address, variable.element, &variable.shape, Some(loaded.owner.clone()))?;
             Ok((variable.name, if variable.constant { array.read_only() } else { array }))
         };
         let mut variables = loaded.variables.into_iter().map(variable).collect::<Result<Vec<_>>>()?;
-        let kernel = |entry: Box<dyn Entry>| {
+        // The rest are public only to variants.
+        let is_public = |name: &str| module.interface().variables.iter().any(|public| public.name == name);
+        let public =
+            Arc::from_iter(variables.iter().filter(|(name, _)| is_public(name)).map(|it| it.1.clone()));
+        let kernel = |entry: Arc<dyn Entry>| {
             let variants = variant::candidate(module, entry.signature(), options)
                 .map(|candidate| Arc::new(Variants::new(device, module, options, candidate, &variables)));
-            Kernel { device: device.clone(), entry: entry.into(), variants, remarks: options.remarks }
+            let (stream, variables) = (device.default_stream(), Arc::clone(&public));
+            Kernel { default_stream: stream, entry, variants, variables, remarks: options.remarks }
         };
         let kernels = loaded.entries.into_iter().map(kernel).collect();
-        // The rest are public only to variants.
-        variables.retain(|(name, _)| module.interface().variables.iter().any(|public| public.name == *name));
+        variables.retain(|(name, _)| is_public(name));
         Ok(Self { kernels, variables, diagnostics: options.sift(loaded.diagnostics) })
     }
 
@@ -92,10 +95,12 @@ impl Program {
 /// ```
 #[derive(Clone)]
 pub struct Kernel {
-    device: Device,
+    default_stream: Stream,
     /// The general kernel, which serves any launch.
     entry: Arc<dyn Entry>,
     variants: Result<Arc<Variants>, Reason>,
+    /// The module's public ones.
+    variables: Arc<[Array]>,
     remarks: bool,
 }
 
@@ -145,7 +150,7 @@ impl Kernel {
 
     /// Where it runs.
     pub fn device(&self) -> &Device {
-        &self.device
+        self.default_stream.device()
     }
 
     /// What it takes of the device.
@@ -158,7 +163,7 @@ impl Kernel {
     /// It is the largest grid of a kernel that has a `grid_sync`, and 0 if no such block can be launched.
     pub fn resident_blocks(&self, threads: usize, shared_bytes: usize) -> Result<usize> {
         let room =
-            self.device.properties().max_shared_bytes.checked_sub(self.resources().static_shared_bytes);
+            self.device().properties().max_shared_bytes.checked_sub(self.resources().static_shared_bytes);
         let fits = (1..=self.resources().max_threads).contains(&threads) && room >= Some(shared_bytes);
         if fits { self.entry.resident_blocks(threads, shared_bytes) } else { Ok(0) }
     }
@@ -166,24 +171,24 @@ impl Kernel {
     /// Checks the launch against the kernel's parameters and the device's limits, and starts it on the default stream.
     ///
     /// The call may return before the kernel ends; see [`Device::synchronize`]. An empty grid does nothing.
-    /// The first launch of its kind may first compile a variant; see [`Kernel::prepare`].
+    /// If this thread's earlier launch on the stream has failed by now, or any with these arrays, the call reports
+    /// that fault and starts nothing. The first launch of its kind may first compile a variant; see [`Kernel::prepare`].
     pub fn launch(&self, launch: Launch, arguments: &[Argument]) -> Result<()> {
-        if self.admit(&launch, arguments)? { self.start(&launch, arguments, 0) } else { Ok(()) }
+        self.launch_on(&self.default_stream, launch, arguments)
     }
 
     /// As [`Kernel::launch`], on a stream of the kernel's device.
     pub fn launch_on(&self, stream: &Stream, launch: Launch, arguments: &[Argument]) -> Result<()> {
-        stream.require_on(&self.device)?;
+        stream.require_on(self.device())?;
         if !self.admit(&launch, arguments)? {
             return Ok(());
         }
-        if !stream.is_capturing() {
-            return self.start(&launch, arguments, stream.handle());
+        if let Ok((variants, variant)) = self.variant(&launch, arguments)
+            && let Some(code) = &variant.outcome().code
+        {
+            return code.launch(stream, &launch, variants.with_borrowed(arguments));
         }
-        let (kernel, kept) = (self.clone(), Vec::from_iter(arguments.iter().map(OwnedArgument::new)));
-        stream.enqueue(move |stream| {
-            kernel.start(&launch, &Vec::from_iter(kept.iter().map(OwnedArgument::lend)), stream)
-        })
+        stream.launch(&self.entry, launch, arguments, &self.variables)
     }
 
     /// Does all that [`Kernel::launch`] would do before it starts the kernel, so that the launch itself is quick.
@@ -230,18 +235,9 @@ impl Kernel {
         if self.admit(&launch, arguments)?
             && let Ok((variants, variant)) = self.variant(&launch, arguments)
         {
-            variants.tune(&*self.entry, variant, &launch, arguments)?;
+            variants.tune(&self.entry, variant, &launch, arguments)?;
         }
         self.explain(launch, arguments)
-    }
-
-    fn start(&self, launch: &Launch, arguments: &[Argument], stream: RawStream) -> Result<()> {
-        if let Ok((variants, variant)) = self.variant(launch, arguments)
-            && let Some(code) = &variant.outcome().code
-        {
-            return code.launch(launch, variants.with_borrowed(arguments), stream);
-        }
-        self.entry.launch(launch, arguments, stream)
     }
 
     fn variant(&self, launch: &Launch, arguments: &[Argument]) -> Result<(&Variants, &Variant), Reason> {
@@ -251,7 +247,7 @@ impl Kernel {
 
     /// Returns whether the launch has any threads.
     fn admit(&self, launch: &Launch, arguments: &[Argument]) -> Result<bool> {
-        gate::check(&self.device, self.signature(), self.resources(), launch, arguments)?;
+        gate::check(self.device(), self.signature(), self.resources(), launch, arguments)?;
         if self.signature().cooperative {
             let most = self.resident_blocks(launch.block.0.iter().product(), launch.shared_bytes)?;
             gate::check_resident(self.signature(), launch, most)?;
@@ -262,6 +258,6 @@ impl Kernel {
 
 impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Kernel").field("name", &self.signature().name).field("device", &self.device).finish()
+        f.debug_struct("Kernel").field("name", &self.signature().name).field("device", self.device()).finish()
     }
 }

@@ -69,6 +69,12 @@ pub enum Argument<'a> {
     Bytes(&'a [u8]),
 }
 
+impl<'a> Argument<'a> {
+    pub(crate) fn array(&self) -> Option<&'a Array> {
+        if let Self::Array(array) = self { Some(array) } else { None }
+    }
+}
+
 impl<T: Element> From<T> for Argument<'_> {
     fn from(value: T) -> Self {
         Self::Scalar(value.into())

@@ -103,7 +103,7 @@ fn the_gate_checks_count_and_types() {
     assert_refused(pass(&device, &array, &[1.into()]), "must be an array of i32");
     assert_refused(pass(&device, &array, &[(&doubles).into()]), "must hold i32, but holds f64");
     assert_refused(
-        pass(&device, &array, &[(&iota(&Device { backend: crate::cpu::another() }, 1)).into()]),
+        pass(&device, &array, &[(&iota(&Device::another_simulator(), 1)).into()]),
         "is on another device",
     );
 }
@@ -159,7 +159,7 @@ fn the_gate_checks_limits() {
 #[test]
 fn cancelling_stops_a_kernel_that_never_ends() {
     let source = "kernel.func @forever() { cf.br ^again ^again: cf.br ^again }";
-    let device = Device { backend: crate::cpu::another() };
+    let device = Device::another_simulator();
     let program = device.load(&Module::parse("forever.mlir", source).unwrap(), &Options::default()).unwrap();
     let launch = std::thread::spawn(move || program.kernel("forever")?.launch(Launch::new(4, 32), &[]));
     while !launch.is_finished() {

@@ -23,7 +23,8 @@
 //! # Ok::<(), kopt::Error>(())
 //! ```
 //!
-//! Bad input is an [`Error`], which carries [`Diagnostic`]s as data; nothing here prints or exits. Every type may be
+//! Bad input is an [`Error`], which carries [`Diagnostic`]s as data; nothing here exits, and nothing prints
+//! but a kernel's fault that is still unread when the process ends. Every type may be
 //! shared between threads. Each stage of a compilation is a [`tracing`](https://docs.rs/tracing) span.
 //!
 //! Kernels are trusted as C functions are: on a GPU, one may reach whatever address it computes. Ordering the uses of
@@ -65,5 +66,5 @@ pub mod cache {
 pub mod cuda {
     #[doc(hidden)]
     pub use kopt_driver::{Files, Toolkit, add_package_folder};
-    pub use kopt_driver::{driver_version, gpu_count, gpu_holding};
+    pub use kopt_driver::{driver_version, gpu_count, gpu_holding, try_gpu_count};
 }

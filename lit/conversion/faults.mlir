@@ -24,16 +24,17 @@
 
 // A wait for the grid also polls the record.
 // PTX-LABEL: .entry kopt_fault_record(
-// PTX-DAG:   atom.release.gpu.add.u64
-// PTX-DAG:   ld.acquire.gpu.b64
+// PTX-DAG:   atom.release.gpu.add.u32
+// PTX-DAG:   ld.acquire.gpu.b32
 // PTX-DAG:   ld.relaxed.gpu.b64
 // PTX-DAG:   atom.global.cas.b64
 // PTX-DAG:   exit;
 // PTX-LABEL: .entry bystander(
 // PTX-NOT:   kopt_fault_record
 
-// PLAIN: {{^}}.global {{.*}} kopt_fault_record[64];
-// PLAIN: ld.acquire.gpu.b64
+// PLAIN-NOT: kopt_fault_record
+// PLAIN: %envreg1
+// PLAIN: ld.acquire.gpu.b32
 
 //--- asserts.mlir
 func.func private @callee(%ok: i1, %i: index) {

@@ -20,8 +20,8 @@ pub mod record {
     pub const BLOCK: usize = 1;
     /// The thread's x, y and z.
     pub const THREAD: usize = 4;
-    /// The counter of `kernel.grid_sync`. A failure leaves it part way, so it is cleared with the rest.
-    pub const ARRIVALS: usize = 7;
+    /// The host may put the address of an i32 here, which the first failure sets to 1.
+    pub const ALARM: usize = 7;
     /// The values that the message shows.
     pub const VALUES: usize = 8;
 }

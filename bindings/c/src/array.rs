@@ -47,7 +47,7 @@ pub enum kopt_array_fact {
 /// Tells the owner of something wrapped that kopt is done with it. Any thread may call it, and it must not unwind.
 pub type kopt_release = Option<unsafe extern "C" fn(context: *mut c_void)>;
 
-/// A new array of zeros.
+/// A new array of zeros. Neither making an array nor freeing one waits for the device.
 #[must_use]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kopt_array_new(
@@ -73,7 +73,8 @@ pub unsafe extern "C" fn kopt_array_new(
 /// simulator it is an address in this process.
 ///
 /// The memory must stay usable until `release(context)`, and until the launches and copies that use it have ended.
-/// `release` is called once, when nothing has the array any more. It may be NULL, and is not called if this fails.
+/// `release` is called once, when nothing has the array any more and a call finds that kopt's work on it has ended;
+/// `kopt_device_synchronize` always does. It may be NULL, and is not called if this fails.
 #[must_use]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kopt_array_wrap(

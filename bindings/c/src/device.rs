@@ -57,6 +57,7 @@ pub extern "C" fn kopt_gpu_count(result: Option<&mut usize>) -> Option<Box<kopt_
 }
 
 /// Opens "cpu" (the simulator), "gpu", "gpu:N", or "auto": the first GPU, or the simulator if there is none.
+/// "auto" fails where a driver is installed and does not work.
 /// A GPU is used through its primary context, as other CUDA libraries in the process use it.
 #[must_use]
 #[unsafe(no_mangle)]
@@ -111,6 +112,13 @@ pub extern "C" fn kopt_device_query(
     })
 }
 
+/// Waits for the device, and gives all memory that no array has back to the system.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn kopt_device_empty_pool(device: Option<&kopt_device>) -> Option<Box<kopt_error>> {
+    guard(|| Ok(need(device, "device")?.inner.empty_pool()?))
+}
+
 /// Sets the stack of each GPU thread, which only recursion needs more of than the driver's default of 1 KiB.
 #[must_use]
 #[unsafe(no_mangle)]
@@ -121,7 +129,7 @@ pub extern "C" fn kopt_device_set_stack_bytes(
     guard(|| Ok(need(device, "device")?.inner.set_stack_bytes(bytes)?))
 }
 
-/// Waits for the work of every stream. A kernel's fault shows here, or when an array is next read.
+/// Waits for the work of every stream. A kernel's fault shows here, unless an earlier call has reported it.
 #[must_use]
 #[unsafe(no_mangle)]
 pub extern "C" fn kopt_device_synchronize(device: Option<&kopt_device>) -> Option<Box<kopt_error>> {

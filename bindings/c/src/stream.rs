@@ -95,7 +95,18 @@ pub extern "C" fn kopt_stream_wait(
     guard(|| Ok(need(stream, "stream")?.inner.wait(&need(event, "event")?.inner)?))
 }
 
-/// Starts a copy between two contiguous arrays of one type and shape, which do not overlap.
+/// Makes the stream's later work wait for every launch and copy so far that has the array, on whichever stream.
+/// This is how to hand an array to another library's stream. The host does not wait.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn kopt_stream_wait_for(
+    stream: Option<&kopt_stream>,
+    array: Option<&kopt_array>,
+) -> Option<Box<kopt_error>> {
+    guard(|| Ok(need(stream, "stream")?.inner.wait_for(&need(array, "array")?.inner)?))
+}
+
+/// Starts a copy between two arrays of one type and shape. They may have any strides, and may overlap.
 /// One may be on another device; the simulator's arrays are the host's memory.
 #[must_use]
 #[unsafe(no_mangle)]
@@ -108,7 +119,7 @@ pub extern "C" fn kopt_stream_copy(
 }
 
 /// Records the launches and copies that `work(stream, context)` puts on the stream, without running them.
-/// The stream must not be the default one. Until `work` returns, no thread may use that one, allocate, or wait.
+/// The stream must not be the default one. Until `work` returns, no thread may use that one, or wait for the device.
 /// If `work` returns an error, so does this.
 #[must_use]
 #[unsafe(no_mangle)]
@@ -156,7 +167,7 @@ pub extern "C" fn kopt_event_record(
     guard(|| Ok(need(event, "event")?.inner.record(&need(stream, "stream")?.inner)?))
 }
 
-/// Waits for the event. Failed assertions wait for the stream's or the device's `synchronize`.
+/// Waits for the event, and reports the faults of the kernels before it in its stream.
 #[must_use]
 #[unsafe(no_mangle)]
 pub extern "C" fn kopt_event_synchronize(event: Option<&kopt_event>) -> Option<Box<kopt_error>> {

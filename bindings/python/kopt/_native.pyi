@@ -34,6 +34,7 @@ __all__ = [
     "Launcher",
     "Link",
     "Module",
+    "Pin",
     "Program",
     "Stream",
     "Value",
@@ -41,10 +42,12 @@ __all__ = [
     "add_package_folder",
     "array_type",
     "cache_folder",
+    "copy",
     "driver_version",
     "gpu_count",
     "run_command",
     "set_cache_folder",
+    "try_gpu_count",
 ]
 
 _Sizes: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
@@ -56,7 +59,13 @@ _Stream: TypeAlias = Stream | Literal[0] | None
 VERSION: Final[str]
 
 def gpu_count() -> int:
-    """How many GPUs there are; 0 without a driver."""
+    """How many GPUs can be used; 0 without a driver that works."""
+
+def try_gpu_count() -> int:
+    """As `gpu_count`, but a driver that does not work is an `UnavailableError`."""
+
+def copy(source: object, target: object, stream: Stream | None) -> None:
+    """A copy for `kopt.cuda`, which broadcasts. It waits if one end is the host's, unless pinned and on a stream."""
 
 def driver_version() -> tuple[int, int]:
     """The newest CUDA release that the driver supports."""
@@ -120,7 +129,9 @@ class Device:
     @property
     def default_stream(self) -> Stream: ...
     def memory(self) -> tuple[int, int]:
-        """The bytes that are free, and that there are in all."""
+        """The bytes that are free, those idle in kopt's pool included, and that there are in all."""
+    def empty_pool(self) -> None:
+        """Waits, and gives all memory that no array has back to the system."""
     def set_stack_bytes(self, size: int) -> None:
         """Sets the stack of each GPU thread, which only recursion needs more of."""
     def load(self, module: Module, options: Options | None = None) -> Program:
@@ -200,8 +211,11 @@ class Launcher:
 class Array:
     """An array on a device. Views share the memory, which is freed with the last of them."""
 
-    def __new__(cls, source: object, device: Device | None = None) -> Self:
-        """Any library's array without a copy, once its work so far is done. NumPy's is the simulator's."""
+    def __new__(cls, source: object, device: Device | None = None, *, sync: bool = True) -> Self:
+        """Any library's array without a copy. NumPy's is the simulator's.
+
+        With `sync`, its uses follow that library's work so far.
+        """
     @staticmethod
     def zeros(
         device: Device,
@@ -210,7 +224,9 @@ class Array:
         *,
         order: Literal["C", "F"] = "C",
         memory: _Memory = "device",
-    ) -> Array: ...
+        stream: Stream | None = None,
+    ) -> Array:
+        """A new array, for any stream's use. It can have memory that `stream` has just finished with."""
     @staticmethod
     def from_numpy(device: Device, values: ArrayLike, *, memory: _Memory = "device") -> Array:
         """A contiguous copy, in column-major order if the original is."""
@@ -278,10 +294,12 @@ class Stream:
     def is_done(self) -> bool: ...
     def wait(self, event: Event) -> None:
         """Makes later work wait for the event. The host does not wait."""
+    def wait_for(self, array: Array) -> None:
+        """Makes later work wait for every launch and copy so far that has the array. The host does not wait."""
     def copy(self, source: object, target: object) -> None:
-        """Starts a copy between row-major arrays of one type and shape. It waits unless both are kopt's."""
+        """Starts a copy between arrays of one type and shape. It waits unless both are kopt's."""
     def capture(self, work: Callable[[], object]) -> Graph:
-        """Records what `work` puts on this stream, without running it. It must not allocate or wait."""
+        """Records what `work` puts on this stream, without running it. It must not wait."""
     def __cuda_stream__(self) -> tuple[int, int]: ...
 
 @final
@@ -294,6 +312,13 @@ class Event:
     def is_done(self) -> bool: ...
     def seconds_since(self, start: Event) -> float:
         """Waits for both events, and gives the time between them on the device's clock."""
+
+@final
+class Pin:
+    """The host's array, locked in memory for `kopt.cuda.pinned`."""
+
+    def __new__(cls, device: Device, array: Array) -> Self: ...
+    def close(self) -> None: ...
 
 @final
 class Graph:

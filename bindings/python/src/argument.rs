@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyBytes, PyComplex, PyDict, PyFloat, PyInt};
+use pyo3::types::{PyBool, PyComplex, PyDict, PyFloat, PyInt};
 use smallvec::SmallVec;
 
 use crate::array::Array;
@@ -16,24 +16,23 @@ pub(crate) type Few<T> = SmallVec<[T; 8]>;
 pub(crate) enum Argument<'py> {
     Number(Bound<'py, PyAny>, DType),
     Own(Bound<'py, Array>),
-    /// The launch takes it out.
-    Foreign(Option<Box<Foreign>>),
+    Foreign(Box<Foreign>),
     /// Only a vector or a struct parameter takes any of these.
     Other(Bound<'py, PyAny>),
 }
 
 impl<'py> Argument<'py> {
-    /// `stream` is the handle of the launch's.
-    pub fn new(object: Bound<'py, PyAny>, stream: usize) -> PyResult<Self> {
+    /// `stream` is the handle of the launch's. A mere buffer is an array only if one `may_be_array`.
+    pub fn new(object: Bound<'py, PyAny>, stream: usize, may_be_array: bool) -> PyResult<Self> {
         if let Ok(array) = object.cast::<Array>() {
             return Ok(Self::Own(array.clone()));
         }
         if let Some(dtype) = number_type(&object)? {
             return Ok(Self::Number(object, dtype));
         }
-        let foreign =
-            if object.is_instance_of::<PyBytes>() { None } else { Foreign::import(&object, stream)? };
-        Ok(foreign.map_or(Self::Other(object), |foreign| Self::Foreign(Some(foreign.into()))))
+        let import = if may_be_array { Foreign::import_any } else { Foreign::import };
+        Ok(import(&object, Some(stream))?
+            .map_or(Self::Other(object), |foreign| Self::Foreign(foreign.into())))
     }
 
     /// For a refusal, as in "but is a str".

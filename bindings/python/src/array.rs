@@ -1,7 +1,9 @@
 //! Arrays, and their copies to and from NumPy.
 #![allow(unsafe_code)]
 
-use dlpark::python::{DlpackExporter, ExportRequest, export_dlpack};
+use std::mem::ManuallyDrop;
+
+use dlpark::python::ExportRequest;
 use kopt::MemoryKind;
 use pyo3::exceptions::{PyAttributeError, PyTypeError};
 use pyo3::prelude::*;
@@ -12,13 +14,14 @@ use crate::device::{self, Device, is_gpu};
 use crate::dtype::DType;
 use crate::foreign::{Foreign, Pending, Place};
 use crate::sequence::{items, optional_items};
-use crate::{export, stream, view};
+use crate::stream::Stream;
+use crate::{export, view};
 
 #[pyclass(frozen, subclass, weakref, module = "kopt")]
 #[derive(Clone)]
 pub(crate) struct Array {
     /// Its elements are never vectors, which are a last axis here.
-    pub inner: kopt::Array,
+    pub inner: ManuallyDrop<kopt::Array>,
     pub dtype: DType,
     pub memory: MemoryKind,
 }
@@ -34,9 +37,9 @@ fn sizes(shape: &Bound<PyAny>) -> PyResult<Vec<isize>> {
 #[pymethods]
 impl Array {
     #[new]
-    #[pyo3(signature = (source, device = None))]
-    fn new(source: &Bound<PyAny>, device: Option<&Device>) -> PyResult<Self> {
-        let array = Self::wrap(source, device.map(|device| &device.0))?;
+    #[pyo3(signature = (source, device = None, *, sync = true))]
+    fn new(source: &Bound<PyAny>, device: Option<&Device>, sync: bool) -> PyResult<Self> {
+        let array = Self::wrap(source, device.map(|device| &device.0), sync)?;
         match device {
             Some(Device(wanted)) if wanted != array.inner.device() => Err(invalid(format!(
                 "the array is on {}, not on {}; Array.from_numpy makes a copy",
@@ -48,16 +51,19 @@ impl Array {
     }
 
     #[staticmethod]
-    #[pyo3(signature = (device, shape, dtype, *, order = "C", memory = "device"))]
+    #[pyo3(signature = (device, shape, dtype, *, order = "C", memory = "device", stream = None))]
     fn zeros(
         device: &Device,
         #[pyo3(from_py_with = sizes)] shape: Vec<isize>,
         dtype: &Bound<PyAny>,
         order: &str,
         memory: &str,
+        stream: Option<&Stream>,
     ) -> PyResult<Self> {
+        let own = stream.map(|stream| stream.inner.clone()).filter(|stream| *stream.device() == device.0);
+        let stream = own.unwrap_or_else(|| device.0.default_stream());
         let is_fortran = choose("an order", order, &[("C", false), ("F", true)])?;
-        Self::allocate(dtype.py(), device, view::sizes(&shape)?, DType::of(dtype)?, is_fortran, memory)
+        Self::allocate(dtype.py(), &stream, view::sizes(&shape)?, DType::of(dtype)?, is_fortran, memory)
     }
 
     #[staticmethod]
@@ -67,19 +73,16 @@ impl Array {
         let values = py.import("numpy")?.call_method1("asanyarray", (values,))?;
         let (shape, dtype) = (values.getattr("shape")?.extract()?, DType::of(&values.getattr("dtype")?)?);
         let is_fortran = values.getattr("flags")?.getattr("fnc")?.extract()?;
-        let array = Self::allocate(py, device, shape, dtype, is_fortran, memory)?;
+        let array = Self::allocate(py, &device.0.default_stream(), shape, dtype, is_fortran, memory)?;
         array.write(&values).map(|()| array)
     }
 
     fn to_numpy<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        if self.layout() == 'F' {
-            return self.transpose(py, None)?.to_numpy(py)?.getattr("T");
-        }
-        let values = py.import("numpy")?.call_method1("empty", (self.shape(py)?, self.dtype.numpy(py)?))?;
-        let (start, length) = (Self::wrap(&values, None)?.inner.address() as *mut u8, self.nbytes());
-        // SAFETY: nothing else has seen the new array, which has that many bytes and never a null address.
-        let bytes = unsafe { std::slice::from_raw_parts_mut(start, length) };
-        py.detach(|| self.inner.read_bytes(bytes)).raise(py).map(|()| values)
+        let order = if self.layout() == 'F' { "F" } else { "C" };
+        let values =
+            py.import("numpy")?.call_method1("empty", (self.shape(py)?, self.dtype.numpy(py)?, order))?;
+        let host = Self::wrap(&values, None, true)?;
+        py.detach(|| self.inner.read_into(&host.inner)).raise(py).map(|()| values)
     }
 
     fn write(&self, values: &Bound<PyAny>) -> PyResult<()> {
@@ -87,15 +90,8 @@ impl Array {
         let values = py
             .import("kopt._numpy")?
             .call_method1("conform", (values, self.shape(py)?, self.dtype.numpy(py)?))?;
-        let (target, values) = match self.layout() {
-            'F' => (&self.transpose(py, None)?, values.getattr("T")?),
-            _ => (self, values),
-        };
-        let source = Self::wrap(&py.import("numpy")?.call_method1("ascontiguousarray", (values,))?, None)?;
-        // SAFETY: `source` holds that many contiguous bytes, and NumPy never gives a null address.
-        let bytes =
-            unsafe { std::slice::from_raw_parts(source.inner.address() as *const u8, source.nbytes()) };
-        py.detach(|| target.inner.write_bytes(bytes)).raise(py)
+        let host = Self::wrap(&values, None, true)?;
+        py.detach(|| self.inner.write_from(&host.inner)).raise(py)
     }
 
     #[getter]
@@ -137,8 +133,8 @@ impl Array {
     }
 
     #[getter]
-    fn address(&self) -> u64 {
-        self.inner.address()
+    fn address(&self, py: Python) -> u64 {
+        py.detach(|| self.inner.address())
     }
 
     #[getter]
@@ -152,7 +148,7 @@ impl Array {
     }
 
     fn read_only(&self) -> Self {
-        self.with(self.inner.clone().read_only())
+        self.with((*self.inner).clone().read_only())
     }
 
     fn reshape(&self, py: Python, #[pyo3(from_py_with = sizes)] mut shape: Vec<isize>) -> PyResult<Self> {
@@ -177,11 +173,7 @@ impl Array {
 
     fn view(&self, dtype: &Bound<PyAny>) -> PyResult<Self> {
         let (py, dtype) = (dtype.py(), DType::of(dtype)?);
-        Ok(Self {
-            inner: view::reinterpret(py, &self.inner, dtype.scalar().into())?,
-            dtype,
-            memory: self.memory,
-        })
+        Ok(Self::of(view::reinterpret(py, &self.inner, dtype.scalar().into())?, dtype, self.memory))
     }
 
     fn __getitem__(&self, key: &Bound<PyAny>) -> PyResult<Self> {
@@ -220,8 +212,7 @@ impl Array {
         if is_gpu(self.inner.device()) && self.memory == MemoryKind::Device || self.dtype == DType::BFLOAT16 {
             return Err(PyAttributeError::new_err("NumPy can read this array only as a copy"));
         }
-        py.detach(|| self.inner.device().synchronize()).raise(py)?;
-        export::interface(py, self)
+        export::array_interface(py, self)
     }
 
     #[getter]
@@ -229,8 +220,7 @@ impl Array {
         if !is_gpu(self.inner.device()) {
             return Err(PyAttributeError::new_err("the array is not on a GPU"));
         }
-        let interface = export::interface(py, self)?;
-        interface.set_item("stream", 1).map(|()| interface)
+        export::cuda_array_interface(py, self)
     }
 
     #[pyo3(signature = (*, stream = None, max_version = None, dl_device = None, copy = None))]
@@ -242,43 +232,48 @@ impl Array {
         dl_device: Option<(u32, i32)>,
         copy: Option<bool>,
     ) -> PyResult<Py<PyAny>> {
-        export_dlpack(self, py, ExportRequest::parse(stream.as_ref(), max_version, dl_device, copy)?)
+        export::dlpack(py, self, &ExportRequest::parse(stream.as_ref(), max_version, dl_device, copy)?)
     }
 
     fn __dlpack_device__(&self) -> (u32, i32) {
-        let device = DlpackExporter::device(self);
+        let device = export::dlpack_device(self);
         (device.device_type.0, device.device_id)
     }
 }
 
 impl Array {
-    /// Any library's array, without a copy, once that library's work on it is done. `gpu` is a guess at its place.
-    pub fn wrap(source: &Bound<PyAny>, gpu: Option<&kopt::Device>) -> PyResult<Self> {
+    pub fn of(inner: kopt::Array, dtype: DType, memory: MemoryKind) -> Self {
+        Self { inner: ManuallyDrop::new(inner), dtype, memory }
+    }
+
+    /// Any library's array, without a copy. With `sync`, its uses follow that library's work so far.
+    /// `gpu` is a guess at its place.
+    pub fn wrap(source: &Bound<PyAny>, gpu: Option<&kopt::Device>, sync: bool) -> PyResult<Self> {
         let py = source.py();
         if let Ok(own) = source.cast::<Self>() {
             return Ok(own.get().clone());
         }
-        let foreign = Foreign::import(source, 0)?;
-        let foreign = foreign.ok_or_else(|| invalid(format!("{} is not an array", a_type(source))))?;
+        let foreign = Foreign::import_any(source, sync.then_some(0))?;
+        let mut foreign = foreign.ok_or_else(|| invalid(format!("{} is not an array", a_type(source))))?;
         let device = match (foreign.place, gpu) {
             (Place::Host, _) => kopt::Device::cpu(),
             (Place::Gpu(_), Some(gpu)) => gpu.clone(),
             (Place::Gpu(ordinal), None) => py.detach(|| kopt::Device::gpu(ordinal.unwrap_or(0))).raise(py)?,
         };
-        let (dtype, pending) = (foreign.dtype, foreign.pending);
-        let inner = foreign.into_array(py, &device)?;
-        if pending != Pending::Nowhere {
-            let handle = if let Pending::On(handle) = pending { handle } else { 0 };
+        let inner = foreign.take_array(py, &device)?;
+        if sync && foreign.pending != Pending::Nowhere {
+            let (handle, is_home) =
+                if let Pending::On(handle) = foreign.pending { (handle, true) } else { (0, false) };
             // SAFETY: the array's library has just named the stream as its own.
-            py.detach(|| stream::finish(&unsafe { kopt::Stream::from_raw(&device, handle, ()) }))
+            py.detach(|| inner.set_origin(&unsafe { kopt::Stream::from_raw(&device, handle, ()) }, is_home))
                 .raise(py)?;
         }
-        Ok(Self { inner, dtype, memory: MemoryKind::Device })
+        Ok(Self::of(inner, foreign.dtype, MemoryKind::Device))
     }
 
     fn allocate(
         py: Python,
-        device: &Device,
+        stream: &kopt::Stream,
         mut shape: Vec<usize>,
         dtype: DType,
         is_fortran: bool,
@@ -288,13 +283,23 @@ impl Array {
         if is_fortran {
             shape.reverse();
         }
-        let inner =
-            py.detach(|| kopt::Array::zeros_in(&device.0, memory, dtype.scalar(), &shape)).raise(py)?;
-        let array = Self { inner, dtype, memory };
+        let inner = py.detach(|| kopt::Array::zeros_on(stream, memory, dtype.scalar(), &shape)).raise(py)?;
+        let array = Self::of(inner, dtype, memory);
         if is_fortran { array.transpose(py, None) } else { Ok(array) }
     }
 
     fn with(&self, inner: kopt::Array) -> Self {
-        Self { inner, dtype: self.dtype, memory: self.memory }
+        Self::of(inner, self.dtype, self.memory)
+    }
+}
+
+/// Freeing waits for no kernel. But another thread may, inside the driver and with the driver's lock.
+impl Drop for Array {
+    fn drop(&mut self) {
+        // SAFETY: this is the field's last use.
+        let inner = unsafe { ManuallyDrop::take(&mut self.inner) };
+        if is_gpu(inner.device()) && inner.is_last_view() {
+            Python::try_attach(|py| py.detach(|| drop(inner)));
+        }
     }
 }

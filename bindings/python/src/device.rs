@@ -48,7 +48,11 @@ impl Device {
     }
 
     fn memory(&self, py: Python) -> PyResult<(usize, usize)> {
-        self.0.memory().raise(py)
+        py.detach(|| self.0.memory()).raise(py)
+    }
+
+    fn empty_pool(&self, py: Python) -> PyResult<()> {
+        py.detach(|| self.0.empty_pool()).raise(py)
     }
 
     fn set_stack_bytes(&self, py: Python, size: usize) -> PyResult<()> {

@@ -184,14 +184,14 @@ impl<'py> Call<'py> {
             layout: view::layout(shape, strides),
             is_read_only,
         };
-        let argument = Argument::new(object, stream)?;
+        let argument = Argument::new(object, stream, true)?;
         self.key.push(match &argument {
             Argument::Number(_, dtype) => Token::Number(*dtype),
             Argument::Own(own) => {
                 let (dtype, inner) = (own.get().dtype, &own.get().inner);
                 array(dtype, inner.shape(), inner.strides(), inner.is_read_only())
             }
-            Argument::Foreign(Some(it)) => array(it.dtype, &it.shape, &it.strides, it.is_read_only),
+            Argument::Foreign(it) => array(it.dtype, &it.shape, &it.strides, it.is_read_only),
             other => {
                 let rule = "a kernel takes numbers of up to 64 bits, arrays, None and tuples of these";
                 return Err(invalid(format!("{rule}, not {}", other.describe())));

@@ -3,6 +3,8 @@
 use dlpark::ffi::{DLDataType, DLDataTypeCode as Code};
 use kopt::ScalarType;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyType};
 
 use crate::data::invalid;
 
@@ -39,12 +41,24 @@ impl DType {
 
     /// From anything that `numpy.dtype` takes. A plain name needs no NumPy.
     pub fn of(object: &Bound<PyAny>) -> PyResult<Self> {
+        /// NumPy takes microseconds to name a type, so each class and each `dtype` is named once.
+        static KNOWN: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
+        let py = object.py();
+        let known = KNOWN.get_or_init(py, || PyDict::new(py).unbind()).bind(py);
+        if let Ok(Some(position)) = known.get_item(object) {
+            return position.extract().map(Self);
+        }
         if let Some(dtype) = object.extract().ok().and_then(Self::named) {
             return Ok(dtype);
         }
         // That of a swapped or structured type is not its bare name.
-        let name = object.py().import("numpy")?.call_method1("dtype", (object,))?.str()?;
-        Self::named(name.to_str()?).ok_or_else(|| unsupported(name))
+        let numpy = py.import("numpy")?.call_method1("dtype", (object,))?;
+        let name = numpy.str()?;
+        let dtype = Self::named(name.to_str()?).ok_or_else(|| unsupported(name))?;
+        if numpy.is(object) || object.is_instance_of::<PyType>() {
+            known.set_item(object, dtype.0)?;
+        }
+        Ok(dtype)
     }
 
     pub fn named(name: &str) -> Option<Self> {
@@ -53,8 +67,26 @@ impl DType {
 
     /// `None` for raw bytes too, which is all that a type string can say of bfloat16.
     pub fn of_type_string(text: &str) -> Option<Self> {
-        let text = text.strip_prefix(['<', '|', '='])?;
+        let text = text
+            .strip_prefix(['<', '|', '='])
+            .or(text.strip_prefix('>').filter(|rest| rest.get(1..) == Some("1")))?;
         Self::find(|row| row.1 == text).filter(|dtype| *dtype != Self::BFLOAT16)
+    }
+
+    /// From a buffer's format, in the `struct` module's letters.
+    pub fn of_format(format: &str, size: usize) -> PyResult<Self> {
+        let letters = format.trim_start_matches(['@', '=', '<', '>', '!']);
+        let order = if format.starts_with(['>', '!']) { '>' } else { '<' };
+        let kind = match letters {
+            "?" => "b",
+            "b" | "h" | "i" | "l" | "q" | "n" => "i",
+            "c" | "B" | "H" | "I" | "L" | "Q" | "N" => "u",
+            "e" | "f" | "d" => "f",
+            "F" | "D" | "Zf" | "Zd" => "c",
+            _ => "",
+        };
+        Self::of_type_string(&format!("{order}{kind}{size}"))
+            .ok_or_else(|| unsupported(format_args!("the buffer's format '{format}'")))
     }
 
     pub fn of_dlpack(given: DLDataType) -> PyResult<Self> {
@@ -93,11 +125,15 @@ impl DType {
     }
 
     pub fn numpy(self, py: Python) -> PyResult<Bound<PyAny>> {
-        if self == Self::BFLOAT16 {
-            // It registers the name with NumPy.
-            py.import("ml_dtypes")?;
-        }
-        py.import("numpy")?.call_method1("dtype", (self.name(),))
+        static DTYPES: [PyOnceLock<Py<PyAny>>; TABLE.len()] = [const { PyOnceLock::new() }; TABLE.len()];
+        let find = || {
+            if self == Self::BFLOAT16 {
+                // It registers the name with NumPy.
+                py.import("ml_dtypes")?;
+            }
+            py.import("numpy")?.call_method1("dtype", (self.name(),)).map(Bound::unbind)
+        };
+        Ok(DTYPES[usize::from(self.0)].get_or_try_init(py, find)?.bind(py).clone())
     }
 }
 

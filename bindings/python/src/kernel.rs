@@ -1,6 +1,6 @@
 //! Loaded modules and their kernels.
 
-use kopt::MemoryKind;
+use kopt::{MemoryKind, Parameter};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
@@ -23,7 +23,8 @@ impl Program {
 
     fn variable(&self, py: Python, name: &str) -> PyResult<Array> {
         let inner = view::as_lanes(py, &self.0.variable(name).raise(py)?)?;
-        Ok(Array { dtype: DType::of_scalar(inner.element().scalar)?, inner, memory: MemoryKind::Device })
+        let dtype = DType::of_scalar(inner.element().scalar)?;
+        Ok(Array::of(inner, dtype, MemoryKind::Device))
     }
 
     #[getter]
@@ -105,7 +106,9 @@ impl Kernel {
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, mut arguments) = (args.py(), Few::new());
         for (position, object) in args.iter().enumerate() {
-            let argument = Argument::new(object, configuration.stream_handle());
+            let parameter = self.0.signature().parameters.get(position);
+            let may_be_array = matches!(parameter, Some(Parameter::Array(_) | Parameter::Pointer { .. }));
+            let argument = Argument::new(object, configuration.stream_handle(), may_be_array);
             arguments.push((position, argument.map_err(|error| blame(py, position, error))?));
         }
         configuration.run(py, &self.0, &mut arguments, goal)

@@ -75,22 +75,26 @@ impl Configuration {
                 "cannot launch '{name}': it takes {wanted} argument{plural}, not {given}"
             )));
         }
-        let (mut values, mut guests) = (Few::new(), Guests::default());
+        let given = self.stream.as_ref().map(Py::get);
+        let is_own_capture = given.is_some_and(Stream::is_capturing);
+        let (mut values, mut guests) = (Few::new(), Guests { are_kept: is_own_capture, ..Guests::default() });
         for ((position, argument), parameter) in arguments.iter_mut().zip(parameters) {
             let value = Value::new(py, argument, parameter, device, &mut guests);
             values.push(value.map_err(|error| blame(py, *position, error))?);
         }
-        let given = self.stream.as_ref().map(Py::get);
-        if given.is_some_and(Stream::is_capturing) {
-            if guests.is_any_on_host && is_gpu(device) {
-                return Err(invalid(
-                    "a graph cannot copy the host's arrays in and out; pass arrays of the GPU",
-                ));
+        let stream = match given.filter(|given| given.handle() != 0) {
+            Some(given) => Cow::Borrowed(&given.inner),
+            None => {
+                let named = given.map_or(device, |given| given.inner.device());
+                Cow::Owned(stream::implied(py, named, guests.streams())?)
             }
+        };
+        if is_gpu(device) && stream.is_capturing() && guests.is_any_on_host {
+            return Err(invalid("a graph cannot copy the host's arrays in and out; pass arrays of the GPU"));
+        }
+        if is_own_capture {
             guests = Guests::default();
         }
-        let stream =
-            given.map_or_else(|| Cow::Owned(device.default_stream()), |given| Cow::Borrowed(&given.inner));
         match interrupt::run(py, device, || guests.host(kernel, &stream, self.shape, &mut values, goal))? {
             Outcome::Launched => Ok(py.None().into_bound(py)),
             Outcome::Explained(explanation) => data::explanation(py, &explanation),
@@ -154,15 +158,17 @@ impl<'a> Value<'a> {
             }
             _ => Ok(None),
         };
-        if let Argument::Foreign(foreign) = argument
-            && let Some(foreign) = foreign.take()
-        {
+        if let Argument::Foreign(foreign) = argument {
             let is_on_host = foreign.place == Place::Host;
             guests.is_any_on_host |= is_on_host;
             if foreign.pending != Pending::Nowhere && !guests.pending.contains(&foreign.pending) {
                 guests.pending.push(foreign.pending);
             }
-            let array = foreign.into_array(py, device)?;
+            let array = match foreign.pending {
+                // SAFETY: the argument outlives the launch, and its library's later work will wait for the kernel.
+                Pending::On(_) if !guests.are_kept => unsafe { foreign.array(py, device, ()) },
+                _ => foreign.take_array(py, device),
+            }?;
             let array = vectors(&array)?.unwrap_or(array);
             return Ok(if is_on_host { Self::Host(array) } else { Self::Made(array) });
         }
@@ -173,7 +179,7 @@ impl<'a> Value<'a> {
         };
         match (&*argument, element) {
             (Argument::Own(array), _) => {
-                let array = &array.get().inner;
+                let array = &*array.get().inner;
                 Ok(vectors(array)?.map_or(Self::Own(array), Self::Made))
             }
             (Argument::Number(object, dtype), Some(element)) => {
@@ -206,11 +212,20 @@ impl<'a> Value<'a> {
 /// What other libraries' arrays need around a launch.
 #[derive(Default)]
 struct Guests {
+    /// Whether a graph of kopt's will keep them.
+    are_kept: bool,
     is_any_on_host: bool,
     pending: Few<Pending>,
 }
 
 impl Guests {
+    /// The handles that their libraries have named.
+    fn streams(&self) -> impl Iterator<Item = usize> {
+        self.pending
+            .iter()
+            .filter_map(|pending| if let Pending::On(handle) = pending { Some(*handle) } else { None })
+    }
+
     /// The kernel starts after their libraries' earlier work, and ends before their later work.
     fn host(
         &self,
@@ -224,7 +239,7 @@ impl Guests {
         if self.is_any_on_host && is_gpu(kernel.device()) {
             let arrays =
                 values.iter_mut().zip(&kernel.signature().parameters).filter_map(|pair| match pair {
-                    (Value::Host(array), parameter) => Some((array, parameter.is_written())),
+                    (Value::Host(array), parameter) => Some((array, parameter)),
                     _ => None,
                 });
             staging = Staging::copy_in(stream, arrays.collect())?;
@@ -239,21 +254,20 @@ impl Guests {
             }
             Goal::Launch => {}
         }
-        let others = || {
-            self.pending.iter().filter_map(|pending| match *pending {
-                Pending::On(handle) if handle != stream.handle() => {
-                    // SAFETY: the array's library has just named the stream as its own.
-                    Some(unsafe { kopt::Stream::from_raw(kernel.device(), handle, ()) })
-                }
-                _ => None,
-            })
-        };
-        others().try_for_each(|other| stream::order(&other, stream))?;
+        // SAFETY: the array's library has just named the stream as its own.
+        let other = |handle| unsafe { kopt::Stream::from_raw(kernel.device(), handle, ()) };
+        let mut others =
+            Few::from_iter(self.streams().filter(|handle| *handle != stream.handle()).map(other));
+        // A graph cannot wait for what is outside it.
+        let is_captured = !self.pending.is_empty() && stream.is_capturing();
+        others.retain(|other| !is_captured || other.is_capturing());
+
+        others.iter().try_for_each(|other| stream::order(other, stream))?;
         kernel.launch_on(stream, shape, &arguments)?;
-        others().try_for_each(|other| stream::order(stream, &other))?;
-        if self.is_any_on_host || self.pending.contains(&Pending::Hidden) {
+        others.iter().try_for_each(|other| stream::order(stream, other))?;
+        if self.is_any_on_host || self.pending.contains(&Pending::Hidden) && !is_captured {
             staging.copy_out(stream)?;
-            stream.synchronize()?;
+            stream.finish(&[])?;
         }
         Ok(Outcome::Launched)
     }

@@ -6,6 +6,7 @@
 mod argument;
 mod array;
 mod builder;
+mod copy;
 mod data;
 mod device;
 mod dispatcher;
@@ -20,6 +21,7 @@ mod scalar;
 mod sequence;
 mod staging;
 mod stream;
+mod torch;
 mod view;
 
 use pyo3::prelude::*;
@@ -35,6 +37,8 @@ mod _native {
     use crate::array::Array;
     #[pymodule_export]
     use crate::builder::{Builder, Function, Global, Value, Variable, array_type};
+    #[pymodule_export]
+    use crate::copy::{Pin, copy};
     use crate::data::Raise;
     #[pymodule_export]
     use crate::device::Device;
@@ -53,6 +57,11 @@ mod _native {
     #[pyfunction]
     fn gpu_count(py: Python) -> usize {
         py.detach(kopt::cuda::gpu_count)
+    }
+
+    #[pyfunction]
+    fn try_gpu_count(py: Python) -> PyResult<usize> {
+        py.detach(kopt::cuda::try_gpu_count).raise(py)
     }
 
     #[pyfunction]

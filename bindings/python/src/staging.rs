@@ -1,25 +1,24 @@
-//! The host's arrays on a GPU, for the length of one launch.
+//! The host's arrays on a GPU, for the length of one launch. Only their elements are copied, in and out.
 //!
-//! Whole ranges of bytes are copied, and ranges that overlap share a copy. So the kernel sees the same strides,
-//! alignment and aliasing as it would on the simulator.
-#![allow(unsafe_code)]
+//! Arrays whose extents overlap share one buffer, so the kernel sees the same strides, alignment and aliasing as it would
+//! on the simulator. Only an array that is mostly gaps, and overlaps no other, is packed.
 
 use std::ops::Range;
 
-use kopt::{Array, Device, Result, ScalarType, Stream};
+use kopt::{Array, MemoryKind, Parameter, Result, ScalarType, Stream};
 
 /// A copy has its original's address, modulo this.
 const ALIGNMENT: u64 = 256;
 
 #[derive(Default)]
 pub(crate) struct Staging {
-    /// The bytes that a kernel may write: in the copy, and in the original.
+    /// The arrays that a kernel may write: the copy, and the original.
     written: Vec<(Array, Array)>,
 }
 
 impl Staging {
-    /// Replaces each array, which comes with whether it is written, by its copy.
-    pub fn copy_in(stream: &Stream, mut arrays: Vec<(&mut Array, bool)>) -> Result<Self> {
+    /// Replaces each array by its copy.
+    pub fn copy_in(stream: &Stream, mut arrays: Vec<(&mut Array, &Parameter)>) -> Result<Self> {
         arrays.sort_by_key(|(array, _)| extent(array).start);
         let (mut staging, mut rest) = (Self::default(), &mut arrays[..]);
         while let Some((first, _)) = rest.first() {
@@ -41,32 +40,35 @@ impl Staging {
         &mut self,
         stream: &Stream,
         range: Range<u64>,
-        group: &mut [(&mut Array, bool)],
+        group: &mut [(&mut Array, &Parameter)],
     ) -> Result<()> {
-        let (gpu, base) = (stream.device(), range.start - range.start % ALIGNMENT);
-        let buffer = Array::zeros(gpu, ScalarType::I8, &[(range.end - base) as usize])?;
-        let originals = Vec::from_iter(group.iter().map(|(array, _)| (**array).clone()));
-        let pair = |Range { start, end }: Range<u64>| {
-            let (shape, owner) = ([(end - start) as usize], originals.clone());
-            // SAFETY: the bytes are within the originals' extents, and are written only for an array that may be.
-            let original =
-                unsafe { Array::from_raw(&Device::cpu(), start, ScalarType::I8, &shape, &[1], owner) };
-            Result::Ok((buffer.view((start - base) as isize, &shape, &[1])?, original?))
-        };
-        if !range.is_empty() {
-            pair(range).and_then(|(copy, original)| stream.copy(&original, &copy))?;
+        if let [(array, parameter)] = group
+            && is_worth_packing(array, parameter)
+        {
+            return self.replace(stream, array.packed_on(stream)?, array, parameter);
         }
-        for (array, is_written) in group {
-            if *is_written && !array.is_read_only() && !extent(array).is_empty() {
-                self.written.push(pair(extent(array))?);
-            }
-            let (address, element) = (buffer.address() + (array.address() - base), array.element());
-            // SAFETY: the buffer holds the array's whole extent, at this offset.
-            let copy = unsafe {
-                Array::from_raw(gpu, address, element, array.shape(), array.strides(), buffer.clone())
-            }?;
-            **array = if array.is_read_only() { copy.read_only() } else { copy };
+        let base = range.start - range.start % ALIGNMENT;
+        let buffer =
+            Array::zeros_on(stream, MemoryKind::Device, ScalarType::I8, &[(range.end - base) as usize])?;
+        group.iter_mut().try_for_each(|(array, parameter)| {
+            let offset = (array.placement().0 - base) as isize;
+            let copy = buffer.view_as(array.element(), offset, array.shape(), array.strides())?;
+            self.replace(stream, copy, array, parameter)
+        })
+    }
+
+    fn replace(
+        &mut self,
+        stream: &Stream,
+        copy: Array,
+        array: &mut Array,
+        parameter: &Parameter,
+    ) -> Result<()> {
+        stream.copy(array, &copy)?;
+        if parameter.is_written() && !array.is_read_only() {
+            self.written.push((copy.clone(), array.clone()));
         }
+        *array = if array.is_read_only() { copy.read_only() } else { copy };
         Ok(())
     }
 
@@ -75,14 +77,17 @@ impl Staging {
     }
 }
 
-/// The addresses from the lowest element to the end of the highest.
+/// Packing changes every stride but 0 and 1, so the parameter must leave those open.
+fn is_worth_packing(array: &Array, parameter: &Parameter) -> bool {
+    let Parameter::Array(wanted) = parameter else { return false };
+    let (extent, count) = (extent(array), array.shape().iter().product::<usize>());
+    let is_kept =
+        |(wanted, &stride): (&Option<i64>, &isize)| wanted.is_none_or(|wanted| wanted == 1 && stride == 1);
+    (extent.end - extent.start) as usize / 2 > count * array.element().size()
+        && !array.may_overlap_itself()
+        && wanted.strides.as_ref().is_some_and(|strides| strides.iter().zip(array.strides()).all(is_kept))
+}
+
 fn extent(array: &Array) -> Range<u64> {
-    let (first, size) = (array.address(), array.element().size() as u64);
-    if array.shape().contains(&0) {
-        return first..first;
-    }
-    array.shape().iter().zip(array.strides()).fold(first..first + size, |range, (&count, &stride)| {
-        let reach = (count as u64 - 1) * stride.unsigned_abs() as u64 * size;
-        if stride < 0 { range.start - reach..range.end } else { range.start..range.end + reach }
-    })
+    array.placement().1
 }

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use crate::array::Array;
 use crate::data::{Raise, a_type, invalid};
 use crate::device::{self, Device};
-use crate::interrupt;
+use crate::{interrupt, torch};
 
 #[pyclass(frozen, subclass, weakref, module = "kopt")]
 pub(crate) struct Stream {
@@ -22,7 +22,9 @@ impl Stream {
     #[new]
     #[pyo3(signature = (device, foreign = None))]
     fn new(py: Python, device: &Device, foreign: Option<Bound<PyAny>>) -> PyResult<Self> {
-        let Some(foreign) = foreign else { return kopt::Stream::new(&device.0).map(Self::from).raise(py) };
+        let Some(foreign) = foreign else {
+            return py.detach(|| kopt::Stream::new(&device.0)).map(Self::from).raise(py);
+        };
         let handle = match foreign.getattr_opt("__cuda_stream__")? {
             Some(protocol) => protocol.call0()?.get_item(1)?.extract()?,
             None => foreign.extract().map_err(|_| {
@@ -48,15 +50,19 @@ impl Stream {
     }
 
     fn is_done(&self, py: Python) -> PyResult<bool> {
-        self.inner.is_done().raise(py)
+        py.detach(|| self.inner.is_done()).raise(py)
     }
 
     fn wait(&self, py: Python, event: &Event) -> PyResult<()> {
         py.detach(|| self.inner.wait(&event.0)).raise(py)
     }
 
+    fn wait_for(&self, py: Python, array: &Array) -> PyResult<()> {
+        py.detach(|| self.inner.wait_for(&array.inner)).raise(py)
+    }
+
     fn copy(&self, py: Python, source: &Bound<PyAny>, target: &Bound<PyAny>) -> PyResult<()> {
-        let wrap = |array| Array::wrap(array, Some(self.inner.device()));
+        let wrap = |array| Array::wrap(array, Some(self.inner.device()), true);
         let are_own = source.is_instance_of::<Array>() && target.is_instance_of::<Array>();
         if !are_own && self.is_capturing() {
             return Err(invalid(
@@ -68,10 +74,11 @@ impl Stream {
             let (from, to) = (source.dtype.name(), target.dtype.name());
             return Err(invalid(format!("cannot copy an array of {from} into one of {to}")));
         }
+        let stream = self.or_implied(py)?;
         py.detach(|| {
-            self.inner.copy(&source.inner, &target.inner)?;
-            // Another library may reuse its memory as soon as this returns.
-            if are_own { Ok(()) } else { finish(&self.inner) }
+            stream.copy(&source.inner, &target.inner)?;
+            // Another library may use its array as soon as this returns.
+            if are_own || stream.is_capturing() { Ok(()) } else { stream.finish(&[]) }
         })
         .raise(py)
     }
@@ -100,6 +107,14 @@ impl Stream {
     pub fn is_capturing(&self) -> bool {
         self.is_capturing.load(Relaxed)
     }
+
+    pub fn or_implied(&self, py: Python) -> PyResult<kopt::Stream> {
+        if self.handle() == 0 {
+            implied(py, self.inner.device(), std::iter::empty())
+        } else {
+            Ok(self.inner.clone())
+        }
+    }
 }
 
 impl From<kopt::Stream> for Stream {
@@ -108,19 +123,24 @@ impl From<kopt::Stream> for Stream {
     }
 }
 
+/// Where work goes that names no stream: into a graph that PyTorch or one of the `guests` is capturing on this thread, or
+/// else to the default stream.
+pub(crate) fn implied(
+    py: Python,
+    device: &kopt::Device,
+    guests: impl Iterator<Item = usize>,
+) -> PyResult<kopt::Stream> {
+    let Some(ordinal) = device.properties().ordinal else { return Ok(device.default_stream()) };
+    let handles = guests.chain(torch::current_stream(py, ordinal)?).filter(|handle| *handle != 0);
+    // SAFETY: a library has just named each as its current stream, which it stays during the call that asks.
+    let mut streams = handles.map(|handle| unsafe { kopt::Stream::from_raw(device, handle, ()) });
+    Ok(streams.find(kopt::Stream::is_capturing).unwrap_or_else(|| device.default_stream()))
+}
+
 /// Makes later work on `second` wait for the work so far on `first`.
 pub(crate) fn order(first: &kopt::Stream, second: &kopt::Stream) -> kopt::Result<()> {
-    second.wait(&mark(first)?)
-}
-
-/// Waits for a stream, and leaves its failed assertions to be reported later.
-pub(crate) fn finish(stream: &kopt::Stream) -> kopt::Result<()> {
-    mark(stream)?.synchronize()
-}
-
-fn mark(stream: &kopt::Stream) -> kopt::Result<kopt::Event> {
-    let event = kopt::Event::new(stream.device())?;
-    event.record(stream).map(|()| event)
+    let event = kopt::Event::new(first.device())?;
+    event.record(first).and_then(|()| second.wait(&event))
 }
 
 #[pyclass(frozen, module = "kopt")]
@@ -130,12 +150,12 @@ pub(crate) struct Event(kopt::Event, kopt::Device);
 impl Event {
     #[new]
     fn new(py: Python, device: &Device) -> PyResult<Self> {
-        kopt::Event::new(&device.0).map(|event| Self(event, device.0.clone())).raise(py)
+        py.detach(|| kopt::Event::new(&device.0)).map(|event| Self(event, device.0.clone())).raise(py)
     }
 
     #[pyo3(signature = (stream = None))]
     fn record(&self, py: Python, stream: Option<&Stream>) -> PyResult<()> {
-        self.0.record(stream.map_or(&self.1.default_stream(), |stream| &stream.inner)).raise(py)
+        py.detach(|| self.0.record(stream.map_or(&self.1.default_stream(), |stream| &stream.inner))).raise(py)
     }
 
     fn synchronize(&self, py: Python) -> PyResult<()> {
@@ -143,7 +163,7 @@ impl Event {
     }
 
     fn is_done(&self, py: Python) -> PyResult<bool> {
-        self.0.is_done().raise(py)
+        py.detach(|| self.0.is_done()).raise(py)
     }
 
     fn seconds_since(&self, py: Python, start: &Self) -> PyResult<f64> {

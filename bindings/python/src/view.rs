@@ -1,5 +1,4 @@
 //! Views of an array, by NumPy's rules.
-#![allow(unsafe_code)]
 
 use kopt::{Array, ElementType};
 use pyo3::exceptions::PyIndexError;
@@ -91,6 +90,22 @@ pub(crate) fn transpose(py: Python, array: &Array, axes: Option<Vec<isize>>) -> 
     array.view(0, &shape, &strides).raise(py)
 }
 
+/// Repeats the elements along each axis that the array lacks, or has just one of.
+pub(crate) fn broadcast(py: Python, array: &Array, shape: &[usize]) -> PyResult<Array> {
+    let own = array.shape().iter().zip(array.strides()).rev().chain(std::iter::repeat((&1, &0)));
+    let stride = |(wanted, (size, stride)): (&usize, (&usize, &isize))| match size {
+        _ if size == wanted => Some(*stride),
+        1 => Some(0),
+        _ => None,
+    };
+    let strides = shape.iter().rev().zip(own).map(stride).collect::<Option<Vec<_>>>();
+    let Some(mut strides) = strides.filter(|_| array.shape().len() <= shape.len()) else {
+        return Err(invalid(format!("cannot broadcast an array of shape {:?} to {shape:?}", array.shape())));
+    };
+    strides.reverse();
+    array.view(0, shape, &strides).raise(py)
+}
+
 /// The same bytes as elements of another type. If that has another size, so has the last axis.
 pub(crate) fn reinterpret(py: Python, array: &Array, element: ElementType) -> PyResult<Array> {
     let (mut shape, mut strides) = (array.shape().to_vec(), array.strides().to_vec());
@@ -112,10 +127,7 @@ pub(crate) fn reinterpret(py: Python, array: &Array, element: ElementType) -> Py
         shape.push(size * old / new);
         strides.push(1);
     }
-    // SAFETY: the elements cover the same bytes as those of the array, which is their owner.
-    let view =
-        unsafe { Array::from_raw(array.device(), array.address(), element, &shape, &strides, array.clone()) };
-    view.map(|view| if array.is_read_only() { view.read_only() } else { view }).raise(py)
+    array.view_as(element, 0, &shape, &strides).raise(py)
 }
 
 /// The last axis as the lanes of a vector.

@@ -56,8 +56,11 @@ impl<'a> Copies<'a> {
     /// Gives them the originals' contents, on the default stream.
     pub fn restore(&self) -> Result<()> {
         self.spans.iter().try_for_each(|(span, original, bytes)| {
-            // SAFETY: the originals cover the span without a gap, and freeing either end waits for the device.
-            unsafe { original.device().backend.copy(span.start, bytes.address, bytes.shape()[0], 0) }
+            let (backend, addresses) = (original.device().backend().clone(), (span.start, bytes.address));
+            let length = bytes.shape()[0];
+            // SAFETY: the originals cover the span without a gap, and the caller holds them until it has waited.
+            let copy = move |stream| unsafe { backend.copy(addresses.0, addresses.1, length, stream) };
+            original.device().default_stream().start_copy([original, bytes], copy)
         })
     }
 }

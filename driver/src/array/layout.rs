@@ -75,16 +75,16 @@ impl Layout {
         Some(at(span.start)?..at(span.end)?)
     }
 
-    /// The position of each element, in row-major order.
-    pub fn positions(&self) -> impl Iterator<Item = isize> {
-        (0..self.count()).map(|mut rest| {
-            let mut position = 0;
-            for (&size, stride) in self.shape.iter().zip(&self.strides).rev() {
-                position += (rest % size) as isize * stride;
-                rest /= size;
-            }
-            position
-        })
+    /// The same shape without gaps, with its axes in the same order. An axis that repeats an element still does.
+    pub fn packed(&self) -> Self {
+        let mut axes = Vec::from_iter((0..self.shape.len()).rev().filter(|&axis| self.strides[axis] != 0));
+        axes.sort_by_key(|&axis| self.strides[axis].unsigned_abs());
+        let (mut strides, mut next) = (vec![0; self.shape.len()], 1);
+        for axis in axes {
+            strides[axis] = next;
+            next *= self.shape[axis].max(1) as isize;
+        }
+        Self { shape: self.shape.clone(), strides }
     }
 }
 
@@ -95,8 +95,12 @@ mod tests {
     #[test]
     fn a_negative_stride_reaches_before_the_first_element() {
         let layout = Layout::new(&[2, 3], &[-4, 1]).unwrap();
-        assert_eq!(Vec::from_iter(layout.positions()), [0, 1, 2, -4, -3, -2]);
         assert_eq!(layout.span(), -4..3);
+    }
+
+    #[test]
+    fn packing_keeps_the_order_of_the_axes() {
+        assert_eq!(Layout::new(&[2, 5, 3], &[2, 0, -100]).unwrap().packed().strides, [1, 0, 2]);
     }
 
     #[test]

@@ -2,8 +2,12 @@
 
 #![allow(unsafe_code)]
 
+mod allocation;
 mod copies;
+mod copy;
 mod layout;
+mod loans;
+mod rearrange;
 mod transfer;
 
 use std::fmt;
@@ -12,15 +16,19 @@ use std::sync::Arc;
 
 use kopt_passes::interface::ElementType;
 
+pub(crate) use self::allocation::Allocation;
 pub(crate) use self::copies::Copies;
 use self::layout::Layout;
+pub(crate) use self::loans::Loans;
+pub(crate) use self::rearrange::Rearrangers;
 use crate::backend::Owner;
-use crate::{Device, Element, Error, Result};
+use crate::{Device, Element, Error, Result, Stream};
 
 /// An array in a device's memory, of any rank and element type.
 ///
-/// Clones and views share the memory, which is freed with the last of them. Copies to and from the host wait for
-/// earlier launches, and list the elements in row-major order.
+/// Clones and views share the memory, which is freed after the last of them, and after all work that uses it. Neither
+/// making an array nor dropping one waits. Copies to and from the host wait for earlier launches, and list the elements
+/// in row-major order.
 ///
 /// ```
 /// # use kopt_driver::*;
@@ -41,12 +49,6 @@ pub struct Array {
     element: ElementType,
     layout: Layout,
     is_read_only: bool,
-}
-
-struct Allocation {
-    device: Device,
-    addresses: Range<u64>,
-    _owner: Owner,
 }
 
 /// Where a GPU's array lies. To the simulator all three are the same.
@@ -76,13 +78,40 @@ impl Array {
         element: impl Into<ElementType>,
         shape: &[usize],
     ) -> Result<Self> {
-        let element = element.into();
-        let bytes = Self::over(device, 0, element, shape, Arc::new(()))?.allocation().end;
-        let (address, owner) = device.backend.allocate(kind, bytes as usize)?;
-        Self::over(device, address, element, shape, owner)
+        Self::zeros_on(&device.default_stream(), kind, element, shape)
     }
 
-    /// Another library's array, without a copy. `owner` is dropped with the last clone or view of the result.
+    /// As [`Array::zeros_in`], for use on that stream first. Any other may use it too.
+    ///
+    /// It can have the memory of an array that was dropped while the stream was still working on it.
+    pub fn zeros_on(
+        stream: &Stream,
+        kind: MemoryKind,
+        element: impl Into<ElementType>,
+        shape: &[usize],
+    ) -> Result<Self> {
+        Self::allocate(
+            stream,
+            kind,
+            element.into(),
+            Layout::row_major(shape).ok_or_else(|| too_large(shape))?,
+        )
+    }
+
+    /// A new array of this one's type and shape, with its axes in the same order in memory, but without gaps.
+    #[doc(hidden)]
+    pub fn packed_on(&self, stream: &Stream) -> Result<Self> {
+        Self::allocate(stream, MemoryKind::Device, self.element, self.layout.packed())
+    }
+
+    fn allocate(stream: &Stream, kind: MemoryKind, element: ElementType, layout: Layout) -> Result<Self> {
+        let bytes = addresses(0, element, &layout)?.end as usize;
+        let allocation = Arc::new(Allocation::zeros(stream, kind, bytes)?);
+        Ok(Self { address: allocation.addresses.start, allocation, element, layout, is_read_only: false })
+    }
+
+    /// Another library's array, without a copy. `owner` is dropped after the last clone or view of the result, and
+    /// after the launches and copies that use it: by the first call to find that they have ended.
     ///
     /// `address` is that of the element whose indices are all 0, and the strides count elements. For the simulator
     /// it is an address in this process.
@@ -110,40 +139,46 @@ impl Array {
         strides: &[isize],
         owner: impl Send + Sync + 'static,
     ) -> Result<Self> {
+        fn keep<T: Send + Sync + 'static>(owner: T) -> Option<Owner> {
+            std::mem::needs_drop::<T>().then(|| Arc::new(owner) as Owner)
+        }
         if shape.len() != strides.len() {
             return Err(Error::invalid(format!("shape {shape:?} and strides {strides:?} differ in length")));
         }
         let layout = Layout::new(shape, strides).ok_or_else(|| too_large(shape))?;
-        Self::new(device, address, element.into(), layout, Arc::new(owner))
+        Self::lent(device, address, element.into(), layout, keep(owner))
     }
 
-    /// A contiguous array in memory that the backend has provided.
+    /// A contiguous array in memory that `owner` provides.
     pub(crate) fn over(
         device: &Device,
         address: u64,
         element: ElementType,
         shape: &[usize],
-        owner: Owner,
+        owner: Option<Owner>,
     ) -> Result<Self> {
-        Self::new(device, address, element, Layout::row_major(shape).ok_or_else(|| too_large(shape))?, owner)
+        Self::lent(device, address, element, Layout::row_major(shape).ok_or_else(|| too_large(shape))?, owner)
     }
 
-    fn new(
+    fn lent(
         device: &Device,
         address: u64,
         element: ElementType,
         layout: Layout,
-        owner: Owner,
+        owner: Option<Owner>,
     ) -> Result<Self> {
-        if let Some(lanes) = element.lanes.filter(|lanes| !lanes.is_power_of_two()) {
-            let scalar = element.scalar;
-            return Err(Error::invalid(format!(
-                "no array can hold {element}; use {scalar} with a last axis of {lanes}"
-            )));
-        }
-        let addresses = layout.addresses(address, element.size()).ok_or_else(|| too_large(&layout.shape))?;
-        let allocation = Arc::new(Allocation { device: device.clone(), addresses, _owner: owner });
+        let allocation = Arc::new(Allocation::lent(device, addresses(address, element, &layout)?, owner));
         Ok(Self { allocation, address, element, layout, is_read_only: false })
+    }
+
+    /// Makes each use of another library's array wait for the stream's work so far.
+    ///
+    /// If it `is_home`, that library reuses the memory in the stream's order, so a use there need not delay the drop
+    /// of the array's owner.
+    #[doc(hidden)]
+    pub fn set_origin(&self, stream: &Stream, is_home: bool) -> Result<()> {
+        stream.require_on(self.device())?;
+        self.allocation.set_origin(&stream.queue(), is_home)
     }
 
     /// A new array of rank 1 with these elements. [`Array::reshape`] gives it another shape.
@@ -171,8 +206,26 @@ impl Array {
     }
 
     /// The address in the device's memory of the element whose indices are all 0, for other libraries' use.
+    ///
+    /// The first call may wait until a new array has its zeros. kopt cannot see what uses the address, so the memory is
+    /// then reused only after all work that any stream of the process had when the array was dropped.
     pub fn address(&self) -> u64 {
+        // Only a device that is ruined fails to wait, and the next call says so.
+        _ = self.allocation.expose_when_ready();
         self.address
+    }
+
+    /// As [`Array::address`], without the wait. The user's stream must [wait for the array](Stream::wait_for).
+    #[doc(hidden)]
+    pub fn export(&self) -> u64 {
+        self.allocation.expose();
+        self.address
+    }
+
+    /// Where it starts, and the addresses from its lowest element to the end of its highest. They are not for use.
+    #[doc(hidden)]
+    pub fn placement(&self) -> (u64, Range<u64>) {
+        (self.address, self.extent())
     }
 
     /// The type of its elements.
@@ -222,6 +275,18 @@ impl Array {
     ///
     /// The offset and the strides may be negative: `x.view(n - 1, &[n], &[-1])` reverses `x`.
     pub fn view(&self, offset: isize, shape: &[usize], strides: &[isize]) -> Result<Self> {
+        self.view_as(self.element, offset, shape, strides)
+    }
+
+    /// As [`Array::view`], with another type of element, in which the strides count.
+    #[doc(hidden)]
+    pub fn view_as(
+        &self,
+        element: ElementType,
+        offset: isize,
+        shape: &[usize],
+        strides: &[isize],
+    ) -> Result<Self> {
         let refuse = |rule: &str| {
             Error::invalid(format!(
                 "a view with offset {offset}, shape {shape:?} and strides {strides:?} {rule}"
@@ -230,19 +295,39 @@ impl Array {
         if shape.len() != strides.len() {
             return Err(refuse("does not have one stride for each size"));
         }
+        require_storable(element)?;
         let layout = Layout::new(shape, strides).ok_or_else(|| too_large(shape))?;
         if layout.count() == 0 {
-            return Ok(Self { layout, ..self.clone() });
+            return Ok(self.with(self.address, element, layout));
         }
-        let address = |position: isize| {
-            i128::from(self.address) + (offset as i128 + position as i128) * self.element.size() as i128
-        };
+        let first = i128::from(self.address) + offset as i128 * self.element.size() as i128;
+        let address = |position: isize| first + position as i128 * element.size() as i128;
         let (span, allocation) = (layout.span(), self.allocation());
         if address(span.start) < allocation.start.into() || address(span.end) > allocation.end.into() {
-            let elements = (allocation.end - allocation.start) / self.element.size() as u64;
+            let elements = (allocation.end - allocation.start) / element.size() as u64;
             return Err(refuse(&format!("leaves the allocation of {elements} elements")));
         }
-        Ok(Self { address: address(0) as u64, layout, ..self.clone() })
+        Ok(self.with(first as u64, element, layout))
+    }
+
+    fn with(&self, address: u64, element: ElementType, layout: Layout) -> Self {
+        Self {
+            allocation: self.allocation.clone(),
+            address,
+            element,
+            layout,
+            is_read_only: self.is_read_only,
+        }
+    }
+
+    /// Whether dropping it would free the memory.
+    #[doc(hidden)]
+    pub fn is_last_view(&self) -> bool {
+        Arc::strong_count(&self.allocation) == 1
+    }
+
+    pub(crate) fn memory(&self) -> &Allocation {
+        &self.allocation
     }
 
     /// The addresses of the whole allocation, of which a view may be a part.
@@ -255,7 +340,9 @@ impl Array {
         self.layout.addresses(self.address, self.element.size()).expect("a view is within its allocation")
     }
 
-    pub(crate) fn may_overlap_itself(&self) -> bool {
+    /// Whether two of its elements may be at one address.
+    #[doc(hidden)]
+    pub fn may_overlap_itself(&self) -> bool {
         self.layout.may_overlap_itself()
     }
 
@@ -279,6 +366,17 @@ impl fmt::Debug for Array {
             .field("strides", &self.strides())
             .finish()
     }
+}
+
+fn addresses(first: u64, element: ElementType, layout: &Layout) -> Result<Range<u64>> {
+    require_storable(element)?;
+    layout.addresses(first, element.size()).ok_or_else(|| too_large(&layout.shape))
+}
+
+fn require_storable(element: ElementType) -> Result<()> {
+    let Some(lanes) = element.lanes.filter(|lanes| !lanes.is_power_of_two()) else { return Ok(()) };
+    let scalar = element.scalar;
+    Err(Error::invalid(format!("no array can hold {element}; use {scalar} with a last axis of {lanes}")))
 }
 
 fn too_large(shape: &[usize]) -> Error {

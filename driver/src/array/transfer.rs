@@ -1,7 +1,10 @@
-//! Copies between an array and the host. They wait for every earlier launch, and a read reports its faults.
+//! Reading and writing an array from the host. Both wait for every earlier launch, and a read reports faults.
+
+use std::iter;
 
 use super::Array;
-use crate::{Element, Error, ErrorKind, Result};
+use crate::order::Claim;
+use crate::{Device, Element, Error, ErrorKind, Result};
 
 impl Array {
     /// Copies the elements to the host.
@@ -19,15 +22,25 @@ impl Array {
     /// Copies the elements' bytes into a buffer of just that size.
     pub fn read_bytes(&self, bytes: &mut [u8]) -> Result<()> {
         self.require_bytes(bytes.len())?;
-        self.device().synchronize()?;
-        if self.is_contiguous() {
-            return self.read_span(bytes);
-        }
-        let (size, spanned) = (self.element.size(), self.spanned()?);
-        for (element, offset) in bytes.chunks_exact_mut(size).zip(self.offsets()) {
-            element.copy_from_slice(&spanned[offset..][..size]);
-        }
-        Ok(())
+        self.read_into(&self.on_host(bytes.as_mut_ptr().expose_provenance())?)
+    }
+
+    /// Copies the elements into an array of the simulator, whose memory is the host's.
+    #[doc(hidden)]
+    pub fn read_into(&self, host: &Self) -> Result<()> {
+        self.synchronize()?;
+        self.device().default_stream().copy(self, host)
+    }
+
+    /// Waits for the device, and reports this thread's faults and the array's. A new array has nothing to wait for.
+    #[doc(hidden)]
+    pub fn prepare_for_host(&self) -> Result<()> {
+        if self.allocation.is_untouched() { Ok(()) } else { self.synchronize() }
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        self.device().wait(None)?;
+        self.device().ledger().report(&Claim::own(None, iter::once(self.memory())))
     }
 
     /// Overwrites every element.
@@ -41,63 +54,26 @@ impl Array {
         self.write_bytes(&bytes)
     }
 
-    /// Overwrites every element's bytes. What lies between the elements of a view is read, and written back.
+    /// Overwrites every element's bytes, and none of those between the elements of a view.
     pub fn write_bytes(&self, bytes: &[u8]) -> Result<()> {
         self.require_bytes(bytes.len())?;
+        self.write_from(&self.on_host(bytes.as_ptr().expose_provenance())?)
+    }
+
+    /// Overwrites every element with that of an array of the simulator, whose memory is the host's.
+    #[doc(hidden)]
+    pub fn write_from(&self, host: &Self) -> Result<()> {
         self.require_writable()?;
-        self.device().backend.wait(None)?;
-        if self.is_contiguous() {
-            return self.write_span(bytes);
+        // No launch can have a new array.
+        if !self.allocation.is_untouched() {
+            self.device().wait(None)?;
         }
-        let (size, mut spanned) = (self.element.size(), self.spanned()?);
-        for (element, offset) in bytes.chunks_exact(size).zip(self.offsets()) {
-            spanned[offset..][..size].copy_from_slice(element);
-        }
-        self.write_span(&spanned)
+        self.device().default_stream().copy(host, self)
     }
 
-    /// The bytes that a copy from this array into `to` moves, if there can be one.
-    pub(crate) fn check_copy(&self, to: &Self) -> Result<usize> {
-        if (self.element, self.shape()) != (to.element, to.shape()) {
-            let (element, shape, other, other_shape) = (self.element, self.shape(), to.element, to.shape());
-            return Err(Error::invalid(format!(
-                "cannot copy an array of {element} with shape {shape:?} into one of {other} with shape {other_shape:?}"
-            )));
-        }
-        [self, to].iter().try_for_each(|array| array.require_contiguous("copied on a stream"))?;
-        to.require_writable()?;
-        let bytes = self.layout.count() * self.element.size();
-        if self.address.abs_diff(to.address) < bytes as u64 {
-            return Err(Error::invalid("cannot copy between arrays that overlap"));
-        }
-        Ok(bytes)
-    }
-
-    /// Every byte from the lowest element to the highest.
-    fn spanned(&self) -> Result<Vec<u8>> {
-        let mut bytes = host_buffer(self.layout.span().len(), self.element.size())?;
-        self.read_span(&mut bytes).map(|()| bytes)
-    }
-
-    /// Where each element is among those bytes.
-    fn offsets(&self) -> impl Iterator<Item = usize> {
-        let (lowest, size) = (self.layout.span().start, self.element.size());
-        self.layout.positions().map(move |position| position.abs_diff(lowest) * size)
-    }
-
-    fn read_span(&self, bytes: &mut [u8]) -> Result<()> {
-        self.transfer(self.extent().start, bytes.as_mut_ptr().expose_provenance() as u64, bytes.len())
-    }
-
-    fn write_span(&self, bytes: &[u8]) -> Result<()> {
-        self.transfer(bytes.as_ptr().expose_provenance() as u64, self.extent().start, bytes.len())
-    }
-
-    /// One end is the array's extent, and the other a buffer of that size that the caller has borrowed.
-    fn transfer(&self, from: u64, to: u64, bytes: usize) -> Result<()> {
-        let backend = &self.device().backend;
-        // SAFETY: both ends outlive the call, which waits for the copy.
-        unsafe { backend.copy(from, to, bytes, 0) }.and_then(|()| backend.wait(Some(0)))
+    /// A buffer that the caller has borrowed for a copy, which waits. It has this array's bytes.
+    fn on_host(&self, address: usize) -> Result<Self> {
+        Self::over(&Device::cpu(), address as u64, self.element, self.shape(), None)
     }
 
     fn require_type<T: Element>(&self) -> Result<()> {
@@ -117,7 +93,7 @@ impl Array {
         }
     }
 
-    fn require_writable(&self) -> Result<()> {
+    pub(super) fn require_writable(&self) -> Result<()> {
         if self.is_read_only { Err(Error::invalid("the array is read-only")) } else { Ok(()) }
     }
 }

@@ -1,63 +1,38 @@
 //! A GPU's primary context. Every driver call goes through it, because any call can report a kernel's fault.
 
 use std::fmt::Display;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
-use std::thread::{self, ThreadId};
+use std::sync::atomic::AtomicU32;
+use std::sync::{Arc, Mutex, OnceLock};
 
+use cudarc::driver::result::stream::StreamKind;
 use cudarc::driver::result::{self as cuda, DriverError};
-use cudarc::driver::sys::{CUcontext, CUresult};
+use cudarc::driver::sys::{self, CUcontext, CUresult, CUstream, CUstreamCaptureMode};
 
-use super::code::Code;
+use super::drain::Drains;
 use super::driver::{describe, inspect};
+use super::memory::PINNED_FLAGS;
+use super::pool::Pool;
+use super::process::refuse_after_fork;
+use super::sweeper::Sweeper;
 use crate::backend::RawStream;
-use crate::{Error, ErrorKind, Properties, Result};
+use crate::{Error, ErrorKind, Properties, Result, lock};
 
+/// It is never released, and nor is anything that it holds.
 pub(super) struct Context {
     pub properties: Properties,
-    handle: CUcontext,
+    pub total_bytes: usize,
+    pub handle: CUcontext,
+    pub pool: Option<Pool>,
+    pub sweeper: Sweeper,
+    pub drains: Drains,
+    /// A stream that waits for no other, for short work that the host waits for.
+    pub chores: RawStream,
+    /// In pinned memory, where a kernel can set it and the host can read it without a wait.
+    pub alarm: &'static AtomicU32,
     /// Who to blame for a fault, which the driver reports late and without a name.
     running: Mutex<Running>,
-    unread: Mutex<Unread>,
-    captures: Mutex<Captures>,
     /// A fault ruins the context for the life of the process.
     fault: OnceLock<Error>,
-}
-
-/// The modules whose assertions may have failed since their records were read.
-#[derive(Default)]
-struct Unread {
-    launched: Vec<(Arc<Code>, Queue)>,
-    /// A graph, which may be another library's, can run these at any time.
-    captured: Vec<Weak<Code>>,
-}
-
-/// A stream. One handle means a different stream on each thread.
-#[derive(Clone, Copy, PartialEq)]
-struct Queue(RawStream, Option<ThreadId>);
-
-impl From<RawStream> for Queue {
-    fn from(stream: RawStream) -> Self {
-        const PER_THREAD: RawStream = 2;
-        Self(stream, (stream == PER_THREAD).then(|| thread::current().id()))
-    }
-}
-
-/// A wait for the context ruins every graph that is being captured, so what needs one is put off until none is.
-#[derive(Default)]
-struct Captures {
-    open: usize,
-    releases: Vec<Box<dyn FnOnce() -> Result<(), DriverError> + Send>>,
-}
-
-/// Lives while a graph is captured.
-pub(super) struct Capture<'a>(&'a Context);
-
-impl Drop for Capture<'_> {
-    fn drop(&mut self) {
-        let mut captures = self.0.captures();
-        captures.open -= 1;
-        self.0.settle(&mut captures);
-    }
 }
 
 /// The kernels launched since the last wait.
@@ -78,22 +53,40 @@ impl Context {
     pub fn retain(ordinal: usize) -> Result<Self> {
         let (device, properties) = inspect(ordinal)?;
         let _span = tracing::info_span!("driver").entered();
-        // SAFETY: the device came from the driver.
-        let handle = unsafe { cuda::primary_ctx::retain(device) }.map_err(|error| {
+        let refuse = |error| {
             Error::new(ErrorKind::Device, format!("cannot open {}: {}", properties.name, describe(error)))
-        })?;
-        Ok(Self {
-            properties,
-            handle,
-            running: Mutex::default(),
-            unread: Mutex::default(),
-            captures: Mutex::default(),
-            fault: OnceLock::new(),
-        })
+        };
+        // SAFETY: the device came from the driver.
+        let handle = unsafe { cuda::primary_ctx::retain(device) }.map_err(refuse)?;
+        // SAFETY: as above, and the alarm is written before it is shared, and never freed.
+        let furnish = || unsafe {
+            let (total_bytes, alarm) =
+                (cuda::device::total_mem(device)?, cuda::malloc_host(size_of::<u32>(), PINNED_FLAGS)?);
+            alarm.cast::<u32>().write(0);
+            Ok(Self {
+                properties: properties.clone(),
+                total_bytes,
+                handle,
+                pool: Pool::new(device)?,
+                sweeper: Sweeper::default(),
+                drains: Drains::default(),
+                chores: cuda::stream::create(StreamKind::NonBlocking)? as _,
+                alarm: AtomicU32::from_ptr(alarm.cast()),
+                running: Mutex::default(),
+                fault: OnceLock::new(),
+            })
+        };
+        enter(handle, ordinal == 0, furnish).map_err(refuse)
+    }
+
+    /// How many bytes that no array has are not worth a wait.
+    pub fn slack(&self) -> usize {
+        self.total_bytes / 64
     }
 
     /// Makes driver calls in this context. `action` completes "cannot …" if they fail.
     pub fn call<T>(&self, action: impl Display, calls: impl FnOnce() -> Result<T, DriverError>) -> Result<T> {
+        refuse_after_fork()?;
         if let Some(fault) = self.fault.get() {
             return Err(fault.clone());
         }
@@ -110,113 +103,64 @@ impl Context {
 
     /// Frees something. A `drop` has nobody to tell of a failure, and the next call meets any fault again.
     pub fn release(&self, calls: impl FnOnce() -> Result<(), DriverError>) {
-        if let Err(error) = self.enter(calls) {
+        if refuse_after_fork().is_ok()
+            && let Err(error) = self.enter(calls)
+        {
             tracing::debug!(code = error.0 as u32, "a release failed");
         }
     }
 
-    /// Frees something once every kernel so far has ended.
-    pub fn release_when_idle(&self, calls: impl FnOnce() -> Result<(), DriverError> + Send + 'static) {
-        let mut captures = self.captures();
-        captures.releases.push(Box::new(calls));
-        self.settle(&mut captures);
+    /// Puts work on the stream for chores, and waits for it. The context is current.
+    pub fn do_chore(
+        &self,
+        work: impl FnOnce(CUstream) -> Result<(), DriverError>,
+    ) -> Result<(), DriverError> {
+        work(self.chores as _)?;
+        // SAFETY: the stream is never destroyed.
+        unsafe { cuda::stream::synchronize(self.chores as _) }
     }
 
-    pub fn begin_capture(&self) -> Capture<'_> {
-        self.captures().open += 1;
-        Capture(self)
+    /// # Safety
+    /// Both ranges stay valid until the stream has done the copy.
+    pub unsafe fn copy(&self, from: u64, to: u64, bytes: usize, stream: RawStream) -> Result<()> {
+        // SAFETY: the caller vouches for the ranges. With unified addressing the driver knows where each lies.
+        self.call("copy an array", || unsafe { sys::cuMemcpyAsync(to, from, bytes, stream as _).result() })
     }
 
-    /// Waits for a stream or for all, and reports the first failed assertion of each module that ran there.
-    pub fn synchronize(&self, stream: Option<RawStream>) -> Result<()> {
-        // They are taken before the wait, so that a launch which another thread makes meanwhile stays listed.
-        let modules = {
-            let Unread { launched, captured } = &mut *self.unread();
-            captured.retain(|code| code.strong_count() > 0);
-            let awaited =
-                launched.extract_if(.., |(_, own)| stream.is_none_or(|stream| *own == stream.into()));
-            Vec::from_iter(awaited.map(|(code, _)| code).chain(captured.iter().filter_map(Weak::upgrade)))
-        };
-        self.wait(stream)?;
-        let faults = modules.iter().filter_map(|code| code.take_fault(stream.unwrap_or(0)).transpose());
-        let faults = faults.collect::<Result<Vec<_>>>()?;
-        if faults.is_empty() { Ok(()) } else { Err(Error::fault(faults)) }
+    pub fn wait(&self, stream: RawStream) -> Result<()> {
+        // SAFETY: the caller holds the stream.
+        self.call("wait for a stream", || unsafe { cuda::stream::synchronize(stream as _) })
     }
 
-    pub fn wait(&self, stream: Option<RawStream>) -> Result<()> {
-        if let Some(stream) = stream {
-            // SAFETY: the caller holds the stream.
-            return self.call("wait for a stream", || unsafe { cuda::stream::synchronize(stream as _) });
-        }
-        let launches = self.running().launches;
+    /// It ruins any graph that is being captured. [`Context::drain`] does not.
+    pub fn wait_for_all(&self) -> Result<()> {
+        let launches = lock(&self.running).launches;
         self.call("wait for the kernels", cuda::ctx::synchronize)?;
-        let mut running = self.running();
+        let mut running = lock(&self.running);
         if running.launches == launches {
             *running = Running { launches, ..Running::default() };
         }
         Ok(())
     }
 
-    /// Has the module's record read when the stream is next waited for; or, without a stream, at every wait.
-    pub fn watch(&self, code: &Arc<Code>, stream: Option<RawStream>) {
-        let Unread { launched, captured } = &mut *self.unread();
-        match stream.map(Queue::from) {
-            Some(stream) if launched.iter().any(|other| Arc::ptr_eq(&other.0, code) && other.1 == stream) => {
-            }
-            Some(stream) => launched.push((code.clone(), stream)),
-            None if captured.iter().any(|other| other.as_ptr() == Arc::as_ptr(code)) => {}
-            None => captured.push(Arc::downgrade(code)),
-        }
+    pub fn drain(&self) -> Result<()> {
+        self.call("wait for the kernels", || self.drains.wait())
     }
 
     pub fn note_launch(&self, kernel: &Arc<str>) {
-        let mut running = self.running();
+        let mut running = lock(&self.running);
         running.launches += 1;
         if !running.last.as_ref().is_some_and(|last| Arc::ptr_eq(last, kernel)) {
             running.others |= running.last.replace(kernel.clone()).is_some();
         }
     }
 
-    /// Makes this context current for the calls, and puts back the one that was.
-    ///
-    /// CUDA's runtime adopts whichever is current. If none is, it takes the first GPU's, so that one may stay.
     fn enter<T>(&self, calls: impl FnOnce() -> Result<T, DriverError>) -> Result<T, DriverError> {
-        let previous = cuda::ctx::get_current()?;
-        if previous == Some(self.handle) {
-            return calls();
-        }
-        // SAFETY: this context is never released.
-        unsafe { cuda::ctx::set_current(self.handle) }?;
-        let result = calls();
-        if previous.is_some() || self.properties.ordinal != Some(0) {
-            // SAFETY: it was current a moment ago, so its owner still holds it.
-            unsafe { cuda::ctx::set_current(previous.unwrap_or_default()) }?;
-        }
-        result
-    }
-
-    /// The wait fails during another library's capture, and the releases then stay for the next time.
-    fn settle(&self, Captures { open, releases }: &mut Captures) {
-        let is_idle = || self.enter(cuda::ctx::synchronize).map_or_else(|error| is_fault(error.0), |()| true);
-        if *open == 0 && !releases.is_empty() && is_idle() {
-            releases.drain(..).for_each(|calls| self.release(calls));
-        }
-    }
-
-    fn captures(&self) -> MutexGuard<'_, Captures> {
-        self.captures.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn running(&self) -> MutexGuard<'_, Running> {
-        self.running.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn unread(&self) -> MutexGuard<'_, Unread> {
-        self.unread.lock().unwrap_or_else(PoisonError::into_inner)
+        enter(self.handle, self.properties.ordinal == Some(0), calls)
     }
 
     fn blame(&self, error: DriverError) -> Error {
-        let culprit = match &*self.running() {
+        let culprit = match &*lock(&self.running) {
             Running { last: Some(name), others: false, .. } => format!("kernel '{name}'"),
             Running { last: Some(name), .. } => format!("kernel '{name}', or one launched before it,"),
             Running { last: None, .. } => "a kernel that kopt did not launch".to_owned(),
@@ -227,6 +171,39 @@ impl Context {
         )
         .with_note("this process cannot use the GPU again; run with --check to look for the cause")
     }
+}
+
+/// Makes a context current for the calls, and puts back the one that was.
+///
+/// CUDA's runtime adopts whichever is current. If none is, it takes the first GPU's, so that one may stay.
+fn enter<T>(
+    context: CUcontext,
+    is_first: bool,
+    calls: impl FnOnce() -> Result<T, DriverError>,
+) -> Result<T, DriverError> {
+    let previous = cuda::ctx::get_current()?;
+    if previous == Some(context) {
+        return relaxed(calls);
+    }
+    // SAFETY: this context is never released.
+    unsafe { cuda::ctx::set_current(context) }?;
+    let result = relaxed(calls);
+    if previous.is_some() || !is_first {
+        // SAFETY: it was current a moment ago, so its owner still holds it.
+        unsafe { cuda::ctx::set_current(previous.unwrap_or_default()) }?;
+    }
+    result
+}
+
+/// In a thread's usual mode, an allocation or a wait ruins a graph that any thread is capturing from any stream.
+fn relaxed<T>(calls: impl FnOnce() -> Result<T, DriverError>) -> Result<T, DriverError> {
+    let mut mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+    // SAFETY: the function gets a mode, and leaves the one that was in its place.
+    let mut exchange = || unsafe { sys::cuThreadExchangeStreamCaptureMode(&mut mode) }.result();
+    exchange()?;
+    let result = calls();
+    let restored = exchange();
+    result.and_then(|result| restored.map(|()| result))
 }
 
 /// Whether the error is one that a running kernel causes, and that every later call repeats.

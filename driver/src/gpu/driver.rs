@@ -1,31 +1,51 @@
 //! Starting the CUDA driver, and asking it about GPUs. None of this makes a context.
 
+use std::env;
+use std::os::unix::ffi::OsStrExt;
 use std::sync::OnceLock;
 
 use cudarc::driver::result::{self as cuda, DriverError};
 use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute, CUresult};
 use kopt_passes::Arch;
 
+use super::{nvml, process};
 use crate::{Error, ErrorKind, Properties, Result};
 
 /// The oldest driver that has every function that this crate calls; cudarc panics on a missing one.
 const OLDEST: (u32, u32) = (12, 0);
 
-/// The newest CUDA release that the installed driver supports. The error says why there is no usable driver.
-pub fn driver_version() -> Result<(u32, u32)> {
-    static VERSION: OnceLock<Result<(u32, u32)>> = OnceLock::new();
-    VERSION.get_or_init(|| start().map_err(|why| unavailable(&why))).clone()
+/// Why there is no GPU to use.
+#[derive(Clone)]
+enum Lack {
+    /// The machine has no driver or no GPU, and the simulator may stand in.
+    Absent(&'static str),
+    Broken(String),
 }
 
-/// The number of GPUs that this process can see.
+/// The newest CUDA release that the installed driver supports. The error says why there is no usable driver.
+///
+/// It does not start CUDA, so the process can still fork.
+pub fn driver_version() -> Result<(u32, u32)> {
+    load().map_err(Lack::into_error)
+}
+
+/// The number of GPUs that this process can use.
 pub fn gpu_count() -> usize {
-    driver_version().ok().and_then(|_| cuda::device::get_count().ok()).map_or(0, |count| count as usize)
+    try_gpu_count().unwrap_or(0)
+}
+
+/// As [`gpu_count`], but 0 means that there is no driver or no GPU. A driver that does not work is an error.
+pub fn try_gpu_count() -> Result<usize> {
+    match start() {
+        Err(Lack::Absent(_)) => Ok(0),
+        outcome => outcome.map_err(Lack::into_error),
+    }
 }
 
 /// The number of the GPU whose own memory has this address. Pinned and managed memory is every GPU's, and gives `None`.
 pub fn gpu_holding(address: u64) -> Option<usize> {
     use sys::CUpointer_attribute::*;
-    driver_version().ok()?;
+    start().ok()?;
     let get = |attribute| {
         let mut value = 0u32;
         // SAFETY: each of these attributes has at most 32 bits, and the driver only looks the address up.
@@ -38,43 +58,108 @@ pub fn gpu_holding(address: u64) -> Option<usize> {
 }
 
 /// The architecture of the first GPU, if kopt can compile for it.
+///
+/// It starts CUDA only if nothing else can tell which GPU is the first: where they differ, or without NVML.
 pub(crate) fn first_usable_arch() -> Option<Arch> {
-    inspect(0).ok()?.1.arch
+    static FIRST: OnceLock<Option<Arch>> = OnceLock::new();
+    *FIRST.get_or_init(|| {
+        load().ok()?;
+        // A list that starts with no valid name hides every GPU.
+        if env::var_os("CUDA_VISIBLE_DEVICES")
+            .is_some_and(|list| list.is_empty() || list.as_bytes()[0] == b'-')
+        {
+            return None;
+        }
+        match nvml::architectures() {
+            Some(all) if all.iter().all(|arch| *arch == all[0]) => {
+                all.first().copied().filter(|arch| *arch >= Arch::OLDEST)
+            }
+            _ => inspect(0).ok()?.1.arch,
+        }
+    })
 }
 
-fn start() -> Result<(u32, u32), String> {
-    let _span = tracing::info_span!("driver").entered();
-    // SAFETY: loading libcuda has no conditions, and the symbols are only looked for.
-    let present = unsafe {
-        // cudarc's probe unloads the library again, after which cuda-gdb no longer sees the process use it.
-        std::mem::forget(libloading::Library::new("libcuda.so.1"));
-        let exports = |name: &str| sys::culib().get::<*const ()>(name).is_ok();
-        sys::is_culib_present()
-            && ["cuInit", "cuDriverGetVersion", "cuGetErrorName", "cuGetErrorString"].into_iter().all(exports)
+/// Loads the driver, and gives its version.
+fn load() -> Result<(u32, u32), Lack> {
+    static VERSION: OnceLock<Result<(u32, u32), Lack>> = OnceLock::new();
+    let load = || {
+        // SAFETY: loading libcuda has no conditions, and the symbols are only looked for.
+        let is_whole = unsafe {
+            // cudarc's probe unloads the library again, after which cuda-gdb no longer sees the process use it.
+            std::mem::forget(libloading::Library::new("libcuda.so.1"));
+            if !sys::is_culib_present() {
+                return Err(Lack::Absent(
+                    "cannot load libcuda; on a machine with an NVIDIA GPU, install its driver",
+                ));
+            }
+            let exports = |name: &str| sys::culib().get::<*const ()>(name).is_ok();
+            ["cuInit", "cuDriverGetVersion", "cuGetErrorName", "cuGetErrorString"].into_iter().all(exports)
+        };
+        if !is_whole {
+            return Err(Lack::Broken(
+                "libcuda lacks the functions of NVIDIA's driver; check LD_LIBRARY_PATH".into(),
+            ));
+        }
+        let mut number = 0;
+        // SAFETY: the function gets a place to write to.
+        unsafe { sys::cuDriverGetVersion(&mut number) }.result().map_err(Lack::of)?;
+        let version @ (major, minor) = (number as u32 / 1000, number as u32 % 1000 / 10);
+        if version < OLDEST {
+            let oldest = OLDEST.0;
+            return Err(Lack::Broken(format!(
+                "the driver is for CUDA {major}.{minor}; update it to one for CUDA {oldest}"
+            )));
+        }
+        Ok(version)
     };
-    if !present {
-        return Err("cannot load libcuda; on a machine with an NVIDIA GPU, install its driver".to_owned());
+    VERSION.get_or_init(load).clone()
+}
+
+/// Starts CUDA, and counts its GPUs.
+fn start() -> Result<usize, Lack> {
+    static COUNT: OnceLock<Result<usize, Lack>> = OnceLock::new();
+    if process::is_forked() {
+        return Err(Lack::Broken(process::FORK_ADVICE.into()));
     }
-    cuda::init().map_err(|error| match error.0 {
-        CUresult::CUDA_ERROR_STUB_LIBRARY => {
-            "libcuda is a toolkit's stub; take its `stubs` folder out of LD_LIBRARY_PATH".to_owned()
-        }
-        CUresult::CUDA_ERROR_NO_DEVICE => {
-            "the driver sees none; check nvidia-smi and CUDA_VISIBLE_DEVICES".to_owned()
-        }
-        _ => format!("the driver does not start: {}; check nvidia-smi", describe(error)),
-    })?;
-    let mut number = 0;
-    // SAFETY: the function gets a place to write to.
-    unsafe { sys::cuDriverGetVersion(&mut number) }.result().map_err(describe)?;
-    let version @ (major, minor) = (number as u32 / 1000, number as u32 % 1000 / 10);
-    if version < OLDEST {
-        return Err(format!(
-            "the driver is for CUDA {major}.{minor}; update it to one for CUDA {}",
-            OLDEST.0
-        ));
+    let start = || {
+        let _span = tracing::info_span!("driver").entered();
+        load()?;
+        cuda::init().map_err(Lack::of)?;
+        process::watch();
+        cuda::device::get_count().map(|count| count as usize).map_err(Lack::of)
+    };
+    COUNT.get_or_init(start).clone()
+}
+
+impl Lack {
+    fn of(error: DriverError) -> Self {
+        use CUresult::*;
+        Self::Broken(match error.0 {
+            CUDA_ERROR_NO_DEVICE => {
+                return Self::Absent("the driver sees none; check nvidia-smi and CUDA_VISIBLE_DEVICES");
+            }
+            CUDA_ERROR_STUB_LIBRARY => {
+                "libcuda is a toolkit's stub; take its `stubs` folder out of LD_LIBRARY_PATH".into()
+            }
+            // Another library started it in the parent.
+            CUDA_ERROR_NOT_INITIALIZED => {
+                format!("the driver does not start; most likely {}", process::FORK_ADVICE)
+            }
+            CUDA_ERROR_SYSTEM_DRIVER_MISMATCH | CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE => format!(
+                "libcuda and the kernel's NVIDIA module are mismatched versions: {}; reboot after an update of the \
+                 driver, or take a `compat` folder out of LD_LIBRARY_PATH",
+                describe(error)
+            ),
+            _ => format!("the driver does not start: {}; check nvidia-smi", describe(error)),
+        })
     }
-    Ok(version)
+
+    fn into_error(self) -> Error {
+        match self {
+            Self::Absent(why) => unavailable(why),
+            Self::Broken(why) => unavailable(&why),
+        }
+    }
 }
 
 fn unavailable(why: &str) -> Error {
@@ -91,8 +176,7 @@ pub(super) fn describe(error: DriverError) -> String {
 
 /// The GPU of that number, if kopt can use it.
 pub(super) fn inspect(ordinal: usize) -> Result<(CUdevice, Properties)> {
-    driver_version()?;
-    let count = gpu_count();
+    let count = start().map_err(Lack::into_error)?;
     if ordinal >= count {
         let message = format!("there is no GPU {ordinal}; the driver sees {count}, numbered from 0");
         return Err(Error::new(ErrorKind::Unavailable, message));

@@ -3,102 +3,157 @@
 
 mod code;
 mod context;
+mod drain;
 mod driver;
+mod graph;
 mod memory;
+mod nvml;
+mod pool;
+mod process;
 mod program;
+mod staging;
 mod stream;
+mod sweeper;
 
 use std::any::Any;
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::ops::Range;
+use std::sync::atomic::AtomicU32;
+use std::sync::{Arc, Mutex};
 
 use cudarc::driver::result as cuda;
 use cudarc::driver::sys::{self, CUlimit};
 
-use crate::backend::{Backend, Event, Graph, Loaded, Owner, RawStream};
-use crate::{MemoryKind, Module, Options, Properties, Result};
-use context::Context;
-pub(crate) use driver::first_usable_arch;
-pub use driver::{driver_version, gpu_count, gpu_holding};
+use self::context::Context;
+pub(crate) use self::driver::first_usable_arch;
+pub use self::driver::{driver_version, gpu_count, gpu_holding, try_gpu_count};
+pub(crate) use self::process::refuse_after_fork;
+use crate::backend::{Backend, Event, Graph, Loaded, Memory, Owner, RawStream};
+use crate::walk::{End, Walk};
+use crate::{MemoryKind, Module, Options, Properties, Result, lock};
 
-/// A GPU is opened once and stays open, so that all its users share one record of faults.
-static OPEN: Mutex<BTreeMap<usize, Arc<Gpu>>> = Mutex::new(BTreeMap::new());
+static CONTEXTS: Mutex<Vec<Arc<Context>>> = Mutex::new(Vec::new());
 
 pub(crate) fn open(ordinal: usize) -> Result<Arc<dyn Backend>> {
-    let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(gpu) = open.get(&ordinal) {
-        return Ok(gpu.clone());
-    }
-    let gpu = Arc::new(Gpu(Arc::new(Context::retain(ordinal)?)));
-    open.insert(ordinal, gpu.clone());
-    Ok(gpu)
+    let context = Arc::new(Context::retain(ordinal)?);
+    lock(&CONTEXTS).push(context.clone());
+    Ok(Arc::new(Gpu { context, lanes: staging::Lanes::default() }))
 }
 
 fn open_contexts() -> Vec<Arc<Context>> {
-    OPEN.lock().unwrap_or_else(PoisonError::into_inner).values().map(|gpu| gpu.0.clone()).collect()
+    lock(&CONTEXTS).clone()
 }
 
-struct Gpu(Arc<Context>);
+struct Gpu {
+    context: Arc<Context>,
+    lanes: staging::Lanes,
+}
 
 impl Backend for Gpu {
     fn properties(&self) -> &Properties {
-        &self.0.properties
+        &self.context.properties
     }
 
     fn memory(&self) -> Result<(usize, usize)> {
-        self.0.call("measure the free memory", cuda::mem_get_info)
+        self.context.call("measure the free memory", || {
+            let (free, total) = cuda::mem_get_info()?;
+            Ok((free + self.context.pool.as_ref().map_or(Ok(0), |pool| pool.idle_bytes())?, total))
+        })
     }
 
     fn set_stack_bytes(&self, bytes: usize) -> Result<()> {
-        self.0.call(format_args!("give each thread {bytes} bytes of stack"), || {
+        self.context.call(format_args!("give each thread {bytes} bytes of stack"), || {
             cuda::ctx::set_limit(CUlimit::CU_LIMIT_STACK_SIZE, bytes)
         })
     }
 
-    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<(u64, Owner)> {
-        let buffer = memory::Buffer::zeros(&self.0, kind, bytes)?;
-        Ok((buffer.address, Arc::new(buffer)))
+    fn allocate(&self, kind: MemoryKind, bytes: usize, stream: RawStream) -> Result<(u64, Box<dyn Memory>)> {
+        let (address, buffer) = memory::Buffer::zeros(&self.context, kind, bytes, stream)?;
+        Ok((address, Box::new(buffer)))
+    }
+
+    fn empty_pool(&self) -> Result<()> {
+        sweeper::empty(&self.context)
+    }
+
+    unsafe fn pin(&self, addresses: Range<u64>) -> Result<Owner> {
+        // SAFETY: the conditions are the same.
+        Ok(Arc::new(unsafe { memory::Pin::new(&self.context, addresses) }?))
+    }
+
+    fn is_pinned(&self, Range { start, end }: Range<u64>) -> bool {
+        memory::known_range(&self.context, start).is_ok_and(|known| start < end && end <= known.end)
     }
 
     unsafe fn copy(&self, from: u64, to: u64, bytes: usize, stream: RawStream) -> Result<()> {
-        if bytes == 0 {
-            return Ok(());
+        // SAFETY: the conditions are the same.
+        unsafe { self.context.copy(from, to, bytes, stream) }
+    }
+
+    /// A pool's memory is mapped on its own GPU alone, so the driver must be told of both.
+    unsafe fn copy_with_peer(&self, from: u64, to: u64, bytes: usize, stream: RawStream) -> Result<()> {
+        let home = |address| {
+            let ordinal = gpu_holding(address);
+            let found = open_contexts().into_iter().find(|context| context.properties.ordinal == ordinal);
+            found.map(|context| context.handle)
+        };
+        // SAFETY: the conditions are the same.
+        unsafe {
+            let Some((source, target)) = home(from).zip(home(to)) else {
+                return self.copy(from, to, bytes, stream);
+            };
+            let copy = || sys::cuMemcpyPeerAsync(to, target, from, source, bytes, stream as _).result();
+            self.context.call("copy an array", copy)
         }
-        // SAFETY: the caller vouches for the ranges. With unified addressing the driver knows where each lies.
-        self.0.call("copy an array", || unsafe { sys::cuMemcpyAsync(to, from, bytes, stream as _).result() })
+    }
+
+    unsafe fn transfer(&self, walk: &Walk, device: End, stream: RawStream) -> Result<()> {
+        // SAFETY: the conditions are the same.
+        unsafe { self.lanes.transfer(&self.context, walk, device, stream) }
     }
 
     fn load(&self, module: &Module, options: &Options) -> Result<Loaded> {
-        program::load(&self.0, module, options)
+        program::load(&self.context, module, options)
     }
 
     fn wait(&self, stream: Option<RawStream>) -> Result<()> {
-        self.0.wait(stream)
+        let context = &self.context;
+        if let Some(stream) = stream {
+            return context.wait(stream);
+        }
+        refuse_after_fork()?;
+        sweeper::sweep_after(context, || context.wait_for_all())?;
+        let Some(pool) = &context.pool else { return Ok(()) };
+        context.call("trim the pool", || pool.shrink(context.slack()))
     }
 
-    fn synchronize(&self, stream: Option<RawStream>) -> Result<()> {
-        self.0.synchronize(stream)
+    fn drain(&self) -> Result<()> {
+        self.context.drain()
+    }
+
+    fn alarm(&self) -> Option<&AtomicU32> {
+        // A child does not inherit pinned memory.
+        (!process::is_forked()).then_some(self.context.alarm)
     }
 
     fn is_done(&self, stream: RawStream) -> Result<bool> {
-        self.0.call("ask about a stream", || {
+        self.context.call("ask about a stream", || {
             // SAFETY: the stream is live.
             stream::is_ready(unsafe { sys::cuStreamQuery(stream as _) }.result())
         })
     }
 
-    fn stream(&self) -> Result<(RawStream, Owner)> {
-        let stream = stream::Stream::new(&self.0)?;
+    fn stream(&self, is_blocking: bool) -> Result<(RawStream, Owner)> {
+        let stream = stream::Stream::new(&self.context, is_blocking)?;
         Ok((stream.handle, Arc::new(stream)))
     }
 
-    fn event(&self) -> Result<Box<dyn Event>> {
-        Ok(Box::new(stream::Event::new(&self.0)?))
+    fn event(&self, is_timed: bool) -> Result<Arc<dyn Event>> {
+        Ok(Arc::new(stream::Event::new(&self.context, is_timed)?))
     }
 
     fn hold_up(&self, stream: RawStream, event: &dyn Event) -> Result<()> {
         let of_a_gpu = (event as &dyn Any).downcast_ref::<stream::Event>();
-        of_a_gpu.map_or_else(|| event.wait(), |event| event.hold_up(&self.0, stream))
+        of_a_gpu.map_or_else(|| event.wait(), |event| event.hold_up(&self.context, stream))
     }
 
     fn capture(
@@ -106,6 +161,14 @@ impl Backend for Gpu {
         stream: RawStream,
         work: &mut dyn FnMut() -> Result<()>,
     ) -> Result<Option<Box<dyn Graph>>> {
-        Ok(Some(Box::new(stream::Graph::capture(&self.0, stream, work)?)))
+        Ok(Some(Box::new(graph::Graph::capture(&self.context, stream, work)?)))
+    }
+
+    fn is_capturing(&self, stream: RawStream) -> bool {
+        graph::is_capturing(&self.context, stream)
+    }
+
+    fn keep_with_graph(&self, stream: RawStream, owner: Owner) -> Result<()> {
+        graph::keep(&self.context, stream, owner)
     }
 }

@@ -4,14 +4,14 @@ use std::ffi::{CString, c_void};
 use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::result::{self as cuda, DriverError};
-use cudarc::driver::sys::{CUfunction, CUfunction_attribute, CUstreamCaptureStatus};
+use cudarc::driver::sys::{CUfunction, CUfunction_attribute};
 use kopt_passes::interface;
 use smallvec::SmallVec;
 
 use super::code::Code;
 use super::context::Context;
 use super::driver_version;
-use crate::backend::{Entry, Loaded, RawStream};
+use crate::backend::{Entry, Findings, Loaded, RawStream, Record};
 use crate::{Argument, Dim3, Launch, Module, Options, Resources, Result, Toolkit, abi, compile};
 
 /// The static and dynamic shared bytes that a block may have before its kernel opts in to more.
@@ -29,7 +29,7 @@ pub(super) fn load(context: &Arc<Context>, module: &Module, options: &Options) -
             _ => error,
         }
     })?;
-    let function = |kernel| Ok(Box::new(Function::find(&code, kernel)?) as Box<dyn Entry>);
+    let function = |kernel| Ok(Arc::new(Function::find(&code, kernel)?) as Arc<dyn Entry>);
     let variable =
         |variable: interface::Variable| code.variable(&variable.symbol).map(|address| (variable, address));
     Ok(Loaded {
@@ -43,6 +43,7 @@ pub(super) fn load(context: &Arc<Context>, module: &Module, options: &Options) -
 
 struct Function {
     code: Arc<Code>,
+    record: Option<Arc<dyn Record>>,
     handle: CUfunction,
     name: Arc<str>,
     signature: interface::Kernel,
@@ -65,7 +66,15 @@ impl Function {
             Ok((handle, resources(handle)?))
         })?;
         resources.static_shared_bytes += signature.extra_shared_bytes as usize;
-        Ok(Self { code: code.clone(), handle, name, signature, resources, opted_in: OnceLock::new() })
+        Ok(Self {
+            code: code.clone(),
+            record: code.record(),
+            handle,
+            name,
+            signature,
+            resources,
+            opted_in: OnceLock::new(),
+        })
     }
 
     /// The dynamic shared bytes to ask the driver for, given the user's. If a block then needs more than the default,
@@ -81,14 +90,6 @@ impl Function {
             self.opted_in.get_or_init(|| context.call("raise the limit on shared memory", raise)).clone()?;
         }
         Ok(dynamic_bytes + extra)
-    }
-
-    /// Whether a graph, kopt's or another library's, is being captured from the stream.
-    fn is_capturing(&self, stream: RawStream) -> Result<bool> {
-        // SAFETY: the caller holds the stream.
-        let status = || unsafe { cuda::stream::is_capturing(stream as _) };
-        let idle = CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
-        Ok(stream != 0 && self.code.context.call("ask about a stream", status)? != idle)
     }
 }
 
@@ -125,10 +126,12 @@ impl Entry for Function {
         Ok(each as usize * context.properties.multiprocessors)
     }
 
-    fn launch(&self, launch: &Launch, arguments: &[Argument], stream: RawStream) -> Result<()> {
+    fn record(&self) -> Option<&Arc<dyn Record>> {
+        self.record.as_ref()
+    }
+
+    fn launch(&self, launch: &Launch, arguments: &[Argument], stream: RawStream) -> Result<Findings> {
         let shared = self.allow_shared(launch.shared_bytes)? as u32;
-        let (cooperative, may_fail) = (self.signature.cooperative, self.code.faults.is_some());
-        let is_captured = (cooperative || may_fail) && self.is_capturing(stream)?;
         let mut pointers = SmallVec::<[*mut c_void; 64]>::new();
         for (parameter, argument) in self.signature.parameters.iter().zip(arguments) {
             abi::expand(parameter, argument, |value| pointers.push(value.as_ptr().cast_mut().cast()));
@@ -137,18 +140,13 @@ impl Entry for Function {
         let narrow = |Dim3([x, y, z])| (x as u32, y as u32, z as u32);
         let (grid, block) = (narrow(launch.grid), narrow(launch.block));
         let context = &self.code.context;
-        let function = if cooperative { cuda::launch_cooperative_kernel } else { cuda::launch_kernel };
-        let mut start = || {
-            // SAFETY: the gate has matched the arguments to the signature, so there is a pointer to a value of the
-            // right size for each parameter. The driver only reads them, and does so before it returns.
-            let call = || unsafe { function(self.handle, grid, block, shared, stream as _, &mut pointers) };
-            context.call(format_args!("launch '{}'", self.name), call)
-        };
-        if cooperative && !is_captured { self.code.take_turn(stream, start) } else { start() }?;
+        let function =
+            if self.signature.cooperative { cuda::launch_cooperative_kernel } else { cuda::launch_kernel };
+        // SAFETY: the gate has matched the arguments to the signature, so there is a pointer to a value of the right
+        // size for each parameter. The driver only reads them, and does so before it returns.
+        let call = || unsafe { function(self.handle, grid, block, shared, stream as _, &mut pointers) };
+        context.call(format_args!("launch '{}'", self.name), call)?;
         context.note_launch(&self.name);
-        if may_fail {
-            context.watch(&self.code, (!is_captured).then_some(stream));
-        }
-        Ok(())
+        Ok(Findings::new())
     }
 }

@@ -1,15 +1,15 @@
-//! The driver's streams, events and graphs. Each handle is live until its `drop`, which every call here relies on.
+//! The driver's streams and events. Each handle is live until its `drop`, which every call here relies on.
 //!
 //! A handle is kept as a number, since the driver lets any thread use it. It also defers the destruction of
 //! whatever still has work to do.
 
 use std::any::Any;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use cudarc::driver::result::stream::StreamKind;
 use cudarc::driver::result::{self as cuda, DriverError};
-use cudarc::driver::sys::{self, CUevent_flags, CUevent_wait_flags, CUresult, CUstreamCaptureMode};
+use cudarc::driver::sys::{CUevent_flags, CUevent_wait_flags, CUresult};
 
 use super::context::Context;
 use crate::Result;
@@ -21,8 +21,9 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    pub fn new(context: &Arc<Context>) -> Result<Self> {
-        let handle = context.call("create a stream", || cuda::stream::create(StreamKind::Default))?;
+    pub fn new(context: &Arc<Context>, is_blocking: bool) -> Result<Self> {
+        let kind = if is_blocking { StreamKind::Default } else { StreamKind::NonBlocking };
+        let handle = context.call("create a stream", || cuda::stream::create(kind))?;
         Ok(Self { context: context.clone(), handle: handle as _ })
     }
 }
@@ -48,9 +49,10 @@ pub(super) struct Event {
 }
 
 impl Event {
-    pub fn new(context: &Arc<Context>) -> Result<Self> {
-        let handle =
-            context.call("create an event", || cuda::event::create(CUevent_flags::CU_EVENT_DEFAULT))?;
+    pub fn new(context: &Arc<Context>, is_timed: bool) -> Result<Self> {
+        let flags =
+            if is_timed { CUevent_flags::CU_EVENT_DEFAULT } else { CUevent_flags::CU_EVENT_DISABLE_TIMING };
+        let handle = context.call("create an event", || cuda::event::create(flags))?;
         Ok(Self { context: context.clone(), handle: handle as _ })
     }
 
@@ -94,49 +96,5 @@ impl Drop for Event {
     fn drop(&mut self) {
         // SAFETY: this is the event's last use.
         self.context.release(|| unsafe { cuda::event::destroy(self.handle as _) });
-    }
-}
-
-pub(super) struct Graph {
-    context: Arc<Context>,
-    handle: usize,
-    /// Unlike its other objects, the driver's graphs are for one thread at a time.
-    turn: Mutex<()>,
-}
-
-impl Graph {
-    pub fn capture(
-        context: &Arc<Context>,
-        stream: RawStream,
-        work: &mut dyn FnMut() -> Result<()>,
-    ) -> Result<Self> {
-        let _capture = context.begin_capture();
-        // The relaxed mode lets a launch load code.
-        let mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
-        // SAFETY: the stream is live.
-        context.call("begin a capture", || unsafe { cuda::stream::begin_capture(stream as _, mode) })?;
-        let outcome = work();
-        // SAFETY: the stream is live, and the captured graph is ours. Its executable form does not need it.
-        let handle = context.call("end the capture", || unsafe {
-            let (graph, mut executable) = (cuda::stream::end_capture(stream as _)?, std::ptr::null_mut());
-            let made = sys::cuGraphInstantiateWithFlags(&mut executable, graph, 0).result();
-            cuda::graph::destroy(graph).and(made).map(|()| executable as usize)
-        });
-        outcome.and(handle.map(|handle| Self { context: context.clone(), handle, turn: Mutex::default() }))
-    }
-}
-
-impl backend::Graph for Graph {
-    fn launch(&self, stream: RawStream) -> Result<()> {
-        let _turn = self.turn.lock();
-        // SAFETY: both handles are live, and the graph's holder keeps all that it uses.
-        self.context.call("launch a graph", || unsafe { cuda::graph::launch(self.handle as _, stream as _) })
-    }
-}
-
-impl Drop for Graph {
-    fn drop(&mut self) {
-        // SAFETY: this is the graph's last use.
-        self.context.release(|| unsafe { cuda::graph::exec_destroy(self.handle as _) });
     }
 }

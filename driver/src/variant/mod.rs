@@ -6,7 +6,7 @@ mod ahead;
 mod profile;
 mod tune;
 
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use kopt_dialects::{Diagnostic, Severity};
 use kopt_passes::facts::Facts;
@@ -18,9 +18,9 @@ pub(crate) use self::ahead::compile_ahead;
 pub(crate) use self::profile::SMALL;
 use self::profile::{Assumptions, Profile};
 use self::tune::Choice;
-use crate::backend::{Entry, RawStream};
+use crate::backend::Entry;
 use crate::options::Purpose;
-use crate::{Argument, Array, Device, Dim3, Error, Launch, Module, OptLevel, Options, Result};
+use crate::{Argument, Array, Device, Dim3, Error, Launch, Module, OptLevel, Options, Result, Stream, lock};
 
 /// The most variants of one kernel.
 const MOST: usize = 10;
@@ -57,12 +57,10 @@ pub(crate) struct Outcome {
     /// `None` if no attempt was better than the general kernel.
     pub code: Option<Code>,
     pub diagnostics: Vec<Diagnostic>,
-    /// Unloading them would wait for the device, which a launch must not do while a graph is captured.
-    rejected: Vec<Code>,
 }
 
 pub(crate) struct Code {
-    pub entry: Box<dyn Entry>,
+    pub entry: Arc<dyn Entry>,
     merged: Option<[usize; 3]>,
 }
 
@@ -127,7 +125,7 @@ impl Variants {
         profile.read(launch, all, self.candidate.has_pointers)?;
 
         let variant = self.choose(&profile).unwrap_or_else(|| {
-            let _turn = self.take_turn();
+            let _turn = lock(&self.compiling);
             self.choose(&profile).unwrap_or_else(|| Ok(self.add(general, &profile)))
         })?;
         let fits = variant.outcome().code.as_ref().is_none_or(|code| self.has_room(code, launch));
@@ -140,10 +138,6 @@ impl Variants {
         arguments: &'a [Argument],
     ) -> impl Iterator<Item = Argument<'a>> + Clone {
         arguments.iter().copied().chain(self.borrowed.iter().map(|(_, array)| array.into()))
-    }
-
-    fn take_turn(&self) -> MutexGuard<'_, ()> {
-        self.compiling.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn has_room(&self, code: &Code, launch: &Launch) -> bool {
@@ -205,7 +199,6 @@ impl Variants {
                 return Outcome { code: Some(code), ..outcome };
             }
             outcome.diagnostics.push(dropped(&self.candidate.kernel, merge));
-            outcome.rejected.push(code);
         }
         outcome
     }
@@ -215,7 +208,7 @@ impl Variants {
         let Candidate { kernel, variables, .. } = self.candidate.clone();
         let borrowed = variables.into_iter().map(|(name, _)| name).collect();
         let purpose = Purpose::Variant(variant::Variant { kernel, borrowed, facts: facts.clone(), merge });
-        let mut loaded = self.device.backend.load(&self.module, &self.options.with_purpose(purpose))?;
+        let mut loaded = self.device.backend().load(&self.module, &self.options.with_purpose(purpose))?;
         let entry = loaded.entries.pop().expect("a variant has its kernel");
         loaded.diagnostics.retain(|diagnostic| diagnostic.severity == Severity::Remark);
         Ok((Code { entry, merged: loaded.merged }, loaded.diagnostics))
@@ -240,14 +233,14 @@ impl Code {
     /// Starts the launch that the user asked for. The arguments include the borrowed variables.
     pub fn launch<'a>(
         &self,
+        stream: &Stream,
         launch: &Launch,
         arguments: impl Iterator<Item = Argument<'a>>,
-        stream: RawStream,
     ) -> Result<()> {
         let mut all = SmallVec::<[Argument; 32]>::new();
         all.extend(arguments);
         all.extend(self.merged.iter().flat_map(|_| launch.grid.0).map(Argument::from));
-        self.entry.launch(&shrink(*launch, self.merged), &all, stream)
+        stream.launch(&self.entry, shrink(*launch, self.merged), &all, &[])
     }
 }
 

@@ -1,6 +1,7 @@
 //! Choosing among the ways to compile a variant by timing them, and remembering the choice.
 
 use std::hash::Hash;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use kopt_dialects::{Diagnostic, Severity};
@@ -10,7 +11,7 @@ use kopt_passes::variant::Merge;
 use super::{Outcome, Variant, Variants};
 use crate::array::Copies;
 use crate::backend::Entry;
-use crate::{Argument, Error, Launch, Options, Result, cache, toolkit};
+use crate::{Argument, Error, Launch, Options, Result, cache, lock, toolkit};
 
 /// How to merge; `None` for the general kernel.
 pub(super) type Choice = Option<Merge>;
@@ -34,7 +35,7 @@ impl Variants {
     /// Makes the fastest candidate the variant's code, unless the variant has been tuned before.
     pub fn tune(
         &self,
-        general: &dyn Entry,
+        general: &Arc<dyn Entry>,
         variant: &Variant,
         launch: &Launch,
         arguments: &[Argument],
@@ -45,13 +46,14 @@ impl Variants {
                 "cannot tune '{name}': what its pointers reach cannot be copied"
             )));
         }
-        let _turn = self.take_turn();
+        let _turn = lock(&self.compiling);
         if variant.tuned.get().is_some() {
             return Ok(());
         }
-        let facts = self.facts(general, &variant.assumptions);
-        let mut entrants =
-            Vec::from(CANDIDATES.map(|(choice, name)| (choice, name, self.compile(general, &facts, choice))));
+        let facts = self.facts(&**general, &variant.assumptions);
+        let mut entrants = Vec::from(
+            CANDIDATES.map(|(choice, name)| (choice, name, self.compile(&**general, &facts, choice))),
+        );
         // The general kernel cannot be given copies of the variables.
         entrants.retain(|(choice, _, outcome)| match &outcome.code {
             Some(code) => self.has_room(code, launch),
@@ -96,7 +98,7 @@ impl Variants {
     /// The least time of each. They take turns, so that a change in the device's speed tells on all alike.
     fn race(
         &self,
-        general: &dyn Entry,
+        general: &Arc<dyn Entry>,
         outcomes: &[&Outcome],
         launch: &Launch,
         arguments: &[Argument],
@@ -116,13 +118,14 @@ impl Variants {
             other => *other,
         }));
 
+        let stream = self.device.default_stream();
         let (start, mut times) = (Instant::now(), vec![Duration::MAX; outcomes.len()]);
         for _ in (0..MOST_ROUNDS).take_while(|&round| round < 2 || start.elapsed() < PATIENCE) {
             for (outcome, least) in outcomes.iter().zip(&mut times) {
                 copies.restore()?;
                 *least = (*least).min(self.device.time(|| match &outcome.code {
-                    Some(code) => code.launch(launch, all.iter().copied(), 0),
-                    None => general.launch(launch, &all, 0),
+                    Some(code) => code.launch(&stream, launch, all.iter().copied()),
+                    None => stream.launch(general, *launch, &all, &[]),
                 })?);
             }
         }

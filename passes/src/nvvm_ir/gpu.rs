@@ -159,6 +159,7 @@ impl Intrinsic {
             | ["warpsize" | "laneid" | "nwarpid" | "nsmid"]
             | ["lanemask", _] => Self { oldest: 0, form: Form::Same },
             ["dynamic_smem_size" | "total_smem_size" | "gridid"] => read(0, Effect::None, 32),
+            [name] if name.starts_with("envreg") => read(0, Effect::None, 32),
             // These change while a thread runs.
             ["warpid" | "smid"] => read(0, Effect::Volatile, 32),
             // Clocks also keep their place among the memory accesses that they time.

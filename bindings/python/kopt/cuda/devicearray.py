@@ -149,7 +149,7 @@ def device_array(
     shape: Shape, dtype: Any = np.float64, strides: Strides = None, order: Order = "C", stream: AnyStream = 0
 ) -> DeviceNDArray:
     """A new array of zeros."""
-    return _bound(allocate(shape, dtype, strides, order, "device"), stream)
+    return _bound(allocate(shape, dtype, strides, order, "device", streams.explicit(stream)), stream)
 
 
 def device_array_like(ary: Any, stream: AnyStream = 0) -> DeviceNDArray:
@@ -162,17 +162,17 @@ def is_cuda_array(obj: object) -> bool:
 
 
 def as_cuda_array(obj: object, sync: bool = True) -> DeviceNDArray:
-    """Another library's array without a copy, once that library's work on it is done."""
+    """Another library's array without a copy. With `sync`, its uses follow that library's work so far."""
     if isinstance(obj, DeviceNDArray):
         return obj
     if not is_cuda_array(obj):
         raise TypeError(f"a {type(obj).__name__} is not an array on a device; to_device copies one there")
-    return DeviceNDArray(obj, None if isinstance(obj, kopt.Array) else get_current_device()._native)
+    return DeviceNDArray(obj, None if isinstance(obj, kopt.Array) else get_current_device()._native, sync=sync)
 
 
 def from_cuda_array_interface(desc: dict[str, Any], owner: object = None, sync: bool = True) -> DeviceNDArray:
     """The array that `desc` describes, which keeps `owner` alive."""
-    return as_cuda_array(SimpleNamespace(__cuda_array_interface__=desc, owner=owner))
+    return as_cuda_array(SimpleNamespace(__cuda_array_interface__=desc, owner=owner), sync)
 
 
 def _as_array(obj: Any) -> Any:

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import kopt
+from kopt import _native
 
 __all__ = [
     "SimulatorWarning",
@@ -64,9 +65,14 @@ class Device:
     def synchronize(self) -> None:
         self._native.synchronize()
 
+    def empty_pool(self) -> None:
+        """Waits, and gives all memory that no array has back to the system."""
+        self._native.empty_pool()
+
     def reset(self) -> None:
-        """Waits, as `close` does. Arrays and kernels stay valid."""
+        """Waits, and empties the pool. Arrays and kernels stay valid."""
         self.synchronize()
+        self.empty_pool()
 
     def __enter__(self) -> Device:
         _thread.outer.append(_thread.device)
@@ -157,7 +163,7 @@ def close() -> None:
     """Waits for the current device, and forgets that it was selected. Arrays live until they are dropped."""
     device, _thread.device = _thread.device, None
     if device:
-        device.synchronize()
+        device.reset()
 
 
 @functools.cache
@@ -170,7 +176,8 @@ def _is_simulator_wanted() -> bool:
 
 
 def _is_simulated() -> bool:
-    return _is_simulator_wanted() or kopt.gpu_count() == 0
+    """A driver that does not work is an error, and no reason for the simulator."""
+    return _is_simulator_wanted() or _native.try_gpu_count() == 0
 
 
 @functools.cache

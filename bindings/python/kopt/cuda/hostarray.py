@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 import kopt
-from kopt import types
+from kopt import _native, types
 from kopt.cuda.devices import get_current_device
 from kopt.cuda.streams import AnyStream
 
@@ -80,22 +80,32 @@ def mapped_array_like(
     return mapped_array(ary.shape, ary.dtype, order=order_of(ary))
 
 
-def pinned(*arrays: NDArray[Any]) -> contextlib.AbstractContextManager[None]:
-    """A hint, which kopt does not need: copies of these arrays are right, and wait. See `pinned_array`."""
-    return contextlib.nullcontext()
+@contextlib.contextmanager
+def pinned(*arrays: NDArray[Any]) -> Iterator[None]:
+    """Locks the arrays in memory, so that a copy on a stream does not wait. Leaving the block does."""
+    device = get_current_device()._native
+    with contextlib.ExitStack() as pins:
+        for array in arrays:
+            pins.callback(_native.Pin(device, _bytes_of(array)).close)
+        yield
 
 
 def allocate(
-    shape: Shape, dtype: Any, strides: Strides, order: Order, memory: Literal["device", "pinned", "managed"]
+    shape: Shape,
+    dtype: Any,
+    strides: Strides,
+    order: Order,
+    memory: Literal["device", "pinned", "managed"],
+    stream: kopt.Stream | None = None,
 ) -> kopt.Array:
     """Zeros on the current device. `strides` may lay the axes out in any order, without gaps."""
     device = get_current_device()._native
     if strides is None:
-        return kopt.Array.zeros(device, shape, as_dtype(dtype), order=order, memory=memory)
+        return kopt.Array.zeros(device, shape, as_dtype(dtype), order=order, memory=memory, stream=stream)
     sizes = np.atleast_1d(np.asarray(shape))
     if len(strides) == len(sizes):
         axes = np.argsort(np.negative(strides), kind="stable")
-        array = kopt.Array.zeros(device, sizes[axes].tolist(), as_dtype(dtype), memory=memory)
+        array = kopt.Array.zeros(device, sizes[axes].tolist(), as_dtype(dtype), memory=memory, stream=stream)
         array = array.transpose(np.argsort(axes).tolist())
         if not array.size or all((sizes == 1) | np.equal(array.strides, strides)):
             return array
@@ -112,14 +122,9 @@ def order_of(ary: Any) -> Order:
     return "F" if (ary.layout == "F" if isinstance(ary, kopt.Array) else ary.flags.fnc) else "C"
 
 
-def as_native(host: NDArray[Any], device: kopt.Device) -> kopt.Array:
-    """A row-major NumPy array, as one of `device` if that allocated it, so that a copy need not wait."""
-    owner = _owner(host)
-    if owner is None or owner.device != device or not host.size or not host.flags.writeable:
-        return kopt.Array(host)
-    start = host.ctypes.data - owner.address
-    whole = owner.transpose(np.argsort(np.negative(owner.strides)).tolist()).reshape(-1).view(np.uint8)
-    return whole[start : start + host.nbytes].view(host.dtype).reshape(host.shape)
+def _bytes_of(array: NDArray[Any]) -> kopt.Array:
+    """A view of the bytes of each element, whatever its type."""
+    return kopt.Array(np.asarray(array)[..., None].view(np.uint8))
 
 
 def _owner(array: object) -> kopt.Array | None:

@@ -93,9 +93,14 @@ def event_elapsed_time(evtstart: Event, evtend: Event) -> float:
     return evtstart.elapsed_time(evtend)
 
 
-def resolve(stream: AnyStream, device: kopt.Device) -> kopt.Stream:
+def explicit(stream: AnyStream) -> kopt.Stream | None:
+    """The stream, or `None` for 0."""
     if isinstance(stream, kopt.Stream):
         return stream
     if stream not in (0, None):
         raise TypeError(f"{stream!r} is not a stream; write cuda.external_stream(it)")
-    return device.default_stream
+    return None
+
+
+def resolve(stream: AnyStream, device: kopt.Device) -> kopt.Stream:
+    return explicit(stream) or device.default_stream

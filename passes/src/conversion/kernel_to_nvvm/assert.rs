@@ -5,7 +5,7 @@
 use kopt_dialects::ir::{Builder, Value};
 use kopt_dialects::ops::arith::CmpIPredicate;
 use kopt_dialects::ops::gpu::{self, Dimension};
-use kopt_dialects::ops::{func, kernel, memref};
+use kopt_dialects::ops::{func, kernel, llvm, memref};
 use rustc_hash::FxHashMap;
 
 use super::record::{Record, define_function, end_thread};
@@ -48,6 +48,11 @@ fn fail<'c>(b: Builder<'c>, record: Record<'c>, site: Value<'c>, values: &[Value
             let (array, indices) = record.word(b, position);
             memref::StoreOp::build(b, b.resize(value, b.int(64)), array, &indices);
         }
+        let (array, indices) = record.word(b, record::ALARM);
+        let alarm = memref::load(b, array, &indices);
+        b.if_then(b.compare(alarm, CmpIPredicate::Ne, 0), |b| {
+            llvm::StoreOp::build(b, b.i32(1), llvm::inttoptr(b, b.pointer(), alarm)).set_alignment(4);
+        });
     });
     end_thread(b);
 }

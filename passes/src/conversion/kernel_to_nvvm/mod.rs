@@ -43,10 +43,11 @@ fn convert<'c>(program: &mut Program<'c>, arch: Arch) -> Result<'c> {
     }
     let large = LargeShared::of(program);
     marks::write(program, &large)?;
-    if let Some(record) = Record::define(program) {
+    let record = Record::define(program);
+    if let Some(record) = record {
         assert::lower(program, record);
-        grid_sync::lower(program, record);
     }
+    grid_sync::lower(program, record);
     synchronisation::lower_unaligned_barriers(program);
     let mut memory = memory::GpuMemory::new(large);
     lower_arrays(program, &mut memory)?;

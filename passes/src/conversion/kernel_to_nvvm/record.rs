@@ -1,7 +1,7 @@
 //! The fault record on the device. [`crate::fault::record`] has its layout.
 
 use kopt_dialects::ir::{Attr, Builder, Location, Type, Value};
-use kopt_dialects::ops::{func, kernel, llvm, memref, nvvm};
+use kopt_dialects::ops::{func, llvm, memref, nvvm};
 
 use crate::fault::{Faults, record};
 use crate::program::Program;
@@ -10,26 +10,19 @@ use crate::space::Space;
 #[derive(Clone, Copy)]
 pub struct Record<'c> {
     global: memref::GlobalOp<'c>,
-    /// Whether the module has an assertion. If not, the record is only there for its counter.
-    pub can_fail: bool,
 }
 
 impl<'c> Record<'c> {
-    /// Adds the variable, if the program has a use for it.
+    /// Adds the variable, if the program has an assertion.
     pub fn define(program: &mut Program<'c>) -> Option<Self> {
-        let faults = Faults::of(program);
-        if faults.is_none() && program.op.all::<kernel::GridSyncOp>().is_empty() {
-            return None;
-        }
-        let (cx, can_fail) = (program.op.cx(), faults.is_some());
-        let length = faults.map_or(record::VALUES, |faults| faults.record_length());
+        let (cx, length) = (program.op.cx(), Faults::of(program)?.record_length());
         let ty = cx.int(64).memref(&[length as i64], Space::Global.to_attr(cx));
         let global = program.define(program.op.location(), &program.free_name(record::NAME), |b, name| {
             memref::GlobalOp::build(b, name, ty)
-                .set_sym_visibility(if can_fail { "public" } else { "private" })
+                .set_sym_visibility("public")
                 .set_initial_value(Attr::unit(cx))
         });
-        Some(Self { global, can_fail })
+        Some(Self { global })
     }
 
     /// The array and the indices of one of the record's words.

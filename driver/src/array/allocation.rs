@@ -1,0 +1,182 @@
+//! The memory under an array and its views, and the work that may still be using it.
+//!
+//! Its *origin* is where it became ready: the clearing of new memory, or the work of the library that lent it. The
+//! first use on each other stream waits for that. Uses do not wait for each other, which is the user's business, but
+//! the memory is freed after all of them.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use smallvec::SmallVec;
+
+use crate::backend::{Memory, Owner};
+use crate::order::{Point, Queue, SuspectId};
+use crate::{Device, MemoryKind, Result, Stream, lock};
+
+/// With uses on this many streams, it is time to look for those that have ended.
+const MANY_USES: usize = 8;
+
+pub(crate) struct Allocation {
+    pub device: Device,
+    pub addresses: Range<u64>,
+    backing: Backing,
+    /// Whether its address has been given out, so that work which kopt does not know of may use it.
+    is_exposed: AtomicBool,
+    history: Mutex<History>,
+}
+
+enum Backing {
+    Own(Box<dyn Memory>),
+    Lent(Option<Owner>),
+}
+
+#[derive(Default)]
+struct History {
+    origin: Option<Point>,
+    /// Whether the lender reuses the memory in the order of the origin's stream.
+    is_origin_home: bool,
+    /// The last on each stream.
+    uses: SmallVec<[Point; 2]>,
+    /// The launches among them that may fail.
+    suspects: SmallVec<[SuspectId; 2]>,
+}
+
+impl Allocation {
+    pub fn zeros(stream: &Stream, kind: MemoryKind, bytes: usize) -> Result<Self> {
+        let (device, wanted) = (stream.device(), stream.queue());
+        device.loans().settle();
+        let queue = device.queues().for_memory(&wanted);
+        let (address, memory) = device.backend().allocate(kind, bytes, queue.handle)?;
+        let allocation = Self::new(device, address..address + bytes as u64, Backing::Own(memory));
+        if kind == MemoryKind::Device {
+            allocation.set_origin(queue, false)?;
+        }
+        Ok(allocation)
+    }
+
+    pub fn lent(device: &Device, addresses: Range<u64>, owner: Option<Owner>) -> Self {
+        Self::new(device, addresses, Backing::Lent(owner))
+    }
+
+    fn new(device: &Device, addresses: Range<u64>, backing: Backing) -> Self {
+        let is_exposed = matches!(backing, Backing::Lent(_)).into();
+        Self { device: device.clone(), addresses, backing, is_exposed, history: Mutex::default() }
+    }
+
+    pub fn is_own(&self) -> bool {
+        matches!(self.backing, Backing::Own(_))
+    }
+
+    /// Whether no work at all can have used it.
+    pub fn is_untouched(&self) -> bool {
+        !self.is_exposed.load(Relaxed) && lock(&self.history).uses.is_empty()
+    }
+
+    /// What a capture records has not run, and orders nothing outside its graph.
+    pub fn set_origin(&self, queue: &Arc<Queue>, is_home: bool) -> Result<()> {
+        if !queue.is_capturing() {
+            let mut history = lock(&self.history);
+            (history.origin, history.is_origin_home) = (Some(queue.point(queue.advance()?)), is_home);
+        }
+        Ok(())
+    }
+
+    pub fn expose(&self) {
+        self.is_exposed.store(true, Relaxed);
+    }
+
+    pub fn expose_when_ready(&self) -> Result<()> {
+        self.expose();
+        let origin = lock(&self.history).origin.clone();
+        origin.map_or(Ok(()), |origin| origin.wait())
+    }
+
+    /// Orders a use on the stream after the origin.
+    pub fn prepare(&self, queue: &Queue) -> Result<()> {
+        let history = lock(&self.history);
+        let Some(origin) = &history.origin else { return Ok(()) };
+        if queue.follows(&origin.queue) || history.uses.iter().any(|earlier| earlier.is_on(queue)) {
+            return Ok(());
+        }
+        origin.hold_up(queue)
+    }
+
+    pub fn note_use(&self, queue: &Arc<Queue>, serial: u64) {
+        let History { origin, uses, .. } = &mut *lock(&self.history);
+        if let Some(earlier) = uses.iter_mut().find(|earlier| earlier.is_on(queue)) {
+            earlier.serial = earlier.serial.max(serial);
+            return;
+        }
+        let is_crowded = uses.len() >= MANY_USES && uses.len() == uses.capacity();
+        let before = uses.len();
+        uses.retain(|earlier| !if is_crowded { earlier.poll() } else { earlier.has_ended() });
+        if let Some(origin) = origin.as_ref().filter(|_| uses.len() < before) {
+            origin.set_ended();
+        }
+        uses.push(queue.point(serial));
+    }
+
+    /// Orders the stream's later work after every use so far.
+    pub fn hold_up(&self, queue: &Queue) -> Result<()> {
+        let pending = lock(&self.history).pending();
+        pending.iter().try_for_each(|point| point.hold_up(queue))
+    }
+
+    /// Adds a suspect, and forgets those that the ledger no longer lists.
+    pub fn implicate(&self, suspect: SuspectId, is_listed: impl Fn(SuspectId) -> bool) {
+        let suspects = &mut lock(&self.history).suspects;
+        if !suspects.contains(&suspect) {
+            suspects.retain(|other| is_listed(*other));
+            suspects.push(suspect);
+        }
+    }
+
+    pub fn suspects(&self) -> SmallVec<[SuspectId; 2]> {
+        lock(&self.history).suspects.clone()
+    }
+
+    /// A stream whose work so far follows all of these points, or `None` if a capture is in the way.
+    fn stream_after<'a>(&'a self, pending: &'a [Point]) -> Option<&'a Queue> {
+        let queues = self.device.queues();
+        match pending {
+            [] => Some(queues.for_memory(&queues.default)),
+            [only] if only.queue.is_at_hand() => Some(&only.queue),
+            _ => {
+                for point in pending {
+                    let event = point.event().ok()??;
+                    self.device.backend().hold_up(queues.freeing.handle, &*event).ok()?;
+                }
+                Some(&queues.freeing)
+            }
+        }
+    }
+}
+
+impl History {
+    /// The points that are not known to have ended. Any use follows the origin.
+    fn pending(&self) -> SmallVec<[Point; 2]> {
+        let last = if self.uses.is_empty() { self.origin.as_slice() } else { &self.uses };
+        last.iter().filter(|point| !point.has_ended()).cloned().collect()
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let history = std::mem::take(self.history.get_mut().unwrap_or_else(PoisonError::into_inner));
+        match std::mem::replace(&mut self.backing, Backing::Lent(None)) {
+            Backing::Own(memory) if !*self.is_exposed.get_mut() => {
+                if let Some(queue) = self.stream_after(&history.pending()) {
+                    memory.free_after(queue.handle);
+                }
+            }
+            Backing::Lent(Some(owner)) => {
+                let (mut pending, home) =
+                    (history.pending(), history.origin.filter(|_| history.is_origin_home));
+                pending.retain(|point| home.as_ref().is_none_or(|home| !point.is_on(&home.queue)));
+                self.device.loans().give_back_after(owner, &pending);
+            }
+            Backing::Own(_) | Backing::Lent(None) => {}
+        }
+    }
+}
