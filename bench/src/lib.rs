@@ -71,6 +71,8 @@ enum Suite {
     Results,
     /// The host's time for a launch: from Rust beside the bare driver, and from Python beside CuPy
     Launch,
+    /// The host's time to allocate, free and copy from Python, beside numba-cuda and CuPy
+    Host,
     /// The simulator's time and memory, beside a plain loop and Numba's simulator
     Simulator,
 }
@@ -88,6 +90,7 @@ pub fn main() -> ExitCode {
             Suite::Small => on_gpu(|gpu| kernels::run_small(gpu, &choice)),
             Suite::Results => reference::run(&choice),
             Suite::Launch => on_gpu(launch::from_rust).and_then(|()| launch::from_python()),
+            Suite::Host => on_gpu(|_| python::host_calls()),
             Suite::Simulator => simulator::run(),
         };
         if let Err(error) = outcome {

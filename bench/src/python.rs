@@ -85,6 +85,19 @@ pub fn simulate(workload: &Workload, values: &[Value]) -> Result<()> {
     Ok(inputs::output(values)?.1.write_bytes(&fs::read(file(values.len() - 1))?)?)
 }
 
+/// Prints the table of `peers/host.py`, which has its own targets.
+pub fn host_calls() -> Result<()> {
+    if !is_installed("cupy") || !is_installed("numba_cuda") {
+        println!("skipped (python3 needs CuPy and numba-cuda)");
+        return Ok(());
+    }
+    let folder = tempfile::tempdir()?;
+    let script = folder.path().join("host.py");
+    fs::write(&script, include_str!("../peers/host.py"))?;
+    print!("{}", String::from_utf8_lossy(&run(&script, &[])?));
+    Ok(())
+}
+
 pub fn is_installed(module: &str) -> bool {
     let probe = format!("import importlib.util; assert importlib.util.find_spec('{module}')");
     Command::new("python3").args(["-c", &probe]).output().is_ok_and(|output| output.status.success())

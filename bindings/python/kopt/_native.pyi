@@ -65,7 +65,7 @@ def try_gpu_count() -> int:
     """As `gpu_count`, but a driver that does not work is an `UnavailableError`."""
 
 def copy(source: object, target: object, stream: Stream | None) -> None:
-    """A copy for `kopt.cuda`, which broadcasts. It waits if one end is the host's, unless pinned and on a stream."""
+    """A copy by the rules of `kopt.cuda`."""
 
 def driver_version() -> tuple[int, int]:
     """The newest CUDA release that the driver supports."""
@@ -295,7 +295,7 @@ class Stream:
     def wait(self, event: Event) -> None:
         """Makes later work wait for the event. The host does not wait."""
     def wait_for(self, array: Array) -> None:
-        """Makes later work wait for every launch and copy so far that has the array. The host does not wait."""
+        """Makes later work wait for every launch and copy so far that has the array."""
     def copy(self, source: object, target: object) -> None:
         """Starts a copy between arrays of one type and shape. It waits unless both are kopt's."""
     def capture(self, work: Callable[[], object]) -> Graph:

@@ -49,7 +49,12 @@ pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
     for &(name, modes) in DEVICES {
         let device = Device::open(name);
         let skip = device.as_ref().is_err_and(|error| excuses(name, error));
-        for (group, tests) in [("runtime", crate::runtime::TESTS), ("variants", crate::variants::TESTS)] {
+        for (group, tests) in [
+            ("runtime", crate::runtime::TESTS),
+            ("runtime::faults", crate::runtime::faults::TESTS),
+            ("runtime::memory", crate::runtime::memory::TESTS),
+            ("variants", crate::variants::TESTS),
+        ] {
             for &(test, run) in tests {
                 let device = device.clone();
                 let trial = Trial::test(format!("{name}::{group}::{test}"), move || in_turn(&device?, run));

@@ -167,7 +167,9 @@ def as_cuda_array(obj: object, sync: bool = True) -> DeviceNDArray:
         return obj
     if not is_cuda_array(obj):
         raise TypeError(f"a {type(obj).__name__} is not an array on a device; to_device copies one there")
-    return DeviceNDArray(obj, None if isinstance(obj, kopt.Array) else get_current_device()._native, sync=sync)
+    return DeviceNDArray(
+        obj, None if isinstance(obj, kopt.Array) else get_current_device()._native, sync=sync
+    )
 
 
 def from_cuda_array_interface(desc: dict[str, Any], owner: object = None, sync: bool = True) -> DeviceNDArray:

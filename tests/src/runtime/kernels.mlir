@@ -54,3 +54,32 @@ kernel.func @census(%counts: memref<2xi32>) {
   %sum = kernel.atomic add %all, %counts[%c1] : memref<2xi32>
   kernel.return
 }
+
+kernel.func @spoil(%holds: i1, %x: memref<?xi32>) {
+  kernel.assert %holds, "it must hold"
+  kernel.return
+}
+
+// Stores the value after so many milliseconds, so that a missing wait shows.
+kernel.func @store_late(%naps: index, %value: i32, %x: memref<?xi32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %nap = arith.constant 1000000 : i32
+  scf.for %k = %c0 to %naps step %c1 {
+    kernel.nanosleep %nap
+  }
+  %i = kernel.global_id x
+  memref.store %value, %x[%i] : memref<?xi32>
+  kernel.return
+}
+
+// One block fails while the others wait for it.
+kernel.func @desert(%deserter: index, %count: memref<i32>) {
+  %block = kernel.block_id x
+  %stays = arith.cmpi ne, %block, %deserter : index
+  kernel.assert %stays, "it must hold"
+  kernel.grid_sync
+  %one = arith.constant 1 : i32
+  %before = kernel.atomic add %one, %count[] : memref<i32>
+  kernel.return
+}

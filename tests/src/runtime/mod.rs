@@ -1,9 +1,9 @@
 //! What the host does around a launch: streams, events, graphs, kinds of memory and device variables.
 
-use kopt::{
-    Array, Device, ErrorKind, Event, Kernel, Launch, MemoryKind, Module, Options, Program, ScalarType, Stage,
-    Stream,
-};
+pub mod faults;
+pub mod memory;
+
+use kopt::{Array, Device, Event, Kernel, Launch, MemoryKind, Module, Options, Program, ScalarType, Stream};
 use libtest_mimic::Failed;
 
 pub type Test = fn(&Device) -> Result<(), Failed>;
@@ -21,22 +21,19 @@ pub const TESTS: &[(&str, Test)] = tests![
     a_graph_replays_and_keeps_its_arrays,
     a_capture_survives_a_free,
     a_capture_ends_whatever_goes_wrong,
-    a_write_leaves_a_fault_for_later,
-    a_fault_in_a_graph_is_reported_every_time,
-    a_fault_goes_to_its_own_stream,
     the_host_reads_and_writes_device_variables,
     a_foreign_array_shares_its_memory,
     shared_memory_goes_past_the_default,
     cooperative_launches_share_a_module,
-    printed_text_reports_its_faults,
+    cooperative_graphs_share_a_module,
     every_gpu_is_a_device_of_its_own,
 ];
 
-const SOURCE: &str = include_str!("runtime.mlir");
+const SOURCE: &str = include_str!("kernels.mlir");
 const ONE_BLOCK: usize = 256;
 
 fn program(device: &Device) -> kopt::Result<Program> {
-    device.load(&Module::parse("runtime.mlir", SOURCE)?, &Options::default())
+    device.load(&Module::parse("kernels.mlir", SOURCE)?, &Options::default())
 }
 
 fn kernel(device: &Device, name: &str) -> kopt::Result<Kernel> {
@@ -81,7 +78,6 @@ fn pinned_memory_is_copied_on_a_stream(device: &Device) -> Result<(), Failed> {
     stream.synchronize()?;
     assert_eq!([pinned.to_vec::<i32>()?, host.to_vec()?], [[3, 5, 7]; 2]);
     assert!(refusal(stream.copy(&x, &x.view(0, &[2], &[1])?)).contains("shape [2]"));
-    assert!(refusal(stream.copy(&x.view(0, &[2], &[1])?, &x.view(1, &[2], &[1])?)).contains("overlap"));
     Ok(())
 }
 
@@ -142,34 +138,6 @@ fn a_capture_ends_whatever_goes_wrong(device: &Device) -> Result<(), Failed> {
     Ok(())
 }
 
-fn a_write_leaves_a_fault_for_later(device: &Device) -> Result<(), Failed> {
-    let x = Array::from_slice(device, &[0; 4])?;
-    kernel(device, "insist")?.launch(Launch::new(1, 1), &[false.into()])?;
-    x.view(0, &[2, 2], &[1, 2])?.write(&[1, 2, 3, 4])?;
-    assert!(refusal(device.synchronize()).contains("it must hold"));
-    assert_eq!(x.to_vec::<i32>()?, [1, 3, 2, 4]);
-    Ok(())
-}
-
-fn a_fault_in_a_graph_is_reported_every_time(device: &Device) -> Result<(), Failed> {
-    let (kernel, stream) = (kernel(device, "insist")?, Stream::new(device)?);
-    let graph = stream.capture(|| kernel.launch_on(&stream, Launch::new(1, 1), &[false.into()]))?;
-    for _ in 0..2 {
-        stream.synchronize()?;
-        graph.launch(&stream)?;
-        assert!(refusal(stream.synchronize()).contains("it must hold"));
-    }
-    Ok(())
-}
-
-fn a_fault_goes_to_its_own_stream(device: &Device) -> Result<(), Failed> {
-    let (failing, other) = (Stream::new(device)?, Stream::new(device)?);
-    kernel(device, "insist")?.launch_on(&failing, Launch::new(1, 1), &[false.into()])?;
-    other.synchronize()?;
-    assert_eq!(failing.synchronize().map_err(|error| error.kind()), Err(ErrorKind::Fault));
-    Ok(device.synchronize()?)
-}
-
 fn the_host_reads_and_writes_device_variables(device: &Device) -> Result<(), Failed> {
     let (program, other) = (program(device)?, program(device)?);
     let (total, weight) = (program.variable("total.0")?, program.variable("weight")?);
@@ -221,6 +189,27 @@ fn cooperative_launches_share_a_module(device: &Device) -> Result<(), Failed> {
     Ok(())
 }
 
+fn cooperative_graphs_share_a_module(device: &Device) -> Result<(), Failed> {
+    let kernel = kernel(device, "census")?;
+    let capture = |blocks: usize| -> kopt::Result<_> {
+        let (stream, zeros) = (Stream::new(device)?, Array::from_slice(device, &[0, 0])?);
+        let count = Array::from_slice(device, &[0, 0])?;
+        let graph = stream.capture(|| {
+            stream.copy(&zeros, &count)?;
+            kernel.launch_on(&stream, Launch::new(blocks, 32), &[(&count).into()])
+        })?;
+        Ok((graph, stream, count, 32 * blocks as i32))
+    };
+    let graphs = [capture(7)?, capture(12)?];
+    for _ in 0..10 {
+        graphs.iter().cycle().take(20).try_for_each(|(graph, stream, ..)| graph.launch(stream))?;
+        for (.., count, threads) in &graphs {
+            assert_eq!(count.to_vec::<i32>()?, [*threads, threads * threads]);
+        }
+    }
+    Ok(())
+}
+
 fn every_gpu_is_a_device_of_its_own(device: &Device) -> Result<(), Failed> {
     let (kernel, x) = (kernel(device, "step")?, Array::from_slice(device, &[5])?);
     let gpus = (0..kopt::cuda::gpu_count()).map(Device::gpu).collect::<kopt::Result<Vec<_>>>()?;
@@ -232,26 +221,5 @@ fn every_gpu_is_a_device_of_its_own(device: &Device) -> Result<(), Failed> {
         assert_eq!(y.to_vec::<i32>()?, [5]);
     }
     assert!(refusal(Device::gpu(kopt::cuda::gpu_count())).contains("GPU"));
-    Ok(())
-}
-
-/// The simulator runs no text of these levels.
-fn printed_text_reports_its_faults(device: &Device) -> Result<(), Failed> {
-    let source = "kernel.func @k(%n: index, %ok: i1) {
-        kernel.grid_sync
-        kernel.assert %ok, \"{} is too many\"(%n)
-        kernel.return
-    }";
-    let (module, options) = (Module::parse("k.mlir", source)?, Options::default());
-    for (stage, name) in [(Stage::Nvvm, "printed.mlir"), (Stage::Llvm, "printed.ll")] {
-        let printed = Module::parse(name, module.compile(stage, &options)?.bytes())?;
-        assert!(printed.signature("k")?.cooperative);
-        if device.arch().is_some() {
-            let kernel = device.load(&printed, &options)?.kernel("k")?;
-            kernel.launch(Launch::new(2, 32), &[7i64.into(), false.into()])?;
-            let error = device.synchronize().err().ok_or("the assertion held")?.to_string();
-            assert!(error.starts_with("k.mlir:3:9: error: assertion failed: 7 is too many"), "{error}");
-        }
-    }
     Ok(())
 }
