@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from kopt import InvalidError, cuda, types
-from kopt.cuda.hostarray import _owner, as_native
 
 GRID = np.arange(24, dtype="int32").reshape(4, 6)
 KEYS = [np.s_[:], np.s_[1], np.s_[:, 2], np.s_[::-1, 1::2], np.s_[-2:, :3], np.s_[2:2], np.s_[..., None, -1]]
@@ -151,12 +150,11 @@ def test_kernels_reach_the_hosts_special_arrays(make, device):
     assert not cuda.is_cuda_array(part + 1)
 
 
-def test_a_view_of_a_pinned_array_is_known_to_be_pinned(device):
-    host = cuda.pinned_array((3, 4), "i2", order="F")
-    native = as_native(host[1:, 2], device)
-    host[2, 2] = 7
-    assert (native.device, native.to_numpy().tolist()) == (device, [0, 7])
-    assert _owner(host.T[1:]).shape == (3, 4)
+def test_a_field_of_a_structured_array_is_copied():
+    records = np.array([(1, 2.5), (3, 4.5)], [("tag", "i1"), ("value", "f8")])
+    x = cuda.to_device(records["value"])
+    x[::-1].copy_to_host(records["value"])
+    assert records.tolist() == [(1, 4.5), (3, 2.5)]
 
 
 @pytest.mark.parametrize("order", "CF")
