@@ -193,7 +193,7 @@ fail[1, 1](cuda.device_array(1))
 
 
 def test_an_unread_fault_is_printed_at_exit(script):
-    assert "script.py:6:5: error: AssertionError" in script(FAILING).stderr
+    assert "script.py:6:5: error: assertion failed" in script(FAILING).stderr
     handled = "import contextlib\nwith contextlib.suppress(Exception):\n    cuda.synchronize()"
     assert script(FAILING + handled).stderr == ""
 
