@@ -2,6 +2,8 @@
 
 import ctypes
 import os
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,12 @@ def mlir_prefix() -> Path:
     """The MLIR that cargo builds with, which brings FileCheck, not, split-file and clang."""
     name = "MLIR_SYS_220_PREFIX"
     return Path(os.environ.get(name) or tomllib.loads((ROOT / ".cargo/config.toml").read_text())["env"][name])
+
+
+def has_mlir_translate() -> bool:
+    """conda-forge's needs the shared MLIR, which `scripts/conda.sh` leaves out."""
+    tool = mlir_prefix() / "bin/mlir-translate"
+    return tool.is_file() and subprocess.run([tool, "--version"], capture_output=True).returncode == 0
 
 
 def has_gpu() -> bool:
@@ -40,7 +48,10 @@ config.test_source_root = str(ROOT / "lit")
 config.test_exec_root = str(ROOT / "target/lit")
 config.substitutions.append(("%{examples}", str(ROOT / "examples")))
 config.substitutions.append(("%{cuda-12}", str(ROOT / "target/cuda-12")))
+config.substitutions.append(("%{python}", sys.executable))
 config.available_features.add("gpu" if has_gpu() else "no-gpu")
+if has_mlir_translate():
+    config.available_features.add("mlir-translate")
 
 # lit clears the environment. These are how kopt finds NVIDIA's libraries and the GPU.
 for variable in (
@@ -57,5 +68,5 @@ for variable in (
         config.environment[variable] = os.environ[variable]
 config.environment["KOPT_CACHE"] = "off"
 config.environment["PATH"] = os.pathsep.join(
-    [str(kopt.parent), str(mlir_prefix() / "bin"), os.environ["PATH"]]
+    [str(kopt.parent), str(mlir_prefix() / "bin"), str(mlir_prefix() / "libexec/llvm"), os.environ["PATH"]]
 )

@@ -43,8 +43,8 @@ pub fn check(inputs: &[PathBuf], outputs: &[PathBuf]) -> Result<()> {
 /// A linked file, with the headers that it may include from beside itself or from `folders`, at any depth.
 pub(crate) fn with_headers(link: &Path, folders: &[PathBuf]) -> Vec<PathBuf> {
     let (mut found, mut next) = (IndexSet::from([link.to_owned()]), 0);
-    while let Some(file) = found.get_index(next).filter(|_| link.extension() == Some("cu".as_ref())).cloned()
-    {
+    let is_cuda = link.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("cu"));
+    while let Some(file) = found.get_index(next).filter(|_| is_cuda).cloned() {
         next += 1;
         let bytes = file.is_file().then(|| fs::read(&file).ok()).flatten().unwrap_or_default();
         for header in String::from_utf8_lossy(&bytes).lines().filter_map(included) {

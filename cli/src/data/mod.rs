@@ -3,6 +3,7 @@
 mod generate;
 mod literal;
 pub mod npy;
+mod npy_header;
 mod number;
 pub mod print;
 mod slice;
@@ -55,21 +56,28 @@ pub fn read(kernel: &Signature, texts: &[String], contents: Contents) -> Result<
 pub fn files_of(text: &str) -> impl Iterator<Item = PathBuf> {
     let after_type = text.split_once(':').filter(|(name, _)| npy::named_type(name).is_some());
     let names = [text].into_iter().chain(after_type.map(|(_, rest)| rest));
-    names.filter(|name| name.ends_with(".npy")).map(PathBuf::from)
+    names.filter(|name| npy::is_named(name)).map(PathBuf::from)
 }
 
 fn read_one(position: usize, parameter: &Parameter, text: &str, contents: Contents) -> Result<Value, String> {
+    if text.to_ascii_lowercase().contains(".npz") && !npy::is_named(text) {
+        return Err(format!("{text} {}", npy_header::ARCHIVE));
+    }
     if let (Contents::Unused, Parameter::Array(array), Some((generator, shape))) =
         (contents, parameter, text.split_once(':'))
         && generate::NAMES.contains(&generator)
-        && !text.ends_with(".npy")
+        && !npy::is_named(text)
     {
         return Ok(Value::Blank(array.element, generate::sizes(shape)?));
     }
-    match element_of(parameter) {
+    let value = match element_of(parameter) {
         Some(element) => read_as(position, parameter, element, text),
         None => read_untyped(position, parameter, text),
-    }
+    };
+    value.map_err(|why| match Path::new(text).is_file() && !npy::is_named(text) {
+        true => format!("{text} is not read, as its name does not end in .npy; write it with NumPy's save"),
+        false => why,
+    })
 }
 
 /// A pointer or a struct has no element type, so the value says which it has.
@@ -80,7 +88,7 @@ fn read_untyped(position: usize, parameter: &Parameter, text: &str) -> Result<Va
         return read_as(position, parameter, scalar.into(), value);
     }
     let is_pointer = matches!(parameter, Parameter::Pointer { .. });
-    if text.ends_with(".npy") {
+    if npy::is_named(text) {
         let file = files::read(Path::new(text))?;
         let tensor = npy::decode(&file, npy::scalar_type(&file)).map_err(|why| format!("{text} {why}"))?;
         return Ok(Value::Tensor(tensor.into_row_major()));
@@ -100,7 +108,7 @@ fn read_as(
     element: ElementType,
     text: &str,
 ) -> Result<Value, String> {
-    let tensor = if text.ends_with(".npy") {
+    let tensor = if npy::is_named(text) {
         npy::decode(&files::read(Path::new(text))?, element.scalar).map_err(|why| format!("{text} {why}"))?
     } else if let Some(view) = text.strip_prefix('@') {
         let (base, slices) = view.split_at(view.find('[').unwrap_or(view.len()));

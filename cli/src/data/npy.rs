@@ -1,8 +1,9 @@
 //! NumPy's `.npy` files. Bytes are swapped where the file is big-endian, and otherwise never converted.
 
 use kopt::ScalarType::{self, *};
-use npyz::{DType, Endianness, NpyHeader, Order, WriteOptions, WriterBuilder};
+use npyz::{DType, Order, WriteOptions, WriterBuilder};
 
+use super::npy_header::{self, Element, Header};
 use super::number::component;
 use super::tensor::{Dtype, MAX_RANK, Tensor, byte_count};
 
@@ -21,16 +22,20 @@ const CODES: [(ScalarType, &str); 11] = [
     (BF16, "u2"),
 ];
 
+/// Whether the text is the name of a `.npy` file, in either case.
+pub fn is_named(text: &str) -> bool {
+    text.rsplit_once('.').is_some_and(|(_, ending)| ending.eq_ignore_ascii_case("npy"))
+}
+
 /// Reads a file that must hold `wanted`. An error continues a sentence that begins with the file's name.
-pub fn decode(mut file: &[u8], wanted: ScalarType) -> Result<Tensor, String> {
-    let header = NpyHeader::from_reader(&mut file).map_err(|why| format!("is not a .npy file: {why}"))?;
-    let dtype = dtype(&header.dtype(), wanted)?;
-    let shape = Vec::from_iter(header.shape().iter().map(|&size| size as usize));
+pub fn decode(file: &[u8], wanted: ScalarType) -> Result<Tensor, String> {
+    let (Header { element, fortran_order, shape }, data) = npy_header::split(file)?;
+    let dtype = dtype(element.as_ref(), wanted)?;
     if shape.len() > MAX_RANK {
         return Err(format!("has rank {}, and the most is {MAX_RANK}", shape.len()));
     }
-    let Some(bytes) = byte_count(wanted, &shape).and_then(|count| file.get(..count)) else {
-        return Err(format!("is cut short: {} bytes do not fill shape {shape:?} with {wanted}", file.len()));
+    let Some(bytes) = byte_count(wanted, &shape).and_then(|count| data.get(..count)) else {
+        return Err(format!("is cut short: {} bytes do not fill shape {shape:?} with {wanted}", data.len()));
     };
     let mut bytes = bytes.to_vec();
     swap_if_big_endian(dtype, &mut bytes);
@@ -38,13 +43,13 @@ pub fn decode(mut file: &[u8], wanted: ScalarType) -> Result<Tensor, String> {
         // NumPy takes any other byte for true as well, but a kernel may read only the lowest bit.
         bytes.iter_mut().for_each(|byte| *byte = (*byte).min(1));
     }
-    Ok(Tensor { dtype, shape, fortran_order: header.order() == Order::Fortran, bytes })
+    Ok(Tensor { dtype, shape, fortran_order, bytes })
 }
 
 /// The type that a file holds, where the kernel does not say. A file that is in error is left to [`decode`].
-pub fn scalar_type(mut file: &[u8]) -> ScalarType {
-    let descriptor = NpyHeader::from_reader(&mut file).map(|header| header.dtype());
-    let holds = |&scalar: &ScalarType| descriptor.as_ref().is_ok_and(|found| dtype(found, scalar).is_ok());
+pub fn scalar_type(file: &[u8]) -> ScalarType {
+    let element = npy_header::split(file).ok().and_then(|(header, _)| header.element);
+    let holds = |&scalar: &ScalarType| dtype(element.as_ref(), scalar).is_ok();
     CODES.iter().map(|&(scalar, _)| scalar).find(holds).unwrap_or(I8)
 }
 
@@ -69,20 +74,20 @@ pub fn encode(tensor: &Tensor) -> Vec<u8> {
     file
 }
 
-fn dtype(descriptor: &DType, wanted: ScalarType) -> Result<Dtype, String> {
+fn dtype(element: Option<&Element>, wanted: ScalarType) -> Result<Dtype, String> {
     let refuse =
         |found| format!("holds {found}, but the kernel takes {wanted}; convert it with NumPy's astype");
-    let DType::Plain(plain) = descriptor else { return Err(refuse("records".to_owned())) };
-    let big_endian = plain.endianness() == Endianness::Big;
+    let Some(element) = element else { return Err(refuse("records".to_owned())) };
+    let big_endian = element.big_endian;
     let candidates = CODES
         .iter()
         .flat_map(|&(scalar, _)| [false, true].map(|unsigned| Dtype { scalar, unsigned, big_endian }));
-    let found = Vec::from_iter(candidates.filter(|&dtype| code(dtype) == plain.to_string()[1..]));
+    let found = Vec::from_iter(candidates.filter(|&dtype| code(dtype) == element.code));
     let fitting = found.iter().find(|dtype| dtype.scalar == wanted);
     fitting.copied().ok_or_else(|| match (found.first(), wanted) {
         (Some(found), BF16) => format!("holds {found}, but the kernel takes bf16; save its bits as uint16"),
         (Some(found), _) => refuse(found.to_string()),
-        (None, _) => refuse(descriptor.descr()),
+        (None, _) => refuse(format!("'{}'", element.descriptor.escape_debug())),
     })
 }
 
@@ -127,6 +132,17 @@ mod tests {
     }
 
     #[test]
+    fn reads_other_spellings_of_a_header() {
+        let expected = decode(&file("<f4", "False", "(1,)", &[1, 2, 3, 4]), F32).unwrap();
+        for descriptor in ["=f4", "f4", "|f4", "f", "<f", "float32", "single"] {
+            for shape in ["(1,)", "(1L,)", "(\r\n1,\n)"] {
+                let found = decode(&file(descriptor, "False", shape, &[1, 2, 3, 4]), F32);
+                assert_eq!(found.as_ref(), Ok(&expected), "{descriptor} {shape}");
+            }
+        }
+    }
+
+    #[test]
     fn a_big_endian_complex_swaps_each_part() {
         let tensor = decode(&file(">c8", "False", "(1,)", &[1, 2, 3, 4, 5, 6, 7, 8]), Complex64).unwrap();
         assert_eq!(tensor.bytes, [4, 3, 2, 1, 8, 7, 6, 5]);
@@ -156,6 +172,8 @@ mod tests {
                 .unwrap_err()
                 .starts_with("is cut short")
         );
+        let nested = decode(&file("|i1", "False", &"{".repeat(40), &[]), I8).unwrap_err();
+        assert!(nested.ends_with("nests brackets more than 5 deep"), "{nested}");
         assert!(decode(b"text", I8).unwrap_err().starts_with("is not a .npy file"));
         assert!(
             decode(&file("<i4", "False", "(1000000000000,)", &[0; 4]), I32)

@@ -54,7 +54,8 @@ impl Link {
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Result<Self> {
         let (name, bytes) = (name.into(), bytes.into());
         let refuse = |why: &str| Error::invalid(format!("cannot link {name}: {why}"));
-        let Some(&(_, format)) = ENDINGS.iter().find(|(ending, _)| name.ends_with(ending)) else {
+        let lower_case = name.to_ascii_lowercase();
+        let Some(&(_, format)) = ENDINGS.iter().find(|(ending, _)| lower_case.ends_with(ending)) else {
             let endings = ENDINGS.map(|(ending, _)| ending).join(", ");
             return Err(refuse(&format!("the name must end in one of {endings}")));
         };

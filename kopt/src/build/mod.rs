@@ -159,7 +159,7 @@ impl Builder {
     /// Verifies the module, or returns the first misuse of the builder.
     pub fn finish(self) -> Result<Module> {
         // These endings would have the text read as LLVM IR.
-        let ending = if self.name.ends_with(".ll") || self.name.ends_with(".bc") { ".mlir" } else { "" };
+        let ending = if kopt_passes::Source::names_llvm_ir(&self.name) { ".mlir" } else { "" };
         Module::parse(format!("{}{ending}", self.name), self.to_mlir()?)
     }
 

@@ -48,7 +48,13 @@ impl Source {
     }
 
     pub fn is_llvm_ir(&self) -> bool {
-        self.name.ends_with(".ll") || self.name.ends_with(".bc")
+        Self::names_llvm_ir(&self.name)
+    }
+
+    /// Whether a source of this name is LLVM IR. The case of the ending does not matter.
+    pub fn names_llvm_ir(name: &str) -> bool {
+        let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
+        ending.eq_ignore_ascii_case("ll") || ending.eq_ignore_ascii_case("bc")
     }
 
     pub fn check_size(&self) -> Result<(), Diagnostic> {
