@@ -5,6 +5,7 @@ mod opt;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    kopt::cuda::Toolkit::assume_sole_user();
     let args = Vec::from_iter(std::env::args_os());
     if kopt_cli::handles(&args) { kopt_cli::main(&args, &opt::help()).into() } else { opt::main(&args) }
 }

@@ -146,7 +146,8 @@ fn compile_to_stage(source: &Source, options: &Options, stage: Stage, gpu: Optio
         Stage::Cubin => Ok(linked(Product::Cubin)?.0),
         Stage::Manifest => {
             let (image, log) = linked(Product::Cubin)?;
-            let manifest = manifest::write(&image.interface, &options.purpose, target()?.arch, &log);
+            let manifest =
+                manifest::write(&image.interface, &options.purpose, target()?.arch, &image.bytes, &log);
             Ok(Image { bytes: manifest.into_bytes(), ..image })
         }
     }
@@ -168,7 +169,7 @@ fn compile_to_load(source: &Source, options: &Options, gpu: Arch) -> Result<Imag
         return Err(Error::new(ErrorKind::Unavailable, message));
     }
     let mut image = target.alone(source, options, Format::Ptx)?;
-    image.bytes.push(0);
+    image.bytes = [&toolkit::tables::widen(&image.bytes, true), &b"\0"[..]].concat();
     Ok(image)
 }
 

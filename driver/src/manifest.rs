@@ -1,6 +1,6 @@
 //! The manifest: what a host needs to launch a cubin's kernels without kopt, and what they use.
 //!
-//! The figures come from nvJitLink's log, so they need no GPU.
+//! The figures come from the cubin and from nvJitLink's log, so they need no GPU.
 
 use std::collections::HashMap;
 
@@ -11,6 +11,7 @@ use kopt_passes::interface::{Interface, Kernel};
 use serde::Serialize;
 
 use crate::options::Purpose;
+use crate::toolkit::cubin::Figures;
 use crate::variant::shrink;
 
 /// Rises when a field changes its meaning or goes away. New fields leave it alone.
@@ -50,7 +51,7 @@ struct Entry<'a> {
     usage: Usage,
 }
 
-/// A figure that the log does not give is `null`, not a guess.
+/// A figure that neither gives is `null`, not a guess.
 #[derive(Debug, PartialEq, Serialize)]
 struct Usage {
     registers: Option<u64>,
@@ -59,7 +60,7 @@ struct Usage {
     spill_load_bytes: Option<u64>,
 }
 
-pub(crate) fn write(interface: &Interface, purpose: &Purpose, arch: Arch, log: &str) -> String {
+pub(crate) fn write(interface: &Interface, purpose: &Purpose, arch: Arch, cubin: &[u8], log: &str) -> String {
     let variant = if let Purpose::Ahead(variant, launch) = purpose {
         let own = shrink(*launch, interface.merged);
         let extra = interface.kernels.first().map_or(0, |kernel| kernel.extra_shared_bytes as usize);
@@ -69,7 +70,16 @@ pub(crate) fn write(interface: &Interface, purpose: &Purpose, arch: Arch, log: &
         None
     };
     let sections = Sections::of(log);
-    let entry = |kernel| Entry { kernel, usage: sections.usage(&kernel.symbol) };
+    let figures = Figures::read(cubin).unwrap_or_default();
+    let usage = |symbol: &str| {
+        let logged = sections.usage(symbol);
+        Usage {
+            registers: figures.registers(symbol).or(logged.registers),
+            stack_bytes: figures.stack_bytes(symbol).or(logged.stack_bytes),
+            ..logged
+        }
+    };
+    let entry = |kernel| Entry { kernel, usage: usage(&kernel.symbol) };
     let manifest = Manifest {
         format_version: FORMAT_VERSION,
         arch: arch.to_string(),
@@ -152,7 +162,7 @@ info    : used 24 registers, used 0 barriers, 200 stack, 1280 bytes smem, 540 by
     #[test]
     fn reads_the_constant_bank() {
         assert!(
-            write(&Interface::default(), &Purpose::Whole, Arch::OLDEST, LOG)
+            write(&Interface::default(), &Purpose::Whole, Arch::OLDEST, &[], LOG)
                 .contains("\"constant_bytes\": 16")
         );
     }

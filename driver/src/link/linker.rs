@@ -6,7 +6,7 @@ use kopt_dialects::Diagnostic;
 use super::lto::{self, Optimizer};
 use super::ptx::{self, Role, Symbol};
 use super::{Link, Subject, messages};
-use crate::toolkit::{Format, Input, JitLink, Linked, Product, errata};
+use crate::toolkit::{Format, Input, JitLink, Linked, Product, errata, tables};
 use crate::{DebugInfo, Error, ErrorKind, Options, Result, Toolkit};
 
 /// The inputs of one link.
@@ -19,6 +19,7 @@ pub(crate) struct Linker<'a> {
     others: Vec<Input<'a>>,
     /// The symbols of every input whose PTX is known, each with that input's name.
     symbols: Vec<(&'a str, Symbol)>,
+    has_large_table: bool,
     warnings: Vec<Diagnostic>,
 }
 
@@ -31,6 +32,7 @@ impl<'a> Linker<'a> {
             optimized: Vec::new(),
             others: Vec::new(),
             symbols: Vec::new(),
+            has_large_table: false,
             warnings: Vec::new(),
         }
     }
@@ -65,15 +67,13 @@ impl<'a> Linker<'a> {
             optimizer.optimize(&Vec::from_iter(optimized.into_iter().chain(others)), true)
         } else if optimized.is_empty() {
             assemble(jitlink, &others, &switches)
-        } else if jitlink.version() >= errata::WRAPS_NEGATION {
+        } else if jitlink.version() >= errata::WRAPS_NEGATION && !self.has_large_table {
             assemble(jitlink, &Vec::from_iter(optimized.into_iter().chain(others)), &optimizer.switches)
         } else {
             optimizer.optimize(&optimized, others.is_empty()).and_then(
                 |Linked { bytes, warnings, .. }| {
-                    others.insert(
-                        0,
-                        Input { name: optimized[0].name, format: Format::Ptx, bytes: bytes.into() },
-                    );
+                    let bytes = tables::widen(&bytes, others.is_empty()).into_owned().into();
+                    others.insert(0, Input { name: optimized[0].name, format: Format::Ptx, bytes });
                     let linked = assemble(jitlink, &others, &switches)?;
                     Ok(Linked { warnings: [warnings, linked.warnings].concat(), ..linked })
                 },
@@ -125,7 +125,8 @@ impl<'a> Linker<'a> {
     }
 
     fn add_ptx(&mut self, name: &'a str, ptx: &[u8]) {
-        self.others.push(Input { name, format: Format::Ptx, bytes: errata::avoid_negation(ptx).into() });
+        let bytes = errata::avoid_negation(&tables::widen(ptx, self.options.link.is_empty()));
+        self.others.push(Input { name, format: Format::Ptx, bytes: bytes.into() });
     }
 
     fn add_cuda(&mut self, link: &'a Link) -> Result<()> {
@@ -149,16 +150,16 @@ impl<'a> Linker<'a> {
                 "NVRTC's debug information cannot hold the path {path:?}; rename it without quotes or control characters"
             )));
         }
-        for folder in link.includes.iter().chain(&self.toolkit.files().includes()) {
+        for folder in link.includes.iter().chain(&self.toolkit.files().includes) {
             let unusable = || Error::invalid(format!("an include folder's name must be UTF-8: {folder:?}"));
             let text = folder.to_str().filter(|text| !text.contains('\0')).ok_or_else(unusable)?;
             switches.push(format!("--include-path={text}"));
         }
+        let toolkit = self.toolkit;
         let mut warnings = String::new();
         self.add_compiled(name, |format| {
-            let (bytes, log) = nvrtc.compile(name, &link.bytes, &switches, format).map_err(|log| {
-                Error::new(ErrorKind::Compile, format!("NVRTC cannot compile {name}:\n{log}"))
-            })?;
+            let compiled = nvrtc.compile(name, &link.bytes, &switches, format);
+            let (bytes, log) = compiled.map_err(|log| nvrtc_failure(toolkit, name, &log))?;
             warnings = log;
             Ok(bytes)
         })?;
@@ -167,6 +168,7 @@ impl<'a> Linker<'a> {
     }
 
     fn inspect(&mut self, file: &'a str, ptx: &[u8]) {
+        self.has_large_table |= tables::has_large(ptx);
         let ptx = String::from_utf8_lossy(ptx);
         self.warnings
             .extend(ptx::with_unbounded_blocks(&ptx).map(|kernel| self.subject.unbounded_blocks(kernel)));
@@ -203,6 +205,16 @@ impl<'a> Linker<'a> {
     fn at_use(&self, symbol: &str, message: String) -> Error {
         self.subject.at_use(symbol, message).into()
     }
+}
+
+fn nvrtc_failure(toolkit: &Toolkit, name: &str, log: &str) -> Error {
+    let error = Error::new(ErrorKind::Compile, format!("NVRTC cannot compile {name}:\n{log}"));
+    let Some(package) = messages::package_of_missing_header(log) else { return error };
+    let (package, folder) = (toolkit.package(package), toolkit.files().jitlink.with_file_name(""));
+    error.with_note(format!(
+        "that header is in NVIDIA's package {package}; install it with the libraries in {}",
+        folder.display()
+    ))
 }
 
 /// The assembler holds a function to the register bound of only those kernels that are in its own file. If the link

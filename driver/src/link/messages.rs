@@ -7,6 +7,9 @@ use kopt_passes::{Arch, Source};
 
 use crate::{Error, ErrorKind};
 
+const NEWER_PTX: &str = "the PTX is from a later CUDA release than nvJitLink; libNVVM, NVRTC and the compiler of a linked \
+                         file must be no newer than that";
+
 /// The module that the messages are about.
 #[derive(Clone, Copy)]
 pub(crate) struct Subject<'a> {
@@ -21,7 +24,12 @@ impl Subject<'_> {
         let causes = IndexSet::<_>::from_iter(log.lines().filter_map(cause));
         match Vec::from_iter(causes.into_iter().map(|(symbol, message)| self.at_use(symbol, message))) {
             errors if errors.is_empty() => {
-                Error::new(ErrorKind::Compile, format!("nvJitLink cannot link for {}: {log}", self.arch))
+                let message = format!("nvJitLink cannot link for {}: {log}", self.arch);
+                let error = Error::new(ErrorKind::Compile, message);
+                match log.contains("Unsupported .version") {
+                    true => error.with_note(NEWER_PTX),
+                    false => error,
+                }
             }
             errors => Error::compile(errors).with_note(format!("nvJitLink: {log}")),
         }
@@ -114,6 +122,20 @@ pub(super) fn exceeded_registers(line: &str) -> Option<u32> {
 fn entry(text: &str) -> Option<&str> {
     let (_, rest) = text.split_once("entry function ").or(text.split_once("entry "))?;
     Some(rest.split([' ', ',']).next()?.trim_matches('\''))
+}
+
+/// The package that has the header, if NVRTC's log says that one of NVIDIA's is missing.
+pub(super) fn package_of_missing_header(log: &str) -> Option<&'static str> {
+    let header = log.split_once("open source file \"")?.1.split('"').next()?;
+    let starts = |starts: &[&str]| starts.iter().any(|start| header.starts_with(start));
+    if starts(&["cuda/", "cub/", "thrust/", "nv/"]) {
+        return Some("nvidia-cuda-cccl");
+    }
+    if starts(&["crt/"]) {
+        return Some("nvidia-cuda-crt");
+    }
+    starts(&["cuda_fp", "cuda_bf16", "cuda_runtime", "cuComplex", "cooperative_groups", "mma.h"])
+        .then_some("nvidia-cuda-runtime")
 }
 
 /// The warnings in NVRTC's log. Each opens with `file(line): warning #number: `, above an excerpt.

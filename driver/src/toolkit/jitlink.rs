@@ -12,6 +12,9 @@ use crate::Result;
 type Handle = *mut c_void;
 type Version = unsafe extern "C" fn(*mut u32, *mut u32) -> i32;
 
+/// The first release that writes its figures only to the log, and not to standard error too.
+const IS_QUIET: (u32, u32) = (12, 9);
+
 /// What an input holds. The numbers are those of `nvJitLinkInputType`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Format {
@@ -107,10 +110,11 @@ impl JitLink {
         let _span = tracing::info_span!("nvjitlink", ?switches).entered();
         let attempt = || self.attempt(inputs, switches.to_vec(), product);
         let (Attempt { bytes, info_log, error_log }, written) = match inputs {
-            [_] => (attempt(), String::new()),
+            [_] if self.version >= IS_QUIET => (attempt(), String::new()),
             _ => stderr::capture(attempt).map_err(|why| why.to_string())?,
         };
-        let complaints = Vec::from_iter(written.lines().chain(error_log.lines()).map(untagged));
+        let said = written.lines().chain(error_log.lines()).map(untagged);
+        let complaints = Vec::from_iter(said.filter(|line| !line.starts_with("info ")));
         match (bytes, complaints.join("\n").trim()) {
             (Ok(Some(bytes)), _) if !complaints.iter().any(|line| is_error(line)) => {
                 let warnings = info_log.lines().filter(|line| line.contains("warning :")).chain(complaints);

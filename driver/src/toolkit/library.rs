@@ -4,6 +4,8 @@
 use std::ffi::{CString, c_char};
 use std::path::Path;
 
+use super::namesake;
+use super::search::OLDEST;
 use crate::{Error, ErrorKind, Result};
 
 /// A shared library that stays loaded for good, so that its functions can be copied out.
@@ -13,9 +15,19 @@ pub(super) struct Library<'a> {
 }
 
 impl<'a> Library<'a> {
+    /// Loads a library for kopt's own use.
     pub fn open(path: &'a Path) -> Result<Self> {
+        Self::load(path, &namesake::harmless(path))
+    }
+
+    /// Loads a library that another will ask for by its name.
+    pub fn provide(path: &'a Path) -> Result<Self> {
+        Self::load(path, path)
+    }
+
+    fn load(path: &'a Path, file: &Path) -> Result<Self> {
         // SAFETY: NVIDIA's libraries have no conditions on running their initialisers.
-        let handle = unsafe { libloading::Library::new(path) }.map_err(|why| {
+        let handle = unsafe { libloading::Library::new(file) }.map_err(|why| {
             // The dynamic loader's own words are in the source.
             let why = std::error::Error::source(&why).map_or_else(|| why.to_string(), ToString::to_string);
             unusable(path, &why)
@@ -35,8 +47,10 @@ impl<'a> Library<'a> {
 }
 
 fn unusable(path: &Path, why: &str) -> Error {
-    Error::new(ErrorKind::Unavailable, format!("cannot load {}: {why}", path.display()))
-        .with_note("reinstall it, or set KOPT_CUDA_HOME to a CUDA toolkit of release 12.9 or later")
+    let (major, minor) = OLDEST;
+    Error::new(ErrorKind::Unavailable, format!("cannot load {}: {why}", path.display())).with_note(format!(
+        "reinstall it, or set KOPT_CUDA_HOME to a toolkit of CUDA {major}.{minor} or later"
+    ))
 }
 
 /// A file's name, for a library's log.

@@ -1,12 +1,18 @@
 //! NVIDIA's compiler libraries: found once, and each loaded when it is first needed.
 
+pub(crate) mod cubin;
+mod elf;
 pub(crate) mod errata;
 mod jitlink;
+mod layout;
 mod library;
+mod namesake;
 mod nvrtc;
 mod nvvm;
+mod places;
 mod search;
 mod stderr;
+pub(crate) mod tables;
 
 use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
@@ -16,9 +22,11 @@ use kopt_passes::Arch;
 
 use crate::{Error, ErrorKind, Result};
 pub(crate) use jitlink::{Format, Input, JitLink, Linked, Product};
+pub use layout::Files;
 use nvrtc::Nvrtc;
 use nvvm::Nvvm;
-pub use search::{Files, add_package_folder};
+pub use places::add_package_folder;
+use search::Search;
 
 /// libNVVM, libdevice, nvJitLink and NVRTC, all from one installation.
 ///
@@ -54,6 +62,12 @@ impl Toolkit {
                 libdevice: OnceLock::new(),
             })
         }))
+    }
+
+    /// Says that nothing else in this process will load NVIDIA's compiler libraries, which saves keeping them apart.
+    #[doc(hidden)]
+    pub fn assume_sole_user() {
+        namesake::assume_none();
     }
 
     /// Where the libraries are.
@@ -113,9 +127,16 @@ impl Toolkit {
         let missing = || {
             let message =
                 format!("CUDA C++ needs NVRTC, and there is none beside {}", self.files.jitlink.display());
-            Error::new(ErrorKind::Unavailable, message).with_note("its package is nvidia-cuda-nvrtc")
+            Error::new(ErrorKind::Unavailable, message)
+                .with_note(format!("its package is {}", self.package("nvidia-cuda-nvrtc")))
         };
         borrow(self.nvrtc.get_or_init(|| Nvrtc::open(self.files.nvrtc.as_ref().ok_or_else(missing)?)))
+    }
+
+    /// The name of one of NVIDIA's Python packages, for this toolkit's major release.
+    pub(crate) fn package(&self, name: &str) -> String {
+        let is_12 = matches!(elf::release_of_jitlink(&self.files.jitlink), Some((12, _)));
+        format!("{name}{}", if is_12 { "-cu12" } else { "" })
     }
 
     pub(crate) fn libdevice(&self) -> Result<&[u8]> {
@@ -131,7 +152,12 @@ type Stamp = (PathBuf, u64, SystemTime);
 
 /// The stamps come before any loading, so what an old library makes is never filed under its successor's.
 static INSTALLATION: LazyLock<Result<(Files, Vec<Stamp>)>> = LazyLock::new(|| {
-    let files = search::find(&|name| std::env::var_os(name))?;
+    let search = Search {
+        environment: &|name| std::env::var_os(name),
+        driver: crate::driver_version().ok(),
+        release_of: elf::release_of_jitlink,
+    };
+    let files = search.find()?;
     let stamp = |path: &PathBuf| {
         let stamp =
             path.metadata().and_then(|found| Ok((path.canonicalize()?, found.len(), found.modified()?)));

@@ -13,7 +13,11 @@ type Handle = *mut c_void;
 type Strings = *const *const c_char;
 type Version = unsafe extern "C" fn(*mut i32, *mut i32) -> i32;
 
+/// The first release that has a cache, and knows the switch against it.
+const HAS_CACHE: (i32, i32) = (12, 9);
+
 pub(crate) struct Nvrtc {
+    version: (i32, i32),
     create: unsafe extern "C" fn(*mut Handle, *const u8, *const c_char, i32, Strings, Strings) -> i32,
     destroy: unsafe extern "C" fn(*mut Handle) -> i32,
     compile: unsafe extern "C" fn(Handle, i32, Strings) -> i32,
@@ -32,7 +36,7 @@ impl Nvrtc {
         unsafe {
             library.function::<Version>(&["nvrtcVersion"])?(&mut major, &mut minor);
             // NVRTC asks the dynamic loader for this by name alone, which finds it once it is loaded.
-            Library::open(&path.with_file_name(format!("libnvrtc-builtins.so.{major}.{minor}")))?;
+            Library::provide(&path.with_file_name(format!("libnvrtc-builtins.so.{major}.{minor}")))?;
             let output = |what| -> Result<_> {
                 Ok(Output {
                     size: library.function(&[&format!("nvrtcGet{what}Size")])?,
@@ -40,6 +44,7 @@ impl Nvrtc {
                 })
             };
             Ok(Self {
+                version: (major, minor),
                 create: library.function(&["nvrtcCreateProgram"])?,
                 destroy: library.function(&["nvrtcDestroyProgram"])?,
                 compile: library.function(&["nvrtcCompileProgram"])?,
@@ -60,8 +65,9 @@ impl Nvrtc {
         format: Format,
     ) -> Result<(Vec<u8>, String), String> {
         let _span = tracing::info_span!("nvrtc", name, ?switches).entered();
+        let mut switches = switches.to_vec();
         // NVRTC's own cache would start the CUDA driver.
-        let mut switches = [switches, &["--no-cache".to_owned()]].concat();
+        switches.extend((self.version >= HAS_CACHE).then(|| "--no-cache".to_owned()));
         switches.extend((format == Format::LtoIr).then(|| "-dlto".to_owned()));
         let output = match format {
             Format::LtoIr => &self.lto_ir,

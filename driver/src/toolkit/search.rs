@@ -1,249 +1,150 @@
-//! Where NVIDIA's libraries may be. All three must come from one place, since releases do not mix.
+//! Chooses the first installation that both kopt and the driver can use. It loads none of them.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::path::Path;
 
-use indexmap::IndexMap;
-
+use super::layout::{self, Files};
+use super::places::{self, Environment, OVERRIDE, Place};
 use crate::{Error, ErrorKind, Result};
 
-/// The files of one installation.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Files {
-    /// What led the search there, such as `CUDA_HOME`.
-    pub origin: &'static str,
-    /// libNVVM.
-    pub nvvm: PathBuf,
-    /// libdevice's bitcode.
-    pub libdevice: PathBuf,
-    /// nvJitLink.
-    pub jitlink: PathBuf,
-    /// NVRTC, which only linking CUDA C++ needs.
-    pub nvrtc: Option<PathBuf>,
+/// A CUDA release, as its major and minor number.
+pub(super) type Release = (u32, u32);
+
+/// The oldest release that kopt is tested with, and the first that has sm_100 and sm_120.
+pub(super) const OLDEST: Release = (12, 8);
+
+pub(super) struct Search<'a> {
+    pub environment: Environment<'a>,
+    /// The newest release that the driver supports, if there is a driver.
+    pub driver: Option<Release>,
+    /// Reads the release of an nvJitLink from its file.
+    pub release_of: fn(&Path) -> Option<Release>,
 }
 
-impl Files {
-    /// The folders of the installation's headers, such as `cuda_fp16.h`.
-    pub(crate) fn includes(&self) -> Vec<PathBuf> {
-        let folders = ["include", "include/cccl", "../cuda_runtime/include", "../cuda_cccl/include"];
-        near(&self.jitlink, &folders).filter(|folder| folder.is_dir()).collect()
+impl Search<'_> {
+    pub fn find(&self) -> Result<Files> {
+        self.find_in(places::searched(self.environment))
     }
-}
 
-/// Paths from the folder above nvJitLink's. The wheels of CUDA 12 each have a folder of their own.
-fn near(jitlink: &Path, paths: &[&str]) -> impl Iterator<Item = PathBuf> {
-    jitlink.ancestors().nth(2).into_iter().flat_map(move |home| paths.iter().map(|path| home.join(path)))
-}
-
-fn nvrtc_beside(jitlink: &Path) -> Option<PathBuf> {
-    let name = jitlink.file_name()?.to_str()?.replace("nvJitLink", "nvrtc");
-    let folders = near(jitlink, &["../cuda_nvrtc/lib"]).chain(jitlink.parent().map(Path::to_owned));
-    folders.map(|folder| folder.join(&name)).find(|file| file.is_file())
-}
-
-/// The folders that hold libNVVM, libdevice and nvJitLink, under a place.
-const LAYOUTS: [[&str; 3]; 5] = [
-    // A toolkit.
-    ["nvvm/lib64", "nvvm/libdevice", "lib64"],
-    // A conda environment.
-    ["nvvm/lib64", "nvvm/libdevice", "lib"],
-    // The wheels of CUDA 13, seen from `site-packages` and from their own folder.
-    ["nvidia/cu13/lib", "nvidia/cu13/nvvm/libdevice", "nvidia/cu13/lib"],
-    ["lib", "nvvm/libdevice", "lib"],
-    // The wheels of CUDA 12.
-    ["nvidia/cuda_nvcc/nvvm/lib64", "nvidia/cuda_nvcc/nvvm/libdevice", "nvidia/nvjitlink/lib"],
-];
-
-/// Each library, and the names that its file may have.
-const LIBRARIES: [(&str, &[&str]); 3] = [
-    ("libNVVM", &["libnvvm.so.4", "libnvvm.so"]),
-    ("libdevice", &["libdevice.10.bc"]),
-    ("nvJitLink", &["libnvJitLink.so.13", "libnvJitLink.so.12", "libnvJitLink.so"]),
-];
-
-const OVERRIDE: &str = "KOPT_CUDA_HOME";
-
-static PACKAGE_FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-
-/// Adds a folder of Python packages to the search for NVIDIA's libraries, right after `CUDA_HOME` and `CUDA_PATH`.
-///
-/// A process searches once, when it first parses or compiles, so a later call has no effect.
-#[doc(hidden)]
-pub fn add_package_folder(folder: impl Into<PathBuf>) {
-    PACKAGE_FOLDERS.lock().unwrap_or_else(PoisonError::into_inner).push(folder.into());
-}
-
-/// Reads an environment variable.
-type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
-
-pub(super) fn find(environment: Environment) -> Result<Files> {
-    let mut error =
-        Error::new(ErrorKind::Unavailable, "cannot find NVIDIA's libNVVM, libdevice and nvJitLink");
-    for (place, origin) in places(environment) {
-        match look_in(&place) {
-            Ok([nvvm, libdevice, jitlink]) => {
-                return Ok(Files { origin, nvvm, libdevice, nvrtc: nvrtc_beside(&jitlink), jitlink });
+    fn find_in(&self, places: Vec<Place>) -> Result<Files> {
+        let (mut tried, mut any_is_complete) = (Vec::new(), false);
+        for place in places {
+            let installations = layout::installations(&place);
+            tried.extend(installations.as_ref().err().map(|lack| format!("tried {place}: {lack}")));
+            for files in installations.into_iter().flatten() {
+                let Some(objection) = self.objection(&files) else { return Ok(files) };
+                tracing::debug!("skipped {place}: {objection}");
+                tried.push(format!("tried {place}: {objection}"));
+                any_is_complete = true;
             }
-            Err(lack) => error = error.with_note(format!("tried {} ({origin}): {lack}", place.display())),
+        }
+        let message = match any_is_complete {
+            true => "none of the installed releases of NVIDIA's libraries can be used",
+            false => "cannot find NVIDIA's libNVVM, libdevice and nvJitLink",
+        };
+        let error = Error::new(ErrorKind::Unavailable, message);
+        Err(tried.into_iter().fold(error, Error::with_note).with_note(self.remedy()))
+    }
+
+    fn objection(&self, files: &Files) -> Option<String> {
+        let Some(release @ (major, minor)) = (self.release_of)(&files.jitlink) else {
+            return Some(format!("{} is damaged; reinstall it", files.jitlink.display()));
+        };
+        if release < OLDEST {
+            let needed = format!("{}.{}", OLDEST.0, OLDEST.1);
+            return Some(format!("CUDA {major}.{minor} is too old; kopt needs {needed} or later"));
+        }
+        // A driver loads the cubins of every release up to the end of its own major one. Whoever sets the override may
+        // be compiling for another machine.
+        let (driver_major, driver_minor) = self.driver.filter(|_| files.origin != OVERRIDE)?;
+        (major > driver_major).then(|| {
+            format!(
+                "CUDA {major}.{minor} is too new for the driver, which is for CUDA {driver_major}.{driver_minor}; \
+                 update the driver, or to compile for another machine name this folder in {OVERRIDE}"
+            )
+        })
+    }
+
+    fn remedy(&self) -> String {
+        let folder = places::user_folder(self.environment).unwrap_or_else(|| "FOLDER".into());
+        let packages = match self.driver {
+            Some((12, _)) => {
+                "nvidia-cuda-nvcc-cu12 nvidia-nvjitlink-cu12 nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12"
+            }
+            _ => "nvidia-nvvm nvidia-nvjitlink nvidia-cuda-nvrtc nvidia-cuda-runtime",
+        };
+        let install = format!("pip install --upgrade --target '{}' {packages}", folder.display());
+        match places::variable(self.environment, OVERRIDE) {
+            Some(_) => format!("{OVERRIDE} overrides the search; correct it, or unset it and run: {install}"),
+            None => format!("set {OVERRIDE} to a CUDA toolkit, or run: {install}"),
         }
     }
-    let folder = user_folder(environment).unwrap_or_else(|| "FOLDER".into());
-    let install =
-        format!("pip install --target '{}' nvidia-nvvm nvidia-nvjitlink nvidia-cuda-nvrtc", folder.display());
-    Err(error.with_note(match variable(environment, OVERRIDE) {
-        Some(_) => format!("{OVERRIDE} overrides the search; correct it, or unset it and run: {install}"),
-        None => format!("set {OVERRIDE} to a CUDA toolkit, or run: {install}"),
-    }))
-}
-
-/// The places in the order of the search, each with what suggests it.
-fn places(environment: Environment) -> IndexMap<PathBuf, &'static str> {
-    let variable = |name| variable(environment, name);
-    if let Some(home) = variable(OVERRIDE) {
-        return IndexMap::from([(home, OVERRIDE)]);
-    }
-    let on_path = |program: &str| {
-        let path = variable("PATH")?;
-        std::env::split_paths(&path).map(|folder| folder.join(program)).find(|file| file.is_file())
-    };
-    let prefix = |program: PathBuf| Some(program.parent()?.parent()?.to_owned());
-    // A link to nvcc leads to its toolkit, but a link to Python leads out of its environment.
-    let nvcc = on_path("nvcc").and_then(|nvcc| prefix(nvcc.canonicalize().ok()?));
-    let python = variable("VIRTUAL_ENV").or_else(|| prefix(on_path("python3")?));
-
-    let mut places = IndexMap::new();
-    let mut add = |origin, folders: Vec<PathBuf>| {
-        for folder in folders {
-            places.entry(folder).or_insert(origin);
-        }
-    };
-    add("CUDA_HOME", Vec::from_iter(variable("CUDA_HOME")));
-    add("CUDA_PATH", Vec::from_iter(variable("CUDA_PATH")));
-    add("the running Python", PACKAGE_FOLDERS.lock().unwrap_or_else(PoisonError::into_inner).clone());
-    add("nvcc on the PATH", Vec::from_iter(nvcc));
-    add("the default toolkit", vec!["/usr/local/cuda".into()]);
-    add("CONDA_PREFIX", Vec::from_iter(variable("CONDA_PREFIX")));
-    add("the Python environment", python.as_deref().map(site_packages).unwrap_or_default());
-    add("the per-user folder", Vec::from_iter(user_folder(environment)));
-    places
-}
-
-fn variable(environment: Environment, name: &str) -> Option<PathBuf> {
-    environment(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
-fn user_folder(environment: Environment) -> Option<PathBuf> {
-    let default = || Some(variable(environment, "HOME")?.join(".local/share"));
-    Some(variable(environment, "XDG_DATA_HOME").or_else(default)?.join("kopt/cuda"))
-}
-
-fn site_packages(prefix: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(prefix.join("lib")).into_iter().flatten().flatten();
-    let pythons = entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"python3"));
-    let mut folders: Vec<_> = pythons.map(|python| python.path().join("site-packages")).collect();
-    folders.retain(|folder| folder.is_dir());
-    folders.sort();
-    folders
-}
-
-/// The three files, or what the most complete layout lacks.
-fn look_in(place: &Path) -> Result<[PathBuf; 3], String> {
-    if !place.is_dir() {
-        return Err("no such folder".to_owned());
-    }
-    let mut fewest: Vec<_> = LIBRARIES.iter().map(|(library, _)| *library).collect();
-    for layout in LAYOUTS {
-        let found = [0, 1, 2].map(|i| {
-            let (library, names) = LIBRARIES[i];
-            names
-                .iter()
-                .map(|name| place.join(layout[i]).join(name))
-                .find(|file| file.is_file())
-                .ok_or(library)
-        });
-        if let [Ok(nvvm), Ok(libdevice), Ok(jitlink)] = found {
-            return Ok([nvvm, libdevice, jitlink]);
-        }
-        let missing: Vec<_> = found.into_iter().filter_map(Result::err).collect();
-        if missing.len() < fewest.len() {
-            fewest = missing;
-        }
-    }
-    Err(format!("no {}", fewest.join(", no ")))
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
+    use tempfile::TempDir;
+
+    use super::super::layout::tests::{CUDA_12, CUDA_13, folder_with};
     use super::*;
 
-    const WHEELS_12: [&str; 3] = [
-        "nvidia/cuda_nvcc/nvvm/lib64/libnvvm.so",
-        "nvidia/cuda_nvcc/nvvm/libdevice/libdevice.10.bc",
-        "nvidia/nvjitlink/lib/libnvJitLink.so.12",
-    ];
-
-    fn folder_with(files: &[&str]) -> tempfile::TempDir {
-        let folder = tempfile::tempdir().unwrap();
-        for file in files.iter().map(|file| folder.path().join(file)) {
-            std::fs::create_dir_all(file.parent().unwrap()).unwrap();
-            std::fs::write(file, "").unwrap();
+    /// Wheels whose nvJitLink holds its release as text.
+    fn wheels(releases: &[&str]) -> TempDir {
+        let files = |release: &str| if release.starts_with("13") { CUDA_13 } else { CUDA_12 };
+        let folder = folder_with(&Vec::from_iter(releases.iter().flat_map(|release| files(release))));
+        for release in releases {
+            fs::write(folder.path().join(files(release)[2]), release).unwrap();
         }
         folder
     }
 
+    fn release_of(path: &Path) -> Option<Release> {
+        let text = fs::read_to_string(path).ok()?;
+        let (major, minor) = text.split_once('.')?;
+        Some((major.parse().ok()?, minor.parse().ok()?))
+    }
+
+    fn choose(origin: &'static str, places: &[&[&str]], driver: Option<Release>) -> Result<Release, String> {
+        let folders = Vec::from_iter(places.iter().map(|releases| wheels(releases)));
+        let places = folders.iter().map(|folder| Place { origin, folders: vec![folder.path().to_owned()] });
+        let found = Search { environment: &|_| None, driver, release_of }.find_in(places.collect());
+        found.map(|files| release_of(&files.jitlink).unwrap()).map_err(|error| error.to_string())
+    }
+
     #[test]
-    fn knows_each_kind_of_installation() {
-        let toolkit =
-            ["nvvm/lib64/libnvvm.so.4", "nvvm/libdevice/libdevice.10.bc", "lib64/libnvJitLink.so.13"];
-        let conda = ["nvvm/lib64/libnvvm.so.4", "nvvm/libdevice/libdevice.10.bc", "lib/libnvJitLink.so.12"];
-        let wheels_13 = [
-            "nvidia/cu13/lib/libnvvm.so.4",
-            "nvidia/cu13/nvvm/libdevice/libdevice.10.bc",
-            "nvidia/cu13/lib/libnvJitLink.so.13",
-        ];
-        for files in [toolkit, conda, wheels_13, WHEELS_12] {
-            let place = folder_with(&files);
-            assert_eq!(look_in(place.path()), Ok(files.map(|file| place.path().join(file))));
+    fn skips_what_is_too_old_or_damaged() {
+        assert_eq!(choose("", &[&["12.6"], &["junk"], &["12.8"], &["13.0"]], None), Ok((12, 8)));
+    }
+
+    #[test]
+    fn skips_only_a_later_major_release_than_the_drivers() {
+        assert_eq!(choose("", &[&["13.0"], &["12.9"]], Some((12, 2))), Ok((12, 9)));
+        assert_eq!(choose("", &[&["13.5"], &["12.9"]], Some((13, 0))), Ok((13, 5)));
+        assert_eq!(choose("", &[&["12.9"], &["13.0"]], Some((13, 0))), Ok((12, 9)));
+    }
+
+    #[test]
+    fn chooses_between_the_releases_of_one_place() {
+        assert_eq!(choose("", &[&["12.8", "13.0"]], Some((12, 8))), Ok((12, 8)));
+        assert_eq!(choose("", &[&["12.8", "13.0"]], None), Ok((13, 0)));
+    }
+
+    #[test]
+    fn the_override_may_be_newer_than_the_driver() {
+        assert_eq!(choose(OVERRIDE, &[&["13.0"]], Some((12, 8))), Ok((13, 0)));
+    }
+
+    #[test]
+    fn says_why_none_is_left() {
+        let message = choose("X", &[&["12.4"], &["13.0"], &[]], Some((12, 6))).unwrap_err();
+        for words in [
+            "(X): CUDA 12.4 is too old; kopt needs 12.8 or later",
+            "(X): CUDA 13.0 is too new for the driver, which is for CUDA 12.6",
+            "(X): no libNVVM, no libdevice, no nvJitLink",
+            "nvidia-nvjitlink-cu12",
+        ] {
+            assert!(message.contains(words), "{message}");
         }
-    }
-
-    #[test]
-    fn does_not_mix_releases() {
-        let place = folder_with(&[WHEELS_12[0], WHEELS_12[1], "nvidia/cu13/lib/libnvJitLink.so.13"]);
-        assert_eq!(look_in(place.path()), Err("no nvJitLink".to_owned()));
-    }
-
-    #[test]
-    fn searches_in_the_documented_order() {
-        let root = folder_with(&["cuda/bin/nvcc", "venv/lib/python3.12/site-packages/x"]);
-        let root = root.path().canonicalize().unwrap();
-        let environment = |name: &str| match name {
-            "CUDA_HOME" | "CUDA_PATH" => Some("/toolkit".into()),
-            "PATH" => Some(root.join("cuda/bin").into()),
-            "CONDA_PREFIX" => Some("/conda".into()),
-            "VIRTUAL_ENV" => Some(root.join("venv").into()),
-            "HOME" => Some("/home/u".into()),
-            _ => Some("".into()),
-        };
-        let expected = [
-            "/toolkit".into(),
-            root.join("cuda"),
-            "/usr/local/cuda".into(),
-            "/conda".into(),
-            root.join("venv/lib/python3.12/site-packages"),
-            "/home/u/.local/share/kopt/cuda".into(),
-        ];
-        assert_eq!(Vec::from_iter(places(&environment).into_keys()), expected);
-    }
-
-    #[test]
-    fn the_override_is_the_only_place_tried() {
-        let (empty, full) = (folder_with(&[]), folder_with(&WHEELS_12));
-        let environment = |name: &str| Some(if name == OVERRIDE { empty.path() } else { full.path() }.into());
-        let message = find(&environment).unwrap_err().to_string();
-        assert!(message.contains("(KOPT_CUDA_HOME): no libNVVM, no libdevice, no nvJitLink"), "{message}");
-        assert!(message.contains("pip install --target"), "{message}");
     }
 }
