@@ -1,5 +1,5 @@
 # make build       target/release/kopt
-# make wheel       the Python package, in dist/
+# make wheel       the Python package, in dist/; where conda or micromamba is installed, for glibc 2.28
 # make demo        takes an example through every level, and runs it
 # make c           dist/c: libkopt, its header and its pkg-config file; `make install PREFIX=...` puts them there
 # make c-header    brings the header up to date with the sources
@@ -34,7 +34,7 @@ build: setup
 	$(CARGO) build --profile $(PROFILE) --bin kopt
 
 wheel: setup-tests
-	$(MATURIN) --profile $(PROFILE) --out dist
+	scripts/wheel.sh --profile $(PROFILE) --out dist
 
 demo: build
 	@scripts/demo.sh $(OUT)/kopt
@@ -75,7 +75,7 @@ test-python: extension
 	PYTHONPATH=$(CURDIR)/bindings/python $(VENV)/python -m pytest $(PYTEST)
 
 test-wheel: setup-tests
-	python3 -m venv --clear $(FRESH)
+	$(VENV)/python -m venv --clear $(FRESH)
 	$(MATURIN) --profile dev --out $(FRESH)
 	$(FRESH)/bin/pip install --quiet --disable-pip-version-check --constraint scripts/requirements.txt \
 		"$$(echo $(FRESH)/*.whl)[cuda13]" distributed ipython llvmlite mypy pytest
@@ -89,8 +89,8 @@ bench: setup $(PEERS)/requirements.txt
 	$(call link-extension,$(OUT))
 	PYTHONPATH=$(CURDIR)/bindings/python PATH="$(PEERS)/bin:$$PATH" $(OUT)/kopt-bench $(SUITES)
 
-$(PEERS)/requirements.txt: bench/peers/requirements.txt
-	python3 -m venv $(PEERS)
+$(PEERS)/requirements.txt: bench/peers/requirements.txt | setup-tests
+	$(VENV)/python -m venv $(PEERS)
 	$(PEERS)/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	cp $< $@
 
