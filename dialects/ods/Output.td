@@ -28,7 +28,7 @@ def Kernel_AssertOp : Kernel_VerifiedOp<"assert"> {
   let summary = "Ends the thread with an error unless the condition holds";
   let description = [{
     A thread that fails ends, from any depth of calls, and counts as having returned. The first failure is recorded
-    with its location, block and thread. The host gets it as an error when it next synchronises, and the device stays
+    with its location, block and thread. The host gets it as an error from a later call, and the device stays
     usable. `cf.assert` means the same. Neither may be reached from an exported function, whose caller has no record.
 
     With operands after the message, each `{}` in it stands for one of them, as a signed number; there may be 64.

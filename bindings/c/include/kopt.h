@@ -575,6 +575,7 @@ void kopt_options_free(kopt_options *options);
 KOPT_MUST_USE kopt_error *kopt_gpu_count(size_t *result);
 
 // Opens "cpu" (the simulator), "gpu", "gpu:N", or "auto": the first GPU, or the simulator if there is none.
+// "auto" fails where a driver is installed and does not work.
 // A GPU is used through its primary context, as other CUDA libraries in the process use it.
 KOPT_MUST_USE kopt_error *kopt_device_open(const char *name, kopt_device **result);
 
@@ -584,10 +585,13 @@ KOPT_MUST_USE kopt_error *kopt_device_name(const kopt_device *device, const char
 // A fact about the device.
 KOPT_MUST_USE kopt_error *kopt_device_query(const kopt_device *device, kopt_device_fact fact, size_t *result);
 
+// Waits for the device, and gives all memory that no array has back to the system.
+KOPT_MUST_USE kopt_error *kopt_device_empty_pool(const kopt_device *device);
+
 // Sets the stack of each GPU thread, which only recursion needs more of than the driver's default of 1 KiB.
 KOPT_MUST_USE kopt_error *kopt_device_set_stack_bytes(const kopt_device *device, size_t bytes);
 
-// Waits for the work of every stream. A kernel's fault shows here, or when an array is next read.
+// Waits for the work of every stream. A kernel's fault shows here, unless an earlier call has reported it.
 KOPT_MUST_USE kopt_error *kopt_device_synchronize(const kopt_device *device);
 
 // From another thread, stops every launch that is running on the simulator. Each then fails as
@@ -597,7 +601,7 @@ KOPT_MUST_USE kopt_error *kopt_device_cancel(const kopt_device *device);
 // Frees a handle to a device.
 void kopt_device_free(kopt_device *device);
 
-// A new array of zeros.
+// A new array of zeros. Neither making an array nor freeing one waits for the device.
 KOPT_MUST_USE
 kopt_error *kopt_array_new(const kopt_device *device,
                            kopt_memory memory,
@@ -610,7 +614,8 @@ kopt_error *kopt_array_new(const kopt_device *device,
 // simulator it is an address in this process.
 //
 // The memory must stay usable until `release(context)`, and until the launches and copies that use it have ended.
-// `release` is called once, when nothing has the array any more. It may be NULL, and is not called if this fails.
+// `release` is called once, when nothing has the array any more and a call finds that kopt's work on it has ended;
+// `kopt_device_synchronize` always does. It may be NULL, and is not called if this fails.
 KOPT_MUST_USE
 kopt_error *kopt_array_wrap(const kopt_device *device,
                             uint64_t address,
@@ -806,7 +811,13 @@ KOPT_MUST_USE kopt_error *kopt_stream_is_done(const kopt_stream *stream, bool *r
 // Makes the stream's later work wait for the event, as it was last recorded. The host does not wait.
 KOPT_MUST_USE kopt_error *kopt_stream_wait(const kopt_stream *stream, const kopt_event *event);
 
-// Starts a copy between two contiguous arrays of one type and shape, which do not overlap.
+// Makes the stream's later work wait for every launch and copy so far that has the array, on whichever stream.
+// This is how to hand an array to another library's stream. The host does not wait.
+KOPT_MUST_USE
+kopt_error *kopt_stream_wait_for(const kopt_stream *stream,
+                                 const kopt_array *array);
+
+// Starts a copy between two arrays of one type and shape. They may have any strides, and may overlap.
 // One may be on another device; the simulator's arrays are the host's memory.
 KOPT_MUST_USE
 kopt_error *kopt_stream_copy(const kopt_stream *stream,
@@ -814,7 +825,7 @@ kopt_error *kopt_stream_copy(const kopt_stream *stream,
                              const kopt_array *to);
 
 // Records the launches and copies that `work(stream, context)` puts on the stream, without running them.
-// The stream must not be the default one. Until `work` returns, no thread may use that one, allocate, or wait.
+// The stream must not be the default one. Until `work` returns, no thread may use that one, or wait for the device.
 // If `work` returns an error, so does this.
 KOPT_MUST_USE
 kopt_error *kopt_stream_capture(const kopt_stream *stream,
@@ -831,7 +842,7 @@ KOPT_MUST_USE kopt_error *kopt_event_new(const kopt_device *device, kopt_event *
 // Moves the event to the end of the stream's work so far.
 KOPT_MUST_USE kopt_error *kopt_event_record(const kopt_event *event, const kopt_stream *stream);
 
-// Waits for the event. Failed assertions wait for the stream's or the device's `synchronize`.
+// Waits for the event, and reports the faults of the kernels before it in its stream.
 KOPT_MUST_USE kopt_error *kopt_event_synchronize(const kopt_event *event);
 
 // Whether the work before the event has ended.

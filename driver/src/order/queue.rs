@@ -16,6 +16,9 @@ use crate::{Result, lock};
 const LEGACY: RawStream = 1;
 pub(super) const PER_THREAD: RawStream = 2;
 
+/// A handle, and its thread if it means another stream on each.
+type Key = (RawStream, Option<ThreadId>);
+
 /// A stream, however many [`Stream`](super::Stream)s name it.
 pub(crate) struct Queue {
     backend: Arc<dyn Backend>,
@@ -53,7 +56,7 @@ pub(crate) struct Queues {
     clearing: Arc<Queue>,
     /// Frees an array that several streams have used, so that none of them waits for another.
     pub freeing: Arc<Queue>,
-    others: Mutex<HashMap<(RawStream, Option<ThreadId>), Weak<Queue>>>,
+    others: Mutex<HashMap<Key, Weak<Queue>>>,
     is_default_in_use: AtomicBool,
 }
 
@@ -90,11 +93,7 @@ impl Queues {
         self.register(key, |known| known.unwrap_or_else(foreign))
     }
 
-    fn register(
-        &self,
-        key: (RawStream, Option<ThreadId>),
-        choose: impl FnOnce(Option<Arc<Queue>>) -> Arc<Queue>,
-    ) -> Arc<Queue> {
+    fn register(&self, key: Key, choose: impl FnOnce(Option<Arc<Queue>>) -> Arc<Queue>) -> Arc<Queue> {
         let mut others = lock(&self.others);
         if others.len() == others.capacity() {
             others.retain(|_, queue| queue.strong_count() > 0);
