@@ -15,6 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import accuracy
 import cupy as cp
 import kernels
 import numpy as np
@@ -27,12 +28,9 @@ Work = Callable[[], object]
 
 
 def main(package: str, options: dict[str, Any], extent: str) -> None:
-    # numba-cuda 0.30 still names what NumPy 2.5 dropped.
-    vars(np).setdefault("row_stack", np.vstack)
-    names = [f"{package}.cuda", f"{package}.types"]
-    import_ms = finished_ms(lambda: list(map(importlib.import_module, names)))
-    cuda, types = map(importlib.import_module, names)
-    nvcc, ballast = cp.RawModule(path=str(HERE / "nvcc.cubin")), cp.zeros(1 << 29, "f4")
+    import_ms = finished_ms(lambda: load(package))
+    cuda, types = load(package)
+    nvcc, ballast = cp.RawModule(path=str(HERE / "nvcc.cubin")), make_ballast()
 
     saxpy = kernels.define(cuda, types, **options)["saxpy"]
     a, x, y = np.float32(1), cp.zeros(256, "f4"), cp.zeros(256, "f4")
@@ -55,29 +53,27 @@ def main(package: str, options: dict[str, Any], extent: str) -> None:
     json.dump({**times, "rows": rows, "faults": faults}, sys.stdout)
 
 
+def load(package: str) -> tuple[Any, Any]:
+    """The package's `cuda` and `types`."""
+    # numba-cuda 0.30 still names what NumPy 2.5 dropped.
+    vars(np).setdefault("row_stack", np.vstack)
+    return importlib.import_module(f"{package}.cuda"), importlib.import_module(f"{package}.types")
+
+
 def measure(workload: dict[str, Any], cuda: Any, kernel: Any, plain: Any, ballast: Any) -> dict[str, Any]:
     arguments = [make(spec) for spec in workload["inputs"]]
     views = [cuda.as_cuda_array(a) if isinstance(a, cp.ndarray) else a for a in arguments]
     grid, block = tuple(workload["grid"]), tuple(workload["block"])
     output, initial = arguments[-1], arguments[-1].copy()
 
-    def median_us(work: Work) -> float:
-        times: list[float] = []
-        while len(times) < (FEW_REPEATS if all(us > SLOW_US for us in times) else REPEATS):
-            start, stop = cp.cuda.Event(), cp.cuda.Event()
-            output[...] = initial
-            ballast.fill(1)
-            start.record()
-            work()
-            stop.record()
-            stop.synchronize()
-            times.append(cp.cuda.get_elapsed_time(start, stop) * 1e3)
-        return statistics.median(times)
+    def reset() -> None:
+        output[...] = initial
 
     first_ms = finished_ms(lambda: kernel[grid, block](*views))
-    us = median_us(lambda: kernel[grid, block](*views))
+    us = median_us(lambda: kernel[grid, block](*views), reset, ballast)
     found = output.copy()
-    nvcc_us = median_us(lambda: plain(grid, block, (*arguments, *map(np.int32, workload["sizes"]))))
+    sizes = tuple(map(np.int32, workload["sizes"]))
+    nvcc_us = median_us(lambda: plain(grid, block, (*arguments, *sizes)), reset, ballast)
     if not (wrong := error(found, output)) <= workload["tolerance"]:
         raise ValueError(f"wrong by {wrong:.0e}")
     return {"name": workload["name"], "nvcc_us": nvcc_us, "us": us, "compile_ms": first_ms - us / 1e3}
@@ -103,8 +99,27 @@ def error(found: Any, expected: Any) -> float:
     """For integers, the share that differ; for floats, the largest difference over the largest magnitude."""
     if found.dtype.kind != "f":
         return float((found != expected).mean())
-    found, expected = found.astype("f4", copy=False), expected.astype("f4", copy=False)
-    return float(abs(found - expected).max() / abs(expected).max())
+    return accuracy.error(cp, found, expected)
+
+
+def make_ballast() -> Any:
+    """Filling this keeps the GPU busy while the host queues a launch, and empties the cache."""
+    return cp.zeros(1 << 29, "f4")
+
+
+def median_us(work: Work, reset: Work, ballast: Any, repeats_if_slow: int = FEW_REPEATS) -> float:
+    """The time between CUDA events, with a cold cache."""
+    times: list[float] = []
+    while len(times) < (repeats_if_slow if all(us > SLOW_US for us in times) else REPEATS):
+        start, stop = cp.cuda.Event(), cp.cuda.Event()
+        reset()
+        ballast.fill(1)
+        start.record()
+        work()
+        stop.record()
+        stop.synchronize()
+        times.append(cp.cuda.get_elapsed_time(start, stop) * 1e3)
+    return statistics.median(times)
 
 
 def finished_ms(work: Work) -> float:

@@ -9,6 +9,7 @@ mod launch;
 mod measure;
 mod numba;
 mod nvcc;
+mod outside;
 mod python;
 mod reference;
 mod simulator;
@@ -35,7 +36,7 @@ struct Command {
 /// What to measure of the benchmark kernels.
 #[derive(Args)]
 struct Choice {
-    /// Only the kernels whose names contain one of these
+    /// Only the kernels, jobs or groups of spellings whose names contain one of these
     #[arg(long, value_delimiter = ',', value_name = "PART,...")]
     only: Vec<String>,
     /// Leave out the kernels in Python
@@ -45,17 +46,24 @@ struct Choice {
 
 impl Choice {
     fn of(&self, scale: Scale) -> Result<Vec<Workload>> {
-        let mut chosen = workloads::all(scale);
+        self.among(workloads::all(scale), &[])
+    }
+
+    /// The chosen ones of `all`. A part may also be meant for one of `jobs`.
+    fn among(&self, mut all: Vec<Workload>, jobs: &[String]) -> Result<Vec<Workload>> {
         for part in &self.only {
+            let is_kernel = all.iter().any(|workload| workload.name.contains(part));
             ensure!(
-                chosen.iter().any(|workload| workload.name.contains(part)),
+                is_kernel || jobs.iter().any(|job| job.contains(part)),
                 "no kernel's name contains `{part}`"
             );
         }
-        chosen.retain(|workload| {
-            self.only.is_empty() || self.only.iter().any(|part| workload.name.contains(part))
-        });
-        Ok(chosen)
+        all.retain(|workload| self.includes(workload.name));
+        Ok(all)
+    }
+
+    fn includes(&self, name: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|part| name.contains(part))
     }
 }
 
@@ -67,6 +75,12 @@ enum Suite {
     Kernels,
     /// Kernel time on the GPU at small sizes, -O2 beside -O1
     Small,
+    /// Kernel time on the GPU for jobs after PolyBench/GPU, Rodinia and llm.c, beside nvcc -O3 and numba-cuda
+    Outside,
+    /// The same jobs with sides that are not powers of two: 2000 for 2048, and so on
+    Ragged,
+    /// Kernel time on the GPU for several spellings of one computation
+    Spellings,
     /// No times: the kernels' results on the simulator, and that their CUDA C++ compiles
     Results,
     /// The host's time for a launch: from Rust beside the bare driver, and from Python beside CuPy
@@ -88,6 +102,9 @@ pub fn main() -> ExitCode {
             Suite::Compile => compile::run(),
             Suite::Kernels => on_gpu(|gpu| kernels::run(gpu, &choice)),
             Suite::Small => on_gpu(|gpu| kernels::run_small(gpu, &choice)),
+            Suite::Outside => on_gpu(|gpu| outside::time(gpu, &choice, "full")),
+            Suite::Ragged => on_gpu(|gpu| outside::time(gpu, &choice, "ragged")),
+            Suite::Spellings => on_gpu(|gpu| outside::time_spellings(gpu, &choice)),
             Suite::Results => reference::run(&choice),
             Suite::Launch => on_gpu(launch::from_rust).and_then(|()| launch::from_python()),
             Suite::Host => on_gpu(|_| python::host_calls()),

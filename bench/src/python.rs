@@ -111,6 +111,7 @@ fn write_job(folder: &Path, chosen: &[Workload]) -> Result<()> {
     fs::write(folder.join("workloads.json"), json!(Vec::from_iter(chosen.iter().map(describe))).to_string())?;
     fs::write(folder.join("simulate.py"), include_str!("../peers/simulate.py"))?;
     fs::write(folder.join("kernels.py"), include_str!("../peers/kernels.py"))?;
+    fs::write(folder.join("accuracy.py"), include_str!("../peers/accuracy.py"))?;
     Ok(fs::write(folder.join("gpu.py"), include_str!("../peers/gpu.py"))?)
 }
 
@@ -121,17 +122,19 @@ fn time(folder: &Path, package: &str, options: &str) -> Result<Report> {
     Ok(serde_json::from_slice(&run(&script, &[package, options, "all"])?)?)
 }
 
-fn run(script: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
-    let settings =
-        [("CUDA_CACHE_DISABLE", "1"), ("KOPT_CACHE", "off"), ("NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS", "0")];
-    let output = Command::new("python3")
-        .arg(script)
-        .args(arguments)
-        .env_remove("PYTHONDONTWRITEBYTECODE")
-        .envs(settings)
-        .output()?;
+pub fn run(script: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
+    let output = command(script).args(arguments).output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     Ok(output.stdout)
+}
+
+/// Runs the script with the compilers' caches off.
+pub fn command(script: &Path) -> Command {
+    let settings =
+        [("CUDA_CACHE_DISABLE", "1"), ("KOPT_CACHE", "off"), ("NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS", "0")];
+    let mut command = Command::new("python3");
+    command.arg(script).env_remove("PYTHONDONTWRITEBYTECODE").envs(settings);
+    command
 }
 
 fn print_table(chosen: &[Workload], reports: &[(&str, Report)]) {

@@ -7,24 +7,26 @@ use kopt::{Arch, Argument, Device, Kernel, OptLevel};
 
 use crate::inputs::{self, Value};
 use crate::workloads::{self, Scale, Workload};
-use crate::{Choice, nvcc, python};
+use crate::{Choice, nvcc, outside, python};
 
 pub fn run(choice: &Choice) -> Result<()> {
-    let (device, chosen) = (Device::cpu(), choice.of(Scale::Small)?);
+    let has_python = !choice.no_python && python::is_installed("kopt._native");
+    let jobs = if has_python { outside::names()? } else { Vec::new() };
+    let (device, chosen) = (Device::cpu(), choice.among(workloads::all(Scale::Small), &jobs)?);
     for workload in &chosen {
         for level in [OptLevel::O0, OptLevel::O3] {
             let kernel = workload.load(&device, level)?;
             check(workload, &kernel).with_context(|| format!("{} at -{level:?}", workload.name))?;
         }
     }
-    for source in [&nvcc::plain_source(&chosen), workloads::BY_HAND] {
+    for source in [&nvcc::plain_source(&chosen), workloads::BY_HAND, outside::twins().as_str()] {
         kopt_driver::cuda_to_cubin(source, Arch::new(9, 0))?;
     }
     println!(
         "{} kernels are right on the simulator at -O0 and -O3, and their CUDA C++ compiles",
         chosen.len()
     );
-    if choice.no_python || !python::is_installed("kopt._native") {
+    if !has_python {
         println!("Python: skipped");
         return Ok(());
     }
@@ -33,7 +35,7 @@ pub fn run(choice: &Choice) -> Result<()> {
             .with_context(|| format!("{} in Python", workload.name))?;
     }
     println!("They are right from Python too");
-    Ok(())
+    outside::simulate(choice, &jobs)
 }
 
 /// Launches the kernel once on the workload's inputs, and returns them if the result is right.
