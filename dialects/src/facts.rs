@@ -11,8 +11,12 @@ use crate::verify::{Verdict, require};
 pub const BLOCK: &str = "kernel.block";
 /// On a kernel: a range for each size of its grid. A range is the least value, the greatest, and a multiple.
 pub const GRID: &str = "kernel.grid";
-/// On a kernel whose threads each do the work of several: by how much its grid shrinks along each axis, rounded up.
+/// On a kernel: eight numbers that describe the GPU to the cost model.
+pub const MACHINE: &str = "kernel.machine";
+/// On a kernel that is started in place of the user's launch: its block, and four numbers for each factor of its grid.
 /// Such a kernel has three more `index` parameters, last, which take the grid that the user asked for.
+pub const LAUNCH: &str = "kernel.launch_plan";
+/// What stored text of the dialect's first form has in place of [`LAUNCH`]: the three divisors of the grid.
 pub const MERGED: &str = "kernel.merged";
 /// On an integer, its range. On an array, a range for each size, and then for each stride if it has a layout.
 pub const KNOWN: &str = "kernel.known";
@@ -44,8 +48,20 @@ fn of_kernel(name: &str, value: Attr) -> Verdict {
             require(threads <= 1024, || format!("may have 1024 threads at most, not {threads}"))
         }
         GRID => ranges(value, 3, "one range for each axis"),
+        MACHINE => {
+            let is_size = |number: &i64| (1..1 << 20).contains(number);
+            let is_valid =
+                value.as_i64s().is_some_and(|numbers| numbers.len() == 8 && numbers.iter().all(is_size));
+            require(is_valid, || format!("must be an array<i64> of eight positive numbers, not {value}"))
+        }
+        LAUNCH => {
+            let numbers = value.as_i64s().unwrap_or_default();
+            let is_factor = |factor: &[i64]| matches!(factor, [0..3, -1..3, (1..), (1..)]);
+            let is_valid = numbers.len() >= 3 && numbers[3..].chunks(4).all(is_factor);
+            require(is_valid, || format!("must be a block and then the factors of a grid, not {value}"))
+        }
         MERGED => sizes(value).map(drop),
-        _ => Err(format!("is no fact about a launch; a kernel takes '{BLOCK}' and '{GRID}'")),
+        _ => Err(format!("is no fact about a launch; a kernel takes '{BLOCK}', '{GRID}' and '{MACHINE}'")),
     }
 }
 

@@ -9,6 +9,8 @@ use std::time::Duration;
 
 use kopt_dialects::Diagnostic;
 use kopt_passes::interface;
+use kopt_passes::launch::LaunchPlan;
+use kopt_passes::machine::Machine;
 
 use crate::walk::{End, Walk};
 use crate::{Argument, Launch, MemoryKind, Module, Options, Properties, Resources, Result};
@@ -22,6 +24,11 @@ pub(crate) type Owner = Arc<dyn Send + Sync>;
 pub(crate) trait Backend: Send + Sync {
     fn properties(&self) -> &Properties;
 
+    /// What variants are planned for.
+    fn machine(&self) -> Machine {
+        Machine::H100
+    }
+
     /// The free bytes, and all bytes.
     fn memory(&self) -> Result<(usize, usize)>;
 
@@ -29,10 +36,19 @@ pub(crate) trait Backend: Send + Sync {
         Ok(())
     }
 
-    /// The address of `bytes` zeros, which is a multiple of 256. `bytes` may be 0.
+    /// The address of so many bytes, which is a multiple of 256. `bytes` may be 0.
     ///
-    /// The device's own memory is ready for the stream's later work, and the other kinds for anyone.
+    /// The device's own memory is for the stream's later work, which must [clear](Backend::clear) it first. The other
+    /// kinds are zeros, and ready for anyone.
     fn allocate(&self, kind: MemoryKind, bytes: usize, stream: RawStream) -> Result<(u64, Box<dyn Memory>)>;
+
+    /// Starts to fill new memory with zeros, unless it came with them.
+    ///
+    /// # Safety
+    /// The memory stays valid until the stream has done that.
+    unsafe fn clear(&self, _: Range<u64>, _: RawStream) -> Result<()> {
+        Ok(())
+    }
 
     /// Waits for the device, and gives all idle memory back to the system.
     fn empty_pool(&self) -> Result<()> {
@@ -151,8 +167,8 @@ pub(crate) struct Loaded {
     pub entries: Vec<Arc<dyn Entry>>,
     /// The public device variables, with their addresses.
     pub variables: Vec<(interface::Variable, u64)>,
-    /// For a variant, by how much its grid shrinks.
-    pub merged: Option<[usize; 3]>,
+    /// For a variant, how to start it, unless that is as the user asks.
+    pub plan: Option<LaunchPlan>,
     pub owner: Owner,
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -165,6 +181,16 @@ pub(crate) trait Entry: Send + Sync {
     fn signature(&self) -> &interface::Kernel;
 
     fn resources(&self) -> &Resources;
+
+    /// As much of that as is known without compiling.
+    fn known_resources(&self) -> &Resources {
+        self.resources()
+    }
+
+    /// Compiles a kernel that was put off. Returns whether it was one.
+    fn compile(&self) -> Result<bool> {
+        Ok(false)
+    }
 
     /// How many blocks of this size the device holds at once.
     fn resident_blocks(&self, threads: usize, shared_bytes: usize) -> Result<usize>;

@@ -86,7 +86,7 @@ impl Backend for Cpu {
         };
         let (entries, variables) =
             (program.signatures().enumerate().map(function).collect(), program.variables());
-        Ok(Loaded { entries, variables, merged: program.merged, owner: program, diagnostics })
+        Ok(Loaded { entries, variables, plan: program.plan.clone(), owner: program, diagnostics })
     }
 
     fn cancel(&self) {

@@ -134,7 +134,14 @@ impl Device {
 
     /// Compiles a module for this device, and loads it.
     pub fn load(&self, module: &Module, options: &Options) -> Result<Program> {
-        Program::load(self, module, options)
+        Program::load(self, module, options, false)
+    }
+
+    /// As [`Device::load`], for a caller that is about to launch. A lone kernel is compiled only if that launch, or a later
+    /// one, gets no variant; its errors come then, and the assembler's warnings do not.
+    #[doc(hidden)]
+    pub fn load_lazily(&self, module: &Module, options: &Options) -> Result<Program> {
+        Program::load(self, module, options, true)
     }
 
     /// Waits for the work of every stream. A kernel's fault shows here, unless an earlier call has reported it.

@@ -10,7 +10,7 @@ use crate::backend::Entry;
 use crate::module::no_such;
 use crate::options::Purpose;
 use crate::variant::{self, Outcome, Reason, Variant, Variants};
-use crate::{Argument, Array, Device, Launch, Module, Options, Properties, Result, Stream, gate};
+use crate::{Argument, Array, Device, Launch, Module, Options, Properties, Result, Stream, deferred, gate};
 
 /// A module that is loaded on a device, with its own instance of each device variable.
 ///
@@ -31,9 +31,11 @@ pub struct Program {
 }
 
 impl Program {
-    pub(crate) fn load(device: &Device, module: &Module, options: &Options) -> Result<Self> {
+    pub(crate) fn load(device: &Device, module: &Module, options: &Options, is_lazy: bool) -> Result<Self> {
         let purpose = if options.bars_variants().is_some() { Purpose::Whole } else { Purpose::General };
-        let loaded = device.backend().load(module, &options.with_purpose(purpose))?;
+        let (is_lazy, general) = (is_lazy && purpose == Purpose::General, options.with_purpose(purpose));
+        let deferred = if is_lazy { deferred::load(device, module, &general)? } else { None };
+        let loaded = deferred.map_or_else(|| device.backend().load(module, &general), Ok)?;
         let variable = |(variable, address): (interface::Variable, u64)| {
             let array =
                 Array::over(device, address, variable.element, &variable.shape, Some(loaded.owner.clone()))?;
@@ -188,6 +190,7 @@ impl Kernel {
         {
             return code.launch(stream, &launch, variants.with_borrowed(arguments));
         }
+        self.admit_general(&launch, arguments)?;
         stream.launch(&self.entry, launch, arguments, &self.variables)
     }
 
@@ -222,7 +225,10 @@ impl Kernel {
             Err(why) => (None, vec![variant::not_specialised(Severity::Remark, &self.signature().name, why)]),
         };
         diagnostics.retain(|diagnostic| self.remarks || diagnostic.severity != Severity::Remark);
-        let resources = chosen.map_or(self.resources(), |(_, code)| code.entry.resources()).clone();
+        if chosen.is_none() {
+            self.admit_general(&launch, arguments)?;
+        }
+        let resources = chosen.map_or_else(|| self.resources(), |(_, code)| code.entry.resources()).clone();
         Ok(Explanation { variant: chosen.map(|(number, _)| number), resources, diagnostics })
     }
 
@@ -245,9 +251,14 @@ impl Kernel {
         Ok((variants, variants.find(&*self.entry, launch, arguments)?))
     }
 
+    /// A kernel that is compiled only now may have too many registers for the block.
+    fn admit_general(&self, launch: &Launch, arguments: &[Argument]) -> Result<()> {
+        if self.entry.compile()? { self.admit(launch, arguments).map(drop) } else { Ok(()) }
+    }
+
     /// Returns whether the launch has any threads.
     fn admit(&self, launch: &Launch, arguments: &[Argument]) -> Result<bool> {
-        gate::check(self.device(), self.signature(), self.resources(), launch, arguments)?;
+        gate::check(self.device(), self.signature(), self.entry.known_resources(), launch, arguments)?;
         if self.signature().cooperative {
             let most = self.resident_blocks(launch.block.0.iter().product(), launch.shared_bytes)?;
             gate::check_resident(self.signature(), launch, most)?;

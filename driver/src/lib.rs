@@ -9,6 +9,7 @@ mod backend;
 pub mod cache;
 mod compile;
 mod cpu;
+mod deferred;
 mod device;
 mod error;
 mod exit;

@@ -8,14 +8,15 @@ use kopt_passes::Arch;
 use kopt_passes::facts::Facts;
 use kopt_passes::fault::Faults;
 use kopt_passes::interface::{Interface, Kernel};
+use kopt_passes::launch::LaunchPlan;
 use serde::Serialize;
 
 use crate::options::Purpose;
 use crate::toolkit::cubin::Figures;
-use crate::variant::shrink;
+use crate::variant::planned;
 
 /// Rises when a field changes its meaning or goes away. New fields leave it alone.
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 
 #[derive(Serialize)]
 struct Manifest<'a> {
@@ -31,7 +32,7 @@ struct Manifest<'a> {
 #[derive(Serialize)]
 struct Variant<'a> {
     assumptions: &'a Facts,
-    merged: Option<[usize; 3]>,
+    plan: &'a Option<LaunchPlan>,
     launch: Shape,
 }
 
@@ -62,10 +63,10 @@ struct Usage {
 
 pub(crate) fn write(interface: &Interface, purpose: &Purpose, arch: Arch, cubin: &[u8], log: &str) -> String {
     let variant = if let Purpose::Ahead(variant, launch) = purpose {
-        let own = shrink(*launch, interface.merged);
+        let own = planned(*launch, interface.plan.as_ref()).unwrap_or(*launch);
         let extra = interface.kernels.first().map_or(0, |kernel| kernel.extra_shared_bytes as usize);
         let launch = Shape { grid: own.grid.0, block: own.block.0, shared_bytes: own.shared_bytes + extra };
-        Some(Variant { assumptions: &variant.facts, merged: interface.merged, launch })
+        Some(Variant { assumptions: &variant.facts, plan: &interface.plan, launch })
     } else {
         None
     };

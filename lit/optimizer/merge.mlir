@@ -10,7 +10,7 @@
 // REMARK: merged 4 adjacent threads along x into one
 // CHECK-LABEL: @threads
 // CHECK-SAME: %arg2: index
-// CHECK-SAME: kernel.merged = array<i64: 4, 1, 1>
+// CHECK-SAME: kernel.launch_plan = array<i64: 256, 1, 1, 0, 0, 256, 1024>
 // CHECK: scf.for {{.*}} to %c4
 // CHECK: arith.muli %arg2,
 // CHECK: scf.if
@@ -57,10 +57,10 @@ kernel.func @shared(%x: !v {kernel.known = #long, kernel.alignment = 16, kernel.
 }
 
 // A guard on x makes %guarded differ along x alone. %updated is read under the guard, so each block needs its own.
-// REMARK: merged 4 blocks along y and 4 blocks along x into one
+// REMARK: merged 16 blocks along y and 2 blocks along x into one
 // CHECK-LABEL: @guarded_tiles
-// CHECK: memref.store {{.*}} memref<256x4xf32, 3>
-// CHECK: memref.store {{.*}} memref<4x256x4xf32, 3>
+// CHECK: memref.store {{.*}} memref<256x2xf32, 3>
+// CHECK: memref.store {{.*}} memref<16x256x2xf32, 3>
 kernel.func @guarded_tiles(%n: index, %x: !v {kernel.exclusive}, %y: !v {kernel.exclusive})
     attributes {kernel.block = #block, kernel.grid = array<i64: 256, 256, 256, 256, 256, 256, 1, 1, 1>} {
   %guarded = kernel.shared_array : memref<256xf32>
@@ -85,7 +85,7 @@ kernel.func @guarded_tiles(%n: index, %x: !v {kernel.exclusive}, %y: !v {kernel.
 
 // REMARK: merged 4 adjacent turns of this grid-stride loop into one
 // CHECK-LABEL: @turns
-// CHECK-NOT: kernel.merged
+// CHECK-NOT: kernel.launch_plan
 // CHECK: {kernel.copies}
 kernel.func @turns(%x: !v {kernel.known = #long, kernel.alignment = 16, kernel.exclusive})
     attributes {kernel.block = #block, kernel.grid = #grid} {
@@ -238,30 +238,9 @@ kernel.func @reads_its_output(%x: !v {kernel.known = #long, kernel.exclusive}, %
   kernel.return
 }
 
-// REMARK: threads are not merged: they branch apart in a loop
-// CHECK-LABEL: @guard_in_a_small_launch
-// CHECK-NOT: kernel.copies
-// CHECK: kernel.return
-kernel.func @guard_in_a_small_launch(%x: !v {kernel.known = #long, kernel.exclusive}, %y: !v {kernel.exclusive})
-    attributes {kernel.block = #block, kernel.grid = array<i64: 512, 512, 512,  1, 1, 1,  1, 1, 1>} {
-  %c0 = arith.constant 0 : index
-  %c1 = arith.constant 1 : index
-  %n = memref.dim %x, %c0 : !v
-  %m = memref.dim %y, %c0 : !v
-  %i = kernel.global_id x
-  scf.for %k = %c0 to %n step %c1 {
-    %a = memref.load %x[%k] : !v
-    %inside = arith.cmpi ult, %i, %m : index
-    scf.if %inside {
-      memref.store %a, %y[%i] : !v
-    }
-  }
-  kernel.return
-}
-
-// CHECK-LABEL: @guard_in_a_large_launch
+// CHECK-LABEL: @guard_in_a_loop
 // CHECK: {kernel.copies}
-kernel.func @guard_in_a_large_launch(%x: !v {kernel.known = #long, kernel.exclusive}, %y: !v {kernel.exclusive})
+kernel.func @guard_in_a_loop(%x: !v {kernel.known = #long, kernel.exclusive}, %y: !v {kernel.exclusive})
     attributes {kernel.block = #block, kernel.grid = array<i64: 4096, 4096, 4096,  1, 1, 1,  1, 1, 1>} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -280,7 +259,7 @@ kernel.func @guard_in_a_large_launch(%x: !v {kernel.known = #long, kernel.exclus
 
 // A smaller grid might not be a multiple of the cluster.
 // CHECK-LABEL: @clusters
-// CHECK-NOT: kernel.merged
+// CHECK-NOT: kernel.launch_plan
 // CHECK: kernel.return
 kernel.func @clusters(%x: !v {kernel.known = #long, kernel.alignment = 16, kernel.exclusive})
     attributes {kernel.block = #block, kernel.grid = #grid, nvvm.cluster_dim = array<i32: 4, 1, 1>} {

@@ -98,3 +98,23 @@ kernel.func @declares(%a: f32) attributes {kernel.block = #block, kernel.grid = 
   }
   kernel.return
 }
+
+// CHECK-LABEL: @leaves_early
+// CHECK-NOT: scf.while
+// CHECK-COUNT-3: kernel.barrier
+// CHECK-NEXT: kernel.return
+kernel.func @leaves_early() attributes {kernel.block = #block, kernel.grid = #grid} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %last = arith.constant 2 : index
+  scf.while (%turn = %c0) : (index) -> index {
+    kernel.barrier
+    %goes_on = arith.cmpi ne, %turn, %last : index
+    scf.condition(%goes_on) %turn : index
+  } do {
+  ^bb0(%turn: index):
+    %next = arith.addi %turn, %c1 : index
+    scf.yield %next : index
+  }
+  kernel.return
+}

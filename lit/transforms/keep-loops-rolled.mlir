@@ -27,3 +27,18 @@ kernel.func @others(%start: index, %end: index, %step: index, %x: memref<?xindex
   }
   kernel.return
 }
+
+// CHECK-LABEL: @many_indices
+// CHECK: } {loop_annotation = #[[HINTS]]}
+kernel.func @many_indices(%start: index, %end: index, %step: index, %x: memref<?x?xindex>) {
+  scf.for %i = %start to %end step %step iter_args(%a = %start, %b = %end, %c = %step, %d = %end) -> (index, index, index, index) {
+    %value = memref.load %x[%a, %b] : memref<?x?xindex>
+    memref.store %value, %x[%c, %d] : memref<?x?xindex>
+    %0 = arith.addi %a, %step : index
+    %1 = arith.addi %b, %step : index
+    %2 = arith.addi %c, %step : index
+    %3 = arith.addi %d, %step : index
+    scf.yield %0, %1, %2, %3 : index, index, index, index
+  }
+  kernel.return
+}

@@ -10,7 +10,7 @@
 //!
 //! Each [`Known`] is three numbers. An array's are those of its sizes, and then those of its strides if it has a layout.
 
-use kopt_dialects::facts::{ALIGNMENT, BLOCK, EXCLUSIVE, GRID, KNOWN};
+use kopt_dialects::facts::{ALIGNMENT, BLOCK, EXCLUSIVE, GRID, KNOWN, MACHINE};
 use kopt_dialects::ir::{Attr, Cx};
 use kopt_dialects::ops::kernel;
 use serde::{Deserialize, Serialize};
@@ -148,7 +148,7 @@ impl Facts {
 
     /// Takes the facts off a kernel, with any other attributes of its parameters.
     pub fn detach(kernel: kernel::FuncOp) {
-        [BLOCK, GRID, "arg_attrs"].into_iter().for_each(|name| kernel.remove_attribute(name));
+        [BLOCK, GRID, MACHINE, "arg_attrs"].into_iter().for_each(|name| kernel.remove_attribute(name));
     }
 
     pub fn threads(&self) -> u32 {

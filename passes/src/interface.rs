@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::fault::Faults;
+use crate::launch::LaunchPlan;
 use crate::variant::Candidate;
 
 /// The outside of a module.
@@ -19,8 +20,8 @@ pub struct Interface {
     pub variables: Vec<Variable>,
     /// The kernels that may have variants.
     pub candidates: Vec<Candidate>,
-    /// For a variant that is [merged](kopt_dialects::facts::MERGED), by how much its grid shrinks.
-    pub merged: Option<[usize; 3]>,
+    /// For a variant, how to start it, unless that is as the user asks.
+    pub plan: Option<LaunchPlan>,
 }
 
 /// A public `memref.global` that the module defines, in global or constant memory.

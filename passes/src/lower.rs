@@ -179,14 +179,14 @@ pub fn lower_to_gpu<'c>(
     run_stages(&mut module, TO_GPU, options)?;
 
     let program = reported(Program::of(module.op()))?;
-    let (candidates, merged) = match options.variant {
-        Some(_) => (Vec::new(), variant::take_merged(&program)),
+    let (candidates, plan) = match options.variant {
+        Some(_) => (Vec::new(), variant::take_plan(&program)),
         None => (variant::candidates(&program, &kernels), None),
     };
     if options.lends_variables {
         variant::lend_variables(&program, &candidates);
     }
-    let interface = Interface { candidates, merged, ..reported(describe(&program))? };
+    let interface = Interface { candidates, plan, ..reported(describe(&program))? };
     Some((module, interface))
 }
 

@@ -7,7 +7,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use indexmap::{IndexMap, IndexSet};
-use kopt_dialects::facts::MERGED;
+use kopt_dialects::facts::{LAUNCH, MERGED};
 use kopt_dialects::ir::{Attr, Builder, MemRef, Op, Type, Value};
 use kopt_dialects::ops::{func, kernel, memref};
 use kopt_dialects::{Function, Result};
@@ -16,6 +16,8 @@ use serde::{Deserialize, Serialize};
 use crate::analysis::arrays::{Arrays, Origin};
 use crate::analysis::calls::Calls;
 use crate::facts::Facts;
+use crate::launch::LaunchPlan;
+use crate::machine::Machine;
 use crate::program::Program;
 use crate::space::Space;
 use crate::variable::{Contents, Variable};
@@ -28,20 +30,25 @@ pub struct Variant {
     pub borrowed: Vec<String>,
     /// They cover the borrowed variables too.
     pub facts: Facts,
+    pub machine: Machine,
     pub merge: Merge,
 }
 
-/// How much of several threads' work one thread may do: the `merge` option of `kernel-optimize`.
+/// Which plan a launch gets: the `merge` option of `kernel-optimize`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Merge {
     /// As the cost model says.
     #[default]
     Auto,
     Off,
-    /// Whatever is legal, however small the launch is.
+    /// The best of those that give a thread about four iterations, however small the launch is.
     Eager,
-    /// So many per cent of what the cost model says.
+    /// The best of those that give a thread so many per cent of the iterations that the cost model does.
     Scaled(u32),
+    /// The one at this place in the cost model's ranking, from 0.
+    Ranked(u8),
+    /// Any legal one, which this seed picks.
+    Drawn(u32),
 }
 
 impl fmt::Display for Merge {
@@ -51,6 +58,8 @@ impl fmt::Display for Merge {
             Self::Off => f.write_str("off"),
             Self::Eager => f.write_str("eager"),
             Self::Scaled(per_cent) => write!(f, "{per_cent}"),
+            Self::Ranked(place) => write!(f, "rank{place}"),
+            Self::Drawn(seed) => write!(f, "seed{seed}"),
         }
     }
 }
@@ -63,7 +72,12 @@ impl FromStr for Merge {
             "auto" => Ok(Self::Auto),
             "off" => Ok(Self::Off),
             "eager" => Ok(Self::Eager),
-            _ => text.parse().map(Self::Scaled).map_err(|_| "write auto, off, eager, or a number per cent"),
+            _ => match (text.strip_prefix("rank"), text.strip_prefix("seed")) {
+                (Some(place), _) => place.parse().map(Self::Ranked),
+                (_, Some(seed)) => seed.parse().map(Self::Drawn),
+                _ => text.parse().map(Self::Scaled),
+            }
+            .map_err(|_| "write auto, off, eager, rankN, seedN, or a number per cent"),
         }
     }
 }
@@ -109,12 +123,9 @@ pub(crate) fn lend_variables(program: &Program, candidates: &[Candidate]) {
     }
 }
 
-/// By how much the optimiser has shrunk the grid of a variant's kernel, if it has. The mark is taken off.
-pub(crate) fn take_merged(program: &Program) -> Option<[usize; 3]> {
-    let kernel = program.functions().into_iter().find(|function| function.is_kernel())?;
-    let factors: [i64; 3] = kernel.attribute(MERGED)?.as_i64s()?.try_into().ok()?;
-    kernel.remove_attribute(MERGED);
-    Some(factors.map(|factor| factor as usize))
+/// The launch that the optimiser has planned for a variant's kernel, if it has. The mark is taken off.
+pub(crate) fn take_plan(program: &Program) -> Option<LaunchPlan> {
+    LaunchPlan::take(*program.functions().into_iter().find(|function| function.is_kernel())?)
 }
 
 impl Variant {
@@ -144,9 +155,11 @@ impl Variant {
         for global in self.borrowed.iter().filter_map(|name| program.lookup(name)) {
             borrow(&program, &calls, global);
         }
-        // A source that the optimiser printed has this mark, but is launched like any other.
-        kernel.remove_attribute(MERGED);
-        self.facts.attach(kernel.cast().expect("it was looked up as one"));
+        // A source that the optimiser printed has such a mark, but is launched like any other.
+        [LAUNCH, MERGED].into_iter().for_each(|mark| kernel.remove_attribute(mark));
+        let kernel = kernel.cast().expect("it was looked up as one");
+        self.facts.attach(kernel);
+        self.machine.attach(kernel);
         Ok(())
     }
 

@@ -22,7 +22,7 @@ pub struct Program {
     globals: IndexMap<String, Global>,
     variables: Vec<interface::Variable>,
     /// For a variant, by how much its grid shrinks.
-    pub merged: Option<[usize; 3]>,
+    pub plan: Option<kopt_passes::launch::LaunchPlan>,
     pub(crate) sites: Vec<Site>,
     pub(crate) needs: Needs,
     pub(crate) checks: bool,
@@ -107,7 +107,7 @@ impl Program {
             kernels: kernels.collect::<Result<_, _>>().map_err(report).ok()?,
             globals: lowered.globals,
             variables: interface.variables,
-            merged: interface.merged,
+            plan: interface.plan,
             sites: lowered.sites,
             needs: lowered.needs,
             checks: options.check,

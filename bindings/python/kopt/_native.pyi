@@ -134,7 +134,7 @@ class Device:
         """Waits, and gives all memory that no array has back to the system."""
     def set_stack_bytes(self, size: int) -> None:
         """Sets the stack of each GPU thread, which only recursion needs more of."""
-    def load(self, module: Module, options: Options | None = None) -> Program:
+    def load(self, module: Module, options: Options | None = None, *, _lazily: bool = False) -> Program:
         """Compiles a module for this device, and loads it."""
     def synchronize(self) -> None:
         """Waits for every stream. A kernel's fault shows here, or when an array is next read."""

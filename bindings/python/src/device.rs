@@ -59,10 +59,17 @@ impl Device {
         py.detach(|| self.0.set_stack_bytes(size)).raise(py)
     }
 
-    #[pyo3(signature = (module, options = None))]
-    fn load(&self, py: Python, module: &Module, options: Option<Options>) -> PyResult<Program> {
+    #[pyo3(signature = (module, options = None, *, _lazily = false))]
+    fn load(
+        &self,
+        py: Python,
+        module: &Module,
+        options: Option<Options>,
+        _lazily: bool,
+    ) -> PyResult<Program> {
         let options = Options::resolve(options)?;
-        py.detach(|| self.0.load(&module.0, &options)).map(Program).raise(py)
+        let load = if _lazily { kopt::Device::load_lazily } else { kopt::Device::load };
+        py.detach(|| load(&self.0, &module.0, &options)).map(Program).raise(py)
     }
 
     fn synchronize(&self, py: Python) -> PyResult<()> {

@@ -89,8 +89,9 @@ def test_memory_that_every_gpu_reaches_outlives_its_use(gpus, load, memory):
     second, x, kernel = gpus[1], one(gpus[0], memory), load(gpus[1], STEP)
     kernel.launch(1, 1, NAPS, 0, Array(Borrowed(x), second))
     del x
-    assert second.default_stream.is_done()
+    later = one(gpus[0], memory)
     second.synchronize()
+    assert later.to_numpy().item() == 1
 
 
 def test_a_thread_is_not_left_on_a_later_gpu(gpus):

@@ -11,6 +11,8 @@ def test_the_command_reads_each_spelling_of_a_type_as_numpy_does(tmp_path):
     kinds = {"b": "i1", "i": "i{}", "u": "i{}", "f": "f{}", "c": "complex<f{}>"}
     spellings = [order + code for order in ["", *"<>=|"] for code in [*np.typecodes["All"], "f4", "u2", "c8"]]
     usable = {name: np.dtype(name) for name in [*spellings, *np.sctypeDict] if name != "a"}
+    # Other packages add types of their own to NumPy's table.
+    usable = {name: it for name, it in usable.items() if it.type.__module__ == "numpy"}
     usable = {name: it for name, it in usable.items() if it.kind in kinds and it.char not in "gG"}
     parameters, flags, expected = [], [], []
     for index, (name, dtype) in enumerate(usable.items()):

@@ -3,6 +3,8 @@
 //! Its *origin* is where it became ready: the clearing of new memory, or the work of the library that lent it. The
 //! first use on each other stream waits for that. Uses do not wait for each other, which is the user's business, but
 //! the memory is freed after all of them.
+//!
+//! New memory is cleared by its first use. So allocating puts no work on a stream, whose queue might be full.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -34,6 +36,7 @@ enum Backing {
 #[derive(Default)]
 struct History {
     origin: Option<Point>,
+    needs_clearing: bool,
     /// Whether the lender reuses the memory in the order of the origin's stream.
     is_origin_home: bool,
     /// The last on each stream.
@@ -51,6 +54,7 @@ impl Allocation {
         let allocation = Self::new(device, address..address + bytes as u64, Backing::Own(memory));
         if kind == MemoryKind::Device {
             allocation.set_origin(queue, false)?;
+            lock(&allocation.history).needs_clearing = true;
         }
         Ok(allocation)
     }
@@ -82,24 +86,43 @@ impl Allocation {
         Ok(())
     }
 
-    pub fn expose(&self) {
+    /// Gives the address to someone who has [waited](Self::hold_up) for the uses so far, or needs none of them.
+    pub fn expose(&self) -> Result<()> {
         self.is_exposed.store(true, Relaxed);
+        if lock(&self.history).needs_clearing { self.expose_when_ready() } else { Ok(()) }
     }
 
     pub fn expose_when_ready(&self) -> Result<()> {
-        self.expose();
-        let origin = lock(&self.history).origin.clone();
+        self.is_exposed.store(true, Relaxed);
+        let mut history = lock(&self.history);
+        self.clear(&mut history, &self.device.queues().clearing)?;
+        let origin = history.origin.clone();
+        drop(history);
         origin.map_or(Ok(()), |origin| origin.wait())
     }
 
     /// Orders a use on the stream after the origin.
-    pub fn prepare(&self, queue: &Queue) -> Result<()> {
-        let history = lock(&self.history);
-        let Some(origin) = &history.origin else { return Ok(()) };
-        if queue.follows(&origin.queue) || history.uses.iter().any(|earlier| earlier.is_on(queue)) {
+    pub fn prepare(&self, queue: &Arc<Queue>) -> Result<()> {
+        let mut history = lock(&self.history);
+        self.clear(&mut history, queue)?;
+        history.follow_origin(queue)
+    }
+
+    fn clear(&self, history: &mut History, queue: &Arc<Queue>) -> Result<()> {
+        if !history.needs_clearing {
             return Ok(());
         }
-        origin.hold_up(queue)
+        let queue = if queue.is_capturing() { &self.device.queues().clearing } else { queue };
+        history.follow_origin(queue)?;
+        // SAFETY: the memory is freed after its origin.
+        unsafe { self.device.backend().clear(self.addresses.clone(), queue.handle) }?;
+        let origin = queue.point(queue.advance()?);
+        // Other streams are to wait for the zeros, and not for the work that follows them on this one.
+        if queue.handle != 0 {
+            origin.event()?;
+        }
+        (history.origin, history.needs_clearing) = (Some(origin), false);
+        Ok(())
     }
 
     pub fn note_use(&self, queue: &Arc<Queue>, serial: u64) {
@@ -118,7 +141,8 @@ impl Allocation {
     }
 
     /// Orders the stream's later work after every use so far.
-    pub fn hold_up(&self, queue: &Queue) -> Result<()> {
+    pub fn hold_up(&self, queue: &Arc<Queue>) -> Result<()> {
+        self.prepare(queue)?;
         let pending = lock(&self.history).pending();
         pending.iter().try_for_each(|point| point.hold_up(queue))
     }
@@ -154,6 +178,12 @@ impl Allocation {
 }
 
 impl History {
+    fn follow_origin(&self, queue: &Queue) -> Result<()> {
+        let Some(origin) = &self.origin else { return Ok(()) };
+        let follows = queue.follows(&origin.queue) || self.uses.iter().any(|earlier| earlier.is_on(queue));
+        if follows { Ok(()) } else { origin.hold_up(queue) }
+    }
+
     /// The points that are not known to have ended. Any use follows the origin.
     fn pending(&self) -> SmallVec<[Point; 2]> {
         let last = if self.uses.is_empty() { self.origin.as_slice() } else { &self.uses };

@@ -218,7 +218,7 @@ impl Array {
     /// As [`Array::address`], without the wait. The user's stream must [wait for the array](Stream::wait_for).
     #[doc(hidden)]
     pub fn export(&self) -> u64 {
-        self.allocation.expose();
+        _ = self.allocation.expose();
         self.address
     }
 

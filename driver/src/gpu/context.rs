@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 use cudarc::driver::result::stream::StreamKind;
 use cudarc::driver::result::{self as cuda, DriverError};
 use cudarc::driver::sys::{self, CUcontext, CUresult, CUstream, CUstreamCaptureMode};
+use kopt_passes::machine::Machine;
 
 use super::drain::Drains;
-use super::driver::{describe, inspect};
+use super::driver::{describe, inspect, machine};
 use super::memory::PINNED_FLAGS;
 use super::pool::Pool;
 use super::process::refuse_after_fork;
@@ -20,6 +21,7 @@ use crate::{Error, ErrorKind, Properties, Result, lock};
 /// It is never released, and nor is anything that it holds.
 pub(super) struct Context {
     pub properties: Properties,
+    pub machine: Machine,
     pub total_bytes: usize,
     pub handle: CUcontext,
     pub pool: Option<Pool>,
@@ -65,6 +67,7 @@ impl Context {
             alarm.cast::<u32>().write(0);
             Ok(Self {
                 properties: properties.clone(),
+                machine: machine(device)?,
                 total_bytes,
                 handle,
                 pool: Pool::new(device)?,

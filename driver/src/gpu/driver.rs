@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use cudarc::driver::result::{self as cuda, DriverError};
 use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute, CUresult};
 use kopt_passes::Arch;
+use kopt_passes::machine::Machine;
 
 use super::{nvml, process};
 use crate::{Error, ErrorKind, Properties, Result};
@@ -218,4 +219,29 @@ fn query(ordinal: usize) -> Result<(CUdevice, Properties), DriverError> {
         max_shared_bytes: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
     };
     Ok((device, properties))
+}
+
+pub(super) fn machine(device: CUdevice) -> Result<Machine, DriverError> {
+    use CUdevice_attribute::*;
+    // SAFETY: the device came from the driver.
+    let get = |attribute| unsafe { cuda::device::get_attribute(device, attribute) }.map(|value| value as u32);
+    let arch = Arch::new(
+        get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
+        get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+    );
+    let (usual, megahertz) = (Machine::of(arch), |clock| get(clock).map(|kilohertz| kilohertz / 1000));
+    // The bus moves its width twice in each cycle.
+    let bandwidth = megahertz(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE)?
+        * get(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)?
+        / 4000;
+    Ok(Machine {
+        multiprocessors: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+        megahertz: megahertz(CU_DEVICE_ATTRIBUTE_CLOCK_RATE)?,
+        gigabytes_per_second: if bandwidth > 0 { bandwidth } else { usual.gigabytes_per_second },
+        threads: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
+        blocks: get(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR)?,
+        shared_kibibytes: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)? >> 10,
+        f32_lanes: usual.f32_lanes,
+        f64_lanes: usual.f32_lanes / get(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)?.max(1),
+    })
 }

@@ -28,7 +28,7 @@ pub(super) struct Block {
 }
 
 impl Buffer {
-    pub fn zeros(
+    pub fn new(
         context: &Arc<Context>,
         kind: MemoryKind,
         bytes: usize,
@@ -48,7 +48,7 @@ impl Buffer {
         // SAFETY: the range is the allocation, and the host can write pinned memory.
         context.call("clear an array", || unsafe {
             match kind {
-                MemoryKind::Device => cuda::memset_d8_async(address, 0, bytes, stream as _),
+                MemoryKind::Device => Ok(()),
                 MemoryKind::Managed => {
                     context.do_chore(|stream| cuda::memset_d8_async(address, 0, bytes, stream))
                 }

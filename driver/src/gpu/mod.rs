@@ -22,6 +22,7 @@ use std::sync::{Arc, Mutex};
 
 use cudarc::driver::result as cuda;
 use cudarc::driver::sys::{self, CUlimit};
+use kopt_passes::machine::Machine;
 
 use self::context::Context;
 pub(crate) use self::driver::first_usable_arch;
@@ -53,6 +54,10 @@ impl Backend for Gpu {
         &self.context.properties
     }
 
+    fn machine(&self) -> Machine {
+        self.context.machine
+    }
+
     fn memory(&self) -> Result<(usize, usize)> {
         self.context.call("measure the free memory", || {
             let (free, total) = cuda::mem_get_info()?;
@@ -67,8 +72,14 @@ impl Backend for Gpu {
     }
 
     fn allocate(&self, kind: MemoryKind, bytes: usize, stream: RawStream) -> Result<(u64, Box<dyn Memory>)> {
-        let (address, buffer) = memory::Buffer::zeros(&self.context, kind, bytes, stream)?;
+        let (address, buffer) = memory::Buffer::new(&self.context, kind, bytes, stream)?;
         Ok((address, Box::new(buffer)))
+    }
+
+    unsafe fn clear(&self, Range { start, end }: Range<u64>, stream: RawStream) -> Result<()> {
+        // SAFETY: the caller vouches for the range.
+        let clear = || unsafe { cuda::memset_d8_async(start, 0, (end - start) as usize, stream as _) };
+        if start == end { Ok(()) } else { self.context.call("clear an array", clear) }
     }
 
     fn empty_pool(&self) -> Result<()> {

@@ -35,7 +35,7 @@ pub(super) fn load(context: &Arc<Context>, module: &Module, options: &Options) -
     Ok(Loaded {
         entries: interface.kernels.into_iter().map(function).collect::<Result<_>>()?,
         variables: interface.variables.into_iter().map(variable).collect::<Result<_>>()?,
-        merged: interface.merged,
+        plan: interface.plan,
         owner: code,
         diagnostics: image.diagnostics,
     })

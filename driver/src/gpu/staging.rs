@@ -18,13 +18,11 @@ use crate::backend::RawStream;
 use crate::walk::{End, Walk};
 use crate::{Result, lock};
 
-fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |it| it.parse().unwrap())
-}
-static CHUNK: LazyLock<usize> = LazyLock::new(|| knob("CHUNK", 2 << 20));
-static MOST_THREADS: LazyLock<usize> = LazyLock::new(|| knob("THREADS", 8));
+/// With these, 512 MiB take 16 ms each way on an H200. Chunks of half a MiB take 24, and four threads 26.
+const CHUNK: usize = 2 << 20;
+const MOST_THREADS: usize = 8;
 /// Below this, starting threads costs more than it saves.
-static LEAST_STAGED_BYTES: LazyLock<usize> = LazyLock::new(|| knob("LEAST", 4 << 20));
+const LEAST_STAGED_BYTES: usize = 8 << 20;
 
 /// The lanes that no copy is using. They are kept, since pinning memory is slower than copying it.
 #[derive(Default)]
@@ -49,7 +47,7 @@ impl Lanes {
         if walk.is_one_run() {
             // The driver refuses a range that starts in pinned memory and leaves it.
             let pinned = known_range(context, host)?;
-            if if pinned.is_empty() { bytes < *LEAST_STAGED_BYTES } else { host + bytes as u64 <= pinned.end }
+            if if pinned.is_empty() { bytes < LEAST_STAGED_BYTES } else { host + bytes as u64 <= pinned.end }
             {
                 // SAFETY: the caller vouches for both ends.
                 unsafe { context.copy(walk.starts[0], walk.starts[1], bytes, stream) }?;
@@ -59,14 +57,12 @@ impl Lanes {
         context.wait(stream)?;
         let next = AtomicUsize::new(0);
         let chunks = || {
-            Some(next.fetch_add(*CHUNK, Relaxed))
-                .filter(|at| *at < bytes)
-                .map(|at| at..bytes.min(at + *CHUNK))
+            Some(next.fetch_add(CHUNK, Relaxed)).filter(|at| *at < bytes).map(|at| at..bytes.min(at + CHUNK))
         };
         // SAFETY: as above.
         let work = || self.with_lane(context, |lane| unsafe { lane.transfer(context, walk, gpu, chunks) });
         thread::scope(|scope| {
-            let threads = (bytes / *CHUNK).min(*CORES).min(*MOST_THREADS);
+            let threads = (bytes / CHUNK).min(*CORES).min(MOST_THREADS);
             let helpers =
                 Vec::from_iter((1..threads).flat_map(|_| thread::Builder::new().spawn_scoped(scope, work)));
             work()?;
@@ -85,11 +81,11 @@ impl Lane {
     fn new(context: &Arc<Context>) -> Result<Self> {
         // SAFETY: each chunk is filled before it is read.
         let start = context
-            .call("pin memory for a copy", || unsafe { cuda::malloc_host(2 * *CHUNK, PINNED_FLAGS) })?;
+            .call("pin memory for a copy", || unsafe { cuda::malloc_host(2 * CHUNK, PINNED_FLAGS) })?;
         let start = start as u64;
         Ok(Self([
             (start, Stream::new(context, false)?),
-            (start + *CHUNK as u64, Stream::new(context, false)?),
+            (start + CHUNK as u64, Stream::new(context, false)?),
         ]))
     }
 

@@ -52,8 +52,8 @@ pub(crate) struct Point {
 /// All of a device's.
 pub(crate) struct Queues {
     pub default: Arc<Queue>,
-    /// Clears new arrays, where the default stream would hold up the others.
-    clearing: Arc<Queue>,
+    /// Allocates and clears new arrays, where the default stream would hold up the others.
+    pub clearing: Arc<Queue>,
     /// Frees an array that several streams have used, so that none of them waits for another.
     pub freeing: Arc<Queue>,
     others: Mutex<HashMap<Key, Weak<Queue>>>,

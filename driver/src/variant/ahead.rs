@@ -1,6 +1,7 @@
 //! The variant for one launch, ahead of time. It keeps its variables, and whoever launches it answers for its facts.
 
 use kopt_dialects::Severity;
+use kopt_passes::machine::Machine;
 use kopt_passes::variant::Variant;
 
 use super::profile::Profile;
@@ -43,9 +44,10 @@ pub(crate) fn compile_ahead(
     };
 
     let room = device.properties().max_shared_bytes - launch.shared_bytes;
-    let mut remarks = Vec::new();
+    let (machine, mut remarks) = (options.arch.map_or(device.backend().machine(), Machine::of), Vec::new());
     for merge in attempts(options.merge) {
-        let variant = Variant { kernel: name.into(), borrowed: Vec::new(), facts: facts.clone(), merge };
+        let variant =
+            Variant { kernel: name.into(), borrowed: Vec::new(), facts: facts.clone(), machine, merge };
         let special = options.with_purpose(Purpose::Ahead(variant, launch));
         if is_acceptable(module, name, options, &special, room)? {
             return Ok(module.compile(stage, &special)?.after(remarks));

@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use kopt_dialects::{Diagnostic, Severity};
 use kopt_passes::facts::Facts;
 use kopt_passes::interface::{self, ArrayType, Parameter};
+use kopt_passes::launch::LaunchPlan;
 use kopt_passes::variant::{self, Candidate, Merge};
 use smallvec::SmallVec;
 
@@ -61,7 +62,7 @@ pub(crate) struct Outcome {
 
 pub(crate) struct Code {
     pub entry: Arc<dyn Entry>,
-    merged: Option<[usize; 3]>,
+    plan: Option<LaunchPlan>,
 }
 
 /// The kernel's entry among the module's candidates, if it may have variants under these options.
@@ -129,7 +130,11 @@ impl Variants {
             self.choose(&profile).unwrap_or_else(|| Ok(self.add(general, &profile)))
         })?;
         let fits = variant.outcome().code.as_ref().is_none_or(|code| self.has_room(code, launch));
-        if fits { Ok(variant) } else { Err("its variant leaves no room for the launch's shared memory") }
+        if fits {
+            Ok(variant)
+        } else {
+            Err("its variant leaves no room for the launch's grid or shared memory")
+        }
     }
 
     /// A launch's own arguments, and then the variables.
@@ -143,6 +148,7 @@ impl Variants {
     fn has_room(&self, code: &Code, launch: &Launch) -> bool {
         code.entry.resources().static_shared_bytes + launch.shared_bytes
             <= self.device.properties().max_shared_bytes
+            && planned(*launch, code.plan.as_ref()).is_some()
     }
 
     fn compiled(&self) -> impl Iterator<Item = &Variant> {
@@ -193,8 +199,13 @@ impl Variants {
                     continue;
                 }
             };
-            let (own, theirs) = (code.entry.resources(), general.resources());
-            if own.local_bytes <= theirs.local_bytes && own.max_threads >= facts.threads() as usize {
+            let own = code.entry.resources();
+            let threads =
+                code.plan.as_ref().map_or(facts.threads() as usize, |plan| plan.block.iter().product());
+            // The general kernel may not have been compiled yet, and is asked only if it must be.
+            if own.max_threads >= threads
+                && (own.local_bytes == 0 || own.local_bytes <= general.resources().local_bytes)
+            {
                 outcome.diagnostics.extend(remarks);
                 return Outcome { code: Some(code), ..outcome };
             }
@@ -207,11 +218,12 @@ impl Variants {
     fn load(&self, facts: &Facts, merge: Merge) -> Result<(Code, Vec<Diagnostic>)> {
         let Candidate { kernel, variables, .. } = self.candidate.clone();
         let borrowed = variables.into_iter().map(|(name, _)| name).collect();
-        let purpose = Purpose::Variant(variant::Variant { kernel, borrowed, facts: facts.clone(), merge });
+        let (facts, machine) = (facts.clone(), self.device.backend().machine());
+        let purpose = Purpose::Variant(variant::Variant { kernel, borrowed, facts, machine, merge });
         let mut loaded = self.device.backend().load(&self.module, &self.options.with_purpose(purpose))?;
         let entry = loaded.entries.pop().expect("a variant has its kernel");
         loaded.diagnostics.retain(|diagnostic| diagnostic.severity == Severity::Remark);
-        Ok((Code { entry, merged: loaded.merged }, loaded.diagnostics))
+        Ok((Code { entry, plan: loaded.plan }, loaded.diagnostics))
     }
 
     fn failure(&self, error: &Error) -> Diagnostic {
@@ -239,20 +251,22 @@ impl Code {
     ) -> Result<()> {
         let mut all = SmallVec::<[Argument; 32]>::new();
         all.extend(arguments);
-        all.extend(self.merged.iter().flat_map(|_| launch.grid.0).map(Argument::from));
-        stream.launch(&self.entry, shrink(*launch, self.merged), &all, &[])
+        all.extend(self.plan.iter().flat_map(|_| launch.grid.0).map(Argument::from));
+        let launch = planned(*launch, self.plan.as_ref()).expect("the variant was found to fit");
+        stream.launch(&self.entry, launch, &all, &[])
     }
 }
 
 /// The ways to merge a variant, in the order that they are tried until one fits its registers.
 fn attempts(first: Merge) -> impl Iterator<Item = Merge> {
-    [first].into_iter().chain((first != Merge::Off).then_some(Merge::Off))
+    let half = (first == Merge::Auto).then_some(Merge::Scaled(50));
+    [first].into_iter().chain(half).chain((first != Merge::Off).then_some(Merge::Off))
 }
 
-/// The launch that a variant gets in place of the user's.
-pub(crate) fn shrink(launch: Launch, merged: Option<[usize; 3]>) -> Launch {
-    let factors = merged.unwrap_or([1; 3]);
-    Launch { grid: Dim3(std::array::from_fn(|axis| launch.grid.0[axis].div_ceil(factors[axis]))), ..launch }
+/// The launch that a variant gets in place of the user's, unless its grid would be too large.
+pub(crate) fn planned(launch: Launch, plan: Option<&LaunchPlan>) -> Option<Launch> {
+    let Some(plan) = plan else { return Some(launch) };
+    Some(Launch { grid: Dim3(plan.grid(launch.grid.0)?), block: Dim3(plan.block), ..launch })
 }
 
 pub(crate) fn not_specialised(severity: Severity, kernel: &str, reason: Reason) -> Diagnostic {
@@ -260,8 +274,11 @@ pub(crate) fn not_specialised(severity: Severity, kernel: &str, reason: Reason) 
 }
 
 fn dropped(kernel: &str, merge: Merge) -> Diagnostic {
-    let next =
-        if merge == Merge::Off { "the general kernel runs" } else { "it is compiled again without merging" };
+    let next = match merge {
+        Merge::Auto => "it is compiled again with half the merging",
+        Merge::Off => "the general kernel runs",
+        _ => "it is compiled again without merging",
+    };
     let message =
         format!("a variant of '{kernel}' needs more registers or memory than it can have, so {next}");
     Diagnostic::new(Severity::Remark, None, message)

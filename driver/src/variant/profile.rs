@@ -104,8 +104,17 @@ impl Profile {
         self.0.push(Number { value, role });
     }
 
+    /// A grid follows from the sizes as a rule, so where those are all exact, a large one is too.
     pub fn tightest(&self, exact_up_to: u32) -> Assumptions {
-        Assumptions(self.0.iter().map(|number| (number.tightest(exact_up_to), number.class())).collect())
+        let mut sizes =
+            self.0.iter().filter(|number| matches!(number.role, Role::Size | Role::Integer(_))).peekable();
+        let is_settled =
+            sizes.peek().is_some() && sizes.all(|size| size.value.unsigned_abs() <= exact_up_to.into());
+        let tightest = |number: &Number| match number.role {
+            Role::Grid(_) if is_settled && exact_up_to > 0 => (Known::exactly(number.value), number.class()),
+            _ => (number.tightest(exact_up_to), number.class()),
+        };
+        Assumptions(self.0.iter().map(tightest).collect())
     }
 
     /// What to assume, given that the assumptions of some kin did not last.

@@ -17,8 +17,11 @@ use crate::{Argument, Error, Launch, Options, Result, cache, lock, toolkit};
 pub(super) type Choice = Option<Merge>;
 
 /// The first is what runs without tuning.
-const CANDIDATES: [(Choice, &str); 5] = [
+const CANDIDATES: [(Choice, &str); 8] = [
     (Some(Merge::Auto), "the default"),
+    (Some(Merge::Ranked(1)), "the second plan"),
+    (Some(Merge::Ranked(2)), "the third plan"),
+    (Some(Merge::Ranked(3)), "the fourth plan"),
     (Some(Merge::Scaled(50)), "half the merging"),
     (Some(Merge::Scaled(200)), "twice the merging"),
     (Some(Merge::Off), "no merging"),

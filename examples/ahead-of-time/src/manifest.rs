@@ -58,7 +58,7 @@ pub enum Argument {
 impl Manifest {
     pub fn parse(json: &str) -> Result<Self> {
         let manifest: Self = serde_json::from_str(json)?;
-        ensure!(manifest.format_version == 1, "its format is {}, not 1", manifest.format_version);
+        ensure!(manifest.format_version <= 2, "its format, {}, is too new", manifest.format_version);
         ensure!(manifest.faults.is_none(), "it has assertions, whose failures this program would not report");
         ensure!(
             manifest.variant.is_none(),

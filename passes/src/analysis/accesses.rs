@@ -300,23 +300,14 @@ impl<'a, 'c> Memory<'a, 'c> {
 
     /// The bytes that the address of a place is a multiple of, if it is in a whole parameter or variable.
     pub fn alignment(&self, integers: &Integers<'_, 'c>, place: &Place<'c>) -> Option<i64> {
-        let (root, ty) = (self.root(place.array), place.array.ty().as_memref()?);
-        let (base, strides) = match root {
-            Root::Parameter(position) if self.parameters[position] == place.array => {
-                self.facts_of(root).map(|facts| (facts.alignment.into(), &facts.strides[..]))?
-            }
-            Root::Variable(global) if place.array.defined_by::<memref::GetGlobalOp>().is_some() => {
-                (Variable::of(global).ok()?.alignment as i64, &[][..])
-            }
-            _ => return None,
-        };
+        let (base, ty) = (self.start_alignment(place.array)?, place.array.ty().as_memref()?);
         let size =
             |axis| integers.size(place.array, axis).map_or(1, |known| known.multiple.min(WIDEST_ACCESS));
         let stride = |axis: usize| match ty.layout {
             Layout::Identity => {
                 (axis + 1..ty.rank()).fold(1, |all, inner| (all * size(inner)).min(WIDEST_ACCESS))
             }
-            _ => strides.get(axis).map_or(1, |known| known.multiple.min(WIDEST_ACCESS)),
+            _ => self.stride(place.array, axis).map_or(1, |known| known.multiple.min(WIDEST_ACCESS)),
         };
         let dynamic =
             static_strides(place.array).into_iter().enumerate().filter(|(_, stride)| stride.is_none());
@@ -324,6 +315,25 @@ impl<'a, 'c> Memory<'a, 'c> {
             dynamic.zip(&place.rows).map(|((axis, _), row)| integers.known_of(row).multiple * stride(axis));
         let elements = rows.fold(integers.known_of(&place.offset).multiple, i64::min);
         Some(Known::exactly(base).multiple.min(elements * ty.element.size_in_memory() as i64))
+    }
+
+    /// The bytes that the address of a whole parameter or variable is a multiple of.
+    pub fn start_alignment(&self, array: Value<'c>) -> Option<i64> {
+        match self.root(array) {
+            root @ Root::Parameter(position) if self.parameters[position] == array => {
+                Some(self.facts_of(root)?.alignment.into())
+            }
+            Root::Variable(global) if array.defined_by::<memref::GetGlobalOp>().is_some() => {
+                Some(Variable::of(global).ok()?.alignment as i64)
+            }
+            _ => None,
+        }
+    }
+
+    /// What the facts say of a parameter's stride.
+    pub fn stride(&self, array: Value<'c>, axis: usize) -> Option<Known> {
+        let position = self.parameters.iter().position(|parameter| *parameter == array)?;
+        self.facts_of(Root::Parameter(position))?.strides.get(axis).copied()
     }
 
     fn facts_of(&self, root: Root<'c>) -> Option<&'a ArrayFacts> {

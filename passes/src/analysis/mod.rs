@@ -9,6 +9,7 @@ pub mod integers;
 pub mod interface;
 pub mod large_shared;
 pub mod llvm_kernels;
+pub mod steps;
 mod trial;
 pub mod uniformity;
 pub mod variance;

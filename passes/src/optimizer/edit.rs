@@ -1,7 +1,7 @@
 //! Edits of structured code that several passes make.
 
 use indexmap::IndexSet;
-use kopt_dialects::ir::{Block, Builder, Mapping, Op, Region, Value};
+use kopt_dialects::ir::{Block, Builder, Mapping, Op, Region, Type, Value};
 use kopt_dialects::ops::scf;
 
 use crate::analysis::accesses::is_speculatable;
@@ -128,4 +128,9 @@ pub fn with_carried<'c>(op: scf::ForOp<'c>, initial: &[Value<'c>]) -> scf::ForOp
 
 pub fn index<'c>(b: Builder<'c>, number: i64) -> Value<'c> {
     b.constant(b.index(), number)
+}
+
+/// Of an integer or a float.
+pub fn zero<'c>(b: Builder<'c>, ty: Type<'c>) -> Value<'c> {
+    if ty.as_float().is_some() { b.float_constant(ty, 0.0) } else { b.constant(ty, 0) }
 }

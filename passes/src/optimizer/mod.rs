@@ -5,15 +5,19 @@
 //! A pass says in a remark what it has done, and why it has not where a reader would expect it to.
 
 mod atomics;
+mod banks;
 pub(crate) mod edit;
 mod forward;
+mod hoist;
 mod inline;
 mod loops;
 mod mark;
-mod merge;
 mod narrow;
+mod nests;
+mod own_cells;
 mod pad;
 mod pair;
+mod plan;
 mod promote;
 mod shared;
 mod simplify;
@@ -48,11 +52,14 @@ pub static PASSES: &[&Pass] = &[
     &simplify::PASS,
     &loops::PASS,
     &promote::PASS,
-    &unroll::PASS,
     &forward::PASS,
+    &nests::PASS,
+    &unroll::PASS,
+    &own_cells::PASS,
+    &hoist::PASS,
     &pad::PASS,
-    &merge::PASS,
-    &merge::JAM,
+    &plan::PASS,
+    &plan::JAM,
     &atomics::PASS,
     &widen::PASS,
     &pair::PASS,
@@ -74,9 +81,13 @@ const STAGES: &[Stage] = &[
     SIMPLIFY,
     // What needs only one thread in view.
     Stage::new("kernel-promote-accumulators"),
+    FORWARD,
+    Stage::new("kernel-unroll-and-jam"),
     Stage::new("kernel-unroll"),
     SIMPLIFY,
+    Stage::new("kernel-promote-own-cells"),
     FORWARD,
+    Stage::new("kernel-hoist-loads"),
     SIMPLIFY,
     Stage::new("kernel-pad-shared"),
     // Bring several threads' work side by side, and then join it.
@@ -96,7 +107,7 @@ const STAGES: &[Stage] = &[
 static PIPELINE: Pass = Pass {
     name: "kernel-optimize",
     summary: "Pipeline: optimise each kernel that has launch facts",
-    options: &[merge::OPTION],
+    options: &[plan::OPTION],
     run: |run| run_stages(run, STAGES),
 };
 

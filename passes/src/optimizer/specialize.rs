@@ -54,7 +54,7 @@ fn retype(parameter: Value, facts: &ArrayFacts) {
 }
 
 /// Leaves only thread ids, block ids and the grid's size, and lane ids in a block whose rows are not whole warps.
-fn fix_positions(kernel: &Kernel) {
+pub(super) fn fix_positions(kernel: &Kernel) {
     let block = kernel.facts.block;
     for op in kernel.descendants() {
         let b = Builder::before(op);

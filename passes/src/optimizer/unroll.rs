@@ -12,6 +12,7 @@ use super::edit::{body, branch, copy, for_loop};
 use super::{Kernel, WIDEST_ACCESS, pass, remark};
 use crate::analysis::accesses::{Access, Memory};
 use crate::analysis::integers::{Integers, counter};
+use crate::analysis::waits::is_barrier;
 use crate::program::Program;
 
 pub static PASS: Pass =
@@ -22,6 +23,8 @@ const MOST_TRIPS: i64 = 32;
 /// The most ops that one loop becomes, and that all add. NVIDIA's tools take about 10 ms for each thousand.
 const MOST_OPS: usize = 512;
 const BUDGET: usize = 2048;
+/// NVIDIA's tools move no load across a barrier, and kopt can only once the loop around it is gone.
+const MOST_OPS_WITH_BARRIERS: usize = 1536;
 
 enum Plan<'c> {
     /// The last turn may be one that only some threads run.
@@ -45,12 +48,18 @@ fn unroll<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
     for (op, (plan, copies)) in Vec::from_iter(plans) {
         let size = op.descendants().len() * copies as usize;
         let declares = |op: Op| op.is::<kernel::SharedArrayOp>() || op.is::<kernel::LocalArrayOp>();
-        if copies > 1 && (size > MOST_OPS.min(budget) || op.descendants().into_iter().any(declares)) {
+        let most =
+            if op.descendants().into_iter().any(is_barrier) { MOST_OPS_WITH_BARRIERS } else { MOST_OPS };
+        if copies > 1 && (size > most.min(budget) || op.descendants().into_iter().any(declares)) {
             continue;
         }
         budget = budget.saturating_sub(size);
         let message = match plan {
             Plan::Partly(_) => format!("unrolled this loop by {copies}, to join its loads"),
+            // What precedes the test runs once more than what follows it.
+            Plan::While(op) if body(op.region(0)).ops().count() > body(op.region(1)).ops().count() + 2 => {
+                format!("unrolled this loop of {} turns", copies + 1)
+            }
             _ => format!("unrolled this loop of {copies} turns"),
         };
         remark(op, message);

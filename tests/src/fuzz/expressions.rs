@@ -96,6 +96,15 @@ impl Writer<'_> {
                 self.arith("addi", first, thread)
             }
             Id::Global => self.special("global_id", axis),
+            Id::Quotient(by) | Id::Remainder(by) => {
+                let names = if id == Id::Quotient(by) {
+                    ["divui", "divsi", "floordivsi"]
+                } else {
+                    ["remui", "remsi", "remsi"]
+                };
+                let (whole, name) = (self.id(Id::Global, axis).value, self.pick(&names));
+                self.arith_with(name, whole, by)
+            }
         };
         Bounded { value, limit: self.plan.count(id, axis) }
     }

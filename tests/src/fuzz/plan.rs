@@ -56,6 +56,9 @@ pub enum Id {
     Global,
     Block,
     Thread,
+    /// The global id over so many, and the remainder of that.
+    Quotient(usize),
+    Remainder(usize),
 }
 
 #[derive(Clone, Copy, PartialEq, Hash)]
@@ -122,6 +125,8 @@ impl Plan {
             Id::Global => self.grid[axis] * self.block[axis],
             Id::Block => self.grid[axis],
             Id::Thread => self.block[axis],
+            Id::Quotient(by) => self.count(Id::Global, axis).div_ceil(by),
+            Id::Remainder(by) => by,
         }
     }
 
@@ -152,13 +157,22 @@ impl Plan {
                 c.below(7) as i64,
                 c.pick(&[0, 1, -1, 12, -40, 100_000, i32::MAX.into(), i32::MIN.into()]),
             ],
-            merge: if c.one_in(8) { Merge::Off } else { Merge::Eager },
+            merge: match c.below(16) {
+                0..4 => Merge::Eager,
+                4 => Merge::Off,
+                5..8 => Merge::Auto,
+                _ => Merge::Drawn(c.below(1 << 16) as _),
+            },
             exact_up_to: c.pick(&[1 << 14, 24, 24, 0]),
         };
         let mut ids = Vec::from_iter((0..axes).rev().map(|axis| (Id::Global, axis)));
         match if is_streaming { 0 } else { c.below(4) } {
             3 if axes == 1 => ids = vec![(Id::Block, 0), (Id::Thread, 0)],
-            3 => ids.reverse(),
+            2 | 3 if axes > 1 => ids.reverse(),
+            _ if axes < 3 && c.one_in(4) => {
+                let by = c.pick(&[8, 4, 3, 12, 16, 32, 50]);
+                ids.splice(axes - 1.., [(Id::Quotient(by), 0), (Id::Remainder(by), 0)]);
+            }
             _ => {}
         }
         for (id, axis) in ids {
@@ -172,7 +186,17 @@ impl Plan {
     fn dimension(&self, c: &mut Choices, id: Id, axis: usize) -> Dimension {
         let (chunk, turns) = (2 + c.below(3), 2 + c.below(if self.all_threads() > 1024 { 1 } else { 5 }));
         let (strided, chunks) = (
-            if axis == 0 { if self.is_streaming { 18 } else { 9 } } else { usize::from(!self.is_streaming) },
+            match id {
+                Id::Quotient(_) | Id::Remainder(_) => 0,
+                _ if axis == 0 => {
+                    if self.is_streaming {
+                        18
+                    } else {
+                        9
+                    }
+                }
+                _ => usize::from(!self.is_streaming),
+            },
             if self.is_streaming { 0 } else { 2 },
         );
         let (spread, each) = c.weigh(&[

@@ -37,6 +37,7 @@ impl Writer<'_> {
             (3 * nests, Self::conditional),
             (3 * nests * is_free, Self::fold),
             (2 * nests * owns * is_free, Self::accumulate),
+            (5 * nests * is_free * usize::from(self.scope.work * 200 < MOST_WORK), Self::nest),
             (8 * usize::from(has_target), Self::update),
             (owns, Self::update_own),
             (1, Self::local_array),
@@ -106,7 +107,7 @@ impl Writer<'_> {
                 let (blocks, threads) = (self.stride(Id::Block, axis), self.stride(Id::Thread, axis));
                 self.arith("muli", blocks, threads)
             }
-            Id::Global => self.special("grid_size", axis),
+            _ => self.special("grid_size", axis),
         }
     }
 
@@ -189,6 +190,42 @@ impl Writer<'_> {
     fn fold(&mut self) {
         let count = 1 + self.below(2);
         self.count(count, |w| w.statements(2));
+    }
+
+    /// A short loop around a longer one that sums, as in a search for the nearest of several points.
+    fn nest(&mut self) {
+        let outer = if self.one_in(3) {
+            self.common_count()
+        } else {
+            let end = self.pick(&[3, 2, 5, 9, 12]);
+            Bounded { value: self.word(end), limit: end + 1 }
+        };
+        let (zero, one, length) = (self.word(0), self.word(1), self.pick(&[33, 40]));
+        let (input, end) = (
+            self.pick(&self.arrays(|role| !matches!(role, Role::Target(_) | Role::Scratch))),
+            self.word(length),
+        );
+        let results = self.scoped(|w| {
+            w.carry(zero, Turns::UpTo { end: outer.value, step: one }, outer.limit, 1, |w, value| {
+                let outer = Bounded { value, limit: outer.limit };
+                let totals = w.scoped(|w| {
+                    let initial = w.constant(w.plan.theme, 0);
+                    w.repeat(zero, Turns::UpTo { end, step: one }, length, &[initial], |w, value, carried| {
+                        w.scope.counters.push(Bounded { value, limit: length });
+                        let place = (w.plan.arrays[input].role == Role::Input).then(|| w.any_place(input));
+                        let common = place.map_or(value, |place| w.load(&place));
+                        let terms = [common, outer.value].map(|term| w.convert(term, initial.ty));
+                        vec![terms.into_iter().fold(carried[0], |total, term| w.add(total, term))]
+                    })
+                });
+                w.scope.counters.push(outer);
+                w.scope.values.extend(totals);
+                if !w.own_arrays().is_empty() && w.one_in(2) {
+                    w.store_own();
+                }
+            })
+        });
+        self.scope.values.extend(results);
     }
 
     /// Sums into memory.

@@ -11,11 +11,17 @@ const REWRITES: &[&str] = &[
     "inlined",
     "found that this loop counts",
     "reused a value",
+    "split the thread's id",
+    "exchanged the axes",
+    "reshaped the block",
     "merged N adjacent threads",
     "merged N adjacent turns",
     "merged N blocks",
     "unrolled this loop",
+    "jammed N iterations",
     "kept this cell in a register",
+    "kept this thread's own cell in a register",
+    "started this load before the barriers",
     "combined these atomic updates in a register",
     "combined these atomic updates in a private copy",
     "padded this shared array",
@@ -26,7 +32,7 @@ const REWRITES: &[&str] = &[
 ];
 
 /// Each must fire in one kernel of so many.
-const RAREST: usize = 20;
+const RAREST: usize = 40;
 /// Among fewer kernels, a rate means little.
 const ENOUGH: usize = 200;
 
@@ -58,6 +64,8 @@ pub fn report() -> bool {
 
 /// The message without its particulars.
 fn kind(message: &str) -> String {
+    let plan = ["merged", "exchanged"].iter().any(|start| message.starts_with(start));
+    let message = if plan { message.split(" along ").next().unwrap_or(message) } else { message };
     let words =
         message.split(' ').map(|word| if word.contains(|c: char| c.is_ascii_digit()) { "N" } else { word });
     let mut words = Vec::from_iter(words);

@@ -114,8 +114,8 @@ fn a_fault_goes_to_its_own_stream(device: &Device) -> Result<(), Failed> {
 
 /// The simulator runs no text of these levels.
 fn printed_text_reports_its_faults(device: &Device) -> Result<(), Failed> {
-    let source = "kernel.func @k(%n: index, %ok: i1) {
-        kernel.grid_sync
+    let source = "kernel.func @k(%n: index, %most: index) {
+        kernel.grid_sync  %ok = arith.cmpi sle, %n, %most : index
         kernel.assert %ok, \"{} is too many\"(%n)
         kernel.return
     }";
@@ -125,7 +125,7 @@ fn printed_text_reports_its_faults(device: &Device) -> Result<(), Failed> {
         assert!(printed.signature("k")?.cooperative);
         if device.arch().is_some() {
             let kernel = device.load(&printed, &options)?.kernel("k")?;
-            kernel.launch(Launch::new(2, 32), &[7i64.into(), false.into()])?;
+            kernel.launch(Launch::new(2, 32), &[7i64.into(), 6i64.into()])?;
             let error = device.synchronize().err().ok_or("the assertion held")?.to_string();
             assert!(error.starts_with("k.mlir:3:9: error: assertion failed: 7 is too many"), "{error}");
         }

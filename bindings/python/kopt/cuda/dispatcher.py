@@ -68,12 +68,14 @@ class Overload:
 
     def __init__(self, compiled: Compiled, settings: options.Settings) -> None:
         self._compiled, self._options = compiled, settings.options(compiled)
+        # The assembler's warnings are about bounds, so a kernel with one is always assembled.
+        self._is_lazy = settings.frontend.max_registers is None and settings.frontend.launch_bounds is None
         self._kernels: dict[kopt.Device, kopt.Kernel] = {}
 
     def _kernel(self, device: kopt.Device | None = None) -> kopt.Kernel:
         device = device or get_current_device()._native
         if device not in self._kernels:
-            program = device.load(self._compiled.module, self._options)
+            program = device.load(self._compiled.module, self._options, _lazily=self._is_lazy)
             options.warn(program.diagnostics)
             self._kernels[device] = program.kernel(self._compiled.name)
         return self._kernels[device]

@@ -16,7 +16,8 @@ use crate::torch;
 
 /// Through the C interface, if the object's type has one. That names the library's stream.
 pub(super) fn exchange(object: &Bound<PyAny>) -> PyResult<Option<Foreign>> {
-    let Some(api) = ExchangeApi::from_object(object.as_borrowed())? else { return Ok(None) };
+    // A subclass may have switched it off, or its version may be one that kopt does not know.
+    let Ok(Some(api)) = ExchangeApi::from_object(object.as_borrowed()) else { return Ok(None) };
     refuse_lazy_signs(object)?;
     let (tensor, own) = api.import_managed_no_sync(object.as_borrowed())?.into_parts();
     read(ImportedDlpack::Versioned(tensor), Pending::on(own as usize)).map(Some)

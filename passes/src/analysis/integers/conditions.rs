@@ -83,7 +83,12 @@ impl<'c> Integers<'_, 'c> {
         };
         let stated =
             condition.as_constant().map(|bits| bits != 0).or_else(|| self.truths.get(&condition).copied());
-        stated.or_else(|| {
+        // Lifting branches leaves a loop's flag in a wider integer.
+        let flag = || {
+            let wide = condition.defined_by::<arith::TruncIOp>()?.operand(0);
+            Some(width(wide.ty()).and_then(|_| self.known(wide).exact())? & 1 == 1)
+        };
+        stated.or_else(flag).or_else(|| {
             condition
                 .defined_by()
                 .map_or_else(|| by_parts(true).or_else(|| by_parts(false)), |op| self.decide(op))

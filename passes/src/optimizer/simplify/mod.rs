@@ -58,7 +58,7 @@ struct Simplifier<'a, 'c> {
 
 /// All that the results of a pure op depend on.
 #[derive(PartialEq, Eq, Hash)]
-struct Computation<'c> {
+pub struct Computation<'c> {
     name: &'c str,
     operands: SmallVec<[Value<'c>; 3]>,
     attributes: SmallVec<[(*const c_void, Attr<'c>); 2]>,
@@ -124,7 +124,7 @@ impl<'c> Simplifier<'_, 'c> {
 }
 
 impl<'c> Computation<'c> {
-    fn of(op: Op<'c>) -> Self {
+    pub fn of(op: Op<'c>) -> Self {
         Self {
             name: op.name(),
             operands: op.operands().collect(),

@@ -29,11 +29,17 @@ pub static PASS: Pass =
 
 /// The most copies, and the most dimensions that they lie along.
 pub const MOST_COPIES: i64 = 64;
-const MOST_DIMENSIONS: usize = 8;
+pub const MOST_DIMENSIONS: usize = 8;
 /// How far back a condition or an index is taken apart.
 const MOST_DEPTH: usize = 8;
 /// The ops of a branch that the assembler turns into predicated instructions.
 const MOST_PREDICATED: usize = 12;
+
+/// Whether the assembler turns a branch into predicated instructions.
+pub fn is_brief(op: scf::IfOp) -> bool {
+    let inner = op.descendants();
+    inner.len() <= MOST_PREDICATED && !inner.into_iter().any(is_loop)
+}
 
 /// Loops over copies, each of which holds only the next.
 struct Nest<'c> {
@@ -200,9 +206,7 @@ impl<'c> Jam<'c> {
     /// The GPU predicates so short a branch, and overlaps the copies' loads. In turn they would wait for each one, and a
     /// block at the edge would do so in every turn of the loop.
     fn is_brief_and_hot(&self, op: scf::IfOp<'c>) -> bool {
-        let (inner, mut outer) =
-            (op.descendants(), op.ancestors().take_while(|op| op.attribute(COPIES).is_none()));
-        outer.any(is_loop) && inner.len() <= MOST_PREDICATED && !inner.into_iter().any(is_loop)
+        op.ancestors().take_while(|op| op.attribute(COPIES).is_none()).any(is_loop) && is_brief(op)
     }
 
     /// Tries a fast path for each of these arms that has work in it.

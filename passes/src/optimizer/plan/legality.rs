@@ -1,8 +1,8 @@
-//! Which merges keep a race-free kernel's results.
+//! Which plans keep a race-free kernel's results.
 //!
 //! Threads that share no block-wide state and never wait may run in any order, on any hardware thread. So may whole
 //! blocks, if each keeps its own shared arrays and its threads still meet. What is not known to fit that picture stops
-//! all merging: an op that might wait for another block, observe the schedule, or end a thread.
+//! all change: an op that might wait for another block, observe the schedule, or end a thread.
 //!
 //! Merged blocks may even have one instance of a shared array, since none can tell, if:
 //! - they store the same values to the same cells, by the same path;
@@ -13,12 +13,12 @@ use kopt_dialects::ir::{Op, Value};
 use kopt_dialects::ops::kernel::{self, Axis};
 use kopt_dialects::ops::scf;
 
-use super::{Dimension, Plan, Remainder, Unit};
 use crate::analysis::accesses::{Access, Effect, Memory, Root, effect, is_local_array};
 use crate::analysis::integers::{Form, Integers, counter};
 use crate::analysis::uniformity::Uniformity;
-use crate::analysis::variance::Variance;
+use crate::analysis::variance::{Spread, Variance};
 use crate::analysis::waits;
+use crate::facts::Facts;
 use crate::optimizer::atomics::Target;
 use crate::optimizer::edit::{captures, is_defined_in};
 use crate::optimizer::shared::{SharedArray, free_shared_bytes};
@@ -28,10 +28,15 @@ use crate::program::Program;
 /// Why not, and where to say so.
 pub type Refusal<'c> = (Op<'c>, &'static str);
 
-/// What may be merged in a kernel whose blocks may be.
+/// What may be changed about a kernel's launch.
 pub struct Freedom<'c> {
-    /// Whether adjacent threads may be too: nothing ties a thread to its block or its warp.
+    pub facts: Facts,
+    /// Why nothing may. Otherwise whole blocks may be merged.
+    pub obstacle: Option<Refusal<'c>>,
+    /// Whether any thread may do any other's work: nothing ties one to its block or its warp.
     pub threads: bool,
+    /// Whether the block may also have another shape.
+    pub may_reshape: bool,
     /// A grid-stride loop whose turns may move between threads.
     pub turns: Option<scf::ForOp<'c>>,
     /// The writes to global memory, if the kernel reads nothing that it writes. A block may then be run a second time
@@ -48,63 +53,78 @@ impl<'c> Freedom<'c> {
         kernel: &Kernel<'c>,
         integers: &Integers<'_, 'c>,
         memory: &Memory<'_, 'c>,
-    ) -> Result<Self, Refusal<'c>> {
-        if constrains_grid(kernel) {
-            return Err((**kernel, "the kernel's attributes constrain its grid"));
-        }
-        let ties = kernel.descendants().into_iter().map(is_tied).collect::<Result<Vec<_>, _>>()?;
-        if let Some(wait) = divergent_wait(program, **kernel) {
-            return Err((wait, "the threads that this waits for may not all come here"));
-        }
-        let shared = SharedArray::all(program, kernel).into_iter().collect::<Result<Vec<_>, _>>();
-        let shared =
-            shared.map_err(|global| (*global, "this shared array is not used by plain accesses alone"))?;
-        let threads = shared.is_empty() && !ties.contains(&true);
+    ) -> Self {
+        let (shared, is_tied, obstacle) = match ties(program, kernel) {
+            Ok((shared, is_tied)) => (shared, is_tied, None),
+            Err(refusal) => (Vec::new(), true, Some(refusal)),
+        };
         let mut freedom = Self {
-            threads,
+            facts: kernel.facts.clone(),
+            obstacle,
+            threads: !is_tied,
+            may_reshape: !is_tied && kernel.op.min_blocks().is_none(),
             turns: None,
             outputs: outputs(kernel, memory),
             shared,
             spare_bytes: free_shared_bytes(program, kernel),
         };
-        if threads {
-            let variance =
-                freedom.variance(kernel, &[Dimension { unit: Unit::Threads, axis: Axis::X, factor: 2 }]);
-            let is_free = |op: &scf::ForOp<'c>| {
-                is_grid_stride(kernel, integers, *op)
-                    && is_anonymous(&variance, *op)
-                    && has_independent_turns(kernel, integers, memory, *op)
+        let mut loops = kernel.all::<scf::ForOp>();
+        loops.retain(|op| freedom.threads && is_grid_stride(kernel, integers, *op));
+        if !loops.is_empty() {
+            let is_along_x = |op: &Op| match kernel::Any::of(*op) {
+                Some(kernel::Any::BlockId(op)) => op.axis() == Axis::X,
+                Some(kernel::Any::ThreadId(op)) => op.axis() == Axis::X,
+                _ => false,
             };
-            freedom.turns = kernel.all().into_iter().find(is_free);
+            let ids =
+                kernel.descendants().into_iter().filter(is_along_x).map(|op| (op.result(), Spread::along(0)));
+            let variance = Variance::new(**kernel, ids, &[]);
+            let is_free = |op: &scf::ForOp<'c>| {
+                is_anonymous(&variance, *op) && has_independent_turns(kernel, integers, memory, *op)
+            };
+            freedom.turns = loops.into_iter().find(is_free);
         }
-        Ok(freedom)
+        freedom
     }
 
-    /// Whether the last merged block may step back, which takes a grid of at least one whole such block.
-    pub fn may_repeat(&self, kernel: &Kernel<'c>, dimensions: &[Dimension]) -> bool {
-        let has_room = |dimension: &Dimension| {
-            dimension.unit == Unit::Blocks
-                && kernel.facts.grid[dimension.axis as usize].min >= dimension.factor
-        };
-        self.outputs.is_some() && dimensions.iter().all(has_room)
+    /// What would differ between copies, given the counter of the axis that each of their loops runs along.
+    pub fn variance(
+        &self,
+        kernel: &Kernel<'c>,
+        counters: impl IntoIterator<Item = Value<'c>>,
+    ) -> Variance<'c> {
+        let seeds =
+            counters.into_iter().enumerate().map(|(dimension, counter)| (counter, Spread::along(dimension)));
+        Variance::new(**kernel, seeds, &Vec::from_iter(self.shared.iter().map(|array| array.handle.result())))
     }
+}
 
-    pub fn allows(&self, kernel: &Kernel<'c>, plan: &Plan<'c>) -> bool {
-        match plan {
-            Plan::Turns(op, _) => self.turns == Some(*op),
-            Plan::Launch(dimensions, Remainder::Repeat) => self.may_repeat(kernel, dimensions),
-            Plan::Launch(dimensions, Remainder::Skip) => {
-                self.threads || dimensions.iter().all(|dimension| dimension.unit == Unit::Blocks)
-            }
-        }
+/// The kernel's shared arrays, and whether its threads are tied to their block.
+fn ties<'c>(program: &Program<'c>, kernel: &Kernel<'c>) -> Result<(Vec<SharedArray<'c>>, bool), Refusal<'c>> {
+    if constrains_grid(kernel) {
+        return Err((**kernel, "the kernel's attributes constrain its grid"));
     }
+    let ties = kernel.descendants().into_iter().map(is_tied).collect::<Result<Vec<_>, _>>()?;
+    if let Some(wait) = divergent_wait(program, **kernel) {
+        return Err((wait, "the threads that this waits for may not all come here"));
+    }
+    let shared = SharedArray::all(program, kernel).into_iter().collect::<Result<Vec<_>, _>>();
+    let shared =
+        shared.map_err(|global| (*global, "this shared array is not used by plain accesses alone"))?;
+    // Such an attribute may fix each of the block's sizes.
+    let has_shape = kernel.discardable_attributes().any(|(name, _)| is_upstream(name));
+    let is_tied = !shared.is_empty() || ties.contains(&true) || has_shape;
+    Ok((shared, is_tied))
+}
+
+fn is_upstream(attribute: &str) -> bool {
+    attribute.starts_with("nvvm.") || attribute.starts_with("gpu.")
 }
 
 /// Whether an attribute of upstream's, such as the size of a cluster, may not hold of a smaller grid.
 fn constrains_grid(kernel: &Kernel) -> bool {
     const ABOUT_BLOCKS: &[&str] =
         &["nvvm.maxntid", "nvvm.reqntid", "nvvm.minctasm", "nvvm.maxnreg", "gpu.known_block_size"];
-    let is_upstream = |name: &str| name.starts_with("nvvm.") || name.starts_with("gpu.");
     kernel.discardable_attributes().any(|(name, _)| is_upstream(name) && !ABOUT_BLOCKS.contains(&name))
 }
 
