@@ -97,6 +97,11 @@ impl<'c> Attr<'c> {
         Self::parse(cx, "#llvm.loop_annotation<unroll = <disable = true>>")
     }
 
+    /// The same dialect's hint that a loop is to be unrolled so many times.
+    pub fn unrolling(cx: Cx<'c>, count: u32) -> Self {
+        Self::parse(cx, &format!("#llvm.loop_annotation<unroll = <count = {count} : i32>>"))
+    }
+
     /// The linkage of an `llvm` symbol that other modules see, or of one that they do not.
     pub fn linkage(cx: Cx<'c>, visible: bool) -> Self {
         let linkage = match visible {

@@ -25,7 +25,7 @@ pub static PASS: Pass = Pass {
 };
 
 /// Upstream's lowering moves this attribute to the branch that closes the loop.
-const HINTS: &str = "loop_annotation";
+pub const HINTS: &str = "loop_annotation";
 
 const MANY_INDICES: usize = 4;
 
