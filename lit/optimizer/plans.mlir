@@ -9,7 +9,7 @@
 !v = memref<16777216xf32>
 
 // Four spellings of one copy.
-// CHECK: :[[#@LINE+2]]:1: remark: merged 4 adjacent threads along x into one
+// CHECK: :[[#@LINE+2]]:1: remark: merged 2 adjacent threads along y and 2 adjacent threads along x into one
 // CHECK-NEXT: is limited by the memory's bandwidth: it moves 134 MB
 kernel.func @rows(%a: !m {kernel.alignment = 16, kernel.exclusive}, %b: !m {kernel.alignment = 16, kernel.exclusive})
     attributes {kernel.block = #square, kernel.grid = #squares} {
@@ -20,7 +20,7 @@ kernel.func @rows(%a: !m {kernel.alignment = 16, kernel.exclusive}, %b: !m {kern
   kernel.return
 }
 
-// CHECK: :[[#@LINE+1]]:1: remark: merged 4 adjacent threads along x into one
+// CHECK: :[[#@LINE+1]]:1: remark: merged 2 adjacent threads along y and 2 adjacent threads along x into one
 kernel.func @flat_index(%a: !v {kernel.alignment = 16, kernel.exclusive}, %b: !v {kernel.alignment = 16, kernel.exclusive})
     attributes {kernel.block = #square, kernel.grid = #squares} {
   %width = arith.constant 4096 : index
@@ -113,5 +113,24 @@ kernel.func @gather(%places: memref<16777216xindex> {kernel.exclusive}, %a: !v {
   // CHECK: :[[#@LINE+1]]:8: remark: this load may not coalesce, as data decides its index
   %v = memref.load %a[%at] : !v
   memref.store %v, %b[%i] : !v
+  kernel.return
+}
+
+// The loop keeps one load in flight, since each store takes the next load's line from the cache.
+// RUN: kopt %s --kernel-optimize 2> /dev/null | FileCheck %s --check-prefix=ROLLED
+// ROLLED-NOT: {loop_annotation
+// ROLLED-LABEL: @rows_in_place
+// ROLLED: {loop_annotation
+kernel.func @rows_in_place(%a: memref<4096x4095xf32> {kernel.exclusive})
+    attributes {kernel.block = #line, kernel.grid = array<i64: 16, 16, 16,  1, 1, 1,  1, 1, 1>} {
+  %y = kernel.global_id x
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = arith.constant 4095 : index
+  scf.for %k = %c0 to %n step %c1 {
+    %p = memref.load %a[%y, %k] : memref<4096x4095xf32>
+    %twice = arith.addf %p, %p : f32
+    memref.store %twice, %a[%y, %k] : memref<4096x4095xf32>
+  }
   kernel.return
 }

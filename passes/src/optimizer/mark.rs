@@ -42,7 +42,7 @@ fn limit_unrolling(kernel: &Kernel) {
     /// In ops, and what one loop takes of it at most.
     const BUDGET: [i64; 2] = [2048, 512];
     // A local array gets into registers only if its loops are gone.
-    if kernel.descendants().into_iter().any(is_local_array) {
+    if kernel.unstructured().is_some() || kernel.descendants().into_iter().any(is_local_array) {
         return;
     }
     let (integers, mut spent) = (OnceCell::new(), 0);

@@ -9,7 +9,9 @@
 
 use std::cell::RefCell;
 
-use rustc_hash::FxHashMap;
+use kopt_dialects::ir::Op;
+use kopt_dialects::ops::scf;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::axes::{Axis, MOST_AXES};
@@ -36,6 +38,7 @@ const CACHE_BYTES: [f64; 2] = [22.0, 48.0];
 /// The share of its peak rate that memory reaches, and the bytes that it wastes on each burst.
 const MEMORY_EFFICIENCY: f64 = 0.9;
 const BURST_BYTES: f64 = 48.0;
+const LONGEST_BURST: f64 = 4096.0;
 /// What it wastes at most where each block takes only a part of a line.
 const NARROW: f64 = 0.5;
 /// What every thread spends on its ids and parameters.
@@ -91,7 +94,7 @@ struct Demand {
     loaded: f64,
 }
 
-impl Model<'_, '_> {
+impl<'c> Model<'_, 'c> {
     pub fn estimate(&self, plan: &Plan) -> Estimate {
         let (machine, work) = (self.machine, self.work);
         let (threads, multiprocessors) = (plan.threads() as f64, f64::from(machine.multiprocessors));
@@ -234,6 +237,25 @@ impl Model<'_, '_> {
         self.work.streams.iter().zip(&*adjacent).map(with_strided).collect()
     }
 
+    /// The loops that update a row in place, a part of a sector at a time, with each lane in another line. Each store
+    /// takes that line from the L1 cache, and loads that then miss it together take longer than they do one by one: on an
+    /// H100, 2.5 times as long.
+    pub fn loops_to_keep_rolled(&self, plan: &Plan) -> Vec<Op<'c>> {
+        let is_strewn = |(stream, Joined { bytes, .. }): &(&Stream, Joined)| {
+            let creeps = stream.context.loops.last().is_some_and(|(turn, _)| stream.step(*turn) == *bytes);
+            !stream.is_shared
+                && creeps
+                && *bytes < WIDEST_ACCESS as f64
+                && stream.cycles(plan, *bytes) >= 16.0
+        };
+        let strewn = self.work.streams.iter().zip(self.joined(plan)).filter(is_strewn);
+        let (loads, stores): (Vec<_>, Vec<_>) = strewn.partition(|(stream, _)| stream.kind == Kind::Load);
+        let place = |(stream, _): &(&Stream<'c>, Joined)| (stream.op.block(), stream.array);
+        let read = FxHashSet::from_iter(loads.iter().map(place));
+        let updates = stores.iter().map(place).filter(|place| read.contains(place));
+        updates.map(|(block, _)| block.parent()).filter(|op| op.is::<scf::ForOp>()).collect()
+    }
+
     fn demand(&self, plan: &Plan, joined: &[Joined]) -> Demand {
         let mut demand = Demand::default();
         demand.instructions.all = PROLOGUE + self.work.barriers;
@@ -270,7 +292,8 @@ impl Model<'_, '_> {
     fn memory_bytes(&self, plan: &Plan) -> f64 {
         let mut arrays = SmallVec::<[(_, f64); 8]>::new();
         for stream in self.work.streams.iter().filter(|stream| !stream.is_shared) {
-            let [burst, row] = [true, false].map(|joins| stream.burst(plan, self.axes, joins).max(SECTOR));
+            let [burst, row] =
+                [true, false].map(|joins| stream.burst(plan, self.axes, joins).clamp(SECTOR, LONGEST_BURST));
             let waste = (BURST_BYTES / burst).max(NARROW * (1.0 - row / LINE));
             let (key, bytes) = ((stream.array, stream.kind), stream.footprint * (1.0 + waste));
             match arrays.iter_mut().find(|(other, _)| *other == key) {

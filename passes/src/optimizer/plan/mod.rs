@@ -22,6 +22,7 @@ mod traffic;
 mod work;
 
 use kopt_dialects::Result;
+use kopt_dialects::ir::Attr;
 use kopt_dialects::pass::Pass;
 
 use self::axes::{Nest, Space};
@@ -36,6 +37,7 @@ use super::{Kernel, structured_kernels};
 use crate::analysis::accesses::Memory;
 use crate::machine::Machine;
 use crate::program::Program;
+use crate::transforms::keep_rolled::HINTS;
 use crate::variant::Merge;
 
 pub static PASS: Pass = Pass {
@@ -81,6 +83,9 @@ fn plan<'c>(program: &Program<'c>, kernel: &Kernel<'c>, effort: Merge) {
         .find(|plan| shared_arrays_fit(kernel, &nest, &freedom, plan))
         .unwrap_or(search.users.clone());
     remarks::explain(kernel, &search, &plan);
+    for op in model.loops_to_keep_rolled(&plan) {
+        op.set_attribute(HINTS, Attr::no_unrolling(op.cx()));
+    }
     if plan != search.users && !plan.merges_turns {
         return mapping::distribute(kernel, axes, nest, &plan, &freedom, model.steps_back(&plan));
     }
@@ -103,14 +108,7 @@ fn preferred(search: &mut Search, effort: Merge) -> Vec<Plan> {
             let wanted = (copies(&plans[0]) * f64::from(per_cent) / 100.0).max(1.0).log2().floor();
             plans.sort_by_key(|plan| (copies(plan).log2() - wanted).abs() as u32);
         }
-        Merge::Ranked(place) => {
-            // Plans that differ only in their block's shape are too much alike to be worth a trial each.
-            let mut kinds = indexmap::IndexMap::new();
-            plans
-                .into_iter()
-                .for_each(|plan| _ = kinds.entry((plan.order[0], plan.copies())).or_insert(plan));
-            plans = kinds.into_values().skip(place.into()).collect();
-        }
+        Merge::Ranked(place) => plans = search::unlike(plans).skip(place.into()).collect(),
         _ => {}
     }
     plans

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::cost::{Estimate, Model};
 use super::jam::{MOST_COPIES, MOST_DIMENSIONS};
@@ -20,8 +20,9 @@ const DOUBLING_LENGTH: f64 = 15_000.0;
 const MARGIN: f64 = 1.02;
 /// Of two plans that seem equal, the one with fewer copies is the safer, as is the one with more threads resident.
 const THRIFT: f64 = 0.008;
-const CAUTION: f64 = 0.03;
+const CAUTION: f64 = 0.04;
 const MOST_STEPS: usize = 6;
+const RUNNERS_UP: usize = 4;
 
 pub struct Search<'a, 'c> {
     pub model: &'a Model<'a, 'c>,
@@ -41,6 +42,13 @@ impl Search<'_, '_> {
         for start in [users].into_iter().chain(exchanges.into_iter().take(self.model.axes.len())) {
             self.descend(start);
         }
+        // A runner-up may win once it has the block that suits it.
+        let runners_up = Vec::from_iter(unlike(self.sorted()).skip(1).take(RUNNERS_UP));
+        runners_up.into_iter().for_each(|start| self.descend(start));
+        self.sorted()
+    }
+
+    fn sorted(&mut self) -> Vec<Plan> {
         let plans = Vec::from_iter(self.seen.keys().cloned());
         let mut scored =
             Vec::from_iter(plans.into_iter().filter_map(|plan| Some((self.score(&plan)?, plan))));
@@ -143,4 +151,10 @@ impl Search<'_, '_> {
         }
         Ok(estimate)
     }
+}
+
+/// The first of each set of plans that differ only in their block's shape.
+pub fn unlike(plans: Vec<Plan>) -> impl Iterator<Item = Plan> {
+    let mut kinds = FxHashSet::default();
+    plans.into_iter().filter(move |plan| kinds.insert((plan.order[0], plan.copies())))
 }

@@ -165,11 +165,7 @@ def absolute(t: Tape, x: Value) -> Value:
         case types.Float():
             return t.real(x.ty, "math.absf", x)
         case types.Complex() as ty:
-            return t.call_import(
-                "__nv_hypotf" if ty == types.complex64 else "__nv_hypot",
-                ty.underlying_float,
-                *complex_parts(t, x),
-            )
+            return t.value(ty.underlying_float, "complex.abs", x)
         case types.Boolean():
             return cast(t, x, types.int8)
         case types.Integer():
