@@ -102,10 +102,8 @@ fn the_gate_checks_count_and_types() {
     assert_refused(pass(&device, &number, &[(&doubles).into()]), "must be f32, but is an array");
     assert_refused(pass(&device, &array, &[1.into()]), "must be an array of i32");
     assert_refused(pass(&device, &array, &[(&doubles).into()]), "must hold i32, but holds f64");
-    assert_refused(
-        pass(&device, &array, &[(&iota(&Device::another_simulator(), 1)).into()]),
-        "is on another device",
-    );
+    let elsewhere = Array::zeros(&Device::another_simulator(), ScalarType::I32, &[1]).unwrap();
+    assert_refused(pass(&device, &array, &[(&elsewhere).into()]), "is on another device");
 }
 
 #[test]

@@ -10,7 +10,7 @@ import numpy as np
 
 from kopt import types
 from kopt.cuda.compiler import arrays, copies, folds, iteration, library, ranges
-from kopt.cuda.compiler.casts import branch, cast, coerce, complex_parts, truth
+from kopt.cuda.compiler.casts import branch, cast, coerce, truth
 from kopt.cuda.compiler.operators import binary, compare, extremum, unary
 from kopt.cuda.compiler.registry import FUNCTIONS, METHODS, Lowering, lowers, lowers_each
 from kopt.cuda.compiler.rules import overloads, refuse
