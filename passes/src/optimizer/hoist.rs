@@ -1,7 +1,9 @@
 //! Starts the loads of read-only arrays that follow a barrier at the start of their block of code, so that their round
 //! trips to memory overlap. NVIDIA's tools move no load across a barrier.
 //!
-//!     barrier; if c: use(x[i]); barrier; …    →    v = x[i] if c else 0; barrier; if c: use(v); barrier; …
+//! ```text
+//! barrier; if c: use(x[i]); barrier; …    →    v = x[i] if c else 0; barrier; if c: use(v); barrier; …
+//! ```
 //!
 //! A load keeps its condition, and passes nothing that might end the thread, so it is made exactly when it used to be.
 //! The index arithmetic that several of the block's branches repeat, as those of an unrolled loop do, moves up too.

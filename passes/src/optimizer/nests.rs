@@ -1,9 +1,11 @@
 //! Unroll-and-jam: several iterations of an outer loop share one run of its inner loop, and so that loop's common loads.
 //!
-//!     for c in range(5):                       for j in range(n):
-//!         for j in range(n):            →          t0 += f(x[j], y[0, j]); …; t4 += f(x[j], y[4, j])
-//!             t += f(x[j], y[c, j])            use(0, t0); …; use(4, t4)
-//!         use(c, t)
+//! ```text
+//! for c in range(5):                       for j in range(n):
+//!     for j in range(n):            →          t0 += f(x[j], y[0, j]); …; t4 += f(x[j], y[4, j])
+//!         t += f(x[j], y[c, j])            use(0, t0); …; use(4, t4)
+//!     use(c, t)
+//! ```
 //!
 //! The inner loop, and all that it is computed from, moves before the rest of the earlier iterations. That is legal if
 //! it writes nothing, reads nothing that the outer loop may write, and needs none of the values that the outer carries.

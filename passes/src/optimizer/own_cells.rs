@@ -1,6 +1,8 @@
 //! Keeps each thread's own cells of a shared array in registers, across barriers.
 //!
-//!     s[t] = x; barrier; y = s[t - 1] + s[t]    →    s[t] = x; barrier; y = s[t - 1] + x
+//! ```text
+//! s[t] = x; barrier; y = s[t - 1] + s[t]    →    s[t] = x; barrier; y = s[t - 1] + x
+//! ```
 //!
 //! A cell is a thread's own if no other thread can store to it. That holds when every store to the array is at a place
 //! that the thread's id decides, and no two of those places meet for any two threads. If nothing else reads the array,

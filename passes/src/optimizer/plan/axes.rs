@@ -1,6 +1,8 @@
 //! Recovers the iteration space that a launch names, and writes the kernel as a loop nest over it.
 //!
-//!     t = grid(1); y, x = t // 100, t % 100; …    →    for y in range(⌈threads / 100⌉): for x in range(100): …
+//! ```text
+//! t = grid(1); y, x = t // 100, t % 100; …    →    for y in range(⌈threads / 100⌉): for x in range(100): …
+//! ```
 //!
 //! Block and thread ids that the kernel joins into a global id are one axis, and a global id that it divides is several.
 //! An axis ends where the launch does, or a guard before that.

@@ -1,6 +1,8 @@
 //! The bounds tests around all of a kernel's work, which say where its iteration space ends.
 //!
-//!     x, y = grid(2); if y >= 100: return; if x < 50: …    →    y < 100, x < 50
+//! ```text
+//! x, y = grid(2); if y >= 100: return; if x < 50: …    →    y < 100, x < 50
+//! ```
 
 use kopt_dialects::ir::{Block, Op, Value};
 use kopt_dialects::ops::{arith, scf};

@@ -17,7 +17,9 @@ pub const ALL: [Strategy; 5] = [reshape_block, coarsen, exchange_axes, merge_tur
 
 /// Makes a warp run along another axis, as when that is the one with adjacent cells.
 ///
-///     i, j = grid(2); b[i, j] = a[i, j]    →    j, i = grid(2); b[i, j] = a[i, j]
+/// ```text
+/// i, j = grid(2); b[i, j] = a[i, j]    →    j, i = grid(2); b[i, j] = a[i, j]
+/// ```
 pub fn exchange_axes(plan: &Plan, axes: &[Axis], freedom: &Freedom) -> Vec<Plan> {
     if !freedom.may_reshape || plan.merges_turns {
         return Vec::new();
@@ -58,7 +60,9 @@ fn reshape_block(plan: &Plan, axes: &[Axis], freedom: &Freedom) -> Vec<Plan> {
 
 /// Gives each thread several iterations: neighbours, whose accesses join or coincide, or those of several blocks.
 ///
-///     b[i] = a[i]    →    for c in range(4): b[4 * i + c] = a[4 * i + c]
+/// ```text
+/// b[i] = a[i]    →    for c in range(4): b[4 * i + c] = a[4 * i + c]
+/// ```
 fn coarsen(plan: &Plan, axes: &[Axis], freedom: &Freedom) -> Vec<Plan> {
     let mut plans = Vec::new();
     for (axis, old) in plan.in_order().filter(|_| !plan.merges_turns) {

@@ -1,6 +1,8 @@
 //! Ends an `scf.for` at its bound, even where one more step would wrap the counter.
 //!
-//!     for i = a to b step s { … }    →    if a < b { do { …; more = i < b - s; i += s } while more }
+//! ```text
+//! for i = a to b step s { … }    →    if a < b { do { …; more = i < b - s; i += s } while more }
+//! ```
 //!
 //! Upstream's lowering steps first and compares afterwards, so `0 to 127 step 100` over i8 would never end. Comparing
 //! first costs the same for each iteration. The step is read as unsigned.

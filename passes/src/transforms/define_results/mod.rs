@@ -3,7 +3,9 @@
 //! Such an op is poison or undefined behaviour, and a folder that meets one may delete the code around it. Whether one
 //! does depends on what it knows, so the answer would change with `-O` and with a variant's facts.
 //!
-//!     shli %x, %n    →    select (%n <u 32), (shli %x, %n), 0
+//! ```text
+//! shli %x, %n    →    select (%n <u 32), (shli %x, %n), 0
+//! ```
 //!
 //! Each result is the one that the GPU's own instruction gives. The pass runs after the optimiser, whose analyses
 //! assume nothing of an op outside its range, and before anything that folds.
