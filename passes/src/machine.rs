@@ -72,25 +72,15 @@ impl Machine {
     }
 
     pub(crate) fn attach(self, kernel: kernel::FuncOp) {
-        let Self {
-            multiprocessors,
-            megahertz,
-            gigabytes_per_second,
-            threads,
-            blocks,
-            shared_kibibytes,
-            f32_lanes,
-            f64_lanes,
-        } = self;
         let numbers = [
-            multiprocessors,
-            megahertz,
-            gigabytes_per_second,
-            threads,
-            blocks,
-            shared_kibibytes,
-            f32_lanes,
-            f64_lanes,
+            self.multiprocessors,
+            self.megahertz,
+            self.gigabytes_per_second,
+            self.threads,
+            self.blocks,
+            self.shared_kibibytes,
+            self.f32_lanes,
+            self.f64_lanes,
         ];
         kernel.set_attribute(MACHINE, Attr::i64s(kernel.cx(), &numbers.map(|number| number.max(1).into())));
     }

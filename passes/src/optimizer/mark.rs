@@ -3,8 +3,6 @@
 //! `noalias` on an array that is only read makes its loads `ld.global.nc`. On one that is written it also lets a value
 //! stay in a register across a barrier, so such an array is marked only if nothing in the kernel orders memory.
 
-use std::cell::OnceCell;
-
 use kopt_dialects::Result;
 use kopt_dialects::ir::Attr;
 use kopt_dialects::ops::scf;
@@ -12,6 +10,7 @@ use kopt_dialects::pass::Pass;
 
 use super::{COLD, Kernel, is_loop, kernels, remark};
 use crate::analysis::accesses::{Effect, Memory, Root, effect, is_local_array};
+use crate::analysis::integers::Integers;
 use crate::facts::{Fact, Facts};
 use crate::program::Program;
 use crate::transforms::define_results::NO_WRAP;
@@ -27,8 +26,11 @@ pub static PASS: Pass = Pass {
 fn mark_all<'c>(program: &Program<'c>) -> Result<'c> {
     for kernel in kernels(program) {
         let dictionaries = marks(program, &kernel);
-        mark_loops(&kernel);
-        limit_unrolling(&kernel);
+        if !kernel.all::<scf::ForOp>().is_empty() && kernel.unstructured().is_none() {
+            let integers = kernel.integers();
+            mark_loops(&kernel, &integers);
+            limit_unrolling(&kernel, &integers);
+        }
         Facts::detach(kernel.op);
         kernel.op.set_arg_attrs(Attr::array(kernel.cx(), &dictionaries));
         kernel.descendants().into_iter().for_each(|op| op.remove_attribute(COLD));
@@ -38,14 +40,14 @@ fn mark_all<'c>(program: &Program<'c>) -> Result<'c> {
 
 /// NVIDIA's tools unroll each loop of a known length far, or whole, and their time grows faster than the code. So once
 /// a kernel's loops have used up a budget, the rest are unrolled only as those of unknown length are.
-fn limit_unrolling(kernel: &Kernel) {
+fn limit_unrolling<'c>(kernel: &Kernel<'c>, integers: &Integers<'_, 'c>) {
     /// In ops, and what one loop takes of it at most.
     const BUDGET: [i64; 2] = [2048, 512];
     // A local array gets into registers only if its loops are gone.
-    if kernel.unstructured().is_some() || kernel.descendants().into_iter().any(is_local_array) {
+    if kernel.descendants().into_iter().any(is_local_array) {
         return;
     }
-    let (integers, mut spent) = (OnceCell::new(), 0);
+    let mut spent = 0;
     for op in kernel.all::<scf::ForOp>().into_iter().filter(|op| op.upper_bound().as_constant().is_some()) {
         let inner = op.descendants();
         if inner.iter().any(|op| is_loop(*op))
@@ -58,20 +60,16 @@ fn limit_unrolling(kernel: &Kernel) {
             let count = if op.step().as_constant() == Some(1) { 4 } else { 1 };
             op.set_attribute(HINTS, Attr::unrolling(op.cx(), count));
         }
-        let trips = integers.get_or_init(|| kernel.integers()).trips(op).map_or(1, |trips| trips.max);
+        let trips = integers.trips(op).map_or(1, |trips| trips.max);
         spent += trips.saturating_mul(inner.len() as i64).min(BUDGET[1]);
     }
 }
 
 /// Spares the loops that the facts keep from wrapping the lowering's own guard against it.
-fn mark_loops(kernel: &Kernel) {
+fn mark_loops<'c>(kernel: &Kernel<'c>, integers: &Integers<'_, 'c>) {
     let mut loops = kernel.all::<scf::ForOp>();
-    loops.retain(|op| op.step().as_constant() != Some(1));
-    if !loops.is_empty() && kernel.unstructured().is_none() {
-        let integers = kernel.integers();
-        loops.retain(|op| integers.is_counted(*op));
-        loops.into_iter().for_each(|op| op.set_attribute(NO_WRAP, Attr::unit(op.cx())));
-    }
+    loops.retain(|op| op.step().as_constant() != Some(1) && integers.is_counted(*op));
+    loops.into_iter().for_each(|op| op.set_attribute(NO_WRAP, Attr::unit(op.cx())));
 }
 
 fn marks<'c>(program: &Program<'c>, kernel: &Kernel<'c>) -> Vec<Attr<'c>> {
