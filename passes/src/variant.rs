@@ -129,7 +129,8 @@ pub(crate) fn take_plan(program: &Program) -> Option<LaunchPlan> {
 }
 
 impl Variant {
-    /// Erases all but the kernel and what it reaches, none of which is then an export.
+    /// Erases all but the kernel and what it reaches, none of which is then an export. The kernel gets the facts
+    /// of its own parameters.
     pub(crate) fn isolate<'c>(&self, root: Op<'c>) -> Result<'c> {
         let program = Program::of(root)?;
         let (calls, kernel) = (Calls::new(&program), self.kernel(&program)?);
@@ -145,6 +146,9 @@ impl Variant {
                 _ => op.erase(),
             }
         }
+        let own = self.facts.parameters[..self.facts.parameters.len() - self.borrowed.len()].to_vec();
+        Facts { parameters: own, ..self.facts.clone() }
+            .attach(kernel.cast().expect("it was looked up as one"));
         Ok(())
     }
 

@@ -6,6 +6,8 @@
 //!
 //! A few lanes each get a [trial run](super::trial), and a finding is one cell that two of them touch in one phase. A
 //! tree with a barrier after each level has none, since within a level no lane loads what another stores.
+//!
+//! A kernel that carries launch facts is tried on that launch, and any other on a block that has room for every lane.
 
 use kopt_dialects::Function;
 use kopt_dialects::ir::Op;
@@ -13,29 +15,31 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::accesses::Access;
 use super::trial::{self, Touch, Trace};
+use crate::facts::Facts;
 use crate::program::Program;
 
-/// The ends of a warp, and the lanes that the first meets in a tree or a butterfly.
-const LANES: [i64; 10] = [0, 31, 1, 2, 3, 4, 8, 15, 16, 30];
+/// The lanes that the first meets in a tree or a butterfly.
+const LANES: [i64; 8] = [1, 2, 3, 4, 8, 15, 16, 30];
 
 /// The loads and stores, in a kernel and in what it calls, that count on its warps running in lockstep.
 pub fn unsynchronised<'c>(program: &Program<'c>, kernel: Function<'c>) -> FxHashSet<Op<'c>> {
     let (mut found, mut seen) = (FxHashSet::default(), FxHashSet::default());
+    let facts = kernel.cast().and_then(Facts::of);
     for guess in [true, false] {
-        let first = trial::run(program, kernel, [0; 3], guess);
+        let first = trial::run(program, kernel, facts.as_ref(), [0; 3], guess);
         let mut has_guessed = first.has_guessed;
         for axis in (0..2).filter(|&axis| first.axes[axis]) {
-            let run = |&lane: &i64| {
-                trial::run(
-                    program,
-                    kernel,
-                    std::array::from_fn(|each| if each == axis { lane } else { 0 }),
-                    guess,
-                )
+            let run = |lane: i64| {
+                let id = std::array::from_fn(|each| if each == axis { lane } else { 0 });
+                trial::run(program, kernel, facts.as_ref(), id, guess)
             };
-            let mut others = vec![run(&LANES[1])];
+            let last = last_lane(facts.as_ref(), axis);
+            if last == 0 {
+                continue;
+            }
+            let mut others = vec![run(last)];
             if mixes_loads_and_stores([&first, &others[0]]) {
-                others.extend(LANES[2..].iter().map(run));
+                others.extend(LANES.into_iter().filter(|&lane| lane < last).map(run));
             }
             let traces = Vec::from_iter([&first].into_iter().chain(&others));
             has_guessed |= traces.iter().any(|trace| trace.has_guessed);
@@ -51,6 +55,12 @@ pub fn unsynchronised<'c>(program: &Program<'c>, kernel: Function<'c>) -> FxHash
     let users = arrays.iter().flat_map(|array| array.uses()).map(|operand| operand.owner());
     found.extend(users.filter(|op| !seen.contains(op) && Access::of(*op).is_some()));
     found
+}
+
+/// The highest id along x or y in the first warp.
+fn last_lane(facts: Option<&Facts>, axis: usize) -> i64 {
+    let Some(Facts { block, .. }) = facts else { return 31 };
+    (block[axis] - 1).min(31 / block[..axis].iter().product::<u32>()).into()
 }
 
 /// Whether some array is both loaded and stored within a phase. In most kernels none is, and two trials show it.

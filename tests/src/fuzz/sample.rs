@@ -59,7 +59,10 @@ impl Sample {
             let mut options = self.options();
             options.opt_level = opt_level;
             let (found, diagnostics) = self.run(device, &options).map_err(|error| error.to_string())?;
-            let warning = diagnostics.iter().find(|diagnostic| diagnostic.severity != Severity::Remark);
+            // A kernel without races has no use for lockstep.
+            let is_unexpected =
+                |it: &&Diagnostic| it.severity != Severity::Remark || it.message.ends_with("lockstep");
+            let warning = diagnostics.iter().find(is_unexpected);
             let fault = warning.map(Diagnostic::to_string).or_else(|| self.difference(&found, &expected));
             fault.map_or(Ok(diagnostics), |fault| Err(format!("at {opt_level:?}: {fault}")))
         };

@@ -24,9 +24,11 @@ use rustc_hash::FxHashMap;
 use self::views::{Cell, Home, View};
 use super::accesses::Access;
 use super::waits;
+use crate::facts::{Fact, Facts, Known};
 use crate::program::Program;
 
-/// The size of the block along each axis, of each array's dynamic dimensions, and every integer argument.
+/// The size of the block along each axis, of each array's dynamic dimensions, and every integer argument, as far as
+/// facts allow.
 const GUESS: i64 = 256;
 /// A loop is left after this many iterations, which halve any block down to one thread.
 const MOST_ITERATIONS: usize = 12;
@@ -71,6 +73,7 @@ type Data<'c> = Vec<Datum<'c>>;
 
 struct Thread<'a, 'c> {
     program: &'a Program<'c>,
+    block: [i64; 3],
     id: [i64; 3],
     /// What an unknown condition is taken to be.
     guess: bool,
@@ -85,9 +88,16 @@ struct Thread<'a, 'c> {
 }
 
 /// Runs the thread with this id in the first block. `guess` decides each branch on something unknown.
-pub fn run<'c>(program: &Program<'c>, kernel: Function<'c>, id: [i64; 3], guess: bool) -> Trace<'c> {
+pub fn run<'c>(
+    program: &Program<'c>,
+    kernel: Function<'c>,
+    facts: Option<&Facts>,
+    id: [i64; 3],
+    guess: bool,
+) -> Trace<'c> {
     let mut thread = Thread {
         program,
+        block: facts.map_or([GUESS; 3], |facts| facts.block.map(i64::from)),
         id,
         guess,
         values: FxHashMap::default(),
@@ -98,8 +108,13 @@ pub fn run<'c>(program: &Program<'c>, kernel: Function<'c>, id: [i64; 3], guess:
         may_hold_lock: false,
         trace: Trace::default(),
     };
-    let argument = |ty| View::whole(Home::Elsewhere, ty).unwrap_or_else(|| Datum::integer(ty, GUESS));
-    thread.region(kernel.region(0), kernel.signature().0.into_iter().map(argument).collect());
+    let plausible = |known: &Known| GUESS.min(known.max).max(known.min);
+    let argument = |(position, ty)| match facts.map(|facts| &facts.parameters[position]) {
+        Some(Fact::Integer(known)) => Datum::integer(ty, plausible(known)),
+        Some(Fact::Array(array)) => View::argument(ty, array.sizes.iter().map(plausible).collect()),
+        _ => View::whole(Home::Elsewhere, ty).unwrap_or_else(|| Datum::integer(ty, GUESS)),
+    };
+    thread.region(kernel.region(0), kernel.signature().0.into_iter().enumerate().map(argument).collect());
     thread.trace
 }
 

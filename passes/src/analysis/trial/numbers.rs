@@ -4,7 +4,7 @@ use kopt_dialects::ir::{Op, Type, TypeKind};
 use kopt_dialects::ops::arith::{self, CmpFPredicate, CmpIPredicate};
 use kopt_dialects::ops::{gpu, kernel, math};
 
-use super::{Datum, GUESS, Thread};
+use super::{Datum, Thread};
 
 impl<'c> Datum<'c> {
     /// The number wrapped to an integer type.
@@ -38,9 +38,11 @@ impl<'c> Thread<'_, 'c> {
             (Some(K::GlobalId(op)), _) => along(op.axis() as usize),
             (_, Some(G::ThreadId(op))) => along(op.dimension() as usize),
             (_, Some(G::GlobalId(op))) => along(op.dimension() as usize),
-            (Some(K::LaneId(_)), _) | (_, Some(G::LaneId(_))) => along(0),
+            (Some(K::LaneId(_)), _) | (_, Some(G::LaneId(_))) => (along(0) + self.id[1] * self.block[0]) % 32,
             (Some(K::BlockId(_)), _) | (_, Some(G::BlockId(_))) => 0,
-            (Some(K::BlockDim(_) | K::GridSize(_)), _) | (_, Some(G::BlockDim(_))) => GUESS,
+            (Some(K::BlockDim(op)), _) => self.block[op.axis() as usize],
+            (Some(K::GridSize(op)), _) => self.block[op.axis() as usize],
+            (_, Some(G::BlockDim(op))) => self.block[op.dimension() as usize],
             (Some(K::GridDim(_)), _) | (_, Some(G::GridDim(_))) => 1,
             (Some(K::WarpSize(_)), _) => 32,
             _ => return None,

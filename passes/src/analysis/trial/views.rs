@@ -44,6 +44,13 @@ impl<'c> View<'c> {
         Some(Datum::Array(Rc::new(Self::contiguous(home, &ty, sizes))))
     }
 
+    /// A kernel's array of these sizes.
+    pub fn argument(ty: Type<'c>, sizes: Vec<i64>) -> Datum<'c> {
+        let ty = ty.as_memref().expect("only an array has sizes");
+        let sizes = ty.shape.iter().zip(sizes).map(|(fixed, size)| fixed.unwrap_or(size)).collect();
+        Datum::Array(Rc::new(Self::contiguous(Home::Elsewhere, &ty, sizes)))
+    }
+
     fn contiguous(home: Home<'c>, ty: &MemRef, sizes: Vec<i64>) -> Self {
         let stride = |axis: usize| sizes[axis + 1..].iter().copied().fold(1, i64::wrapping_mul);
         let strides = (0..sizes.len()).map(stride).collect();
