@@ -79,7 +79,7 @@ impl Context {
                 fault: OnceLock::new(),
             })
         };
-        enter(handle, ordinal == 0, furnish).map_err(refuse)
+        enter(handle, ordinal == 0, || relaxed(furnish)).map_err(refuse)
     }
 
     /// How many bytes that no array has are not worth a wait.
@@ -89,6 +89,11 @@ impl Context {
 
     /// Makes driver calls in this context. `action` completes "cannot …" if they fail.
     pub fn call<T>(&self, action: impl Display, calls: impl FnOnce() -> Result<T, DriverError>) -> Result<T> {
+        self.call_harmless(action, || relaxed(calls))
+    }
+
+    /// The same at less cost, for calls that neither allocate nor wait, and so can ruin no capture.
+    pub fn call_harmless<T>(&self, action: impl Display, calls: impl FnOnce() -> Result<T, DriverError>) -> Result<T> {
         refuse_after_fork()?;
         if let Some(fault) = self.fault.get() {
             return Err(fault.clone());
@@ -107,7 +112,7 @@ impl Context {
     /// Frees something. A `drop` has nobody to tell of a failure, and the next call meets any fault again.
     pub fn release(&self, calls: impl FnOnce() -> Result<(), DriverError>) {
         if refuse_after_fork().is_ok()
-            && let Err(error) = self.enter(calls)
+            && let Err(error) = self.enter(|| relaxed(calls))
         {
             tracing::debug!(code = error.0 as u32, "a release failed");
         }
@@ -186,11 +191,11 @@ fn enter<T>(
 ) -> Result<T, DriverError> {
     let previous = cuda::ctx::get_current()?;
     if previous == Some(context) {
-        return relaxed(calls);
+        return calls();
     }
     // SAFETY: this context is never released.
     unsafe { cuda::ctx::set_current(context) }?;
-    let result = relaxed(calls);
+    let result = calls();
     if previous.is_some() || !is_first {
         // SAFETY: it was current a moment ago, so its owner still holds it.
         unsafe { cuda::ctx::set_current(previous.unwrap_or_default()) }?;

@@ -60,7 +60,7 @@ pub(super) fn is_capturing(context: &Context, stream: RawStream) -> bool {
     let idle = CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
     // SAFETY: the caller holds the stream.
     let ask = || Ok(unsafe { cuda::stream::is_capturing(stream as _) } != Ok(idle));
-    context.call("ask about a stream", ask).unwrap_or(false)
+    context.call_harmless("ask about a stream", ask).unwrap_or(false)
 }
 
 /// Gives `owner` to the graph that is being captured. CUDA passes it on to the graph's copies and executable forms.

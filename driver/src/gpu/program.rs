@@ -145,7 +145,7 @@ impl Entry for Function {
         // SAFETY: the gate has matched the arguments to the signature, so there is a pointer to a value of the right
         // size for each parameter. The driver only reads them, and does so before it returns.
         let call = || unsafe { function(self.handle, grid, block, shared, stream as _, &mut pointers) };
-        context.call(format_args!("launch '{}'", self.name), call)?;
+        context.call_harmless(format_args!("launch '{}'", self.name), call)?;
         context.note_launch(&self.name);
         Ok(Findings::new())
     }
