@@ -181,6 +181,14 @@ impl<'c> Op<'c> {
         }
     }
 
+    /// Takes back an `arith` op's promises not to wrap or to leave a remainder, so that no operands make it poison.
+    pub fn withdraw_promises(self) {
+        if self.attribute("overflowFlags").is_some() {
+            self.set_attribute("overflowFlags", Attr::parse(self.cx(), "#arith.overflow<none>"));
+        }
+        self.remove_attribute("isExact");
+    }
+
     /// For an `llvm.intr` op with fast-math flags and no other attribute, LLVM's name for it and those flags.
     pub fn float_intrinsic(self) -> Option<(String, Attr<'c>)> {
         let name = self.name().strip_prefix("llvm.intr.")?;

@@ -93,7 +93,11 @@ impl Context {
     }
 
     /// The same at less cost, for calls that neither allocate nor wait, and so can ruin no capture.
-    pub fn call_harmless<T>(&self, action: impl Display, calls: impl FnOnce() -> Result<T, DriverError>) -> Result<T> {
+    pub fn call_harmless<T>(
+        &self,
+        action: impl Display,
+        calls: impl FnOnce() -> Result<T, DriverError>,
+    ) -> Result<T> {
         refuse_after_fork()?;
         if let Some(fault) = self.fault.get() {
             return Err(fault.clone());

@@ -2,7 +2,7 @@
 
 use kopt_dialects::Severity;
 use kopt_passes::machine::Machine;
-use kopt_passes::variant::Variant;
+use kopt_passes::variant::{Merge, Variant};
 
 use super::profile::Profile;
 use super::{attempts, candidate, dropped, not_specialised};
@@ -49,7 +49,7 @@ pub(crate) fn compile_ahead(
         let variant =
             Variant { kernel: name.into(), borrowed: Vec::new(), facts: facts.clone(), machine, merge };
         let special = options.with_purpose(Purpose::Ahead(variant, launch));
-        if is_acceptable(module, name, options, &special, room)? {
+        if matches!(merge, Merge::Drawn(_)) || is_acceptable(module, name, options, &special, room)? {
             return Ok(module.compile(stage, &special)?.after(remarks));
         }
         remarks.extend(options.remarks.then(|| dropped(name, merge)));

@@ -149,6 +149,11 @@ impl<'c> Access<'c> {
         if let Effect::Access(access) = effect(op) { Some(access) } else { None }
     }
 
+    /// The op, if it is an access, or those within it.
+    pub fn all(op: Op<'c>) -> Vec<Self> {
+        op.descendants().into_iter().chain([op]).filter_map(Self::of).collect()
+    }
+
     pub fn writes(&self) -> bool {
         self.kind != Kind::Load
     }

@@ -3,6 +3,7 @@
 pub mod accesses;
 pub mod arrays;
 pub mod calls;
+pub mod dependence;
 pub mod exchanges;
 mod flood;
 pub mod integers;

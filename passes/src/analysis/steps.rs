@@ -13,7 +13,7 @@
 
 use kopt_dialects::ir::{Block, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
-use kopt_dialects::ops::scf;
+use kopt_dialects::ops::{kernel, scf};
 use rustc_hash::FxHashMap;
 
 use super::accesses::{Access, Memory, static_strides};
@@ -141,6 +141,15 @@ impl<'a, 'c> Steps<'a, 'c> {
         let mut steps = Self { integers, values, truths, trips };
         steps.walk(block, dimensions);
         steps
+    }
+
+    /// The dimensions are the three of a block of this size.
+    pub fn in_block(integers: &'a Integers<'a, 'c>, kernel: kernel::FuncOp<'c>, block: [u32; 3]) -> Self {
+        let ids = kernel.all::<kernel::ThreadIdOp>().into_iter().map(|op| {
+            let axis = op.axis() as usize;
+            (op.result(), Motion::coordinate(axis, block[axis].into()))
+        });
+        Self::new(integers, kernel.body().entry().expect("a kernel has a body"), 3, ids)
     }
 
     pub fn of(&self, value: Value<'c>) -> Motion {

@@ -1,8 +1,9 @@
 //! Edits of structured code that several passes make.
 
 use indexmap::IndexSet;
-use kopt_dialects::ir::{Block, Builder, Mapping, Op, Region, Type, Value};
-use kopt_dialects::ops::scf;
+use kopt_dialects::ir::{Block, Builder, Mapping, Op, Region, Type, TypeKind, Value};
+use kopt_dialects::ops::arith::{self, CmpIPredicate};
+use kopt_dialects::ops::{complex, scf};
 
 use crate::analysis::accesses::is_speculatable;
 
@@ -51,18 +52,38 @@ pub fn captures(op: Op) -> IndexSet<Value> {
     op.descendants().into_iter().flat_map(Op::operands).filter(|value| !is_defined_in(*value, op)).collect()
 }
 
+/// An op's operands and its captures.
+pub fn inputs(op: Op<'_>) -> impl Iterator<Item = Value<'_>> {
+    op.operands().chain(captures(op))
+}
+
 /// Whether `value` could be computed before `op`, which it is defined in or before.
-pub fn is_invariant(value: Value, op: Op) -> bool {
-    fn search(value: Value, op: Op, budget: &mut usize) -> bool {
-        *budget = budget.saturating_sub(1);
-        let is_movable = |inner: Op| {
-            *budget > 0
-                && is_speculatable(inner)
-                && inner.operands().all(|operand| search(operand, op, budget))
-        };
-        !is_defined_in(value, op) || value.defining_op().is_some_and(is_movable)
-    }
-    search(value, op, &mut 256)
+pub fn is_invariant<'c>(value: Value<'c>, op: Op<'c>) -> bool {
+    follows_from_outside(value, &|value| is_defined_in(value, op), &mut 256)
+}
+
+/// The same, for the start of a block.
+pub fn is_invariant_in<'c>(value: Value<'c>, block: Block<'c>) -> bool {
+    let is_inside = |value: Value<'c>| {
+        let holder = value.block().parent();
+        let mut around = value.defining_op().into_iter().chain([holder]).chain(holder.ancestors());
+        around.any(|op| op.parent().is_some() && op.block() == block)
+    };
+    follows_from_outside(value, &is_inside, &mut 256)
+}
+
+fn follows_from_outside<'c>(
+    value: Value<'c>,
+    is_inside: &dyn Fn(Value<'c>) -> bool,
+    budget: &mut usize,
+) -> bool {
+    *budget = budget.saturating_sub(1);
+    let is_movable = |inner: Op<'c>| {
+        *budget > 0
+            && is_speculatable(inner)
+            && inner.operands().all(|operand| follows_from_outside(operand, is_inside, budget))
+    };
+    !is_inside(value) || value.defining_op().is_some_and(is_movable)
 }
 
 /// Moves the computation of an [invariant](is_invariant) value to before `op`.
@@ -108,6 +129,28 @@ pub fn branch<'c>(
     op
 }
 
+/// Whether a loop's body runs at all.
+pub fn is_entered<'c>(b: Builder<'c>, op: scf::ForOp<'c>) -> Value<'c> {
+    let predicate = if op.unsigned_cmp() { CmpIPredicate::Ult } else { CmpIPredicate::Slt };
+    arith::cmpi(b, predicate, op.lower_bound(), op.upper_bound())
+}
+
+/// Puts a loop under that condition, for the sake of a load that is to move before it.
+pub fn guard_entry(op: scf::ForOp) {
+    let (b, uses) =
+        (Builder::after(*op), Vec::from_iter(op.results().map(|result| Vec::from_iter(result.uses()))));
+    let guard = branch(b, is_entered(b, op), |b, runs| match runs {
+        true => {
+            b.take(*op);
+            op.results().collect::<Vec<Value>>()
+        }
+        false => op.init_args(),
+    });
+    for (result, uses) in guard.results().zip(uses) {
+        uses.into_iter().for_each(|operand| operand.owner().set_operand(operand.index(), result));
+    }
+}
+
 /// A loop like `op` that carries `initial`. It takes over the body, whose arguments and yield are the caller's to mend.
 pub fn with_carried<'c>(op: scf::ForOp<'c>, initial: &[Value<'c>]) -> scf::ForOp<'c> {
     let new = scf::ForOp::build(
@@ -130,7 +173,33 @@ pub fn index<'c>(b: Builder<'c>, number: i64) -> Value<'c> {
     b.constant(b.index(), number)
 }
 
-/// Of an integer or a float.
+pub fn times<'c>(b: Builder<'c>, value: Value<'c>, factor: i64) -> Value<'c> {
+    arith::muli(b, value, index(b, factor))
+}
+
+pub fn plus<'c>(b: Builder<'c>, value: Value<'c>, term: i64) -> Value<'c> {
+    arith::addi(b, value, index(b, term))
+}
+
+/// `Σ factor · value + constant`, as an index.
+pub fn sum<'c>(
+    b: Builder<'c>,
+    terms: impl IntoIterator<Item = (Value<'c>, i64)>,
+    constant: i64,
+) -> Value<'c> {
+    let add = |sum, (value, factor)| arith::addi(b, sum, times(b, b.resize_signed(value, b.index()), factor));
+    terms.into_iter().fold(index(b, constant), add)
+}
+
+pub fn is_number(ty: Type) -> bool {
+    matches!(ty.kind(), TypeKind::Index | TypeKind::Integer(_) | TypeKind::Float(_) | TypeKind::Complex(_))
+}
+
+/// Of [a number](is_number).
 pub fn zero<'c>(b: Builder<'c>, ty: Type<'c>) -> Value<'c> {
-    if ty.as_float().is_some() { b.float_constant(ty, 0.0) } else { b.constant(ty, 0) }
+    match ty.kind() {
+        TypeKind::Float(_) => b.float_constant(ty, 0.0),
+        TypeKind::Complex(part) => complex::create(b, ty, zero(b, part), zero(b, part)),
+        _ => b.constant(ty, 0),
+    }
 }

@@ -8,7 +8,7 @@ use kopt_dialects::ir::Attr;
 use kopt_dialects::ops::scf;
 use kopt_dialects::pass::Pass;
 
-use super::{COLD, Kernel, is_loop, kernels, remark};
+use super::{COLD, INTERIOR, Kernel, SPREAD, is_loop, kernels, remark};
 use crate::analysis::accesses::{Effect, Memory, Root, effect, is_local_array};
 use crate::analysis::integers::Integers;
 use crate::facts::{Fact, Facts};
@@ -33,7 +33,10 @@ fn mark_all<'c>(program: &Program<'c>) -> Result<'c> {
         }
         Facts::detach(kernel.op);
         kernel.op.set_arg_attrs(Attr::array(kernel.cx(), &dictionaries));
-        kernel.descendants().into_iter().for_each(|op| op.remove_attribute(COLD));
+        kernel
+            .descendants()
+            .into_iter()
+            .for_each(|op| [COLD, INTERIOR, SPREAD].into_iter().for_each(|mark| op.remove_attribute(mark)));
     }
     Ok(())
 }

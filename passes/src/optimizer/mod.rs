@@ -19,6 +19,7 @@ mod pad;
 mod pair;
 mod plan;
 mod promote;
+mod recurrences;
 mod shared;
 mod simplify;
 mod specialize;
@@ -37,7 +38,7 @@ use kopt_dialects::{Result, Severity};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::calls;
-use crate::analysis::integers::Integers;
+use crate::analysis::integers::{INTERIOR, Integers};
 use crate::analysis::waits::divergent_wait;
 use crate::facts::{Facts, WIDEST_ACCESS};
 use crate::pipeline::{Stage, run_stages};
@@ -51,12 +52,16 @@ pub static PASSES: &[&Pass] = &[
     &specialize::PASS,
     &simplify::PASS,
     &loops::PASS,
+    &plan::SPREAD_PASS,
     &promote::PASS,
     &forward::PASS,
+    &recurrences::PASS,
+    &plan::SPLIT_INTERIOR,
     &nests::PASS,
     &unroll::PASS,
     &own_cells::PASS,
     &hoist::PASS,
+    &plan::COOPERATE,
     &pad::PASS,
     &plan::PASS,
     &plan::JAM,
@@ -80,17 +85,22 @@ const STAGES: &[Stage] = &[
     Stage::new("kernel-count-loops"),
     SIMPLIFY,
     // What needs only one thread in view.
+    Stage::new("kernel-spread").with(&["merge"]),
     Stage::new("kernel-promote-accumulators"),
     FORWARD,
+    Stage::new("kernel-carry-stores"),
+    Stage::new("kernel-split-interior").with(&["merge"]),
     Stage::new("kernel-unroll-and-jam"),
-    Stage::new("kernel-unroll"),
+    Stage::new("kernel-unroll{only=whole}"),
     SIMPLIFY,
     Stage::new("kernel-promote-own-cells"),
     FORWARD,
     Stage::new("kernel-hoist-loads"),
     SIMPLIFY,
-    Stage::new("kernel-pad-shared"),
     // Bring several threads' work side by side, and then join it.
+    Stage::new("kernel-cooperate").with(&["merge"]),
+    Stage::new("kernel-unroll{only=partly}"),
+    Stage::new("kernel-pad-shared"),
     Stage::new("kernel-merge").with(&["merge"]),
     SIMPLIFY,
     Stage::new("kernel-jam"),
@@ -113,6 +123,9 @@ static PIPELINE: Pass = Pass {
 
 /// On a loop that runs only at the edges of a problem, and that is to stay small.
 const COLD: &str = "kernel.cold";
+
+/// On a loop around the whole kernel that is to become an axis of the launch.
+const SPREAD: &str = "kernel.spread";
 
 /// A kernel with its facts.
 struct Kernel<'c> {

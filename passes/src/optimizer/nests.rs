@@ -18,7 +18,7 @@ use kopt_dialects::pass::Pass;
 use super::edit::{
     body, captures, copy, for_loop, hoist, is_defined_in, is_invariant, mapped, statements, terminator,
 };
-use super::{Kernel, is_loop, pass, remark};
+use super::{COLD, Kernel, SPREAD, is_loop, pass, remark};
 use crate::analysis::accesses::{Access, Effect, Memory, effect};
 use crate::analysis::integers::{Integers, counter};
 use crate::analysis::variance::{Spread, Variance};
@@ -70,7 +70,9 @@ fn only_loop(outer: scf::ForOp) -> Option<scf::ForOp> {
     let [inner] = Vec::from_iter(outer.descendants().into_iter().filter(|op| is_loop(*op)))[..] else {
         return None;
     };
-    inner.cast().filter(|_| inner.parent() == Some(*outer))
+    inner.cast().filter(|_| {
+        inner.parent() == Some(*outer) && [SPREAD, COLD].iter().all(|mark| outer.attribute(mark).is_none())
+    })
 }
 
 impl<'c> Nest<'c> {

@@ -3,13 +3,12 @@
 //! Indices stay as they are, so this needs only that the array is used by plain accesses alone.
 
 use kopt_dialects::ir::MemRef;
-use kopt_dialects::ops::kernel;
 use kopt_dialects::pass::Pass;
 
 use super::shared::{SharedArray, free_shared_bytes};
 use super::{Kernel, banks, pass, remark};
 use crate::analysis::accesses::Access;
-use crate::analysis::steps::{Motion, Steps};
+use crate::analysis::steps::Steps;
 use crate::program::Program;
 
 pub static PASS: Pass =
@@ -22,12 +21,8 @@ fn pad<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
     if arrays.iter().all(|array| array.ty().rank() < 2) {
         return;
     }
-    let ids = kernel.all::<kernel::ThreadIdOp>().into_iter().map(|op| {
-        let axis = op.axis() as usize;
-        (op.result(), Motion::coordinate(axis, kernel.facts.block[axis].into()))
-    });
     let integers = kernel.integers();
-    let steps = Steps::new(&integers, kernel.block(), 3, ids);
+    let steps = Steps::in_block(&integers, kernel.op, kernel.facts.block);
     for array in arrays.iter().filter(|array| array.ty().rank() > 1) {
         let padded = |elements: i64| {
             let mut ty = array.ty();

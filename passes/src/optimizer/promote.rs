@@ -4,12 +4,11 @@
 //! race. The thread itself cannot, as long as no other access in the loop may reach the cell.
 
 use indexmap::IndexMap;
-use kopt_dialects::ir::{Builder, Value};
-use kopt_dialects::ops::arith::{self, CmpIPredicate};
+use kopt_dialects::ir::Builder;
 use kopt_dialects::ops::{memref, scf};
 use kopt_dialects::pass::Pass;
 
-use super::edit::{body, branch, hoist, is_invariant, terminator, with_carried};
+use super::edit::{body, guard_entry, hoist, is_invariant, terminator, with_carried};
 use super::{Kernel, pass, remark};
 use crate::analysis::accesses::{Access, Effect, Kind, Memory, Root, effect};
 use crate::analysis::integers::Integers;
@@ -90,7 +89,7 @@ fn promote<'c>(op: scf::ForOp<'c>, cells: &[Vec<Access<'c>>], always_runs: bool)
         first.indices.iter().chain([&first.array]).for_each(|value| _ = hoist(*value, *op));
     }
     if !always_runs {
-        guard(op);
+        guard_entry(op);
     }
     let (b, block) = (Builder::before(*op), body(op.region()));
     let loaded = firsts.iter().map(|first| memref::load(b, first.array, &first.indices));
@@ -116,22 +115,4 @@ fn promote<'c>(op: scf::ForOp<'c>, cells: &[Vec<Access<'c>>], always_runs: bool)
         }
     }
     op.replace(old_results);
-}
-
-/// Puts a loop under the condition that it runs at all, since the cell may not exist otherwise.
-fn guard(op: scf::ForOp) {
-    let (b, uses) =
-        (Builder::after(*op), Vec::from_iter(op.results().map(|result| Vec::from_iter(result.uses()))));
-    let predicate = if op.unsigned_cmp() { CmpIPredicate::Ult } else { CmpIPredicate::Slt };
-    let guard =
-        branch(b, arith::cmpi(b, predicate, op.lower_bound(), op.upper_bound()), |b, runs| match runs {
-            true => {
-                b.take(*op);
-                op.results().collect::<Vec<Value>>()
-            }
-            false => op.init_args(),
-        });
-    for (result, uses) in guard.results().zip(uses) {
-        uses.into_iter().for_each(|operand| operand.owner().set_operand(operand.index(), result));
-    }
 }

@@ -2,14 +2,14 @@
 
 use indexmap::IndexMap;
 use kopt_dialects::Function;
-use kopt_dialects::ir::{MemRef, Op};
+use kopt_dialects::ir::{Attr, Builder, Layout, MemRef, Op, Type, Value};
 use kopt_dialects::ops::{kernel, memref};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Kernel, WIDEST_ACCESS};
 use crate::analysis::accesses::{Access, Memory, Root};
 use crate::program::Program;
-use crate::space::MAX_STATIC_SHARED_BYTES;
+use crate::space::{MAX_STATIC_SHARED_BYTES, Space};
 
 /// A shared array that one kernel uses, through one op and by [plain](Access::is_plain) accesses alone.
 pub struct SharedArray<'c> {
@@ -61,6 +61,26 @@ impl<'c> SharedArray<'c> {
     pub fn align(&self) {
         self.global.set_alignment(self.global.alignment().unwrap_or(1).max(WIDEST_ACCESS));
     }
+}
+
+/// Adds a shared array to the program, with a name that starts with `stem`.
+pub fn declare<'c>(
+    program: &mut Program<'c>,
+    b: Builder<'c>,
+    stem: &str,
+    element: Type<'c>,
+    shape: &[i64],
+) -> (memref::GlobalOp<'c>, Value<'c>) {
+    let ty = array_type(element, shape, Some(Space::Shared.to_attr(*b)));
+    let global = program.define(b.location, stem, |b, name| {
+        memref::GlobalOp::build(b, name, ty).set_sym_visibility("private").set_initial_value(Attr::unit(*b))
+    });
+    (global, memref::get_global(b, ty, global.sym_name()))
+}
+
+pub fn array_type<'c>(element: Type<'c>, shape: &[i64], memory_space: Option<Attr<'c>>) -> Type<'c> {
+    let shape = shape.iter().copied().map(Some).collect();
+    MemRef { shape, element, layout: Layout::Identity, memory_space }.to_type()
 }
 
 /// The bytes that a kernel may still declare, and be sure to launch. Dynamic shared memory may take any of them.

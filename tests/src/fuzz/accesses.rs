@@ -180,7 +180,7 @@ impl Writer<'_> {
     }
 
     /// Plainly; with a frontend's idle wraparound; or through a view of the row's end.
-    fn argument_place(&mut self, position: usize, indices: &[Value]) -> Place {
+    pub fn argument_place(&mut self, position: usize, indices: &[Value]) -> Place {
         let (array, mut indices) = (&self.plan.arrays[position], indices.to_vec());
         let (name, ty, last) = (format!("%a{position}"), array.mlir_type(), indices.len() - 1);
         match self.below(if self.plan.is_streaming { 24 } else { 8 }) {

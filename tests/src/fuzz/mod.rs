@@ -8,6 +8,7 @@ mod choices;
 mod cooperation;
 mod edges;
 mod expressions;
+mod lines;
 mod plan;
 mod sample;
 mod statements;

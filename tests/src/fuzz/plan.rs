@@ -28,6 +28,8 @@ pub struct Plan {
     pub domain: Vec<Dimension>,
     /// Whether it keeps to aligned rows and has no inner loop, as it must for adjacent threads to be worth merging.
     pub is_streaming: bool,
+    /// If its work is mostly in loops along [lines](Array::sides) of its arrays, their length.
+    pub length: Option<usize>,
     /// The type of most data.
     pub theme: Type,
     /// The type of ids, sizes and loop counters.
@@ -80,6 +82,9 @@ pub struct Array {
     pub shape: Vec<usize>,
     pub strides: Vec<isize>,
     pub has_layout: bool,
+    /// For an array of lines, each side's length, with the dimension of the domain that it follows, unless it is the line.
+    /// The array has that shape, or is flat.
+    pub sides: Vec<(usize, Option<usize>)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Hash)]
@@ -90,6 +95,8 @@ pub enum Role {
     InPlace,
     /// Any thread reads any cell.
     Input,
+    /// A line for each cell of the domain, which goes with that cell.
+    Lines,
     /// A row for each thread of the grid.
     Scratch,
     /// Any thread updates any cell with this kind of atomic op, whose order does not matter.
@@ -101,6 +108,9 @@ const TYPES: [Type; 7] = [Type::I16, Type::I32, Type::F32, Type::F16, Type::I8, 
 /// The elements on either side of an array, which nothing may touch.
 const MARGIN: usize = 16;
 
+/// The most elements in an array that has a line for each cell.
+const MOST_LINE_CELLS: usize = 100_000;
+
 impl Plan {
     pub fn new(c: &mut Choices) -> Self {
         let mut plan = c.group("launch", Self::without_arrays);
@@ -109,6 +119,12 @@ impl Plan {
         c.group("input", |c| plan.add_input(c));
         c.several(2, "input", |c| plan.add_input(c));
         c.several(2, "extra", |c| plan.add_extra(c));
+        if let Some(length) = plan.length {
+            for role in [Role::Input, Role::Input, Role::Input, Role::Lines] {
+                c.group("lines", |c| plan.add_lines(c, role, length));
+            }
+            c.several(1, "lines", |c| plan.add_lines(c, Role::Lines, length));
+        }
         plan
     }
 
@@ -131,7 +147,9 @@ impl Plan {
     }
 
     fn without_arrays(c: &mut Choices) -> Self {
-        let (is_streaming, axes) = (c.one_in(2), c.pick(&[1, 1, 1, 1, 2, 2, 3]));
+        let (is_streaming, has_lines) =
+            c.weigh(&[(4, (false, false)), (4, (true, false)), (3, (false, true))]);
+        let axes = c.pick(if has_lines { &[1, 2, 2, 2, 2, 2, 3] } else { &[1, 1, 1, 1, 2, 2, 3] });
         let block = match axes {
             1 => [c.pick(&[32, 1, 7, 8, 33, 64, 64, 96, 100, 128, 256]), 1, 1],
             2 => c.pick(&[[8, 4, 1], [5, 3, 1], [1, 9, 1], [8, 8, 1], [32, 2, 1], [16, 16, 1], [32, 4, 1]]),
@@ -142,6 +160,7 @@ impl Plan {
             block,
             domain: Vec::new(),
             is_streaming,
+            length: has_lines.then(|| c.pick(&[36, 48, 64, 33, 40, 70, 129, 300, 5, 4, 7, 3])),
             theme: c.weigh(&[
                 (2, Type::I32),
                 (2, Type::F32),
@@ -158,12 +177,12 @@ impl Plan {
                 c.pick(&[0, 1, -1, 12, -40, 100_000, i32::MAX.into(), i32::MIN.into()]),
             ],
             merge: match c.below(16) {
-                0..4 => Merge::Eager,
+                0..4 if !has_lines => Merge::Eager,
                 4 => Merge::Off,
-                5..8 => Merge::Auto,
+                5..8 if !has_lines || c.one_in(2) => Merge::Auto,
                 _ => Merge::Drawn(c.below(1 << 16) as _),
             },
-            exact_up_to: c.pick(&[1 << 14, 24, 24, 0]),
+            exact_up_to: c.pick(if has_lines { &[1 << 14, 1 << 14, 24, 0] } else { &[1 << 14, 24, 24, 0] }),
         };
         let mut ids = Vec::from_iter((0..axes).rev().map(|axis| (Id::Global, axis)));
         match if is_streaming { 0 } else { c.below(4) } {
@@ -180,6 +199,8 @@ impl Plan {
             plan.scalars.push(dimension.size as i64);
             plan.domain.push(dimension);
         }
+        let room = (MOST_LINE_CELLS / plan.shape().iter().product::<usize>()).max(4) / 4 * 4;
+        plan.length = plan.length.map(|length| length.min(room));
         plan
     }
 
@@ -188,16 +209,17 @@ impl Plan {
         let (strided, chunks) = (
             match id {
                 Id::Quotient(_) | Id::Remainder(_) => 0,
+                _ if axis == 0 && self.is_streaming => 18,
                 _ if axis == 0 => {
-                    if self.is_streaming {
-                        18
+                    if self.length.is_some() {
+                        2
                     } else {
                         9
                     }
                 }
                 _ => usize::from(!self.is_streaming),
             },
-            if self.is_streaming { 0 } else { 2 },
+            if self.is_streaming { 0 } else { 2 - usize::from(self.length.is_some()) },
         );
         let (spread, each) = c.weigh(&[
             (7, (Spread::Direct, 1)),
@@ -257,6 +279,27 @@ impl Plan {
         }
     }
 
+    /// An input ignores some of the domain's dimensions, as the operand of a product does.
+    fn add_lines(&mut self, c: &mut Choices, role: Role, length: usize) {
+        let last = self.arrays[self.arrays.len() - 1].clone();
+        if last.role == Role::Lines && c.one_in(4) {
+            return self.arrays.push(last);
+        }
+        let all = self.domain.iter().enumerate().map(|(at, dimension)| (dimension.size, Some(at)));
+        let ignored = c.below(self.domain.len() + usize::from(self.domain.len() == 1));
+        let mut sides =
+            Vec::from_iter(all.filter(|(_, at)| role == Role::Lines || *at != Some(ignored) && !c.one_in(8)));
+        sides.insert(
+            if length >= 8 && c.one_in(2) { c.below(sides.len() + 1) } else { sides.len() },
+            (length, None),
+        );
+        let sizes = sides.iter().map(|(size, _)| *size);
+        let (shape, element) =
+            (if c.one_in(3) { vec![sizes.product()] } else { sizes.collect() }, self.element(c));
+        self.allocate(c, role, element, shape);
+        self.arrays.last_mut().expect("it has just been added").sides = sides;
+    }
+
     fn add_extra(&mut self, c: &mut Choices) {
         let last = self.arrays[self.arrays.len() - 1].clone();
         let (role, element, shape) = match c.below(6) {
@@ -277,7 +320,7 @@ impl Plan {
     }
 
     fn allocate(&mut self, c: &mut Choices, role: Role, element: Type, shape: Vec<usize>) {
-        let rarity = if self.is_streaming { 20 } else { 4 };
+        let rarity = if self.is_streaming || self.length.is_some() { 20 } else { 4 };
         let has_layout = c.one_in(rarity);
         let (step, padding) =
             if has_layout { c.pick(&[(1, 0), (1, 4), (1, 1), (2, 0), (-1, 0)]) } else { (1, 0) };
@@ -298,6 +341,7 @@ impl Plan {
             shape,
             strides,
             has_layout,
+            sides: Vec::new(),
         });
     }
 }

@@ -1,5 +1,6 @@
 //! One random kernel with its launch: running it as written and optimised, and describing it.
 
+use std::error::Error;
 use std::fmt::{self, Write};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -13,6 +14,7 @@ use kopt::{
 
 use super::choices::{Choices, Chooser, Tree};
 use super::plan::{self, Plan, Role, Type};
+use super::tally::STRATEGIES;
 use super::writer::Writer;
 use crate::harness::in_turn;
 
@@ -69,7 +71,26 @@ impl Sample {
         // The general kernel folds other things than a variant does, so half the kernels try one as well.
         let general = [OptLevel::O0, OptLevel::O1].get(self.text.len() % 4).copied();
         let outcome = general.map(compare).transpose().and_then(|_| compare(OptLevel::O3));
+        let is_strategy =
+            |remark: &Diagnostic| STRATEGIES.iter().any(|start| remark.message.starts_with(start));
+        let outcome = outcome.and_then(|remarks| match remarks.iter().any(is_strategy) {
+            true => self
+                .check_variant(&plain)
+                .map(|()| remarks)
+                .map_err(|error| format!("in the variant: {error}")),
+            false => Ok(remarks),
+        });
         outcome.map_or_else(Verdict::Differs, Verdict::Same)
+    }
+
+    /// Runs the optimiser's output as a program of its own, so that the simulator can check its bounds and look for races.
+    fn check_variant(&self, checked: &Options) -> Result<(), Box<dyn Error>> {
+        let text = self.variant(Stage::Kernel, &self.options())?.text().unwrap_or_default().to_owned();
+        let launch = planned_launch(&text, self.plan.grid).ok_or("it has no launch plan")?;
+        let (device, module) = (Device::cpu(), Module::parse("variant.mlir", text)?);
+        let memory = self.upload(&device)?;
+        let arguments = [self.arguments(&memory)?, self.plan.grid.map(Argument::from).into()].concat();
+        Ok(device.load(&module, checked)?.kernel("k")?.launch(launch, &arguments)?)
     }
 
     /// Takes the general kernel and the variant through NVIDIA's tools.
@@ -202,6 +223,18 @@ impl fmt::Display for Sample {
             .map(|position| self.flag(position).unwrap_or_else(|| format!("<%a{position}>")));
         arrays.chain(scalars.iter().map(i64::to_string)).try_for_each(|value| write!(f, " --arg {value}"))
     }
+}
+
+/// Follows a kernel's `kernel.launch_plan`: its block, and then the factors of its grid.
+fn planned_launch(text: &str, users: [usize; 3]) -> Option<Launch> {
+    let (list, _) = text.split_once("kernel.launch_plan = array<i64: ")?.1.split_once('>')?;
+    let numbers: Vec<isize> = list.split(", ").map(|number| number.parse().ok()).collect::<Option<_>>()?;
+    let ((block, factors), mut grid) = (numbers.split_first_chunk::<3>()?, [1; 3]);
+    for &[place, axis, times, over] in factors.as_chunks().0 {
+        let blocks = usize::try_from(axis).map_or(1, |axis| users[axis]);
+        grid[place as usize] *= (blocks * times as usize).div_ceil(over as usize);
+    }
+    Some(Launch::new(grid, block.map(|size| size as usize)))
 }
 
 fn joined(numbers: &[usize], separator: &str) -> String {

@@ -10,6 +10,9 @@ const MOST_DEPTH: usize = 3;
 
 impl Writer<'_> {
     pub fn body(&mut self) {
+        if self.plan.length.is_some() {
+            return self.group("statement", Self::visit);
+        }
         let most = if self.plan.is_streaming && !self.one_in(6) { 0 } else { 2 };
         self.statements(most);
         self.group("statement", Self::visit);
@@ -42,7 +45,7 @@ impl Writer<'_> {
             (owns, Self::update_own),
             (1, Self::local_array),
             (2 * usize::from(self.scope.regions == 0), Self::leave),
-            (12 * is_common, Self::cooperate),
+            (18 * is_common, Self::cooperate),
         ];
         self.weigh(&kinds)(self);
     }
@@ -53,7 +56,7 @@ impl Writer<'_> {
         self.scope.values.push(value);
     }
 
-    fn store_own(&mut self) {
+    pub fn store_own(&mut self) {
         let array = self.pick(&Vec::from_iter(self.own_arrays().into_iter().rev()));
         let (value, place) = (self.digest(self.plan.arrays[array].element), self.own_place(array));
         self.store(value, &place);
@@ -63,6 +66,9 @@ impl Writer<'_> {
     fn visit(&mut self) {
         let position = self.scope.cell.len();
         let Some(&dimension @ Dimension { size, axis, id, spread }) = self.plan.domain.get(position) else {
+            if let Some(length) = self.plan.length {
+                return self.along_lines(length);
+            }
             self.statements(if self.plan.is_streaming { 2 } else { 3 });
             return self.group("statement", Self::store_own);
         };
@@ -70,7 +76,7 @@ impl Writer<'_> {
         let end = if self.one_in(3) { self.scalars[2 + position] } else { self.size(0, position) };
         let inside = |w: &mut Self, value| {
             w.scope.cell.push(Bounded { value, limit: size });
-            if id == Id::Block {
+            if id == Id::Block && w.plan.length.is_none() {
                 w.statements(2);
             }
             w.visit();
@@ -84,7 +90,11 @@ impl Writer<'_> {
                 w.scope.is_divergent |= id != Id::Block;
                 let (turns, count) = (
                     Turns::UpTo { end, step: w.stride(id, axis) },
-                    usize::from(w.one_in(if w.plan.is_streaming { 12 } else { 3 })),
+                    usize::from(w.one_in(if w.plan.is_streaming || w.plan.length.is_some() {
+                        12
+                    } else {
+                        3
+                    })),
                 );
                 w.carry(own.value, turns, size.div_ceil(own.limit), count, inside)
             }
@@ -142,7 +152,7 @@ impl Writer<'_> {
     }
 
     /// A `return` or a `break`.
-    fn leave(&mut self) {
+    pub fn leave(&mut self) {
         let differs = !self.one_in(4);
         let mut condition = self.test(differs);
         // If all threads leave, what follows goes untested.
@@ -299,7 +309,7 @@ impl Writer<'_> {
     }
 
     /// Floats are small whole numbers, whose sum is exact in any order.
-    fn update(&mut self) {
+    pub fn update(&mut self) {
         let array = self.pick(&self.arrays(|role| matches!(role, Role::Target(_))));
         let (Role::Target(kind), ty) = (self.plan.arrays[array].role, self.plan.arrays[array].element) else {
             return;

@@ -19,6 +19,9 @@ const REWRITES: &[&str] = &[
     "merged N blocks",
     "unrolled this loop",
     "jammed N iterations",
+    "carried this value",
+    "spared the threads",
+    "staged the stores",
     "kept this cell in a register",
     "kept this thread's own cell in a register",
     "started this load before the barriers",
@@ -31,8 +34,11 @@ const REWRITES: &[&str] = &[
     "marked argument N as read-only",
 ];
 
-/// Each must fire in one kernel of so many.
-const RAREST: usize = 40;
+/// The same for the strategies that give a thread's loop to other threads.
+pub const STRATEGIES: &[&str] = &["tiled this loop", "staged this loop", "spread this loop"];
+
+/// Each of the two kinds must fire in one kernel of so many.
+const RAREST: [usize; 2] = [40, 20];
 /// Among fewer kernels, a rate means little.
 const ENOUGH: usize = 200;
 
@@ -56,15 +62,20 @@ pub fn report() -> bool {
 
     let count =
         |start: &str| kernels.iter().filter(|kinds| kinds.iter().any(|kind| kind.starts_with(start))).count();
-    let is_rare = |start: &&&str| kernels.len() >= ENOUGH && count(start) * RAREST < kernels.len();
-    let rare = Vec::from_iter(REWRITES.iter().filter(is_rare));
-    rare.iter().for_each(|start| println!("error: fewer than 1 in {RAREST} got the remark '{start}'"));
+    let all = [REWRITES, STRATEGIES]
+        .into_iter()
+        .zip(RAREST)
+        .flat_map(|(starts, rate)| starts.iter().map(move |start| (start, rate)));
+    let rare = Vec::from_iter(
+        all.filter(|(start, rate)| kernels.len() >= ENOUGH && count(start) * rate < kernels.len()),
+    );
+    rare.iter().for_each(|(start, rate)| println!("error: fewer than 1 in {rate} got the remark '{start}'"));
     rare.is_empty()
 }
 
 /// The message without its particulars.
 fn kind(message: &str) -> String {
-    let plan = ["merged", "exchanged"].iter().any(|start| message.starts_with(start));
+    let plan = ["merged", "exchanged", "tiled"].iter().any(|start| message.starts_with(start));
     let message = if plan { message.split(" along ").next().unwrap_or(message) } else { message };
     let words =
         message.split(' ').map(|word| if word.contains(|c: char| c.is_ascii_digit()) { "N" } else { word });

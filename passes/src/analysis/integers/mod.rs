@@ -16,6 +16,9 @@ pub use self::conditions::{Inequality, parts};
 pub use self::form::{Atom, Form, Terms};
 use crate::facts::{Fact, Facts, Known};
 
+/// On a branch whose first arm is a quicker version of the second. That one must stay right whatever the condition is.
+pub const INTERIOR: &str = "kernel.interior";
+
 /// A longer form becomes an atom, which keeps the work for each op constant.
 const MOST_TERMS: usize = 8;
 
@@ -139,7 +142,9 @@ impl<'a, 'c> Integers<'a, 'c> {
             Some(scf::Any::If(op)) => {
                 let holds = region == op.then_region();
                 self.dead_arms.extend(region.entry().filter(|_| self.truth(op.condition()) == Some(!holds)));
-                self.assume(op.condition(), holds);
+                if holds || op.attribute(INTERIOR).is_none() {
+                    self.assume(op.condition(), holds);
+                }
             }
             Some(scf::Any::For(op)) => self.enter_loop(op),
             _ => {}

@@ -10,7 +10,7 @@ mod kinds;
 mod targets;
 
 use indexmap::IndexMap;
-use kopt_dialects::ir::{Attr, Builder, Layout, Mapping, MemRef, Op, Type, Value};
+use kopt_dialects::ir::{Builder, Mapping, Op, Type, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, AtomicKind, Axis, Scope};
 use kopt_dialects::ops::memref;
@@ -19,11 +19,10 @@ use kopt_dialects::pass::Pass;
 use self::kinds::{combine, identity, reduction};
 pub(super) use self::targets::Target;
 use super::edit::{for_loop, index, mapped, terminator};
-use super::shared::free_shared_bytes;
+use super::shared::{array_type, declare, free_shared_bytes};
 use super::{COLD, Kernel, divergent_wait, is_loop, pass, remark};
 use crate::analysis::accesses::{Access, Memory, is_speculatable};
 use crate::program::Program;
-use crate::space::Space;
 use crate::transforms::cas_loop::bits;
 
 pub static PASS: Pass =
@@ -214,26 +213,10 @@ impl<'c> Combiner<'_, 'c> {
     }
 
     fn shared(&mut self, b: Builder<'c>, element: Type<'c>, shape: &[i64]) -> Value<'c> {
-        let ty = array_type(element, shape, Some(Space::Shared.to_attr(*b)));
         self.free =
             self.free.saturating_sub(shape.iter().product::<i64>() as u64 * element.size_in_memory() + 16);
-        let global = self.program.define(b.location, "combined", |b, name| {
-            memref::GlobalOp::build(b, name, ty)
-                .set_sym_visibility("private")
-                .set_initial_value(Attr::unit(*b))
-        });
-        memref::get_global(b, ty, global.sym_name())
+        declare(self.program, b, "combined", element, shape).1
     }
-}
-
-fn array_type<'c>(element: Type<'c>, shape: &[i64], memory_space: Option<Attr<'c>>) -> Type<'c> {
-    MemRef {
-        shape: shape.iter().copied().map(Some).collect(),
-        element,
-        layout: Layout::Identity,
-        memory_space,
-    }
-    .to_type()
 }
 
 fn is_in_loop(access: &Access) -> bool {

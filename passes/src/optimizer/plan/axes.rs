@@ -16,11 +16,12 @@ use rustc_hash::FxHashMap;
 
 use super::guards;
 use super::legality::{Freedom, split_global_id};
+use super::spread::spread_loops;
 use crate::analysis::integers::{Form, Integers, counter, width};
-use crate::analysis::steps::typical;
+use crate::analysis::steps::{Motion, typical};
 use crate::facts::{Facts, Known};
 use crate::launch::Factor;
-use crate::optimizer::edit::{for_loop, index, statements, terminator};
+use crate::optimizer::edit::{body, for_loop, index, splice, statements, terminator};
 use crate::optimizer::{Kernel, is_loop};
 
 /// A set of axes is a byte.
@@ -43,6 +44,8 @@ pub enum Part {
     Thread,
     Block,
     Global(Digits),
+    /// One of the loops that have been [spread](super::spread), counted from the outside.
+    Loop(usize),
 }
 
 /// `id % to / from`, of a global id.
@@ -59,6 +62,7 @@ pub struct Space<'c> {
     pub axes: Vec<Axis>,
     /// The ops that take digits of a global id.
     divisions: Vec<(Op<'c>, kernel::Axis, Digits)>,
+    loops: Vec<scf::ForOp<'c>>,
 }
 
 /// The kernel as a loop over each axis, around its body.
@@ -71,11 +75,13 @@ pub struct Nest<'c> {
 
 impl<'c> Space<'c> {
     pub fn recover(kernel: &Kernel<'c>, integers: &Integers<'_, 'c>, freedom: &Freedom<'c>) -> Self {
-        let (facts, mut space) = (&kernel.facts, Self { axes: Vec::new(), divisions: Vec::new() });
+        let loops = if freedom.may_reshape { spread_loops(kernel).0 } else { Vec::new() };
+        let (facts, mut space) = (&kernel.facts, Self { axes: Vec::new(), divisions: Vec::new(), loops });
         let mut blocks = Vec::new();
         for &of in kernel::Axis::ALL {
             if freedom.threads && is_joined(kernel, integers, of) {
-                let room = MOST_AXES - space.axes.len() - blocks.len() - 2 * (2 - of as usize);
+                let room =
+                    MOST_AXES - space.loops.len() - space.axes.len() - blocks.len() - 2 * (2 - of as usize);
                 space.add_global(kernel, integers, freedom, of, room);
             } else {
                 space.axes.push(Axis::new(facts, of, Part::Thread));
@@ -83,6 +89,8 @@ impl<'c> Space<'c> {
             }
         }
         space.axes.extend(blocks);
+        let extents = space.loops.iter().filter_map(|op| op.upper_bound().as_constant());
+        space.axes.extend(extents.enumerate().map(|(at, extent)| Axis::fixed(Part::Loop(at), extent)));
         // A block that must keep its shape keeps all three of its axes, and a nest needs one loop.
         let is_needed = |(position, axis): &(usize, &Axis)| {
             axis.extent.of(facts.grid.map(|blocks| blocks.max)) > 1
@@ -125,8 +133,7 @@ impl<'c> Space<'c> {
         self.axes.extend(digits.map(|digits| Axis::new(&kernel.facts, of, Part::Global(digits))));
         if let (Some(end), Some(last)) = (end, self.axes.last_mut()) {
             let extent = Factor { axis: None, times: end, ..last.extent };
-            let length = extent.of([1; 3]);
-            *last = Axis { extent, typical: length as f64, least: length, multiple: length, ..*last };
+            *last = Axis { of, extent, ..Axis::fixed(last.part, extent.of([1; 3])) };
         }
         self.divisions.extend(divisions.into_iter().map(|(op, digits)| (op, of, digits)));
     }
@@ -177,6 +184,13 @@ impl<'c> Space<'c> {
                 _ => {}
             }
         }
+        for (axis, &own) in self.axes.iter().zip(&counters) {
+            let Part::Loop(at) = axis.part else { continue };
+            let op = self.loops[at];
+            counter(op).replace_uses(own);
+            splice(Builder::before(*op), body(op.region()));
+            op.erase();
+        }
         Nest { outermost: *loops[0], body: counters[0].block(), counters }
     }
 
@@ -192,12 +206,26 @@ impl<'c> Space<'c> {
     }
 }
 
+impl<'c> Nest<'c> {
+    /// The seeds from which to follow steps along the axes.
+    pub fn coordinates(&self, axes: &[Axis]) -> Vec<(Value<'c>, Motion)> {
+        let numbered = self.counters.iter().zip(axes).enumerate();
+        numbered.map(|(at, (counter, axis))| (*counter, Motion::coordinate(at, axis.typical))).collect()
+    }
+}
+
 impl Axis {
+    fn fixed(part: Part, length: i64) -> Self {
+        let extent = Factor { axis: None, times: length, over: 1 };
+        Self { of: kernel::Axis::X, part, extent, typical: length as f64, least: length, multiple: length }
+    }
+
     fn new(facts: &Facts, of: kernel::Axis, part: Part) -> Self {
         let (threads, blocks) = (i64::from(facts.block[of as usize]), facts.grid[of as usize]);
         let (axis, times, over) = match part {
             Part::Thread => (None, threads, 1),
             Part::Block => (Some(of as usize), 1, 1),
+            Part::Loop(_) => unreachable!("a loop has its own extent"),
             Part::Global(Digits { from, to: Some(to) }) => (None, to / from, 1),
             Part::Global(Digits { from, to: None }) => (Some(of as usize), threads, from),
         };
@@ -218,6 +246,7 @@ impl Axis {
         match self.part {
             Part::Thread => thread,
             Part::Block => block,
+            Part::Loop(_) => unreachable!("a launch with a spread loop is never kept"),
             Part::Global(Digits { from, to }) => {
                 let id = arith::addi(
                     b,
@@ -277,7 +306,7 @@ fn busy_threads<'c>(
             None => is_global_id(kernel, integers, value, of).then_some(end),
         }
     };
-    guards::bounds(integers, kernel.block()).into_iter().filter_map(end).min()
+    guards::bounds(integers, spread_loops(kernel).1).into_iter().filter_map(end).min()
 }
 
 /// The quotients and remainders by constants of a global id, and of each other.

@@ -23,11 +23,11 @@ use crate::machine::Machine;
 use crate::optimizer::WIDEST_ACCESS;
 
 /// A round trip to the L2 cache, and what one to memory adds.
-const CACHE_LATENCY: f64 = 280.0;
-const MEMORY_LATENCY: f64 = 600.0;
+pub const CACHE_LATENCY: f64 = 280.0;
+pub const MEMORY_LATENCY: f64 = 600.0;
 /// Between two instructions of a warp, if the second needs the first.
-const ARITHMETIC_LATENCY: f64 = 5.0;
-const BARRIER_LATENCY: f64 = 40.0;
+pub const ARITHMETIC_LATENCY: f64 = 5.0;
+pub const BARRIER_LATENCY: f64 = 40.0;
 /// From the end of a block until the next one runs in its place; and between two starts on one multiprocessor.
 const BLOCK_LATENCY: f64 = 250.0;
 const BLOCK_INTERVAL: f64 = 120.0;
@@ -35,6 +35,8 @@ const BLOCK_INTERVAL: f64 = 120.0;
 const ATOMIC_INTERVAL: f64 = 3.5;
 /// The bytes that L2 gives each multiprocessor in a cycle when all ask, and when one does.
 const CACHE_BYTES: [f64; 2] = [22.0, 48.0];
+/// What the caches keep for each multiprocessor from one loop to the next. Of twice as much, they keep nothing.
+const CACHED_BYTES: f64 = 150e3;
 /// The share of its peak rate that memory reaches, and the bytes that it wastes on each burst.
 const MEMORY_EFFICIENCY: f64 = 0.9;
 const BURST_BYTES: f64 = 48.0;
@@ -47,6 +49,8 @@ const PROLOGUE: f64 = 10.0;
 const LAUNCH: f64 = 4000.0;
 const COLD_FETCH: f64 = 4.0;
 const REGISTERS: f64 = 65536.0;
+/// The loads of one array that make a window large.
+const LARGE_WINDOW: usize = 16;
 /// The higher, the better the resources overlap.
 const OVERLAP: i32 = 3;
 
@@ -71,6 +75,8 @@ pub struct Estimate {
     pub registers: f64,
     /// The share of a multiprocessor's threads that its registers and shared memory leave room for.
     pub occupancy: f64,
+    /// The blocks that the busiest multiprocessor holds at once.
+    pub resident: f64,
     /// The instructions in the code.
     pub length: f64,
     pub memory_bytes: f64,
@@ -85,6 +91,27 @@ pub struct Model<'a, 'c> {
     pub joined: RefCell<FxHashMap<SmallVec<[u8; MOST_AXES]>, Vec<Joined>>>,
 }
 
+/// What a block's threads do together, beyond their own iterations.
+#[derive(Clone, Copy, Default)]
+pub struct Joint {
+    /// It may have more than the plan has lanes.
+    pub threads: f64,
+    /// Of all its warps together.
+    pub instructions: Instructions,
+    pub l1_cycles: f64,
+    pub cache_bytes: f64,
+    /// The cycles that this adds to its life.
+    pub life: f64,
+    pub registers: f64,
+    pub shared_bytes: f64,
+    pub length: f64,
+    /// Of the whole launch, with all that the threads do alone.
+    pub memory_bytes: f64,
+    /// The bytes that a block leaves for its later loops, and that those read in all.
+    pub kept_bytes: f64,
+    pub reread_bytes: f64,
+}
+
 /// What one thread does.
 #[derive(Default)]
 struct Demand {
@@ -96,6 +123,10 @@ struct Demand {
 
 impl<'c> Model<'_, 'c> {
     pub fn estimate(&self, plan: &Plan) -> Estimate {
+        self.estimate_with(plan, &Joint::default())
+    }
+
+    pub fn estimate_with(&self, plan: &Plan, joint: &Joint) -> Estimate {
         let (machine, work) = (self.machine, self.work);
         let (threads, multiprocessors) = (plan.threads() as f64, f64::from(machine.multiprocessors));
         let tiles = self
@@ -114,50 +145,53 @@ impl<'c> Model<'_, 'c> {
         let Demand { instructions, l1_cycles, loaded } = self.demand(plan, &joined);
         let carried =
             work.carried.iter().map(|values| weigh(plan, values.iter().copied())).fold(0.0, f64::max);
-        let registers = (18.0 + 1.2 * carried + 0.8 * loaded.min(64.0)).max(24.0);
-        let shared_bytes = weigh(plan, work.shared.iter().copied());
-        let room = self.resident(warps, registers, shared_bytes);
+        let registers = (18.0 + 1.2 * carried + 0.8 * loaded.min(64.0)).max(24.0).max(joint.registers);
+        let shared_bytes = weigh(plan, work.shared.iter().copied()) + joint.shared_bytes;
+        let all_warps = warps.max(joint.threads / 32.0);
+        let room = self.resident(all_warps, registers, shared_bytes);
         let resident = room.min(busiest);
 
         let l1_lines = (f64::from(machine.shared_kibibytes + 28) * 1024.0 - resident * shared_bytes) / LINE;
-        let cache_bytes = share * self.cache_bytes(plan, &joined, l1_lines / resident / 2.0);
-        let memory_bytes = self.memory_bytes(plan).min(cache_bytes * blocks);
+        let cache_bytes =
+            share * self.cache_bytes(plan, &joined, l1_lines / resident / 2.0) + joint.cache_bytes;
+        let lost = (resident * joint.kept_bytes / CACHED_BYTES - 1.0).clamp(0.0, 1.0);
+        let memory_bytes =
+            self.memory_bytes(plan).max(joint.memory_bytes) + lost * blocks * joint.reread_bytes;
+        let memory_bytes = memory_bytes.min(cache_bytes * blocks);
 
         let rounds = weigh(plan, work.rounds.iter().map(|(axes, rounds)| (*axes, *rounds)));
         let round_trip =
             CACHE_LATENCY + MEMORY_LATENCY * (4.0 * memory_bytes / (cache_bytes * blocks).max(1.0)).min(1.0);
         let own_issue = instructions.all * (ARITHMETIC_LATENCY / plan.instances(Axes::MAX)).max(2.0);
         let life = BLOCK_LATENCY
+            + joint.life
             + share * (rounds * round_trip + own_issue + l1_cycles + work.barriers * BARRIER_LATENCY);
         let waves = if busiest <= 4.0 * resident { (busiest / resident).ceil() } else { busiest / resident };
 
-        let (per_warp, bytes_per_cycle) = (
-            share * busiest * warps,
-            f64::from(machine.gigabytes_per_second) * 1e3 / f64::from(machine.megahertz),
-        );
-        let on = |lanes: u32, count: f64| per_warp * count * 32.0 / f64::from(lanes);
+        let bytes_per_cycle = f64::from(machine.gigabytes_per_second) * 1e3 / f64::from(machine.megahertz);
+        let mut in_block = joint.instructions;
+        in_block.add(instructions, share * warps);
+        let on = |lanes: u32, count: f64| busiest * count * 32.0 / f64::from(lanes);
         let cycles = [
             (Limit::Memory, memory_bytes / bytes_per_cycle / MEMORY_EFFICIENCY),
             (
                 Limit::Cache,
                 cache_bytes * (blocks / multiprocessors / CACHE_BYTES[0]).max(busiest / CACHE_BYTES[1]),
             ),
-            (Limit::Accesses, per_warp * l1_cycles),
+            (Limit::Accesses, busiest * (share * warps * l1_cycles + joint.l1_cycles)),
             (
                 Limit::Instructions,
-                on(128, instructions.all)
-                    .max(on(machine.f32_lanes, instructions.f32))
-                    .max(on(64, instructions.integer)),
+                on(128, in_block.all).max(on(machine.f32_lanes, in_block.f32)).max(on(64, in_block.integer)),
             ),
-            (Limit::Doubles, on(machine.f64_lanes, instructions.f64)),
-            (Limit::Functions, on(16, instructions.special)),
+            (Limit::Doubles, on(machine.f64_lanes, in_block.f64)),
+            (Limit::Functions, on(16, in_block.special)),
             (Limit::Atomics, blocks * work.combined_cells.sqrt() * ATOMIC_INTERVAL),
             (Limit::Blocks, busiest * BLOCK_INTERVAL),
             (Limit::Latency, waves * life),
         ];
         let total =
             cycles.iter().map(|(_, cycles)| cycles.powi(OVERLAP)).sum::<f64>().powf(1.0 / f64::from(OVERLAP));
-        let length = weigh(plan, work.length.iter().map(|(axes, length)| (*axes, *length)));
+        let length = weigh(plan, work.length.iter().map(|(axes, length)| (*axes, *length))) + joint.length;
         let ends = LAUNCH + length * COLD_FETCH + self.edge_copies(plan) * rounds * round_trip;
         Estimate {
             microseconds: (total + ends) / f64::from(machine.megahertz),
@@ -165,9 +199,10 @@ impl<'c> Model<'_, 'c> {
                 .iter()
                 .max_by(|a, b| a.1.total_cmp(&b.1))
                 .map_or(Limit::Latency, |(limit, _)| *limit),
-            threads: blocks * threads,
+            threads: blocks * threads.max(joint.threads),
             registers,
-            occupancy: room * warps * 32.0 / f64::from(machine.threads),
+            occupancy: room * all_warps * 32.0 / f64::from(machine.threads),
+            resident,
             length,
             memory_bytes,
         }
@@ -256,6 +291,16 @@ impl<'c> Model<'_, 'c> {
         updates.map(|(block, _)| block.parent()).filter(|op| op.is::<scf::ForOp>()).collect()
     }
 
+    /// Left alone, the assembler starts all the loads of a large window at once, and few blocks then have room.
+    pub fn blocks_to_insist_on(&self, plan: &Plan) -> Option<f64> {
+        let is_window = |stream: &Stream| {
+            !stream.is_shared && stream.kind == Kind::Load && stream.is_window(LARGE_WINDOW)
+        };
+        let registers =
+            self.work.streams.iter().any(is_window).then(|| self.estimate(plan).registers.max(80.0))?;
+        Some(self.resident((plan.threads() as f64 / 32.0).ceil(), registers, 0.0))
+    }
+
     fn demand(&self, plan: &Plan, joined: &[Joined]) -> Demand {
         let mut demand = Demand::default();
         demand.instructions.all = PROLOGUE + self.work.barriers;
@@ -281,7 +326,10 @@ impl<'c> Model<'_, 'c> {
     fn cache_bytes(&self, plan: &Plan, joined: &[Joined], l1_lines: f64) -> f64 {
         let warps = (plan.threads() as f64 / 32.0).ceil();
         let of = |(stream, &Joined { count, bytes }): (&Stream, &Joined)| {
-            let sectors = stream.in_warp(plan, bytes).granules(SECTOR, stream.is_aligned());
+            let runs = stream.in_warp(plan, bytes);
+            // L2 takes as long over a part of a sector as over a whole line.
+            let each = if stream.kind == Kind::Store && runs.bytes < SECTOR { LINE / SECTOR } else { 1.0 };
+            let sectors = runs.granules(SECTOR, stream.is_aligned()) * each;
             let uncached = warps * count * stream.context.times() * sectors * SECTOR;
             if stream.kind == Kind::Load { stream.in_block(plan, l1_lines).min(uncached) } else { uncached }
         };
@@ -289,7 +337,7 @@ impl<'c> Model<'_, 'c> {
     }
 
     /// Each array is taken to be read once and written once, in the bursts of the stream that covers most of it.
-    fn memory_bytes(&self, plan: &Plan) -> f64 {
+    pub fn memory_bytes(&self, plan: &Plan) -> f64 {
         let mut arrays = SmallVec::<[(_, f64); 8]>::new();
         for stream in self.work.streams.iter().filter(|stream| !stream.is_shared) {
             let [burst, row] =

@@ -32,6 +32,11 @@ pub fn bounds<'c>(integers: &Integers<'_, 'c>, block: Block<'c>) -> Vec<(Value<'
     bounds
 }
 
+/// The block within those tests.
+pub fn innermost(block: Block) -> Block {
+    only_branch(block).map_or(block, |(_, arm)| innermost(arm))
+}
+
 /// The arm of a branch that holds all the block's effects, and the truth of the condition there.
 fn only_branch<'c>(block: Block<'c>) -> Option<((Value<'c>, bool), Block<'c>)> {
     let [op] = Vec::from_iter(statements(block).into_iter().filter(|op| acts(*op)))[..] else { return None };

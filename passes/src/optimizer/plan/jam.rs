@@ -7,6 +7,8 @@
 //!   A brief one in a loop is the exception, and counts as any other branch.
 //! - Any other branch or loop is repeated for each copy in which it differs.
 
+use std::ops::Range;
+
 use kopt_dialects::ir::{Attr, Block, Builder, Mapping, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::scf;
@@ -14,11 +16,13 @@ use kopt_dialects::pass::Pass;
 use rustc_hash::FxHashMap;
 
 use super::COPIES;
+use super::interior::{interior, keep_general};
 use crate::analysis::accesses::is_pure;
 use crate::analysis::integers::{counter, parts, width};
 use crate::analysis::variance::{Spread, Variance};
-use crate::optimizer::edit::{body, branch, captures, for_loop, index, mapped, statements, terminator};
+use crate::optimizer::edit::{body, branch, for_loop, index, inputs, mapped, statements, terminator};
 use crate::optimizer::{COLD, is_loop, pass};
+use crate::transforms::keep_rolled::HINTS;
 
 pub static PASS: Pass =
     pass!("kernel-jam", "Interleave the copies that kernel-merge has made", |_, kernel| {
@@ -30,6 +34,8 @@ pub static PASS: Pass =
 /// The most copies, and the most dimensions that they lie along.
 pub const MOST_COPIES: i64 = 64;
 pub const MOST_DIMENSIONS: usize = 8;
+/// The most copies that one loop runs in turn, since it selects their data from among all of them.
+const MOST_IN_TURN: usize = 16;
 /// How far back a condition or an index is taken apart.
 const MOST_DEPTH: usize = 8;
 /// The ops of a branch that the assembler turns into predicated instructions.
@@ -122,7 +128,7 @@ impl<'c> Jam<'c> {
                 Some(scf::Any::If(op))
                     if control.varies() && !control.is_erratic && !self.is_brief_and_hot(op) =>
                 {
-                    self.bounds_test(b, op, &[true, false])
+                    self.bounds_test(b, op, if interior(*op).is_some() { &[true] } else { &[true, false] })
                 }
                 _ if control.varies() => self.repeated(b, op),
                 Some(scf::Any::If(op)) => {
@@ -170,6 +176,7 @@ impl<'c> Jam<'c> {
         if op.unsigned_cmp() {
             new.set_unsigned_cmp();
         }
+        op.attribute(HINTS).into_iter().for_each(|hints| new.set_attribute(HINTS, hints));
         new.results().collect()
     }
 
@@ -248,7 +255,7 @@ impl<'c> Jam<'c> {
     }
 
     fn repeated(&self, b: Builder<'c>, op: Op<'c>) -> Vec<Value<'c>> {
-        let inputs = Vec::from_iter(op.operands().chain(captures(op)));
+        let inputs = Vec::from_iter(inputs(op));
         let instance = |copy: &Mapping<'c>| {
             b.clone_op(op, &mut inputs.iter().map(|input| (*input, mapped(copy, *input))).collect())
         };
@@ -267,14 +274,17 @@ impl<'c> Jam<'c> {
 
     /// Runs an op that has no results in a loop over the copies, which keeps the rare path short.
     fn in_turn(&self, b: Builder<'c>, op: Op<'c>) -> Vec<Value<'c>> {
-        let bounds = [0, self.copies.len() as i64, 1].map(|number| index(b, number));
-        let cold = for_loop(b, bounds, &[], |b, copy, _| {
-            let mut mapping = Mapping::default();
-            op.operands().chain(captures(op)).for_each(|input| self.pick(b, copy, input, &mut mapping, 0));
-            b.clone_op(op, &mut mapping);
-            Vec::new()
-        });
-        cold.set_attribute(COLD, Attr::unit(*b));
+        for first in (0..self.copies.len()).step_by(MOST_IN_TURN) {
+            let among = first..self.copies.len().min(first + MOST_IN_TURN);
+            let bounds = [among.start, among.end, 1].map(|number| index(b, number as i64));
+            let cold = for_loop(b, bounds, &[], |b, copy, _| {
+                let mut mapping = Mapping::default();
+                inputs(op).for_each(|input| self.pick(b, (copy, &among), input, &mut mapping, 0));
+                keep_general(b.clone_op(op, &mut mapping));
+                Vec::new()
+            });
+            cold.set_attribute(COLD, Attr::unit(*b));
+        }
         Vec::new()
     }
 
@@ -282,7 +292,7 @@ impl<'c> Jam<'c> {
     fn pick(
         &self,
         b: Builder<'c>,
-        copy: Value<'c>,
+        (copy, among): (Value<'c>, &Range<usize>),
         value: Value<'c>,
         mapping: &mut Mapping<'c>,
         depth: usize,
@@ -302,21 +312,21 @@ impl<'c> Jam<'c> {
                 b.resize(arith::remui(b, arith::divui(b, copy, stride), factor), value.ty())
             }
             (_, Some(op)) => {
-                op.operands().for_each(|operand| self.pick(b, copy, operand, mapping, depth + 1));
+                op.operands().for_each(|operand| self.pick(b, (copy, among), operand, mapping, depth + 1));
                 b.clone_op(op, mapping);
                 return;
             }
-            _ => (0..self.copies.len()).filter(|&other| self.nest.leader(other, spread) != 0).fold(
-                self.common(value),
-                |earlier, other| {
+            _ => among
+                .clone()
+                .filter(|&other| self.nest.leader(other, spread) != self.nest.leader(among.start, spread))
+                .fold(mapped(&self.copies[among.start], value), |earlier, other| {
                     arith::select(
                         b,
                         b.compare(copy, CmpIPredicate::Eq, other as i64),
                         mapped(&self.copies[other], value),
                         earlier,
                     )
-                },
-            ),
+                }),
         };
         mapping.insert(value, picked);
     }

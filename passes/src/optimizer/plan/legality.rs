@@ -13,6 +13,7 @@ use kopt_dialects::ir::{Op, Value};
 use kopt_dialects::ops::kernel::{self, Axis};
 use kopt_dialects::ops::scf;
 
+use super::spread::spread_loops;
 use crate::analysis::accesses::{Access, Effect, Memory, Root, effect, is_local_array};
 use crate::analysis::integers::{Form, Integers, counter};
 use crate::analysis::uniformity::Uniformity;
@@ -69,7 +70,8 @@ impl<'c> Freedom<'c> {
             spare_bytes: free_shared_bytes(program, kernel),
         };
         let mut loops = kernel.all::<scf::ForOp>();
-        loops.retain(|op| freedom.threads && is_grid_stride(kernel, integers, *op));
+        let keeps_launch = spread_loops(kernel).0.is_empty();
+        loops.retain(|op| freedom.threads && keeps_launch && is_grid_stride(kernel, integers, *op));
         if !loops.is_empty() {
             let is_along_x = |op: &Op| match kernel::Any::of(*op) {
                 Some(kernel::Any::BlockId(op)) => op.axis() == Axis::X,

@@ -12,7 +12,7 @@ use super::shape::{Copies, Plan, Split};
 use crate::analysis::accesses::{Access, Kind};
 use crate::facts::{Fact, Known, LARGEST_GRID};
 use crate::launch::LaunchPlan;
-use crate::optimizer::edit::{body, copy, for_loop, index, splice};
+use crate::optimizer::edit::{body, copy, for_loop, index, splice, times};
 use crate::optimizer::shared::SharedArray;
 use crate::optimizer::{Kernel, WIDEST_ACCESS};
 
@@ -75,13 +75,8 @@ pub fn distribute<'c>(
 
         let mut is_due = b.bool(true);
         for (position, (axis, &split)) in axes.iter().zip(&plan.splits).enumerate() {
-            let counter = |is_adjacent| {
-                let own = counted
-                    .iter()
-                    .find(|(copies, _)| (copies.axis, copies.is_adjacent) == (position, is_adjacent));
-                own.map_or(index(b, 0), |(_, counter)| *counter)
-            };
-            let (extent, counters) = (evaluate(b, axis.extent, grid), [false, true].map(counter));
+            let (extent, counters) =
+                (evaluate(b, axis.extent, grid), counters_along(b, &copies, counters, position));
             let (coordinate, is_own) =
                 coordinate(b, axis, split, extent, places[position], counters, steps_back);
             nest.counters[position].replace_uses(coordinate);
@@ -102,7 +97,7 @@ pub fn distribute<'c>(
 }
 
 /// For each axis, this block's tile and this thread's lane.
-fn places<'c>(
+pub fn places<'c>(
     b: Builder<'c>,
     axes: &[Axis],
     plan: &Plan,
@@ -125,6 +120,24 @@ fn places<'c>(
     places
 }
 
+/// Among the counters of the loops over `copies`, the strided and the adjacent one along an axis.
+pub fn counters_along<'c>(
+    b: Builder<'c>,
+    copies: &[Copies],
+    counters: &[Value<'c>],
+    axis: usize,
+) -> [Value<'c>; 2] {
+    [false, true].map(|is_adjacent| {
+        let own = copies.iter().position(|copies| (copies.axis, copies.is_adjacent) == (axis, is_adjacent));
+        own.map_or(index(b, 0), |at| counters[at])
+    })
+}
+
+/// Where in its tile a run of adjacent copies starts.
+pub fn within_tile<'c>(b: Builder<'c>, split: Split, lane: Value<'c>, strided: Value<'c>) -> Value<'c> {
+    times(b, arith::addi(b, times(b, strided, split.lanes.into()), lane), split.adjacent.into())
+}
+
 /// A copy's coordinate along an axis, and whether that iteration is its to run, unless all are.
 fn coordinate<'c>(
     b: Builder<'c>,
@@ -140,8 +153,7 @@ fn coordinate<'c>(
         true => arith::minsi(b, start, arith::subi(b, extent, index(b, split.tile()))),
         false => start,
     };
-    let within = times(b, arith::addi(b, times(b, strided, split.lanes.into()), lane), split.adjacent.into());
-    let first = arith::addi(b, moved, within);
+    let first = arith::addi(b, moved, within_tile(b, split, lane, strided));
     let own = arith::addi(b, first, adjacent);
     // Where adjacent copies cannot straddle the end, the first answers for all.
     let tested = if axis.multiple % i64::from(split.adjacent) == 0 { first } else { own };
@@ -151,7 +163,7 @@ fn coordinate<'c>(
 }
 
 /// Adds the parameters that take the user's grid, and makes the facts those of the new launch.
-fn take_grid<'c>(kernel: &Kernel<'c>, launch: &LaunchPlan) -> [Value<'c>; 3] {
+pub fn take_grid<'c>(kernel: &Kernel<'c>, launch: &LaunchPlan) -> [Value<'c>; 3] {
     let (block, mut facts) = (kernel.block(), kernel.facts.clone());
     let grid = [(); 3]
         .map(|()| block.insert_argument(block.arguments().len(), kernel.cx().index(), kernel.location()));
@@ -199,7 +211,7 @@ fn replicate<'c>(array: &SharedArray<'c>, own: &[Counted<'c>]) {
 }
 
 /// A nest of marked loops, inside those whose counters are `outer`.
-fn over_copies<'c>(
+pub fn over_copies<'c>(
     b: Builder<'c>,
     factors: &[i64],
     outer: &[Value<'c>],
@@ -211,8 +223,4 @@ fn over_copies<'c>(
         Vec::new()
     });
     op.set_attribute(COPIES, Attr::unit(*b));
-}
-
-fn times<'c>(b: Builder<'c>, value: Value<'c>, factor: i64) -> Value<'c> {
-    arith::muli(b, value, index(b, factor))
 }

@@ -9,28 +9,35 @@
 //! then find equal loads and adjacent accesses side by side.
 
 mod axes;
+mod cooperate;
 mod cost;
 mod guards;
+mod interior;
 mod jam;
 mod legality;
 mod mapping;
 mod remarks;
 mod search;
 mod shape;
+mod spread;
 mod strategies;
 mod traffic;
 mod work;
 
 use kopt_dialects::Result;
+use kopt_dialects::facts::LAUNCH;
 use kopt_dialects::ir::Attr;
-use kopt_dialects::pass::Pass;
+use kopt_dialects::pass::{Pass, Run};
 
-use self::axes::{Nest, Space};
+use self::axes::{Nest, Part, Space};
+pub use self::cooperate::PASS as COOPERATE;
 use self::cost::Model;
+pub use self::interior::PASS as SPLIT_INTERIOR;
 pub use self::jam::PASS as JAM;
 use self::legality::Freedom;
 use self::search::Search;
 use self::shape::{Axes, Plan};
+pub use self::spread::PASS as SPREAD_PASS;
 use self::work::Work;
 use super::specialize::fix_positions;
 use super::{Kernel, structured_kernels};
@@ -44,7 +51,7 @@ pub static PASS: Pass = Pass {
     name: "kernel-merge",
     summary: "Plan the launch: exchange and split axes, reshape blocks, and give each thread several iterations",
     options: &[OPTION],
-    run: |run| plan_all(&Program::of(run.root)?, run.option("merge")?.unwrap_or_default()),
+    run: |run| each_unplanned(run, |program, kernel, effort| plan(program, kernel, effort)),
 };
 
 /// On a loop from 0 to a constant whose iterations may be interleaved in any way.
@@ -53,11 +60,13 @@ const COPIES: &str = "kernel.copies";
 pub const OPTION: (&str, &str) =
     ("merge", "auto (default), off, eager, a percentage of auto's factor, rankN for the Nth best, or seedN");
 
-fn plan_all<'c>(program: &Program<'c>, effort: Merge) -> Result<'c> {
-    structured_kernels(program)
-        .iter()
-        .filter(|_| effort != Merge::Off)
-        .for_each(|kernel| plan(program, kernel, effort));
+fn each_unplanned<'c>(run: &Run<'c>, rewrite: fn(&mut Program<'c>, &Kernel<'c>, Merge)) -> Result<'c> {
+    let (mut program, effort) = (Program::of(run.root)?, run.option("merge")?.unwrap_or_default());
+    for kernel in structured_kernels(&program) {
+        if effort != Merge::Off && kernel.attribute(LAUNCH).is_none() {
+            rewrite(&mut program, &kernel, effort);
+        }
+    }
     Ok(())
 }
 
@@ -68,7 +77,7 @@ fn plan<'c>(program: &Program<'c>, kernel: &Kernel<'c>, effort: Merge) {
     let space = Space::recover(kernel, &integers, &freedom);
     let (axes, nest) = (&space.axes[..], space.wrap(kernel));
 
-    let work = Work::of(kernel, &kernel.integers(), &memory, axes, &nest, &freedom);
+    let work = Work::of(kernel, &kernel.integers(), &memory, axes, &nest, &freedom, &[]);
     let (machine, may_step_back) = (Machine::read(kernel.op), freedom.outputs.is_some());
     let model = Model { machine, axes, work: &work, may_step_back, joined: Default::default() };
     let (users, is_reckless) =
@@ -86,12 +95,28 @@ fn plan<'c>(program: &Program<'c>, kernel: &Kernel<'c>, effort: Merge) {
     for op in model.loops_to_keep_rolled(&plan) {
         op.set_attribute(HINTS, Attr::no_unrolling(op.cx()));
     }
-    if plan != search.users && !plan.merges_turns {
+    if plan != search.users && !plan.merges_turns
+        || axes.iter().any(|axis| matches!(axis.part, Part::Loop(_)))
+    {
+        // After a spill, the assembler is left to take what registers it needs.
+        if let Some(blocks) = model
+            .blocks_to_insist_on(&plan)
+            .filter(|_| freedom.may_reshape && matches!(effort, Merge::Auto | Merge::Ranked(_)))
+        {
+            insist_on(kernel, blocks);
+        }
         return mapping::distribute(kernel, axes, nest, &plan, &freedom, model.steps_back(&plan));
     }
     mapping::keep(kernel, axes, nest);
     if let Some(op) = freedom.turns.filter(|_| plan.merges_turns) {
         mapping::merge_turns(op, plan.splits[0].adjacent.into());
+    }
+}
+
+/// Limits the registers to what so many blocks on a multiprocessor can have, unless the user has set a limit.
+fn insist_on(kernel: &Kernel, blocks: f64) {
+    if kernel.op.max_registers().is_none() {
+        kernel.op.set_min_blocks(blocks as i32);
     }
 }
 

@@ -50,19 +50,23 @@ pub fn explain(kernel: &Kernel, search: &Search, plan: &Plan) {
         }
         None => remark(**kernel, format!("merged {} into one", copies.join(" and "))),
     }
-    let estimate = model.estimate(plan);
-    remark(
-        **kernel,
-        format!("takes about {:.0} µs, and {}", estimate.microseconds.max(1.0), limit(model, &estimate)),
-    );
+    time(kernel, model, &model.estimate(plan));
     wasteful_accesses(model, plan);
 }
 
-fn name(axis: &Axis) -> String {
+pub fn time(kernel: &Kernel, model: &Model, estimate: &Estimate) {
+    remark(
+        **kernel,
+        format!("takes about {:.0} µs, and {}", estimate.microseconds.max(1.0), limit(model, estimate)),
+    );
+}
+
+pub fn name(axis: &Axis) -> String {
     match axis.part {
         Part::Global(Digits { from: 1, to: Some(to) }) => format!("{} % {to}", axis.of),
         Part::Global(Digits { from, to: Some(to) }) => format!("{} / {from} % {}", axis.of, to / from),
         Part::Global(Digits { from: from @ 2.., to: None }) => format!("{} / {from}", axis.of),
+        Part::Loop(_) => "the spread loop".into(),
         Part::Thread => format!("{} within a block", axis.of),
         _ => axis.of.to_string(),
     }

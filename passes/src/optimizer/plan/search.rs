@@ -11,6 +11,7 @@ use super::legality::Freedom;
 use super::shape::{Axes, Plan};
 use super::strategies;
 use crate::facts::LARGEST_GRID;
+use crate::machine::Machine;
 
 /// The most instructions in a merged kernel.
 const MOST_LENGTH: f64 = 2500.0;
@@ -136,6 +137,15 @@ impl Search<'_, '_> {
             estimate.threads / plan.threads() as f64 <= f64::from(LARGEST_GRID[0] / 8),
             "the grid would be too large",
         )?;
+        if !self.is_reckless && work.may_idle {
+            let each = |plan: &Plan| plan.threads() as f64 * plan.instances(Axes::MAX);
+            let Machine { multiprocessors, threads, .. } = self.model.machine;
+            let is_one_wave = estimate.threads <= f64::from(multiprocessors * threads);
+            require(
+                is_one_wave || each(plan) >= each(&self.users).min(256.0),
+                "more blocks would take longer to start",
+            )?;
+        }
         if !self.is_reckless && copies > 1.0 {
             require(
                 plan.merges_turns || plan.instances(work.uneven) == 1.0,

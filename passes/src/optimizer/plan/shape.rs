@@ -61,13 +61,20 @@ impl Plan {
             let threads = i64::from(facts.block[axis.of as usize]);
             match axis.part {
                 Part::Thread => threads,
-                Part::Block => 1,
+                Part::Block | Part::Loop(_) => 1,
                 Part::Global(Digits { from, to }) => (threads.min(to.unwrap_or(threads)) / from).max(1),
             }
         };
         let splits =
             axes.iter().map(|axis| Split { lanes: lanes(axis) as u16, adjacent: 1, strided: 1 }).collect();
         Self { order: (0..axes.len() as u8).collect(), splits, merges_turns: false }
+    }
+
+    /// A block of one thread, with one iteration, in a space of `count` axes of which some come `first`.
+    pub fn along(count: usize, first: &[usize]) -> Self {
+        let order = first.iter().copied().chain((0..count).filter(|axis| !first.contains(axis)));
+        let splits = SmallVec::from_elem(Split { lanes: 1, adjacent: 1, strided: 1 }, count);
+        Self { order: order.map(|axis| axis as u8).collect(), splits, merges_turns: false }
     }
 
     /// Each axis's position and split, in the plan's order.

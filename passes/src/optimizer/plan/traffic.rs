@@ -163,6 +163,16 @@ impl<'c> Stream<'c> {
         self.footprint = self.footprint.min(touched);
     }
 
+    /// Whether it has so many accesses, and neighbours make some of the same.
+    pub fn is_window(&self, accesses: usize) -> bool {
+        self.origins.len() >= accesses
+            && self
+                .halo
+                .iter()
+                .enumerate()
+                .any(|(at, halo)| *halo > 0.0 && u32::from(self.axes) >> at & 1 == 1)
+    }
+
     pub fn step(&self, dimension: usize) -> f64 {
         self.address.steps[dimension].abs()
     }
@@ -282,6 +292,11 @@ impl<'c> Stream<'c> {
 }
 
 impl Runs {
+    /// What an access of so many bytes covers, when it takes each of these steps so many times.
+    pub fn of(bytes: f64, sweep: [(f64, f64); 2]) -> Self {
+        Self { count: 1.0, bytes }.swept(sweep.into_iter().collect())
+    }
+
     /// What these cover when they are moved along several dimensions. Half of the scattered steps are taken to be short.
     fn swept(mut self, mut sweep: Sweep) -> Self {
         sweep.sort_by(|a, b| a.0.abs().total_cmp(&b.0.abs()));

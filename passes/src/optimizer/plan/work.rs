@@ -4,11 +4,12 @@
 //! copies along those, and shares it between the rest.
 
 use indexmap::IndexMap;
-use kopt_dialects::ir::{Block, Op, Value};
-use kopt_dialects::ops::{arith, math, scf};
+use kopt_dialects::ir::{Block, Op, TypeKind, Value};
+use kopt_dialects::ops::{arith, complex, math, scf};
 use rustc_hash::FxHashMap;
 
 use super::axes::{Axis, Nest};
+use super::interior::interior;
 use super::jam::is_brief;
 use super::legality::Freedom;
 use super::shape::Axes;
@@ -59,6 +60,10 @@ pub struct Work<'c> {
     pub guarded: Axes,
     pub has_loop: bool,
     pub has_local_array: bool,
+    /// Whether data decides if a thread has much to do.
+    pub may_idle: bool,
+    /// How often an iteration comes to each of the ops that are left out.
+    pub visits: FxHashMap<Op<'c>, f64>,
 }
 
 struct Survey<'a, 'c> {
@@ -82,6 +87,7 @@ struct Place {
 }
 
 impl<'c> Work<'c> {
+    /// The loops and stores that are `left_out` are those that a block will run together.
     pub fn of(
         kernel: &Kernel<'c>,
         integers: &Integers<'_, 'c>,
@@ -89,15 +95,10 @@ impl<'c> Work<'c> {
         axes: &[Axis],
         nest: &Nest<'c>,
         freedom: &Freedom<'c>,
+        left_out: &[Op<'c>],
     ) -> Self {
-        let mut seeds = Vec::from_iter(
-            nest.counters
-                .iter()
-                .zip(axes)
-                .enumerate()
-                .map(|(at, (counter, axis))| (*counter, Motion::coordinate(at, axis.typical))),
-        );
-        let mut work = Self::default();
+        let mut seeds = nest.coordinates(axes);
+        let mut work = Self { visits: left_out.iter().map(|op| (*op, 0.0)).collect(), ..Self::default() };
         // The first three axes are then the block's own.
         let blocks = if freedom.shared.is_empty() { 0..0 } else { 3..axes.len() };
         let variances = Vec::from_iter(blocks.map(|at| (at, freedom.variance(kernel, [nest.counters[at]]))));
@@ -181,14 +182,15 @@ impl<'c> Survey<'_, 'c> {
         let motion = if is_decided { Motion::fixed(0.0) } else { self.steps.of(op.condition()) };
         let is_in_loop = !outer.context.loops.is_empty();
         let parts = motion.is_scattered() || is_in_loop && is_brief(op);
+        self.work.may_idle |= motion.is_scattered() && !is_in_loop && !is_brief(op);
         let mut last = start;
         if !is_decided {
             let axes = along(&motion, self.axes) | outer.context.apart;
             *self.work.length.entry(axes).or_default() += if parts { 0.0 } else { FALLBACK };
             self.add(axes, outer.context.times(), Instructions { all: 1.0, ..Instructions::default() });
         }
-        for (arm, block) in op.regions().enumerate().filter_map(|(arm, region)| Some((arm, region.entry()?)))
-        {
+        let arms = op.regions().take(if interior(*op).is_some() { 1 } else { 2 });
+        for (arm, block) in arms.enumerate().filter_map(|(arm, region)| Some((arm, region.entry()?))) {
             let mut place = outer.clone();
             if truth == Some(arm == 1) {
                 place.context.chance *= SELDOM[usize::from(!block.ops().any(is_loop))];
@@ -204,6 +206,9 @@ impl<'c> Survey<'_, 'c> {
     }
 
     fn repeat(&mut self, op: Op<'c>, outer: &Place) {
+        if let Some(visits) = self.work.visits.get_mut(&op) {
+            return *visits = outer.context.times();
+        }
         let blocks = Vec::from_iter(op.regions().filter_map(|region| region.entry()));
         let is_serial = op.descendants().into_iter().any(is_barrier) || self.turns == Some(op);
         let mut place = Place {
@@ -244,6 +249,10 @@ impl<'c> Survey<'_, 'c> {
 
     /// Returns whether the thread waits for memory outside its multiprocessor.
     fn access(&mut self, access: &Access<'c>, place: &Place, first_stream: usize) -> bool {
+        if let Some(visits) = self.work.visits.get_mut(&access.op) {
+            *visits = place.context.times();
+            return false;
+        }
         let (root, axes) =
             (self.memory.root(access.array), self.along_any(access.op.operands()) | place.context.apart);
         if matches!(root, Root::Local(_)) || self.combined.contains(&access.op) {
@@ -251,11 +260,12 @@ impl<'c> Survey<'_, 'c> {
             self.add(all, place.context.times(), Instructions { all: 2.0, ..Instructions::default() });
             return false;
         }
-        *self.work.length.entry(axes).or_default() += 4.0;
         let stream = Stream::new(self.memory, &self.steps, access, axes, &place.context);
         let is_far = !stream.is_shared && !access.writes();
         self.work.guarded |= if is_far { place.guarded } else { 0 };
-        match self.work.streams[first_stream..].iter_mut().find(|other| other.is_like(&stream)) {
+        let neighbour = self.work.streams[first_stream..].iter_mut().find(|other| other.is_like(&stream));
+        *self.work.length.entry(axes).or_default() += if neighbour.is_some() { 1.5 } else { 4.0 };
+        match neighbour {
             Some(other) => other.absorb(stream),
             None => self.work.streams.push(stream),
         }
@@ -299,13 +309,19 @@ impl Instructions {
         self.special += other.special * times;
     }
 
-    fn of(op: Op) -> Self {
-        use {arith::Any::*, math::Any as M};
-        let is_wide = op
-            .operands()
-            .chain(op.results())
-            .any(|value| value.ty().as_float().and(value.ty().bits()) == Some(64));
-        let integer = |all| Self { all, integer: all, ..Self::default() };
+    /// So many that work out an address or a condition.
+    pub fn integer(count: f64) -> Self {
+        Self { all: count, integer: count, ..Self::default() }
+    }
+
+    pub fn of(op: Op) -> Self {
+        use {arith::Any::*, complex::Any as C, math::Any as M};
+        let is_double = |value: Value| match value.ty().kind() {
+            TypeKind::Complex(part) => part.bits() == Some(64),
+            _ => value.ty().as_float().and(value.ty().bits()) == Some(64),
+        };
+        let is_wide = op.operands().chain(op.results()).any(is_double);
+        let integer = Self::integer;
         let float = |all, special| match is_wide {
             true => Self { all, f64: all, special, ..Self::default() },
             false => Self { all, f32: all, special, ..Self::default() },
@@ -334,8 +350,12 @@ impl Instructions {
             (Some(DivSI(_) | DivUI(_) | RemSI(_) | RemUI(_) | FloorDivSI(_)), _) => integer(
                 op.operand(1).as_constant().map_or(25.0, |by| if by.count_ones() == 1 { 1.0 } else { 4.0 }),
             ),
-            _ if matches!(op.dialect(), "func" | "complex") => function,
-            _ => integer(1.0),
+            _ => match complex::Any::of(op) {
+                Some(C::Create(_) | C::Re(_) | C::Im(_) | C::Conj(_) | C::Constant(_)) => integer(0.0),
+                Some(C::Add(_) | C::Sub(_) | C::Mul(_)) => float(2.5, 0.0),
+                _ if matches!(op.dialect(), "func" | "complex") => function,
+                _ => integer(1.0),
+            },
         }
     }
 }

@@ -26,21 +26,23 @@ use crate::analysis::integers::{Form, Integers};
 pub static PASS: Pass = pass!(
     "kernel-simplify",
     "Fold what ranges decide, merge equal ops, and remove unused ones",
-    |_, kernel| {
-        gather_leaves(kernel);
-        let integers = Integers::at_start(kernel.op, &kernel.facts);
-        Simplifier {
-            entry: kernel.block(),
-            integers,
-            available: Table::default(),
-            sums: Table::default(),
-            numbers: Table::default(),
-            replaced: FxHashSet::default(),
-        }
-        .block(kernel.block());
-        remove_dead_code(kernel.block());
-    }
+    |_, kernel| simplify(kernel)
 );
+
+pub fn simplify(kernel: &Kernel) {
+    gather_leaves(kernel);
+    let integers = Integers::at_start(kernel.op, &kernel.facts);
+    Simplifier {
+        entry: kernel.block(),
+        integers,
+        available: Table::default(),
+        sums: Table::default(),
+        numbers: Table::default(),
+        replaced: FxHashSet::default(),
+    }
+    .block(kernel.block());
+    remove_dead_code(kernel.block());
+}
 
 /// What a region has added is at the end, and is cut off when it ends.
 type Table<K, V> = IndexMap<K, V, FxBuildHasher>;
