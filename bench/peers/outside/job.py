@@ -16,6 +16,8 @@ class Launch(NamedTuple):
     grid: Shape
     block: Shape
     arguments: list[Any]
+    #: What the twin in C++ takes after those, in place of the arrays' shapes.
+    sizes: Shape = ()
 
 
 class Library(NamedTuple):

@@ -11,7 +11,7 @@ from outside.job import BYTES_PER_SECOND
 from outside.row import LIBRARY, NUMBA, NVCC, OPT1, OPT2, Row
 
 #: The least speed-ups of opt=2 over nvcc, as geometric means.
-SPEED_UP, RODINIA_SPEED_UP = 2.7, 1.4
+SPEED_UP, RODINIA_SPEED_UP, EVERYDAY_SPEED_UP = 5.5, 1.4, 2.5
 #: The most time that a job may take, by that of the best of its rivals.
 SLOWEST = 1.05
 
@@ -63,10 +63,14 @@ def print_verdicts(rows: dict[str, Row]) -> None:
     over_nvcc = {name: 1 / ratio for name, ratio in ratios(times, OPT2, [NVCC]).items()}
     print_mean(f"the {len(outside.IN_MEAN)} jobs", over_nvcc, outside.IN_MEAN, SPEED_UP)
     print_mean(f"Rodinia's {len(outside.RODINIA)}", over_nvcc, outside.RODINIA, RODINIA_SPEED_UP)
+    print_mean(f"the everyday {len(outside.EVERYDAY)}", over_nvcc, outside.EVERYDAY, EVERYDAY_SPEED_UP)
     print_worst("opt=2 by the best of the others", ratios(times, OPT2, [NVCC, NUMBA, OPT1]), SLOWEST)
     print_worst("opt=1 by numba-cuda", ratios(times, OPT1, [NUMBA]), SLOWEST)
     firsts = {name: row["first_ms"] for name, row in rows.items()}
-    print_worst("first launch, opt=2 by numba-cuda", ratios(firsts, OPT2, [NUMBA]), 1)
+    if by_numba := ratios(firsts, OPT2, [NUMBA]):
+        print_worst("first launch, opt=2 by numba-cuda", by_numba, 1)
+        mean = statistics.geometric_mean(by_numba.values())
+        print(f"first launch, opt=2 by numba-cuda: geometric mean {mean:.2f}x")
 
 
 def ratios(times: dict[str, dict[str, float]], ours: str, rivals: list[str]) -> dict[str, float]:

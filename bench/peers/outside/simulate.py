@@ -28,6 +28,6 @@ def main(names: list[str]) -> list[str]:
 
 def run(name: str, kernels: dict[str, Any]) -> Job:
     job = outside.make(name, np, "small")
-    for kernel, grid, block, arguments in [*job.earlier, *job.launches]:
+    for kernel, grid, block, arguments, _ in [*job.earlier, *job.launches]:
         kernels[kernel][grid, block](*arguments)
     return job

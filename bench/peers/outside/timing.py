@@ -41,7 +41,10 @@ class Trial:
 
 
 def in_cpp(module: Any, launches: Sequence[Launch]) -> Work:
-    calls = [(module.get_function(name), grid, block, tuple(given)) for name, grid, block, given in launches]
+    calls = [
+        (module.get_function(name), grid, block, (*given, *map(cp.int32, sizes)))
+        for name, grid, block, given, sizes in launches
+    ]
     return lambda: [function(grid, block, arguments) for function, grid, block, arguments in calls]
 
 
@@ -50,6 +53,6 @@ def in_python(cuda: Any, kernels: dict[str, Any], launches: Sequence[Launch]) ->
     views = {key: cuda.as_cuda_array(array) for key, array in arrays.items()}
     calls = [
         (kernels[name][grid, block], [views.get(id(a), a) for a in arguments])
-        for name, grid, block, arguments in launches
+        for name, grid, block, arguments, _ in launches
     ]
     return lambda: [function(*arguments) for function, arguments in calls]
