@@ -17,7 +17,7 @@ import numpy as np
 import outside
 from outside.job import BYTES_PER_SECOND, Library
 from outside.row import LIBRARY, NUMBA, NVCC, OPT1, OPT2, Row
-from outside.timing import Trial, in_cpp, in_python
+from outside.timing import Trial, host_ms, in_cpp, in_python, python_calls
 
 
 class Compiler(NamedTuple):
@@ -73,13 +73,16 @@ def load_torch(names: list[str]) -> Any:
 
 def measure(trial: Trial, twins: Any, compilers: dict[str, Compiler], torch: Any) -> Row:
     job = trial.job
-    row = Row(floor_us=job.fewest_bytes / BYTES_PER_SECOND * 1e6, us={}, first_ms={}, faults=[])
+    row = Row(
+        floor_us=job.fewest_bytes / BYTES_PER_SECOND * 1e6, us={}, first_ms={}, longest_ms={}, faults=[]
+    )
     work = in_cpp(twins, job.launches)
     row["us"][NVCC] = trial.median_us(work, trial.once_ms(work))
     for column in [*compilers, *([LIBRARY] if torch and job.library else [])]:
         try:
             if column in compilers:
-                row["us"][column], row["first_ms"][column] = time_compiler(trial, compilers[column])
+                times = time_compiler(trial, compilers[column])
+                row["us"][column], row["first_ms"][column], row["longest_ms"][column] = times
             elif job.library:
                 row["us"][column] = time_library(trial, job.library, torch)
         except Exception as error:
@@ -89,16 +92,18 @@ def measure(trial: Trial, twins: Any, compilers: dict[str, Compiler], torch: Any
     return row
 
 
-def time_compiler(trial: Trial, compiler: Compiler) -> tuple[float, float]:
-    """Microseconds in the kernels, and the milliseconds that their first launches take beyond later ones."""
+def time_compiler(trial: Trial, compiler: Compiler) -> tuple[float, float, float]:
+    """Microseconds in the kernels; milliseconds in all first launches beyond later ones, and in one."""
     kernels = compiler.define()
     earlier = in_python(compiler.cuda, kernels, trial.job.earlier)
     work = in_python(compiler.cuda, kernels, trial.job.launches)
-    first_ms = trial.once_ms(lambda: (earlier(), work()))
+    calls = python_calls(compiler.cuda, kernels, [*trial.job.earlier, *trial.job.launches])
+    each_ms: list[float] = []
+    first_ms = trial.once_ms(lambda: each_ms.extend(map(host_ms, calls)))
     earlier_ms = trial.once_ms(earlier) if trial.job.earlier else 0
     once_ms = trial.once_ms(work)
     check(trial, trial.job.outputs)
-    return trial.median_us(work, once_ms), first_ms - earlier_ms - once_ms
+    return trial.median_us(work, once_ms), first_ms - earlier_ms - once_ms, max(each_ms)
 
 
 def time_library(trial: Trial, library: Library, torch: Any) -> float:

@@ -14,6 +14,7 @@ from outside.row import LIBRARY, NUMBA, NVCC, OPT1, OPT2, Row
 SPEED_UP, RODINIA_SPEED_UP, EVERYDAY_SPEED_UP = 5.5, 1.4, 2.5
 #: The most time that a job may take, by that of the best of its rivals.
 SLOWEST = 1.05
+LONGEST_MS = 500
 
 
 def main(measurer: list[str], names: list[str]) -> list[str]:
@@ -68,9 +69,12 @@ def print_verdicts(rows: dict[str, Row]) -> None:
     print_worst("opt=1 by numba-cuda", ratios(times, OPT1, [NUMBA]), SLOWEST)
     firsts = {name: row["first_ms"] for name, row in rows.items()}
     if by_numba := ratios(firsts, OPT2, [NUMBA]):
-        print_worst("first launch, opt=2 by numba-cuda", by_numba, 1)
         mean = statistics.geometric_mean(by_numba.values())
-        print(f"first launch, opt=2 by numba-cuda: geometric mean {mean:.2f}x")
+        print(f"first launch, opt=2 by numba-cuda: geometric mean {mean:.2f}x; below 1x: {verdict(mean < 1)}")
+    longest = {name: ms for name, row in rows.items() if (ms := row["longest_ms"].get(OPT2))}
+    if worst := max(longest, key=longest.__getitem__, default=None):
+        found, is_met = f"{longest[worst]:.0f} ms ({worst})", longest[worst] <= LONGEST_MS
+        print(f"the longest first launch at opt=2: {found}; at most {LONGEST_MS} ms: {verdict(is_met)}")
 
 
 def ratios(times: dict[str, dict[str, float]], ours: str, rivals: list[str]) -> dict[str, float]:
@@ -88,7 +92,7 @@ def print_mean(title: str, speed_ups: dict[str, float], group: list[str], least:
         figures = [speed_ups[name] for name in group]
         mean, median = statistics.geometric_mean(figures), statistics.median(figures)
         found = f"geometric mean {mean:.2f}x, median {median:.2f}x"
-        print(f"{title}, opt=2 over nvcc: {found}; at least {least}x: {'met' if mean >= least else 'MISSED'}")
+        print(f"{title}, opt=2 over nvcc: {found}; at least {least}x: {verdict(mean >= least)}")
 
 
 def print_worst(title: str, ratios: dict[str, float], most: float) -> None:
@@ -97,6 +101,10 @@ def print_worst(title: str, ratios: dict[str, float], most: float) -> None:
         misses = ", ".join(f"{name} {ratios[name]:.2f}x" for name in worst_first if ratios[name] > most)
         found = f"worst {ratios[worst_first[0]]:.2f}x ({worst_first[0]})"
         print(f"{title}: {found}; at most {most}x the time: {f'MISSED by {misses}' if misses else 'met'}")
+
+
+def verdict(is_met: bool) -> str:
+    return "met" if is_met else "MISSED"
 
 
 def figure(number: float | None, style: str) -> str:

@@ -11,4 +11,6 @@ class Row(TypedDict):
     floor_us: float
     us: dict[str, float]
     first_ms: dict[str, float]
+    #: The longest that any one launch kept the host, which is when it compiled.
+    longest_ms: dict[str, float]
     faults: list[str]

@@ -1,6 +1,8 @@
 """Runs and times a job on a GPU, in any of its forms."""
 
+import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import cupy as cp
@@ -49,10 +51,20 @@ def in_cpp(module: Any, launches: Sequence[Launch]) -> Work:
 
 
 def in_python(cuda: Any, kernels: dict[str, Any], launches: Sequence[Launch]) -> Work:
+    calls = python_calls(cuda, kernels, launches)
+    return lambda: [call() for call in calls]
+
+
+def python_calls(cuda: Any, kernels: dict[str, Any], launches: Sequence[Launch]) -> list[Work]:
     arrays = {id(a): a for launch in launches for a in launch.arguments if isinstance(a, cp.ndarray)}
     views = {key: cuda.as_cuda_array(array) for key, array in arrays.items()}
-    calls = [
-        (kernels[name][grid, block], [views.get(id(a), a) for a in arguments])
+    return [
+        partial(kernels[name][grid, block], *(views.get(id(a), a) for a in arguments))
         for name, grid, block, arguments, _ in launches
     ]
-    return lambda: [function(*arguments) for function, arguments in calls]
+
+
+def host_ms(work: Work) -> float:
+    start = time.perf_counter()
+    work()
+    return (time.perf_counter() - start) * 1e3

@@ -4,13 +4,15 @@
 //! stay in a register across a barrier, so such an array is marked only if nothing in the kernel orders memory.
 
 use kopt_dialects::Result;
-use kopt_dialects::ir::Attr;
+use kopt_dialects::ir::{Attr, Op};
 use kopt_dialects::ops::scf;
 use kopt_dialects::pass::Pass;
+use rustc_hash::FxHashSet;
 
 use super::{COLD, INTERIOR, Kernel, SPREAD, is_loop, kernels, remark};
-use crate::analysis::accesses::{Effect, Memory, Root, effect, is_local_array};
+use crate::analysis::accesses::{Access, Effect, Memory, Root, effect, is_local_array};
 use crate::analysis::integers::Integers;
+use crate::analysis::waits::is_barrier;
 use crate::facts::{Fact, Facts};
 use crate::program::Program;
 use crate::transforms::define_results::NO_WRAP;
@@ -75,6 +77,22 @@ fn mark_loops<'c>(kernel: &Kernel<'c>, integers: &Integers<'_, 'c>) {
     loops.into_iter().for_each(|op| op.set_attribute(NO_WRAP, Attr::unit(op.cx())));
 }
 
+/// The arrays from which a kernel starts many loads before the first of many barriers, and none after. If it knew them to be
+/// read-only, the assembler might save registers by moving each load back to its use.
+fn early_arrays<'c>(kernel: &Kernel<'c>, memory: &Memory<'_, 'c>) -> Vec<Root<'c>> {
+    const MANY: usize = 8;
+    let ops = kernel.descendants();
+    let barriers = Vec::from_iter((0..ops.len()).filter(|&at| is_barrier(ops[at])));
+    let (early, late) = ops.split_at(if barriers.len() < MANY { 0 } else { barriers[0] });
+    let roots = |ops: &[Op<'c>]| {
+        Vec::from_iter(ops.iter().filter_map(|op| Some(memory.root(Access::of(*op)?.array))))
+    };
+    let (early, late) = (roots(early), FxHashSet::from_iter(roots(late)));
+    let all = (0..kernel.facts.parameters.len()).map(Root::Parameter);
+    all.filter(|root| !late.contains(root) && early.iter().filter(|own| *own == root).count() >= MANY)
+        .collect()
+}
+
 fn marks<'c>(program: &Program<'c>, kernel: &Kernel<'c>) -> Vec<Attr<'c>> {
     let (cx, memory) = (kernel.cx(), Memory::new(program, kernel.op, &kernel.facts));
     let effects =
@@ -83,6 +101,7 @@ fn marks<'c>(program: &Program<'c>, kernel: &Kernel<'c>) -> Vec<Attr<'c>> {
     let strays = effects
         .iter()
         .any(|effect| matches!(effect, Effect::Access(access) if memory.root(access.array) == Root::Unknown));
+    let is_early = early_arrays(kernel, &memory);
     let mark = |(position, fact): (usize, &Fact)| {
         let root = Root::Parameter(position);
         if matches!(fact, Fact::Array(facts) if !facts.exclusive) {
@@ -91,7 +110,9 @@ fn marks<'c>(program: &Program<'c>, kernel: &Kernel<'c>) -> Vec<Attr<'c>> {
                 format!("argument {position} may overlap another, so its accesses keep their order"),
             );
         }
-        let is_alone = !strays && (memory.is_read_only(root) || memory.is_exclusive(root) && !communicates);
+        let is_alone = !strays
+            && !is_early.contains(&root)
+            && (memory.is_read_only(root) || memory.is_exclusive(root) && !communicates);
         if is_alone && memory.is_read_only(root) {
             remark(**kernel, format!("marked argument {position} as read-only"));
         }

@@ -7,6 +7,7 @@
 mod atomics;
 mod banks;
 pub(crate) mod edit;
+mod extrema;
 mod forward;
 mod hoist;
 mod inline;
@@ -56,6 +57,7 @@ pub static PASSES: &[&Pass] = &[
     &promote::PASS,
     &forward::PASS,
     &recurrences::PASS,
+    &extrema::PASS,
     &plan::SPLIT_INTERIOR,
     &nests::PASS,
     &unroll::PASS,
@@ -89,6 +91,7 @@ const STAGES: &[Stage] = &[
     Stage::new("kernel-promote-accumulators"),
     FORWARD,
     Stage::new("kernel-carry-stores"),
+    Stage::new("kernel-narrow-extrema"),
     Stage::new("kernel-split-interior").with(&["merge"]),
     Stage::new("kernel-unroll-and-jam"),
     Stage::new("kernel-unroll{only=whole}"),

@@ -2,7 +2,7 @@
 //!
 //! A GPU has no 64-bit integer unit: such an addition is two instructions, a product several, and a division dozens.
 
-use kopt_dialects::ir::{Builder, Mapping, Op, Value};
+use kopt_dialects::ir::{Builder, Mapping, Op, Use, Value};
 use kopt_dialects::ops::arith::{self, Any, CmpIPredicate};
 use kopt_dialects::ops::scf;
 use kopt_dialects::pass::Pass;
@@ -20,8 +20,19 @@ pub static PASS: Pass =
 fn narrow<'c>(_: &mut Program<'c>, kernel: &Kernel<'c>) {
     let integers = kernel.integers();
     let fitting = Vec::from_iter(kernel.descendants().into_iter().filter(|op| fits(&integers, *op)));
+    let wraps = Vec::from_iter(
+        kernel.all::<arith::SelectOp>().into_iter().filter(|op| is_short_wraparound(&integers, *op)),
+    );
     if !fitting.is_empty() {
         remark(**kernel, "did the index arithmetic that fits in 32 bits");
+    }
+    for op in wraps {
+        let b = Builder::before(*op);
+        let index = b.resize_signed(op.false_value(), b.int(32));
+        let size = b.resize_signed(arith::subi(b, op.true_value(), op.false_value()), b.int(32));
+        let wrapped =
+            arith::select(b, b.compare(index, CmpIPredicate::Slt, 0), arith::addi(b, index, size), index);
+        op.replace(&[b.resize_signed(wrapped, op.result().ty())]);
     }
     for op in fitting {
         let b = Builder::before(op);
@@ -79,6 +90,26 @@ fn fits<'c>(integers: &Integers<'_, 'c>, op: Op<'c>) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether this is `i + n if i < 0 else i`, for an `i` that need not fit 32 bits, but does if its accesses are in bounds.
+fn is_short_wraparound<'c>(integers: &Integers<'_, 'c>, op: arith::SelectOp<'c>) -> bool {
+    let (index, natural) = (op.false_value(), Known::between(0, i32::MAX.into()));
+    let tests_sign = |test: arith::CmpIOp<'c>| {
+        test.predicate() == CmpIPredicate::Slt
+            && test.rhs().as_constant() == Some(0)
+            && integers.form(test.lhs()) == integers.form(index)
+    };
+    let is_short = |operand: Use<'c>| {
+        let access = Access::of(operand.owner())?;
+        let dimension = (operand.index() + access.indices.len()).checked_sub(access.op.operand_count())?;
+        integers.size(access.array, dimension).filter(|size| size.is_within(natural))
+    };
+    width(index.ty()) == Some(64)
+        && !integers.known(index).is_within(Known::of_width(32))
+        && op.condition().defined_by().is_some_and(tests_sign)
+        && integers.known_of(&(integers.form(op.true_value()) - integers.form(index))).is_within(natural)
+        && op.result().uses().all(|operand| is_short(operand).is_some())
 }
 
 fn truncated<'c>(b: Builder<'c>, value: Value<'c>) -> Value<'c> {

@@ -3,7 +3,7 @@
 use super::accesses::Place;
 use super::choices::Chooser;
 use super::plan::{Role, Type};
-use super::writer::{Bounded, Turns, Value, Writer};
+use super::writer::{Bounded, Turns, Value, Writer, op};
 
 /// One loop over a part of a line.
 #[derive(Clone, Copy)]
@@ -147,6 +147,7 @@ impl Writer<'_> {
             _ => (self.word(least), 1),
         };
         let end = match self.below(12) {
+            4 if least > 0 => return self.window(length, cell),
             0 | 1 => self.arith("minsi", cell, whole),
             2 => {
                 let any = self.expression(self.plan.word, 0);
@@ -158,6 +159,13 @@ impl Writer<'_> {
         Sweep { length, first, end, step, least, is_backwards: self.one_in(10) }
     }
 
+    /// A few places around the cell's own, as far as the line has them.
+    fn window(&mut self, length: usize, cell: Value) -> Sweep {
+        let (before, after) = (self.arith_with("subi", cell, 2), self.arith_with("addi", cell, 3));
+        let (first, end) = (self.arith_with("maxsi", before, 0), self.arith_with("minsi", after, length));
+        Sweep { length, first, end, step: 1, least: 0, is_backwards: false }
+    }
+
     /// `body` gets the place in the line, and so many carried values.
     fn fold_along(
         &mut self,
@@ -167,7 +175,10 @@ impl Writer<'_> {
     ) {
         let initial = |w: &mut Self| {
             let ty = w.pick(&[w.plan.theme, w.plan.theme, Type::F64, Type::I64]);
-            w.expression(ty, 0)
+            match ty == Type::F64 && w.one_in(2) {
+                true => op!(w, ty, "arith.constant {} : f64", w.pick(&["0.1", "-0.7", "1.0e300", "0.0"])),
+                false => w.expression(ty, 0),
+            }
         };
         let initial = Vec::from_iter((0..count).map(|_| initial(self)));
         let turns = Turns::UpTo { end: sweep.end, step: self.word(sweep.step) };
@@ -248,6 +259,16 @@ impl Writer<'_> {
             }
         };
         match self.below(8) {
+            3 | 4 if old.ty == Type::F64 => {
+                let (narrow, name) =
+                    (self.convert(term, Type::F32), self.pick(&["minnumf", "maxnumf", "olt", "ogt"]));
+                let term = self.convert(narrow, old.ty);
+                if name.len() > 3 {
+                    return self.arith(name, old, term);
+                }
+                let is_better = self.compare(name, term, old);
+                self.select(is_better, term, old)
+            }
             0 | 1 => {
                 let is_less = self.compare(if old.ty.is_float() { "olt" } else { "slt" }, term, old);
                 self.select(is_less, term, old)

@@ -311,6 +311,12 @@ impl<'c> Model<'_, 'c> {
         for (stream, &Joined { count, bytes }) in self.work.streams.iter().zip(joined) {
             let times = count * stream.context.times();
             demand.instructions.all += times * if stream.is_shared { 1.0 } else { 1.5 };
+            if stream.is_widened {
+                let conversions = stream.elements(Joined { count: times, bytes });
+                demand
+                    .instructions
+                    .add(Instructions { all: 1.0, special: 1.0, ..Instructions::default() }, conversions);
+            }
             demand.l1_cycles += times * stream.cycles(plan, bytes);
             if stream.kind == Kind::Load {
                 // Shared memory is near, so its loads start only a little ahead.

@@ -153,6 +153,7 @@ impl<'c> Findings<'c> {
                 continue;
             };
             findings.outcomes.push((op, outcome));
+            findings.spared += if bounds_window(&steps, op) { LEAST_TESTS } else { 0.0 };
             for (fixed, most, slides) in limits {
                 let loops = op.ancestors().take_while(|outer| *outer != top).filter(|_| slides);
                 findings.spared += loops.map(|outer| steps.trips(outer)).reduce(|a, b| a * b).unwrap_or(0.0);
@@ -181,6 +182,27 @@ impl<'c> Findings<'c> {
             within.into_iter().for_each(|operand| operand.owner().set_operand(operand.index(), value));
         }
     }
+}
+
+/// Whether a clamp leads to a bound of a loop such as `range(max(i - 3, 0), min(i + 4, n))`, which moves with the thread.
+fn bounds_window<'c>(steps: &Steps<'_, 'c>, clamp: Op<'c>) -> bool {
+    let near = |bound| steps.of(bound).steps.map(f64::round);
+    let slides = |op: scf::ForOp<'c>| {
+        near(op.lower_bound()) == near(op.upper_bound()) && near(op.lower_bound())[..3].contains(&1.0)
+    };
+    let users =
+        |op: Op<'c>| Vec::from_iter(op.results().flat_map(Value::uses).map(|operand| operand.owner()));
+    let mut reached = vec![clamp];
+    // A cast and a sum may come between.
+    (0..4).any(|_| {
+        reached = reached
+            .iter()
+            .filter(|op| op.dialect() == "arith")
+            .flat_map(|op| users(*op))
+            .take(MOST_OPS)
+            .collect();
+        reached.iter().filter_map(|op| op.cast()).any(slides)
+    })
 }
 
 /// What an op may give, each with the forms that must not be positive for that.

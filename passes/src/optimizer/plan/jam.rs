@@ -284,6 +284,9 @@ impl<'c> Jam<'c> {
                 Vec::new()
             });
             cold.set_attribute(COLD, Attr::unit(*b));
+            if self.copies.len() > MOST_IN_TURN {
+                cold.set_attribute(HINTS, Attr::no_unrolling(*b));
+            }
         }
         Vec::new()
     }

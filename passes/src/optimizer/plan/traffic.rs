@@ -8,6 +8,7 @@
 //! - the bytes between L2 and memory.
 
 use kopt_dialects::ir::{Op, Value};
+use kopt_dialects::ops::{arith, memref};
 use smallvec::SmallVec;
 
 use super::axes::Axis;
@@ -40,6 +41,9 @@ pub struct Stream<'c> {
     pub array: Value<'c>,
     pub kind: Kind,
     pub is_shared: bool,
+    is_written: bool,
+    /// Whether each element is widened to f64 as it comes, which equal loads then share too.
+    pub is_widened: bool,
     pub axes: Axes,
     pub context: Context,
     address: Motion,
@@ -73,6 +77,12 @@ pub struct Runs {
 /// A step in bytes, and how many are taken.
 type Sweep = SmallVec<[(f64, f64); DIMENSIONS]>;
 
+/// Whether an op widens what has just been loaded to f64.
+pub fn is_widening(op: Op) -> bool {
+    let is_loaded = || op.operand(0).defining_op().and_then(Access::of).is_some();
+    op.is::<arith::ExtFOp>() && op.result().ty().bits() == Some(64) && is_loaded()
+}
+
 impl Context {
     pub fn times(&self) -> f64 {
         self.chance * self.loops.iter().map(|(_, trips)| trips).product::<f64>()
@@ -100,6 +110,8 @@ impl<'c> Stream<'c> {
             array: access.array,
             kind: access.kind,
             is_shared,
+            is_written: access.array.uses().any(|operand| operand.owner().is::<memref::StoreOp>()),
+            is_widened: !access.writes() && access.value().uses().any(|operand| is_widening(operand.owner())),
             axes: if access.kind == Kind::Update { Axes::MAX } else { axes },
             context: context.clone(),
             address,
@@ -160,7 +172,13 @@ impl<'c> Stream<'c> {
         let whole =
             axes.iter().map(|axis| axis.typical).enumerate().chain(self.context.loops.iter().copied());
         let touched = self.cover(whole).granules(SECTOR, self.is_aligned()) * SECTOR * self.context.chance;
-        self.footprint = self.footprint.min(touched);
+        // A typical launch may not fit a typical array, and it is the launch that the rest of the model counts.
+        let iterations = axes.iter().map(|axis| axis.typical).product::<f64>();
+        let is_own =
+            self.is_written && (0..axes.len()).all(|axis| axes[axis].typical <= 1.0 || self.step(axis) > 0.0);
+        let least = if is_own { iterations * self.bytes * self.context.chance } else { 0.0 };
+        self.footprint =
+            if self.address.is_linear { touched.max(least) } else { self.footprint.min(touched) };
     }
 
     /// Whether it has so many accesses, and neighbours make some of the same.
@@ -171,6 +189,11 @@ impl<'c> Stream<'c> {
                 .iter()
                 .enumerate()
                 .any(|(at, halo)| *halo > 0.0 && u32::from(self.axes) >> at & 1 == 1)
+    }
+
+    /// The elements that some of its instructions take.
+    pub fn elements(&self, Joined { count, bytes }: Joined) -> f64 {
+        count * bytes / self.bytes
     }
 
     pub fn step(&self, dimension: usize) -> f64 {

@@ -13,7 +13,7 @@ use super::interior::interior;
 use super::jam::is_brief;
 use super::legality::Freedom;
 use super::shape::Axes;
-use super::traffic::{Context, Stream};
+use super::traffic::{Context, Stream, is_widening};
 use crate::analysis::accesses::{Access, Kind, Memory, Root, is_local_array, is_pure};
 use crate::analysis::integers::{Integers, width};
 use crate::analysis::steps::{DIMENSIONS, Motion, Steps};
@@ -273,7 +273,7 @@ impl<'c> Survey<'_, 'c> {
     }
 
     fn compute(&mut self, op: Op<'c>, place: &Place) {
-        let Some(result) = op.results().next() else { return };
+        let Some(result) = op.results().next().filter(|_| !is_widening(op)) else { return };
         let motion = self.steps.of(result);
         // Copies share a linear index, at a constant distance. What does not change in a loop is done before it.
         let axes =

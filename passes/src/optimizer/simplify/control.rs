@@ -5,6 +5,8 @@ use kopt_dialects::ops::{arith, scf};
 
 use super::{Outcome, Simplifier};
 use crate::analysis::accesses::is_speculatable;
+use crate::analysis::integers::{counter, width};
+use crate::facts::Known;
 use crate::optimizer::edit::{body, is_defined_in, splice, statements, terminator};
 
 /// A branch with no more ops than this in its arms, all cheap, becomes selects.
@@ -26,12 +28,32 @@ impl<'c> Simplifier<'_, 'c> {
             op.replace(&results);
             return Outcome::Rewritten;
         }
+        if op.cast().and_then(|op| self.count_from_zero(op)).is_some() {
+            return Outcome::Rewritten;
+        }
         self.visit_regions(op);
         self.integers.define(op);
         match op.cast::<scf::IfOp>() {
             Some(op) if op.results().next().is_some() => select_results(b, op),
             _ => Outcome::Kept,
         }
+    }
+
+    /// Makes `range(i - 3, i + 4)` a loop that is the same for every `i`.
+    fn count_from_zero(&self, op: scf::ForOp<'c>) -> Option<()> {
+        let (lower, b) = (op.lower_bound(), Builder::before(*op));
+        self.integers.trips(op).filter(|_| self.integers.form(lower).as_number().is_none())?;
+        let span = self.integers.difference(op.upper_bound(), lower)?.exact()?;
+        let end = span.checked_add(self.integers.known(op.step()).max)?;
+        Known::of_width(width(lower.ty())?).holds(end).then_some(())?;
+        let (own, uses) = (counter(op), Vec::from_iter(counter(op).uses()));
+        let moved = arith::addi(Builder::at_start(own.block(), b.location), lower, own);
+        uses.into_iter().for_each(|operand| operand.owner().set_operand(operand.index(), moved));
+        [0, span]
+            .into_iter()
+            .enumerate()
+            .for_each(|(at, bound)| op.set_operand(at, b.constant(lower.ty(), bound)));
+        Some(())
     }
 }
 

@@ -110,7 +110,7 @@ impl<'c> Strategy<'c> for Tiling<'c> {
                     proposals.push(Proposal {
                         plan: plan.clone(),
                         depth,
-                        joint: self.joint(&plan, depth, visits),
+                        joint: self.joint(axes, &plan, depth, visits),
                     });
                 }
             }
@@ -148,7 +148,7 @@ impl<'c> Tiling<'c> {
         plan
     }
 
-    fn joint(&self, plan: &Plan, depth: i64, visits: &[f64]) -> Joint {
+    fn joint(&self, axes: &[Axis], plan: &Plan, depth: i64, visits: &[f64]) -> Joint {
         let tiles = |tiled: &Tiled<'c>| {
             let length = |it: &Operand<'c>| 2 * depth * it.sharing(plan, plan.threads(), depth).pitch;
             tiled.operands.iter().map(|it| (it.value.ty(), length(it))).collect()
@@ -159,7 +159,10 @@ impl<'c> Tiling<'c> {
             .iter()
             .zip(visits)
             .for_each(|(tiled, visits)| tiled.add_cost(plan, depth, *visits, &mut joint));
-        joint
+        // Clamps take registers too. The assembler gets some slack, unless that would cost a block of 256 threads.
+        let is_ragged = self.axes.iter().any(|&axis| axes[axis].multiple % plan.splits[axis].tile() != 0);
+        let registers = joint.registers + if is_ragged { 8.0 } else { 0.0 };
+        Joint { registers: (registers + 16.0).min(registers.max(128.0)), ..joint }
     }
 }
 
@@ -263,8 +266,7 @@ impl<'c> Tiled<'c> {
         let carried = self.carried.iter().map(|(axes, words)| words * plan.instances(*axes)).sum::<f64>();
         let registers =
             20.0 + carried + 1.5 * loaded.min(32.0) + 2.0 * (loaded - 16.0).clamp(0.0, 16.0) + held;
-        // The assembler gets some slack, unless that would cost a block of 256 threads.
-        joint.registers = joint.registers.max((registers + 16.0).min(registers.max(128.0)));
+        joint.registers = joint.registers.max(registers);
     }
 }
 
