@@ -189,6 +189,14 @@ impl<'a, 'c> Steps<'a, 'c> {
         indices.fold(Motion::fixed(0.0), |sum, (index, stride)| sum.plus(&self.of(*index), stride * bytes))
     }
 
+    /// A power of two that divides an access's last index where every dimension starts.
+    pub fn start_multiple(&self, access: &Access<'c>) -> i64 {
+        let mut start =
+            access.indices.last().map(|last| self.integers.form(*last).clone()).unwrap_or_default();
+        start.terms.retain(|(atom, _)| self.of(self.integers.value(*atom)).moving().next().is_none());
+        self.integers.known_of(&start).multiple
+    }
+
     fn strides(&self, memory: &Memory<'_, 'c>, array: Value<'c>) -> Vec<f64> {
         let (mut strides, mut dense) = (Vec::new(), 1.0);
         for (axis, fixed) in static_strides(array).into_iter().enumerate().rev() {

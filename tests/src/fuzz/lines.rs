@@ -39,8 +39,8 @@ impl Writer<'_> {
         let nests = self.scope.depth < 2;
         self.scope.depth += 1;
         match self.below(16) {
-            0..7 => self.product(length),
-            7..12 => self.scan(length),
+            0..8 => self.product(length),
+            8..12 => self.scan(length),
             12 => self.map(length),
             13 if nests => {
                 let condition = self.condition(1);
@@ -93,7 +93,7 @@ impl Writer<'_> {
         let (sweep, count) = (self.sweep(length), self.pick(&[1, 1, 2, 0]));
         self.fold_along(sweep, count, |w, at, carried| {
             let term = w.line_term(sweep, at);
-            if w.one_in(4) {
+            if w.one_in(5) {
                 w.store_line(term, at);
             }
             let step = |old: &Value| {
@@ -128,7 +128,7 @@ impl Writer<'_> {
 
     /// Stores each field of a short line, or all but one.
     fn record(&mut self, length: usize) {
-        let array = self.pick(&self.arrays(|role| role == Role::Lines));
+        let array = self.lines();
         for field in usize::from(self.one_in(12))..length {
             let (at, element) = (self.word(field), self.plan.arrays[array].element);
             let value = if self.one_in(4) { self.load_line(array, at) } else { self.digest(element) };
@@ -140,7 +140,7 @@ impl Writer<'_> {
 
     fn sweep(&mut self, length: usize) -> Sweep {
         let (cell, whole) = (self.pick(&self.scope.cell.clone()).value, self.word(length));
-        let least = self.pick(&[0, 0, 0, 1, 1, 2, 4]);
+        let least = self.pick(&[0, 0, 0, 1, 1, 1, 2, 4]);
         let (first, step) = match self.below(12) {
             0 => (self.arith_with("addi", cell, least), 1),
             1 => (self.word(least), self.pick(&[2, 3])),
@@ -225,7 +225,7 @@ impl Writer<'_> {
 
     /// An operand, mostly with something from one of the cell's own lines: at this place, an earlier one, or any.
     fn line_term(&mut self, sweep: Sweep, at: Bounded) -> Value {
-        let (operand, array) = (self.operand(at), self.pick(&self.arrays(|role| role == Role::Lines)));
+        let (operand, array) = (self.operand(at), self.lines());
         let place = match self.below(8) {
             0..2 => at.value,
             2..6 if sweep.least > 0 => {
@@ -282,13 +282,19 @@ impl Writer<'_> {
         }
     }
 
+    /// Mostly the same one, so that a loop reads what it writes.
+    fn lines(&mut self) -> usize {
+        let all = self.arrays(|role| role == Role::Lines);
+        if self.one_in(3) { self.pick(&all) } else { all[0] }
+    }
+
     fn load_line(&mut self, array: usize, at: Value) -> Value {
         let place = self.line_place(array, at);
         self.load(&place)
     }
 
     fn store_line(&mut self, value: Value, at: Bounded) {
-        let array = self.pick(&self.arrays(|role| role == Role::Lines));
+        let array = self.lines();
         let (value, place) =
             (self.convert(value, self.plan.arrays[array].element), self.line_place(array, at.value));
         self.store(value, &place);

@@ -148,7 +148,7 @@ impl Plan {
 
     fn without_arrays(c: &mut Choices) -> Self {
         let (is_streaming, has_lines) =
-            c.weigh(&[(4, (false, false)), (4, (true, false)), (3, (false, true))]);
+            c.weigh(&[(7, (false, false)), (8, (true, false)), (8, (false, true))]);
         let axes = c.pick(if has_lines { &[1, 2, 2, 2, 2, 2, 3] } else { &[1, 1, 1, 1, 2, 2, 3] });
         let block = match axes {
             1 => [c.pick(&[32, 1, 7, 8, 33, 64, 64, 96, 100, 128, 256]), 1, 1],
@@ -177,9 +177,9 @@ impl Plan {
                 c.pick(&[0, 1, -1, 12, -40, 100_000, i32::MAX.into(), i32::MIN.into()]),
             ],
             merge: match c.below(16) {
-                0..4 if !has_lines => Merge::Eager,
+                0..=2 if !has_lines => Merge::Eager,
                 4 => Merge::Off,
-                5..8 if !has_lines || c.one_in(2) => Merge::Auto,
+                5..7 if !has_lines || c.one_in(2) => Merge::Auto,
                 _ => Merge::Drawn(c.below(1 << 16) as _),
             },
             exact_up_to: c.pick(if has_lines { &[1 << 14, 1 << 14, 24, 0] } else { &[1 << 14, 24, 24, 0] }),
@@ -209,7 +209,7 @@ impl Plan {
         let (strided, chunks) = (
             match id {
                 Id::Quotient(_) | Id::Remainder(_) => 0,
-                _ if axis == 0 && self.is_streaming => 18,
+                _ if axis == 0 && self.is_streaming => 24,
                 _ if axis == 0 => {
                     if self.length.is_some() {
                         2
@@ -302,7 +302,7 @@ impl Plan {
 
     fn add_extra(&mut self, c: &mut Choices) {
         let last = self.arrays[self.arrays.len() - 1].clone();
-        let (role, element, shape) = match c.below(6) {
+        let (role, element, shape) = match c.below(8) {
             0 => (Role::Input, self.element(c), vec![c.pick(&[4, 1, 7, 16, 36, 64])]),
             1 => (Role::Scratch, self.element(c), vec![self.all_threads(), 2]),
             2 if matches!(last.role, Role::Target(_)) => return self.arrays.push(last),
@@ -312,7 +312,7 @@ impl Plan {
                     true => &["add", "add", "sub", "max", "min", "nanmax", "nanmin"],
                     false => &["add", "add", "sub", "and", "or", "xor", "smax", "smin", "umax", "umin"],
                 };
-                let shape = c.pick::<&[usize]>(&[&[1], &[3], &[8], &[13], &[2, 5], &[300]]);
+                let shape = c.pick::<&[usize]>(&[&[1], &[3], &[8], &[13], &[2, 5], &[9], &[300]]);
                 (Role::Target(c.pick(kinds)), element, shape.into())
             }
         };

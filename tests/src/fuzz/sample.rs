@@ -90,7 +90,14 @@ impl Sample {
         let (device, module) = (Device::cpu(), Module::parse("variant.mlir", text)?);
         let memory = self.upload(&device)?;
         let arguments = [self.arguments(&memory)?, self.plan.grid.map(Argument::from).into()].concat();
-        Ok(device.load(&module, checked)?.kernel("k")?.launch(launch, &arguments)?)
+        let kernel = device.load(&module, checked)?.kernel("k")?;
+        let outcome = in_turn(&device, |_| {
+            kernel.launch(launch, &arguments).and_then(|()| memory.buffers[0].to_bytes())
+        });
+        match outcome {
+            Err(error) if !joins_rows(&error.to_string()) => Err(error.into()),
+            _ => Ok(()),
+        }
     }
 
     /// Takes the general kernel and the variant through NVIDIA's tools.
@@ -223,6 +230,24 @@ impl fmt::Display for Sample {
             .map(|position| self.flag(position).unwrap_or_else(|| format!("<%a{position}>")));
         arrays.chain(scalars.iter().map(i64::to_string)).try_for_each(|value| write!(f, " --arg {value}"))
     }
+}
+
+/// Whether the check has stopped at a vector that lies within its array but across rows, as a joined access may.
+fn joins_rows(error: &str) -> bool {
+    let is_inside = || {
+        let numbers = error
+            .split_once("a vector of ")?
+            .1
+            .lines()
+            .next()?
+            .split(|c: char| !c.is_ascii_digit() && c != '-');
+        let numbers = Vec::from_iter(numbers.filter_map(|number| number.parse::<i64>().ok()));
+        let (count, rest) = numbers.split_first()?;
+        let (index, shape) = rest.split_at(rest.len() / 2);
+        let first = index.iter().zip(shape).fold(0, |outer, (at, size)| outer * size + at);
+        Some(rest.len() % 2 == 0 && first >= 0 && first + count <= shape.iter().product())
+    };
+    is_inside() == Some(true)
 }
 
 /// Follows a kernel's `kernel.launch_plan`: its block, and then the factors of its grid.

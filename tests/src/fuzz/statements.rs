@@ -13,7 +13,7 @@ impl Writer<'_> {
         if self.plan.length.is_some() {
             return self.group("statement", Self::visit);
         }
-        let most = if self.plan.is_streaming && !self.one_in(6) { 0 } else { 2 };
+        let most = if self.plan.is_streaming && !self.one_in(8) { 0 } else { 2 };
         self.statements(most);
         self.group("statement", Self::visit);
         if !self.own_arrays().is_empty() {

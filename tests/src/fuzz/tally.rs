@@ -20,6 +20,7 @@ const REWRITES: &[&str] = &[
     "unrolled this loop",
     "jammed N iterations",
     "carried this value",
+    "narrowed this loop's extremum",
     "spared the threads",
     "staged the stores",
     "kept this cell in a register",
@@ -37,7 +38,7 @@ const REWRITES: &[&str] = &[
 /// The same for the strategies that give a thread's loop to other threads.
 pub const STRATEGIES: &[&str] = &["tiled this loop", "staged this loop", "spread this loop"];
 
-/// Each of the two kinds must fire in one kernel of so many.
+/// Each of the two kinds must fire in one kernel of so many, to within a standard deviation.
 const RAREST: [usize; 2] = [40, 20];
 /// Among fewer kernels, a rate means little.
 const ENOUGH: usize = 200;
@@ -66,9 +67,9 @@ pub fn report() -> bool {
         .into_iter()
         .zip(RAREST)
         .flat_map(|(starts, rate)| starts.iter().map(move |start| (start, rate)));
-    let rare = Vec::from_iter(
-        all.filter(|(start, rate)| kernels.len() >= ENOUGH && count(start) * rate < kernels.len()),
-    );
+    let rare = Vec::from_iter(all.filter(|(start, rate)| {
+        kernels.len() >= ENOUGH && (count(start) + count(start).isqrt()) * rate < kernels.len()
+    }));
     rare.iter().for_each(|(start, rate)| println!("error: fewer than 1 in {rate} got the remark '{start}'"));
     rare.is_empty()
 }

@@ -346,9 +346,14 @@ impl<'c> Model<'_, 'c> {
     pub fn memory_bytes(&self, plan: &Plan) -> f64 {
         let mut arrays = SmallVec::<[(_, f64); 8]>::new();
         for stream in self.work.streams.iter().filter(|stream| !stream.is_shared) {
-            let [burst, row] =
-                [true, false].map(|joins| stream.burst(plan, self.axes, joins).clamp(SECTOR, LONGEST_BURST));
-            let waste = (BURST_BYTES / burst).max(NARROW * (1.0 - row / LINE));
+            let runs = [true, false].map(|joins| stream.burst(plan, self.axes, joins));
+            let [burst, row] = runs.map(|runs| runs.bytes.clamp(SECTOR, LONGEST_BURST));
+            let edges = if stream.is_written && stream.splits_lines && runs[1].count > 1.0 {
+                BURST_BYTES / row
+            } else {
+                0.0
+            };
+            let waste = (BURST_BYTES / burst).max(NARROW * (1.0 - row / LINE)).max(edges.min(NARROW));
             let (key, bytes) = ((stream.array, stream.kind), stream.footprint * (1.0 + waste));
             match arrays.iter_mut().find(|(other, _)| *other == key) {
                 Some((_, most)) => *most = most.max(bytes),

@@ -139,9 +139,7 @@ fn choose<'c>(program: &Program<'c>, kernel: &Kernel<'c>, is_reckless: bool) -> 
     let fits =
         |family: &Family| threads * family.extent as f64 <= if is_reckless { 1e6 } else { MOST_ITERATIONS };
     // A drawn plan would otherwise seldom get to merge a grid-stride loop's iterations.
-    families.filter(fits).find(|family| {
-        if is_reckless { freedom.turns.is_none() || family.extent % 3 == 0 } else { pays(family) }
-    })
+    families.filter(fits).find(|family| if is_reckless { freedom.turns.is_none() } else { pays(family) })
 }
 
 /// The counted loops around an op that are still the thread's own, from the inside out.

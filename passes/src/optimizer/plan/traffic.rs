@@ -41,7 +41,9 @@ pub struct Stream<'c> {
     pub array: Value<'c>,
     pub kind: Kind,
     pub is_shared: bool,
-    is_written: bool,
+    pub is_written: bool,
+    /// Whether its rows may start within a line, which two blocks then have to share.
+    pub splits_lines: bool,
     /// Whether each element is widened to f64 as it comes, which equal loads then share too.
     pub is_widened: bool,
     pub axes: Axes,
@@ -70,7 +72,7 @@ pub struct Joined {
 /// So many runs of adjacent bytes.
 #[derive(Clone, Copy)]
 pub struct Runs {
-    count: f64,
+    pub count: f64,
     pub bytes: f64,
 }
 
@@ -110,6 +112,7 @@ impl<'c> Stream<'c> {
             array: access.array,
             kind: access.kind,
             is_shared,
+            splits_lines: (steps.start_multiple(access) as f64) * bytes < LINE,
             is_written: access.array.uses().any(|operand| operand.owner().is::<memref::StoreOp>()),
             is_widened: !access.writes() && access.value().uses().any(|operand| is_widening(operand.owner())),
             axes: if access.kind == Kind::Update { Axes::MAX } else { axes },
@@ -290,14 +293,14 @@ impl<'c> Stream<'c> {
         self.cover(sweep).granules(SECTOR, is_aligned) * SECTOR * times
     }
 
-    /// How many adjacent bytes are asked of memory at about the same time: by a block, and `with_neighbours` by those that start with it.
-    pub fn burst(&self, plan: &Plan, axes: &[Axis], with_neighbours: bool) -> f64 {
+    /// The runs of adjacent bytes that are asked of memory at about the same time: by a block, and `with_neighbours` by those that start with it.
+    pub fn burst(&self, plan: &Plan, axes: &[Axis], with_neighbours: bool) -> Runs {
         let is_cut = |(axis, split): &(usize, super::shape::Split)| axes[*axis].typical > split.tile() as f64;
         let first = plan.in_order().find(is_cut).map(|(axis, _)| axis).filter(|_| with_neighbours);
         let reach = |(axis, split): (usize, super::shape::Split)| {
             (axis, if Some(axis) == first { axes[axis].typical } else { split.tile() as f64 })
         };
-        self.cover(plan.in_order().map(reach).chain(self.context.loops.last().copied())).bytes
+        self.cover(plan.in_order().map(reach).chain(self.context.loops.last().copied()))
     }
 
     fn cover(&self, dimensions: impl IntoIterator<Item = (usize, f64)>) -> Runs {
