@@ -6,7 +6,7 @@
 // 0.7 lies above the nearest f32, which must therefore pass the test. A sum stays as it is.
 // CHECK-LABEL: @extrema
 // CHECK-DAG: %[[NAN:.*]] = arith.constant 0x7FC00000 : f32
-// CHECK-DAG: %[[ABOVE:.*]] = arith.constant 0.700000047 : f32
+// CHECK-DAG: %[[ABOVE:.*]] = arith.constant 0.700000048 : f32
 // CHECK: %[[R:.*]]:3 = scf.for {{.*}} = %[[NAN]], {{.*}} = %[[ABOVE]], {{.*}} -> (f32, f32, f64)
 // CHECK-DAG: arith.cmpf oeq, %[[R]]#1, %[[ABOVE]]
 // CHECK-DAG: arith.maxnumf %arg2, {{.*}} : f64

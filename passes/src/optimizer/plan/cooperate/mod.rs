@@ -36,6 +36,7 @@ use super::shape::Plan;
 use super::work::Work;
 use super::{OPTION, each_unplanned, insist_on, remarks};
 use crate::analysis::accesses::{Memory, is_local_array};
+use crate::analysis::waits::is_barrier;
 use crate::facts::LARGEST_GRID;
 use crate::machine::Machine;
 use crate::optimizer::simplify::{remove_dead_code, simplify};
@@ -114,22 +115,7 @@ fn cooperate<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge) 
         Merge::Drawn(seed) => seed / 2 % 8 != 0,
         _ => true,
     };
-    let is_own = |op: &scf::ForOp| op.attribute(SPREAD).is_none() && is_innermost_with_accesses(*op);
-    let loops = kernel.all::<scf::ForOp>().iter().filter(|op| is_own(op)).count();
-    let stores = kernel.all::<memref::StoreOp>();
-    let has_records = stores.iter().any(|store| {
-        store
-            .memref()
-            .uses()
-            .filter(|it| it.owner().is::<memref::StoreOp>())
-            .nth(records::LEAST_FIELDS - 1)
-            .is_some()
-    });
-    if !is_wanted
-        || loops > MOST_LOOPS
-        || loops == 0 && !has_records
-        || kernel.descendants().into_iter().any(|op| is_local_array(op) || interior(op).is_some())
-    {
+    if !is_wanted || !may_apply(kernel) {
         return;
     }
     // The analyses need the nest, so the kernel is put back if no plan is good enough.
@@ -138,6 +124,20 @@ fn cooperate<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge) 
         kernel.region(0).take_body(original.region(0));
     }
     original.erase();
+}
+
+/// A quick look, which spares most kernels the rest.
+fn may_apply(kernel: &Kernel) -> bool {
+    let is_own = |op: &&scf::ForOp| op.attribute(SPREAD).is_none() && is_innermost_with_accesses(**op);
+    let loops = kernel.all::<scf::ForOp>().iter().filter(is_own).count();
+    let has_fields = |store: memref::StoreOp| {
+        let mut stores = store.memref().uses().filter(|operand| operand.owner().is::<memref::StoreOp>());
+        stores.nth(records::LEAST_FIELDS - 1).is_some()
+    };
+    let is_obstacle = |op: Op| is_local_array(op) || is_barrier(op) || interior(op).is_some();
+    loops <= MOST_LOOPS
+        && (loops > 0 || kernel.all().into_iter().any(has_fields))
+        && !kernel.descendants().into_iter().any(is_obstacle)
 }
 
 fn attempt<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge) -> Option<()> {
@@ -149,10 +149,9 @@ fn attempt<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge) ->
     let freedom = Freedom { turns: None, ..freedom };
     let space = Space::recover(kernel, &integers, &freedom);
     let (axes, nest) = (&space.axes[..], space.wrap(kernel));
-    // Simplifying would take apart a nest that has one iteration along some axis, or nothing to do.
-    axes.iter().all(|axis| axis.typical > 1.0).then_some(())?;
     let loops = kernel.all::<scf::ForOp>();
     simplify(kernel);
+    // A nest that does nothing is gone.
     let left = kernel.all::<scf::ForOp>();
     (left.get(..axes.len())? == &loops[..axes.len()]).then_some(())?;
 

@@ -11,6 +11,8 @@
 //! too, so it must write nothing and be unable to fault. If its bounds differ within the block, a chunk that is not whole for
 //! all threads runs in a slower loop, where each keeps the results of its own iterations alone.
 
+use std::ops::Range;
+
 use kopt_dialects::ir::{Attr, Builder, Mapping, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{kernel, scf};
@@ -50,6 +52,8 @@ struct Tiled<'c> {
     candidate: Candidate<'c>,
     guards: Guards<'c>,
     bounds: [Reach<'c>; 2],
+    /// No iteration that passes the guards has a counter outside this, though the rest of its block may.
+    range: Range<i64>,
     /// Whether those differ within a block.
     is_ragged: bool,
     operands: Vec<Operand<'c>>,
@@ -206,6 +210,7 @@ impl<'c> Tiled<'c> {
             candidate,
             guards: Guards::of(scene, *op, is_reckless)?,
             bounds: [lower?, upper?],
+            range: scene.integers.known(bounds[0]).min..scene.integers.known(bounds[1]).max,
             is_ragged: starts_apart || ends_apart,
             operands: values
                 .into_iter()
@@ -284,14 +289,10 @@ fn fetched_ops<'c>(scene: &Scene<'_, 'c>, op: scf::ForOp<'c>, both: Axes) -> FxH
         let leaves = |value: Value<'c>| value.uses().any(|operand| !fetched.contains(&operand.owner()));
         if fetched.contains(&inner) && leaves(inner.result()) {
             let axes = |value| scene.recipes.of(value).map(|inputs| inputs.axes & both);
-            let adds_a_tile = |operand: Value<'c>| {
-                is_fetchable(operand)
-                    && (leaves(operand)
-                        || axes(operand) != axes(inner.result())
-                            && inner.operands().filter(|it| is_fetchable(*it)).count() == 1)
-            };
+            let inputs = Vec::from_iter(inner.operands().filter(|operand| is_fetchable(*operand)));
+            let needs_larger_tile = matches!(inputs[..], [only] if axes(only) != axes(inner.result()));
             let is_better_left = Access::of(inner).is_none()
-                && (stays_with_user(inner.result()) || inner.operands().any(adds_a_tile));
+                && (stays_with_user(inner.result()) || needs_larger_tile || inputs.into_iter().any(leaves));
             if is_better_left || !is_storable(inner.result()) {
                 fetched.remove(&inner);
             }
@@ -329,6 +330,10 @@ impl<'c> Tiled<'c> {
             .bounds
             .each_ref()
             .map(|bound| [End::Low, End::High].map(|end| bound.end(b, site.recipes, site.placement, end)));
+        let (first, end) = (
+            arith::maxsi(b, first, index(b, self.range.start)),
+            arith::minsi(b, end, index(b, self.range.end)),
+        );
         let from = |start| {
             move |b: Builder<'c>, number| {
                 b.resize_signed(arith::addi(b, start, times(b, number, step)), op.step().ty())
