@@ -15,6 +15,7 @@ mod loops;
 mod mark;
 mod narrow;
 mod nests;
+mod one_warp;
 mod own_cells;
 mod pad;
 mod pair;
@@ -71,6 +72,7 @@ pub static PASSES: &[&Pass] = &[
     &widen::PASS,
     &pair::PASS,
     &narrow::PASS,
+    &one_warp::PASS,
     &mark::PASS,
 ];
 
@@ -114,6 +116,7 @@ const STAGES: &[Stage] = &[
     Stage::new("kernel-pair-halves"),
     SIMPLIFY,
     Stage::new("kernel-narrow-indices"),
+    Stage::new("kernel-weaken-barriers"),
     Stage::new("kernel-mark-arrays"),
 ];
 

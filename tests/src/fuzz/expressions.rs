@@ -217,6 +217,14 @@ impl Writer<'_> {
             let [right] = self.operands(ty, depth);
             return self.edge_op(left, right);
         }
+        if ty == Type::I64 && self.one_in(4) {
+            let (name, offset) = (self.pick(&["minsi", "maxsi"]), self.leaf(ty));
+            return self.operands::<2>(Type::I32, depth).into_iter().fold(left, |best, narrow| {
+                let wide = self.cast("extsi", narrow, ty);
+                let term = self.add(wide, offset);
+                self.arith(name, best, term)
+            });
+        }
         if self.one_in(3) {
             let name = self.pick(&[
                 "divsi",

@@ -26,7 +26,7 @@ impl Writer<'_> {
             self.record(length);
             return self.several(1, "statement", other);
         }
-        let only_maps = self.one_in(4);
+        let only_maps = self.one_in(5);
         let statement = |w: &mut Self| if only_maps { w.map(length) } else { w.line_statement(length) };
         self.group("statement", statement);
         self.several(if only_maps { 1 } else { 2 }, "statement", statement);

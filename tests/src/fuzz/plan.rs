@@ -149,7 +149,7 @@ impl Plan {
     fn without_arrays(c: &mut Choices) -> Self {
         let (is_streaming, has_lines) =
             c.weigh(&[(7, (false, false)), (8, (true, false)), (8, (false, true))]);
-        let axes = c.pick(if has_lines { &[1, 2, 2, 2, 2, 2, 3] } else { &[1, 1, 1, 1, 2, 2, 3] });
+        let axes = c.pick(if has_lines { &[1, 2, 2, 2, 2, 2, 2, 2, 3] } else { &[1, 1, 1, 1, 2, 2, 3] });
         let block = match axes {
             1 => [c.pick(&[32, 1, 7, 8, 33, 64, 64, 96, 100, 128, 256]), 1, 1],
             2 => c.pick(&[[8, 4, 1], [5, 3, 1], [1, 9, 1], [8, 8, 1], [32, 2, 1], [16, 16, 1], [32, 4, 1]]),
@@ -160,7 +160,7 @@ impl Plan {
             block,
             domain: Vec::new(),
             is_streaming,
-            length: has_lines.then(|| c.pick(&[36, 48, 64, 33, 40, 70, 129, 300, 5, 4, 7, 3])),
+            length: has_lines.then(|| c.pick(&[36, 48, 64, 33, 40, 70, 129, 300, 100, 44, 5, 4, 7, 3])),
             theme: c.weigh(&[
                 (2, Type::I32),
                 (2, Type::F32),

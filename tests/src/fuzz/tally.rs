@@ -29,6 +29,7 @@ const REWRITES: &[&str] = &[
     "combined these atomic updates in a register",
     "combined these atomic updates in a private copy",
     "padded this shared array",
+    "the block is one warp",
     "joined N accesses",
     "computed adjacent halves in pairs",
     "did the index arithmetic that fits",

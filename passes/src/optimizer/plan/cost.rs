@@ -49,6 +49,8 @@ const PROLOGUE: f64 = 10.0;
 const LAUNCH: f64 = 4000.0;
 const COLD_FETCH: f64 = 4.0;
 const REGISTERS: f64 = 65536.0;
+/// So many have all the registers that a thread can use.
+const FEW_WARPS: f64 = 8.0;
 /// The loads of one array that make a window large.
 const LARGE_WINDOW: usize = 16;
 /// The higher, the better the resources overlap.
@@ -291,14 +293,19 @@ impl<'c> Model<'_, 'c> {
         updates.map(|(block, _)| block.parent()).filter(|op| op.is::<scf::ForOp>()).collect()
     }
 
-    /// Left alone, the assembler starts all the loads of a large window at once, and few blocks then have room.
+    /// Left alone, the assembler starts all the loads of a large window at once, and few blocks then have room. And it
+    /// saves registers at the cost of latency, even where a few warps have a multiprocessor to themselves.
     pub fn blocks_to_insist_on(&self, plan: &Plan) -> Option<f64> {
+        let Estimate { registers, resident, .. } = self.estimate(plan);
+        let warps = (plan.threads() as f64 / 32.0).ceil();
+        if resident * warps <= FEW_WARPS {
+            return Some(resident);
+        }
         let is_window = |stream: &Stream| {
             !stream.is_shared && stream.kind == Kind::Load && stream.is_window(LARGE_WINDOW)
         };
-        let registers =
-            self.work.streams.iter().any(is_window).then(|| self.estimate(plan).registers.max(80.0))?;
-        Some(self.resident((plan.threads() as f64 / 32.0).ceil(), registers, 0.0))
+        let has_window = self.work.streams.iter().any(is_window) && self.work.shared.is_empty();
+        has_window.then(|| self.resident(warps, registers.max(80.0), 0.0))
     }
 
     fn demand(&self, plan: &Plan, joined: &[Joined]) -> Demand {

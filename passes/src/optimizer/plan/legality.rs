@@ -114,9 +114,13 @@ fn ties<'c>(program: &Program<'c>, kernel: &Kernel<'c>) -> Result<(Vec<SharedArr
     let shared =
         shared.map_err(|global| (*global, "this shared array is not used by plain accesses alone"))?;
     // Such an attribute may fix each of the block's sizes.
-    let has_shape = kernel.discardable_attributes().any(|(name, _)| is_upstream(name));
+    let has_shape = has_upstream_attribute(kernel);
     let is_tied = !shared.is_empty() || ties.contains(&true) || has_shape;
     Ok((shared, is_tied))
+}
+
+pub fn has_upstream_attribute(kernel: &Kernel) -> bool {
+    kernel.discardable_attributes().any(|(name, _)| is_upstream(name))
 }
 
 fn is_upstream(attribute: &str) -> bool {

@@ -34,7 +34,7 @@ pub use self::cooperate::PASS as COOPERATE;
 use self::cost::Model;
 pub use self::interior::PASS as SPLIT_INTERIOR;
 pub use self::jam::PASS as JAM;
-use self::legality::Freedom;
+use self::legality::{Freedom, has_upstream_attribute};
 use self::search::Search;
 use self::shape::{Axes, Plan};
 pub use self::spread::PASS as SPREAD_PASS;
@@ -95,16 +95,15 @@ fn plan<'c>(program: &Program<'c>, kernel: &Kernel<'c>, effort: Merge) {
     for op in model.loops_to_keep_rolled(&plan) {
         op.set_attribute(HINTS, Attr::no_unrolling(op.cx()));
     }
+    // After a spill, the assembler is left to take what registers it needs.
+    if let Some(blocks) =
+        model.blocks_to_insist_on(&plan).filter(|_| matches!(effort, Merge::Auto | Merge::Ranked(_)))
+    {
+        insist_on(kernel, blocks);
+    }
     if plan != search.users && !plan.merges_turns
         || axes.iter().any(|axis| matches!(axis.part, Part::Loop(_)))
     {
-        // After a spill, the assembler is left to take what registers it needs.
-        if let Some(blocks) = model
-            .blocks_to_insist_on(&plan)
-            .filter(|_| freedom.may_reshape && matches!(effort, Merge::Auto | Merge::Ranked(_)))
-        {
-            insist_on(kernel, blocks);
-        }
         return mapping::distribute(kernel, axes, nest, &plan, &freedom, model.steps_back(&plan));
     }
     mapping::keep(kernel, axes, nest);
@@ -115,7 +114,7 @@ fn plan<'c>(program: &Program<'c>, kernel: &Kernel<'c>, effort: Merge) {
 
 /// Limits the registers to what so many blocks on a multiprocessor can have, unless the user has set a limit.
 fn insist_on(kernel: &Kernel, blocks: f64) {
-    if kernel.op.max_registers().is_none() {
+    if kernel.op.max_registers().or(kernel.op.min_blocks()).is_none() && !has_upstream_attribute(kernel) {
         kernel.op.set_min_blocks(blocks as i32);
     }
 }

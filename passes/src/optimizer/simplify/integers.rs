@@ -99,8 +99,32 @@ impl<'c> Simplifier<'_, 'c> {
                 Some(arith::divui(b, op.operand(0), op.operand(1)))
             }
             Any::RemSI(_) if are_natural() => Some(arith::remui(b, op.operand(0), op.operand(1))),
+            Any::MinSI(_) | Any::MaxSI(_) => self.factor_offset(b, op),
             _ => None,
         }
+    }
+
+    /// `min(x + 1, y + 1)` is `min(x, y) + 1`, which takes no more bits than x and y have. A third term may come between.
+    fn factor_offset(&self, b: Builder<'c>, op: Op<'c>) -> Option<Value<'c>> {
+        let alike =
+            |x, y| if op.is::<arith::MinSIOp>() { arith::minsi(b, x, y) } else { arith::maxsi(b, x, y) };
+        let factored = |left: Value<'c>, right: Value<'c>| {
+            let [first, second] = [left, right].map(|value| self.integers.form(value));
+            self.integers.interval(first).and(self.integers.interval(second))?;
+            let Form { terms, constant: 0 } = first - second else { return None };
+            let ([(x, 1), (y, -1)] | [(y, -1), (x, 1)]) = terms[..] else { return None };
+            let has_offset =
+                first.as_atom().is_none() && first.coefficient(x) == 1 && second.coefficient(y) == 1;
+            let [x, y] = [x, y].map(|atom| self.integers.value(atom));
+            (has_offset && x.ty() == y.ty() && width(x.ty()) < width(left.ty())).then_some(())?;
+            let [best, x] = [alike(x, y), x].map(|value| b.resize_signed(value, left.ty()));
+            Some(arith::addi(b, left, arith::subi(b, best, x)))
+        };
+        let (left, right) = (op.operand(0), op.operand(1));
+        factored(left, right).or_else(|| {
+            let inner = left.defining_op().filter(|inner| inner.name() == op.name())?;
+            (0..2).find_map(|at| Some(alike(factored(inner.operand(at), right)?, inner.operand(1 - at))))
+        })
     }
 
     fn select(&mut self, b: Builder<'c>, op: arith::SelectOp<'c>) -> Option<Value<'c>> {

@@ -162,7 +162,7 @@ fn attempt<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge) ->
         loads::hoist_invariant(&integers, &memory, op);
     }
     let planner = Planner { kernel, memory, freedom, axes, nest: &nest, effort, plain: OnceCell::new() };
-    let skips_tiling = matches!(effort, Merge::Drawn(seed) if seed / 16 % 4 == 0);
+    let skips_tiling = matches!(effort, Merge::Drawn(seed) if seed / 16 % 16 == 0);
     let tiled = (!skips_tiling).then(|| planner.choose(tile::strategies)).flatten();
     let Choice { strategy, proposal, estimate, recipes } =
         tiled.or_else(|| planner.choose_staging()).or_else(|| planner.choose(records::strategies))?;
@@ -222,7 +222,7 @@ impl<'c> Planner<'_, 'c> {
         ranked.sort_by(|a, b| score(&a.2).total_cmp(&score(&b.2)));
         let (.., best) = ranked.first()?;
         let place = match self.effort {
-            Merge::Drawn(seed) => seed as usize / 64 % ranked.len(),
+            Merge::Drawn(seed) => seed as usize / 256 % ranked.len(),
             Merge::Ranked(place) => place.into(),
             Merge::Scaled(..100) => {
                 ranked.iter().position(|(.., it)| it.registers < 0.8 * best.registers).unwrap_or(0)
