@@ -7,7 +7,8 @@
 //! New memory is cleared by its first use. So allocating puts no work on a stream, whose queue might be full.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use smallvec::SmallVec;
@@ -25,6 +26,8 @@ pub(crate) struct Allocation {
     backing: Backing,
     /// Whether its address has been given out, so that work which kopt does not know of may use it.
     is_exposed: AtomicBool,
+    /// The serial of its last use on the default stream, or 0. The history has only the first, so that the rest take no lock.
+    last_on_default: AtomicU64,
     history: Mutex<History>,
 }
 
@@ -65,7 +68,8 @@ impl Allocation {
 
     fn new(device: &Device, addresses: Range<u64>, backing: Backing) -> Self {
         let is_exposed = matches!(backing, Backing::Lent(_)).into();
-        Self { device: device.clone(), addresses, backing, is_exposed, history: Mutex::default() }
+        let (last_on_default, history) = Default::default();
+        Self { device: device.clone(), addresses, backing, is_exposed, last_on_default, history }
     }
 
     pub fn is_own(&self) -> bool {
@@ -103,9 +107,17 @@ impl Allocation {
 
     /// Orders a use on the stream after the origin.
     pub fn prepare(&self, queue: &Arc<Queue>) -> Result<()> {
+        if self.is_used_on_default(queue) {
+            return Ok(());
+        }
         let mut history = lock(&self.history);
         self.clear(&mut history, queue)?;
         history.follow_origin(queue)
+    }
+
+    /// Whether this is the default stream, and it has used the memory before.
+    fn is_used_on_default(&self, queue: &Queue) -> bool {
+        queue.handle == 0 && self.last_on_default.load(Acquire) > 0
     }
 
     fn clear(&self, history: &mut History, queue: &Arc<Queue>) -> Result<()> {
@@ -126,6 +138,9 @@ impl Allocation {
     }
 
     pub fn note_use(&self, queue: &Arc<Queue>, serial: u64) {
+        if queue.handle == 0 && self.last_on_default.fetch_max(serial, AcqRel) > 0 {
+            return;
+        }
         let History { origin, uses, .. } = &mut *lock(&self.history);
         if let Some(earlier) = uses.iter_mut().find(|earlier| earlier.is_on(queue)) {
             earlier.serial = earlier.serial.max(serial);
@@ -143,7 +158,7 @@ impl Allocation {
     /// Orders the stream's later work after every use so far.
     pub fn hold_up(&self, queue: &Arc<Queue>) -> Result<()> {
         self.prepare(queue)?;
-        let pending = lock(&self.history).pending();
+        let pending = self.pending(&lock(&self.history));
         pending.iter().try_for_each(|point| point.hold_up(queue))
     }
 
@@ -158,6 +173,22 @@ impl Allocation {
 
     pub fn suspects(&self) -> SmallVec<[SuspectId; 2]> {
         lock(&self.history).suspects.clone()
+    }
+
+    /// The points that are not known to have ended. Any use follows the origin.
+    fn pending(&self, history: &History) -> SmallVec<[Point; 2]> {
+        let (default, serial) = (&self.device.queues().default, self.last_on_default.load(Acquire));
+        let mut last = SmallVec::<[Point; 2]>::from(if history.uses.is_empty() {
+            history.origin.as_slice()
+        } else {
+            &history.uses
+        });
+        if serial > 0 {
+            last.retain(|point| !point.is_on(default));
+            last.push(self.device.queues().default.point(serial));
+        }
+        last.retain(|point| !point.has_ended());
+        last
     }
 
     /// A stream whose work so far follows all of these points, or `None` if a capture is in the way.
@@ -183,12 +214,6 @@ impl History {
         let follows = queue.follows(&origin.queue) || self.uses.iter().any(|earlier| earlier.is_on(queue));
         if follows { Ok(()) } else { origin.hold_up(queue) }
     }
-
-    /// The points that are not known to have ended. Any use follows the origin.
-    fn pending(&self) -> SmallVec<[Point; 2]> {
-        let last = if self.uses.is_empty() { self.origin.as_slice() } else { &self.uses };
-        last.iter().filter(|point| !point.has_ended()).cloned().collect()
-    }
 }
 
 impl Drop for Allocation {
@@ -196,13 +221,13 @@ impl Drop for Allocation {
         let history = std::mem::take(self.history.get_mut().unwrap_or_else(PoisonError::into_inner));
         match std::mem::replace(&mut self.backing, Backing::Lent(None)) {
             Backing::Own(memory) if !*self.is_exposed.get_mut() => {
-                if let Some(queue) = self.stream_after(&history.pending()) {
+                if let Some(queue) = self.stream_after(&self.pending(&history)) {
                     memory.free_after(queue.handle);
                 }
             }
             Backing::Lent(Some(owner)) => {
                 let (mut pending, home) =
-                    (history.pending(), history.origin.filter(|_| history.is_origin_home));
+                    (self.pending(&history), history.origin.filter(|_| history.is_origin_home));
                 pending.retain(|point| home.as_ref().is_none_or(|home| !point.is_on(&home.queue)));
                 self.device.loans().give_back_after(owner, &pending);
             }

@@ -118,6 +118,14 @@ fn choose<'c>(program: &Program<'c>, kernel: &Kernel<'c>, is_reckless: bool) -> 
             let Motion { steps, .. } = steps.address(&memory, access);
             steps[0].abs() > SECTOR && steps[dimension].abs() == access.element_bytes() as f64
         });
+        // A triangle's typical thread may be near its tip.
+        let [lower, upper, step] =
+            [op.lower_bound(), op.upper_bound(), op.step()].map(|bound| steps.of(bound));
+        let at_first = if lower.is_scattered() || upper.is_scattered() {
+            0.0
+        } else {
+            upper.origin.max(0.0) / step.typical
+        };
         let gains = match family.extent {
             _ if is_grid_stride => is_small || is_nested || freedom.turns.is_none(),
             ..=SHORT => is_small && is_nested,
@@ -131,7 +139,7 @@ fn choose<'c>(program: &Program<'c>, kernel: &Kernel<'c>, is_reckless: bool) -> 
                 .any(|op| other == **op || op.is_ancestor_of(other) || other.is_ancestor_of(**op))
         };
         gains
-            && family.extent as f64 <= MOST_SLACK * steps.trips(*op)
+            && family.extent as f64 <= MOST_SLACK * steps.trips(*op).max(at_first)
             && kernel.descendants().into_iter().filter(|op| is_loop(*op)).all(is_related)
     };
     let families =

@@ -327,8 +327,13 @@ impl Instructions {
             false => Self { all, f32: all, special, ..Self::default() },
         };
         let function = float(if is_wide { 30.0 } else { 12.0 }, 1.0);
+        // Of two products, a sum takes in only the first.
         let is_fused = || {
-            op.result().uses().all(|it| it.owner().is::<arith::AddFOp>() || it.owner().is::<arith::SubFOp>())
+            op.result().uses().all(|it| {
+                let (sum, has_product) =
+                    (it.owner(), it.owner().operand(0).defined_by::<arith::MulFOp>().is_some());
+                (sum.is::<arith::AddFOp>() || sum.is::<arith::SubFOp>()) && (it.index() == 0 || !has_product)
+            })
         };
         match (arith::Any::of(op), M::of(op)) {
             (
