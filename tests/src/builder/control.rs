@@ -10,9 +10,9 @@ use super::{Outcome, line_of, run};
 const VARIABLES: usize = 5;
 const THREADS: usize = 32;
 
-/// `KOPT_TEST_SEEDS` asks for more programs.
+/// `KOPT_TEST_SEEDS=0..1000` chooses other programs.
 pub fn random_nests_match_an_interpreter(device: &Device) -> Outcome {
-    for seed in 0..std::env::var("KOPT_TEST_SEEDS").map_or(Ok(48), |seeds| seeds.parse())? {
+    for seed in crate::fuzz::seeds(0..48) {
         let rng = &mut Rng::with_seed(seed);
         // Some variables are never read at the end, so that they are dead on some paths.
         let program = Program { body: block(rng, 4, false), results: rng.usize(1..=VARIABLES) };
