@@ -5,7 +5,7 @@
 # make c-header    brings the header up to date with the sources
 # make test        every check: lint, test-cargo, test-lit and test-wheel, each a target too
 # make test-python the Python tests on the checkout, which is quicker than test-wheel; PYTEST='ARG...' goes to pytest
-# make bench       the benchmarks; SUITES='compile kernels outside ragged spellings small launch host simulator' chooses
+# make bench       the benchmarks; SUITES='compile kernels outside ragged spellings linalg small launch host simulator' chooses
 # make gpu-bundle  dist/kopt-gpu.tar.xz: the tests and benchmarks, for a machine with a GPU and no Rust;
 #                  CARRY='FILE...' adds files to it; if one is the wheel, the Python tests run on that
 #
@@ -85,7 +85,8 @@ test-wheel: setup-tests
 	PATH="$(FRESH)/bin:$$PATH" $(CARGO_TARGET_DIR)/debug/kopt-bench results
 
 bench: setup $(PEERS)/requirements.txt
-	$(CARGO) build --profile $(PROFILE) --workspace --lib --bin kopt-bench
+	$(CARGO) build --profile $(PROFILE) --workspace --lib --bin kopt-bench --bin kopt
+	bench/linalg/lower.sh $(OUT)/kopt $(OUT)/linalg
 	$(call link-extension,$(OUT))
 	PYTHONPATH=$(CURDIR)/bindings/python PATH="$(PEERS)/bin:$$PATH" $(OUT)/kopt-bench $(SUITES)
 
@@ -95,7 +96,7 @@ $(PEERS)/requirements.txt: bench/peers/requirements.txt | setup-tests
 	cp $< $@
 
 gpu-bundle: setup
-	$(CARGO) build --profile $(PROFILE) --workspace --lib --bin kopt-bundle --bin ahead-of-time
+	$(CARGO) build --profile $(PROFILE) --workspace --lib --bin kopt-bundle --bin ahead-of-time --bin kopt
 	@bundle/pack.sh $(OUT) dist/kopt-gpu.tar.xz $(CARRY)
 
 setup:

@@ -12,6 +12,7 @@ strip -o "$staging/kopt/bin/kopt" "$BUILT/kopt-bundle"
 strip -o "$staging/kopt/bin/ahead-of-time" "$BUILT/ahead-of-time"
 ln -s kopt "$staging/kopt/bin/kopt-tests"
 ln -s kopt "$staging/kopt/bin/kopt-bench"
+bench/linalg/lower.sh "$BUILT/kopt" "$staging/kopt/bin/linalg"
 cp -r bundle/run bundle/debuggers.sh bundle/two_gpus.c examples LICENSE "$@" "$staging/kopt"
 mkdir "$staging/kopt/python"
 copy_python() { tar -C bindings/python --exclude=__pycache__ --exclude='*.so' -c "$1" | tar -C "$staging/kopt/python" -x; }

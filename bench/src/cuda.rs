@@ -32,10 +32,10 @@ impl Cuda {
         Ok(Self(CudaContext::new(0)?))
     }
 
-    /// `cubin` is nvcc's output.
+    /// `cubin` is nvcc's output, or else PTX that ends in NUL.
     pub fn load(&self, cubin: &[u8]) -> Result<Module> {
         self.0.bind_to_thread()?;
-        // SAFETY: nvcc writes whole cubins.
+        // SAFETY: the image is whole.
         Ok(Module(unsafe { driver::module::load_data(cubin.as_ptr().cast()) }?))
     }
 

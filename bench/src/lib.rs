@@ -6,6 +6,7 @@ mod cuda;
 mod inputs;
 mod kernels;
 mod launch;
+mod linalg;
 mod measure;
 mod numba;
 mod nvcc;
@@ -81,6 +82,8 @@ enum Suite {
     Ragged,
     /// Kernel time on the GPU for several spellings of one computation
     Spellings,
+    /// Host functions in linalg on the GPU, beside upstream's NVVM pipeline
+    Linalg,
     /// No times: the kernels' results on the simulator, and that their CUDA C++ compiles
     Results,
     /// The host's time for a launch: from Rust beside the bare driver, and from Python beside CuPy
@@ -105,6 +108,7 @@ pub fn main() -> ExitCode {
             Suite::Outside => on_gpu(|gpu| outside::time(gpu, &choice, "full")),
             Suite::Ragged => on_gpu(|gpu| outside::time(gpu, &choice, "ragged")),
             Suite::Spellings => on_gpu(|gpu| outside::time_spellings(gpu, &choice)),
+            Suite::Linalg => linalg::run(&choice),
             Suite::Results => reference::run(&choice),
             Suite::Launch => on_gpu(launch::from_rust).and_then(|()| launch::from_python()),
             Suite::Host => on_gpu(|_| python::host_calls()),

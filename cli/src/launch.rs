@@ -12,11 +12,11 @@ pub struct LaunchFlags {
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
     /// The blocks of the grid
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = dimensions)]
-    grid: Dim3,
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = dimensions, required = true)]
+    grid: Option<Dim3>,
     /// The threads of each block
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = dimensions)]
-    block: Dim3,
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = dimensions, required = true)]
+    block: Option<Dim3>,
     /// The dynamic shared memory of each block
     #[arg(long, value_name = "BYTES", default_value_t = 0)]
     shared: usize,
@@ -27,7 +27,8 @@ pub struct LaunchFlags {
 
 impl LaunchFlags {
     pub fn shape(&self) -> Launch {
-        Launch::new(self.grid, self.block).with_shared_bytes(self.shared)
+        let (grid, block) = self.grid.zip(self.block).expect("only a host function's call has no shape");
+        Launch::new(grid, block).with_shared_bytes(self.shared)
     }
 
     pub fn choose_kernel<'a>(&self, module: &'a Module) -> Result<&'a Signature> {

@@ -31,7 +31,7 @@ struct Arguments {
 enum Command {
     /// Compile to PTX, a cubin, or any level before them; needs no GPU
     Compile(compile::Compile),
-    /// Launch a kernel on numbers, .npy files and generated arrays
+    /// Launch a kernel, or call a host function, on numbers, .npy files and generated arrays
     Run(run::Run),
     /// Show the libraries and GPUs that kopt finds, and try them
     Doctor,

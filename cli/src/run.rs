@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use kopt::{Device, ErrorKind, Kernel, Launch, Signature};
+use kopt::{Device, ErrorKind, Kernel, Module, OwnedArgument, Program, Signature};
 
 use crate::codegen::{Codegen, Input};
 use crate::data::{self, Arguments, Contents, npy, print};
@@ -19,6 +19,9 @@ pub struct Run {
     input: Input,
     #[command(flatten)]
     launch: LaunchFlags,
+    /// Call this host function, in place of launching a kernel
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["kernel", "grid", "block", "shared", "tune"])]
+    entry: Option<String>,
     /// cpu for the simulator, gpu, gpu:N, or auto: the GPU if there is one
     #[arg(long, env = "KOPT_DEVICE", default_value = "auto")]
     device: String,
@@ -45,10 +48,47 @@ impl Run {
         let outputs = self.save.iter().map(|(_, path)| path.clone()).chain(prints.then(|| "-".into()));
         self.input.protect(&self.codegen, Some(&self.launch), &Vec::from_iter(outputs))?;
         let module = self.input.parse(reporter)?;
-        let signature = self.launch.choose_kernel(&module)?;
-        let values = data::read(signature, &self.launch.args, Contents::Used)?;
-        self.check_positions(signature)?;
+        match &self.entry {
+            Some(name) => self.call(&module, name, reporter, timings),
+            None => self.launch(&module, reporter, timings),
+        }
+    }
 
+    fn launch(&self, module: &Module, reporter: &Reporter, timings: &Timings) -> Result<()> {
+        let signature = self.launch.choose_kernel(module)?;
+        let values = data::read(signature, &self.launch.args, Contents::Used)?;
+        self.check_positions(signature, 0)?;
+
+        let (device, program) = self.load(module, reporter)?;
+        let kernel = program.kernel(&signature.name)?;
+        let arguments = Arguments::upload(&device, &signature.parameters, values)?;
+        let (launch, list) = (self.launch.shape(), arguments.for_launch());
+        let prepare = if self.tune { Kernel::tune } else { Kernel::explain };
+        reporter.show(&prepare(&kernel, launch, &list)?.diagnostics);
+        kernel.launch(launch, &list)?;
+        device.synchronize()?;
+
+        self.write_results(kernel.signature(), &arguments, &[])?;
+        self.time(timings, &device, ["kernel", "launches"], &arguments, || kernel.launch(launch, &list))
+    }
+
+    fn call(&self, module: &Module, name: &str, reporter: &Reporter, timings: &Timings) -> Result<()> {
+        let (device, program) = self.load(module, reporter)?;
+        let function = program.function(name)?;
+        let signature = function.signature();
+        let values = data::read(signature, &self.launch.args, Contents::Used)?;
+        self.check_positions(signature, function.results().len())?;
+
+        let arguments = Arguments::upload(&device, &signature.parameters, values)?;
+        let list = arguments.for_launch();
+        let returned = function.call(&list)?;
+        reporter.show(&returned.diagnostics);
+
+        self.write_results(signature, &arguments, &returned.results)?;
+        self.time(timings, &device, ["function", "calls"], &arguments, || function.call(&list).map(drop))
+    }
+
+    fn load(&self, module: &Module, reporter: &Reporter) -> Result<(Device, Program)> {
         let device = Device::open(&self.device).map_err(|error| match error.kind() {
             ErrorKind::Invalid => Failure::from(error).usage(),
             _ => error.into(),
@@ -56,28 +96,39 @@ impl Run {
         if self.device == "auto" && device == Device::cpu() {
             tell("note: there is no GPU, so this runs on the simulator\n");
         }
-        let program = device.load(&module, &self.codegen.options()?)?;
+        let program = device.load(module, &self.codegen.options()?)?;
         reporter.show(program.diagnostics());
-        let kernel = program.kernel(&signature.name)?;
-        let arguments = Arguments::upload(&device, &signature.parameters, values)?;
-        let launch = self.launch.shape();
-        let prepare = if self.tune { Kernel::tune } else { Kernel::explain };
-        reporter.show(&prepare(&kernel, launch, &arguments.for_launch())?.diagnostics);
-        kernel.launch(launch, &arguments.for_launch())?;
-        device.synchronize()?;
+        Ok((device, program))
+    }
 
-        self.write_results(kernel.signature(), &arguments)?;
-        if self.time {
-            tell(&timings.table());
-            let times = repeat(&device, &kernel, launch, &arguments)?;
-            let name = format!("kernel, the median of {} launches on {}", times.len(), device.name());
-            tell(&trace::row(&name, times[times.len() / 2]));
+    /// Does the work again, each time from the first one's arguments. Device variables carry over.
+    fn time(
+        &self,
+        timings: &Timings,
+        device: &Device,
+        [subject, runs]: [&str; 2],
+        arguments: &Arguments,
+        mut work: impl FnMut() -> kopt::Result<()>,
+    ) -> Result<()> {
+        const MOST: usize = 25;
+        const PATIENCE: Duration = Duration::from_secs(1);
+        if !self.time {
+            return Ok(());
         }
+        tell(&timings.table());
+        let (start, mut times) = (Instant::now(), Vec::new());
+        while times.is_empty() || (times.len() < MOST && start.elapsed() < PATIENCE) {
+            arguments.restore()?;
+            times.push(device.time(&mut work)?);
+        }
+        times.sort();
+        let name = format!("{subject}, the median of {} {runs} on {}", times.len(), device.name());
+        tell(&trace::row(&name, times[times.len() / 2]));
         Ok(())
     }
 
-    fn check_positions(&self, signature: &Signature) -> Result<(), String> {
-        let (name, count) = (&signature.name, signature.parameters.len());
+    fn check_positions(&self, signature: &Signature, results: usize) -> Result<(), String> {
+        let (name, count) = (&signature.name, signature.parameters.len() + results);
         match self
             .save
             .iter()
@@ -92,38 +143,36 @@ impl Run {
         }
     }
 
-    fn write_results(&self, signature: &Signature, arguments: &Arguments) -> Result<()> {
+    /// A function's results are counted after its arguments.
+    fn write_results(
+        &self,
+        signature: &Signature,
+        arguments: &Arguments,
+        results: &[OwnedArgument],
+    ) -> Result<()> {
+        let count = signature.parameters.len();
+        let download = |position: usize| match position.checked_sub(count) {
+            Some(result) => data::download(&results[result]),
+            None => arguments.download(position),
+        };
         for (position, path) in &self.save {
-            files::write(path, &npy::encode(&arguments.download(*position)?))?;
+            files::write(path, &npy::encode(&download(*position)?))?;
         }
         for &position in &self.print {
-            files::print(print::in_full(&arguments.download(position)?))?;
+            files::print(print::in_full(&download(position)?))?;
         }
         if !self.save.is_empty() || !self.print.is_empty() {
             return Ok(());
         }
-        for (position, parameter) in signature.parameters.iter().enumerate() {
-            if parameter.is_written() && arguments.is_array(position) {
-                let tensor = arguments.download(position)?;
-                let (dtype, shape, summary) = (tensor.dtype, &tensor.shape, print::summary(&tensor));
-                files::print(format!("argument {position}, {dtype} {shape:?}:\n{summary}"))?;
-            }
+        let written =
+            (0..count).filter(|&at| signature.parameters[at].is_written() && arguments.is_array(at));
+        for position in written.chain(count..count + results.len()) {
+            let (tensor, role) = (download(position)?, if position < count { "argument" } else { "result" });
+            let (dtype, shape, summary) = (tensor.dtype, &tensor.shape, print::summary(&tensor));
+            files::print(format!("{role} {position}, {dtype} {shape:?}:\n{summary}"))?;
         }
         Ok(())
     }
-}
-
-/// The sorted times of more launches. Each starts from the first one's arguments; device variables carry over.
-fn repeat(device: &Device, kernel: &Kernel, launch: Launch, arguments: &Arguments) -> Result<Vec<Duration>> {
-    const MOST: usize = 25;
-    const PATIENCE: Duration = Duration::from_secs(1);
-    let (start, list, mut times) = (Instant::now(), arguments.for_launch(), Vec::new());
-    while times.is_empty() || (times.len() < MOST && start.elapsed() < PATIENCE) {
-        arguments.restore()?;
-        times.push(device.time(|| kernel.launch(launch, &list))?);
-    }
-    times.sort();
-    Ok(times)
 }
 
 fn destination(text: &str) -> Result<(usize, PathBuf), &'static str> {

@@ -10,7 +10,8 @@ def Kernel_FuncOp : Kernel_VerifiedOp<"func",
   let summary = "An entry point that the host launches";
   let description = [{
     Every thread of the grid runs the body. A kernel has no results, and nothing on the device calls it.
-    Its parameters are scalars of any element type, `!llvm.ptr`s, and arrays with an identity or a strided layout.
+    Its parameters are scalars of any element type, `!llvm.ptr`s, arrays with an identity or a strided layout, and
+    `!llvm.struct`s and `!llvm.array`s of up to 4,096 bytes, which a launch passes as their bytes in C's layout.
 
     `max_threads` bounds the threads of a block (1 to 1024); a larger launch is refused. `min_blocks` asks that so
     many blocks fit a multiprocessor, and needs `max_threads`. `max_registers` bounds each thread's registers (1 to 255).

@@ -3,14 +3,17 @@
 #include "mlir-c/Diagnostics.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/CAPI/Wrap.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Rewrite/PatternApplicator.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -76,6 +79,19 @@ void koptFlattenScf(MlirOperation root) {
   PatternRewriter rewriter(unwrap(root)->getContext());
   for (Operation *op : ops)
     (void)applicator.matchAndRewrite(op, rewriter);
+}
+
+// Applies upstream's patterns for vector reductions, scans and contractions to these ops, and to those that they become.
+void koptLowerVectorReductions(const MlirOperation *raw, size_t count) {
+  SmallVector<Operation *> ops;
+  unwrapList(count, raw, ops);
+  RewritePatternSet patterns(ops.front()->getContext());
+  vector::populateVectorMultiReductionLoweringPatterns(patterns, vector::VectorMultiReductionLowering::InnerParallel);
+  vector::populateVectorScanLoweringPatterns(patterns);
+  vector::populateVectorContractLoweringPatterns(patterns, vector::VectorContractLowering::OuterProduct);
+  GreedyRewriteConfig config;
+  config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps).enableConstantCSE(false);
+  (void)applyOpPatternsGreedily(ops, std::move(patterns), config);
 }
 
 // Visits each operand that a branch, or an op with regions, forwards, with the value that receives it.

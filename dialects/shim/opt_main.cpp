@@ -5,6 +5,7 @@
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Target/LLVMIR/Dialect/All.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -31,6 +32,7 @@ extern "C" bool koptOptMain(int argc, char **argv, MlirDialectRegistry raw, void
                             bool (*write)(void *, MlirStringRef name, MlirStringRef bytes, bool succeeded),
                             void (*prepare)(MlirOperation)) {
   DialectRegistry &registry = *unwrap(raw);
+  registerAllGPUToLLVMIRTranslations(registry); // for `gpu-module-to-binary`
   auto [inputName, outputName] =
       registerAndParseCLIOptions(argc, argv, "kopt: pass pipelines over the kernel dialect\n", registry);
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();

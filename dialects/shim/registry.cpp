@@ -20,15 +20,21 @@ using namespace mlir;
   X(kernel) X(affine) X(arith) X(cf) X(complex) X(dlti) X(func) X(gpu) X(index) X(llvm) X(math) X(memref) X(nvvm)      \
   X(scf) X(ub) X(vector)
 
+// What a frontend's host code commonly holds besides. These are loaded only when a source names them.
+#define HOST_DIALECTS(X) X(async) X(bufferization) X(linalg) X(tensor)
+
 extern "C" {
 
 #define DECLARE(name) MLIR_DECLARE_CAPI_DIALECT_REGISTRATION(, name);
 DIALECTS(DECLARE)
+HOST_DIALECTS(DECLARE)
 
 void koptRegisterDialects(MlirDialectRegistry registry) {
 #define INSERT(name) mlirDialectHandleInsertDialect(mlirGetDialectHandle__##name##__(), registry);
   DIALECTS(INSERT)
 }
+
+void koptRegisterHostDialects(MlirDialectRegistry registry) { HOST_DIALECTS(INSERT) }
 
 // The interfaces that take those dialects to LLVM IR.
 void koptRegisterLowerings(MlirDialectRegistry raw) {

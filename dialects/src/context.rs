@@ -6,6 +6,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::ffi::c_void;
 use std::rc::Rc;
+use std::sync::OnceLock;
 
 use melior::dialect::DialectRegistry;
 use melior::pass::PassManager;
@@ -30,6 +31,9 @@ const ALLOWANCE: usize = 1 << 20;
 /// What even the shortest source counts for.
 const LEAST_WEAR: usize = ALLOWANCE / 256;
 
+/// Set by [`Context::read_every_dialect`].
+static EVERY_DIALECT: OnceLock<fn(&DialectRegistry)> = OnceLock::new();
+
 /// A `builtin.module` that its holder owns.
 pub struct Module<'c> {
     module: melior::ir::Module<'c>,
@@ -37,13 +41,16 @@ pub struct Module<'c> {
 }
 
 impl Context {
-    /// A context with every dialect loaded, since a type made before its dialect crashes.
+    /// A context with the dialects that kopt lowers loaded, since a type made before its dialect crashes.
     pub fn new() -> Self {
         let registry = DialectRegistry::new();
         mlir!(koptRegisterDialects(registry.to_raw()));
         mlir!(koptRegisterLowerings(registry.to_raw()));
         let context = melior::Context::new_with_registry(&registry, false);
         context.load_all_available_dialects();
+        let host = DialectRegistry::new();
+        mlir!(koptRegisterHostDialects(host.to_raw()));
+        context.append_dialect_registry(&host);
 
         let diagnostics = Rc::new(RefCell::new(Vec::new()));
         let sink = Rc::as_ptr(&diagnostics).cast_mut().cast();
@@ -51,9 +58,21 @@ impl Context {
         Self { context, handler, diagnostics, allowance: Cell::new(ALLOWANCE) }
     }
 
+    /// Lets the host code of any source in this process have every upstream dialect. The caller then links them all.
+    pub fn read_every_dialect() {
+        EVERY_DIALECT.get_or_init(|| melior::utility::register_all_dialects);
+    }
+
     /// Reads and verifies text or bytecode. Locations that the source does not give point into `name`.
     pub fn parse(&self, name: &str, bytes: &[u8]) -> Option<Module<'_>> {
-        let wear = if may_define_names(bytes) { ALLOWANCE } else { bytes.len().max(LEAST_WEAR) };
+        let mut wear = if may_define_names(bytes) { ALLOWANCE } else { bytes.len().max(LEAST_WEAR) };
+        // Registering takes longer than a small compilation does, and only a source with the gpu dialect has host code.
+        if let Some(register) = EVERY_DIALECT.get().filter(|_| may_hold(bytes, "gpu.")) {
+            let registry = DialectRegistry::new();
+            register(&registry);
+            self.context.append_dialect_registry(&registry);
+            wear = ALLOWANCE;
+        }
         self.allowance.update(|allowance| allowance.saturating_sub(wear));
         let raw = mlir!(koptParse(self.context.to_raw(), lend(name), lend(bytes)));
         // SAFETY: the parser gave the module up, and it belongs to this context.
@@ -115,9 +134,13 @@ impl<'c> Module<'c> {
 }
 
 /// Named LLVM structs and resources outlive their module, and would clash with another's of the same name.
-/// Bytecode may hold either.
 fn may_define_names(source: &[u8]) -> bool {
-    str::from_utf8(source).map_or(true, |text| text.contains("struct") || text.contains("resource"))
+    may_hold(source, "struct") || may_hold(source, "resource")
+}
+
+/// Bytecode may hold anything.
+fn may_hold(source: &[u8], word: &str) -> bool {
+    str::from_utf8(source).map_or(true, |text| text.contains(word))
 }
 
 /// MLIR's handler of diagnostics. `sink` is the context's list of them.

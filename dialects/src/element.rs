@@ -1,5 +1,7 @@
 //! The types that arrays hold, and how they lie in memory.
 
+use std::alloc;
+
 use crate::ir::{Float, Layout, MemRef, Type, TypeKind};
 
 /// Why `ty` is not an element type, if it is not.
@@ -57,6 +59,49 @@ impl Type<'_> {
             TypeKind::Complex(part) => part.size_in_memory(),
             _ => self.size_in_memory().min(16),
         }
+    }
+}
+
+impl Type<'_> {
+    /// The size and the alignment of an `!llvm.struct` or an `!llvm.array` of numbers, pointers and more of those.
+    pub fn aggregate_layout(self) -> Option<alloc::Layout> {
+        if self.bits().is_some() || self.is_memref() {
+            return None;
+        }
+        let Some(fields) = self.fields() else {
+            let (length, element) = self.as_llvm_array()?;
+            let element = element.field_layout()?;
+            let size = element.size().checked_mul(length.try_into().ok()?)?;
+            return alloc::Layout::from_size_align(size, element.align()).ok();
+        };
+        let append = |before: alloc::Layout, field: Self| {
+            let field = field.field_layout()?;
+            let alignment = if self.is_packed() { 1 } else { field.align() };
+            Some(before.extend(alloc::Layout::from_size_align(field.size(), alignment).ok()?).ok()?.0)
+        };
+        Some(fields.into_iter().try_fold(alloc::Layout::new::<()>(), append)?.pad_to_align())
+    }
+
+    /// LLVM aligns a number or a vector to its size, and packs a vector of i1 into bits.
+    fn field_layout(self) -> Option<alloc::Layout> {
+        let is_bits = self != self.scalar() && self.scalar().bits() == Some(1);
+        if !self.is_pointer() && (is_bits || check_element_type(self).is_err()) {
+            return self.aggregate_layout();
+        }
+        let size = self.size_in_memory().next_power_of_two() as usize;
+        alloc::Layout::from_size_align(size, size).ok()
+    }
+}
+
+/// Why a kernel cannot take a parameter of this type, if it cannot.
+pub fn check_parameter_type(ty: Type) -> Result<(), String> {
+    const MOST_BYTES: usize = 4096;
+    match ty.aggregate_layout().map(|layout| layout.size()) {
+        Some(1..=MOST_BYTES) => Ok(()),
+        Some(size) => Err(format!("a struct may have 1 to {MOST_BYTES} bytes, and {ty} has {size}")),
+        None if ty.is_pointer() => Ok(()),
+        None if ty.is_memref() => check_array_type(ty).map(drop),
+        None => check_element_type(ty),
     }
 }
 

@@ -56,6 +56,7 @@ unsafe extern "C" {
     );
     pub fn koptIsConvergent(op: MlirOperation) -> bool;
     pub fn koptIsMemoryEffectFree(op: MlirOperation) -> bool;
+    pub fn koptLowerVectorReductions(ops: *const MlirOperation, count: usize);
     pub fn koptOperandUse(op: MlirOperation, index: usize) -> MlirOpOperand;
     pub fn koptOptMain(
         argc: c_int,
@@ -70,6 +71,7 @@ unsafe extern "C" {
     pub fn koptPassOption(pass: MlirPass, index: usize) -> MlirStringRef;
     pub fn koptPassRunNested(pass: MlirPass, pipeline: MlirStringRef) -> bool;
     pub fn koptRegisterDialects(registry: MlirDialectRegistry);
+    pub fn koptRegisterHostDialects(registry: MlirDialectRegistry);
     pub fn koptRegisterLowerings(registry: MlirDialectRegistry);
     pub fn koptRegisterPass(info: PassInfo);
     pub fn koptSetProperty(op: MlirOperation, name: MlirStringRef, value: MlirAttribute) -> bool;

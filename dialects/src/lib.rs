@@ -22,7 +22,7 @@ mod verify;
 
 pub use context::{Context, Module};
 pub use diagnostic::{Diagnostic, Severity, SourceLocation};
-pub use element::{check_array_type, check_element_type, is_half};
+pub use element::{check_array_type, check_element_type, check_parameter_type, is_half};
 pub use error::{Error, Result};
 pub use foreign::register_dialects;
 pub use function::{Function, lift_arrays};

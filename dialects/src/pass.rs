@@ -88,5 +88,8 @@ pub fn register_upstream() {
     mlir!(mlirRegisterConversionLowerAffinePass());
     mlir!(mlirRegisterConversionReconcileUnrealizedCastsPass());
     mlir!(mlirRegisterConversionSCFToControlFlowPass());
+    mlir!(mlirRegisterGPUGpuKernelOutliningPass());
+    mlir!(mlirRegisterGPUGpuLaunchSinkIndexComputationsPass());
+    mlir!(mlirRegisterLinalgConvertLinalgToLoopsPass());
     mlir!(mlirRegisterLLVMDIScopeForLLVMFuncOpPass());
 }

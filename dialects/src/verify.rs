@@ -1,9 +1,9 @@
 //! The rules of `kernel` ops that ODS cannot state. MLIR calls them after the op's ODS constraints hold.
 
 use crate::ffi::{self, MlirOperation};
-use crate::ir::{Layout, MemRef, Op, Type, TypeKind, Value};
+use crate::ir::{Layout, MemRef, Op, Type, Value};
 use crate::ops::kernel::{self, Any, AtomicKind, Order};
-use crate::{check_array_type, check_element_type, facts, format, is_half};
+use crate::{check_array_type, check_element_type, check_parameter_type, facts, format, is_half};
 
 /// A broken rule, in words that follow "'kernel.x' op".
 pub(crate) type Verdict = Result<(), String>;
@@ -54,12 +54,7 @@ fn function(op: kernel::FuncOp) -> Verdict {
         format!("cannot have results, but has {}; store them in an array", results.len())
     })?;
     for (index, ty) in parameters.into_iter().enumerate() {
-        let checked = match ty.kind() {
-            TypeKind::Pointer(_) => Ok(()),
-            _ if ty.is_memref() => check_array_type(ty).map(drop),
-            _ => check_element_type(ty),
-        };
-        checked.map_err(|reason| format!("cannot take parameter {index}: {reason}"))?;
+        check_parameter_type(ty).map_err(|reason| format!("cannot take parameter {index}: {reason}"))?;
     }
     let bounds = [
         ("max_threads", op.max_threads(), 1024),

@@ -110,6 +110,11 @@ pub(crate) trait Backend: Send + Sync {
     /// Stops the launches that are running, if the device can.
     fn cancel(&self) {}
 
+    /// How often it has done so.
+    fn cancellations(&self) -> u64 {
+        0
+    }
+
     /// Whether a stream's work has all ended.
     fn is_done(&self, _: RawStream) -> Result<bool> {
         Ok(true)

@@ -93,6 +93,10 @@ impl Backend for Cpu {
         self.0.cancellations.fetch_add(1, Relaxed);
     }
 
+    fn cancellations(&self) -> u64 {
+        self.0.cancellations.load(Relaxed)
+    }
+
     fn stream(&self, _: bool) -> Result<(RawStream, Owner)> {
         // CUDA gives the handles before these a meaning of their own.
         Ok((self.0.streams.fetch_add(1, Relaxed) + 3, Arc::new(())))

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use kopt_dialects::Diagnostic;
+use kopt_dialects::{Diagnostic, SourceLocation};
 
 /// The result of a call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -73,6 +73,15 @@ impl Error {
 
     pub(crate) fn fault(diagnostics: Vec<Diagnostic>) -> Self {
         Self { kind: ErrorKind::Fault, diagnostics }
+    }
+
+    /// Gives a place in the source to the messages that have none.
+    #[must_use]
+    pub(crate) fn at(mut self, location: Option<SourceLocation>) -> Self {
+        for diagnostic in self.diagnostics.iter_mut().filter(|diagnostic| diagnostic.location.is_none()) {
+            diagnostic.location.clone_from(&location);
+        }
+        self
     }
 
     #[must_use]

@@ -16,6 +16,15 @@ pub(crate) fn check(
         .map_err(|why| Error::invalid(format!("cannot launch '{}': {why}", kernel.name)))
 }
 
+pub(crate) fn check_call(
+    device: &Device,
+    function: &interface::Kernel,
+    arguments: &[Argument],
+) -> Result<()> {
+    check_arguments(device, &function.parameters, arguments)
+        .map_err(|why| Error::invalid(format!("cannot call '{}': {why}", function.name)))
+}
+
 /// The further check of a cooperative kernel, given how many of this launch's blocks the device holds at once.
 pub(crate) fn check_resident(kernel: &interface::Kernel, launch: &Launch, most: usize) -> Result<()> {
     let blocks = launch.grid.0.into_iter().fold(1, usize::saturating_mul);

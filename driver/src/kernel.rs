@@ -10,7 +10,10 @@ use crate::backend::Entry;
 use crate::module::no_such;
 use crate::options::Purpose;
 use crate::variant::{self, Outcome, Reason, Variant, Variants};
-use crate::{Argument, Array, Device, Launch, Module, Options, Properties, Result, Stream, deferred, gate};
+use crate::{
+    Argument, Array, Device, HostFunction, Launch, Module, Options, Properties, Result, Stream, deferred,
+    gate,
+};
 
 /// A module that is loaded on a device, with its own instance of each device variable.
 ///
@@ -25,6 +28,9 @@ use crate::{Argument, Array, Device, Launch, Module, Options, Properties, Result
 /// ```
 #[derive(Clone, Debug)]
 pub struct Program {
+    pub(crate) device: Device,
+    pub(crate) module: Module,
+    pub(crate) options: Options,
     kernels: Vec<Kernel>,
     variables: Vec<(String, Array)>,
     diagnostics: Vec<Diagnostic>,
@@ -54,7 +60,15 @@ impl Program {
         };
         let kernels = loaded.entries.into_iter().map(kernel).collect();
         variables.retain(|(name, _)| is_public(name));
-        Ok(Self { kernels, variables, diagnostics: options.sift(loaded.diagnostics) })
+        let diagnostics = options.sift(loaded.diagnostics);
+        Ok(Self {
+            device: device.clone(),
+            module: module.clone(),
+            options: options.clone(),
+            kernels,
+            variables,
+            diagnostics,
+        })
     }
 
     /// The kernel that the source calls `name`. It may outlive the program.
@@ -63,6 +77,11 @@ impl Program {
         found
             .cloned()
             .ok_or_else(|| no_such("kernel", name, self.kernels.iter().map(|it| &it.signature().name)))
+    }
+
+    /// Compiles the host function that the source calls `name`, whose launches are of this program's kernels.
+    pub fn function(&self, name: &str) -> Result<HostFunction> {
+        HostFunction::compile(self, name)
     }
 
     /// The public `memref.global` of that name, for the host to read and write. It may outlive the program.

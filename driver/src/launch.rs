@@ -93,11 +93,14 @@ impl<'a> From<&'a Array> for Argument<'a> {
     }
 }
 
-/// An [`Argument`] that is kept for later launches.
-#[doc(hidden)]
+/// An [`Argument`] that holds what it passes. A [host function](crate::HostFunction)'s results are such.
+#[derive(Clone, Debug)]
 pub enum OwnedArgument {
+    /// A value.
     Scalar(Scalar),
+    /// An array.
     Array(Array),
+    /// A struct as it lies in memory.
     Bytes(Vec<u8>),
 }
 
@@ -110,6 +113,7 @@ impl OwnedArgument {
         }
     }
 
+    /// For a launch or a call.
     pub fn lend(&self) -> Argument<'_> {
         match self {
             Self::Scalar(scalar) => Argument::Scalar(*scalar),

@@ -1,7 +1,7 @@
 //! Compiles with NVIDIA's libraries, and launches on a GPU or the simulator.
 //!
 //! Compiling goes `module` → `compile` → `toolkit`. Running goes `device` → `kernel` → `gate` → `variant`, then `order`, and
-//! then through the traits of `backend`, which are all that a kind of device implements.
+//! then through the traits of `backend`, which are all that a kind of device implements. `host` runs host code on top of all that.
 
 mod abi;
 mod array;
@@ -15,6 +15,7 @@ mod error;
 mod exit;
 mod gate;
 mod gpu;
+mod host;
 mod kernel;
 mod launch;
 mod link;
@@ -37,6 +38,7 @@ pub use compile::{Artifact, Stage};
 pub use device::{Device, Properties};
 pub use error::{Error, ErrorKind, Result};
 pub use gpu::{driver_version, gpu_count, gpu_holding, try_gpu_count};
+pub use host::{HostFunction, Returned};
 pub use kernel::{Explanation, Kernel, Program, Resources};
 pub use launch::{Argument, Dim3, Launch, OwnedArgument};
 pub use link::Link;

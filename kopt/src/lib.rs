@@ -49,13 +49,13 @@ struct Manual;
 pub use kopt_dialects::{Diagnostic, Severity, SourceLocation};
 pub use kopt_driver::{
     Argument, Array, Artifact, DebugInfo, Device, Dim3, Element, Error, ErrorKind, Event, Explanation, Graph,
-    Kernel, Launch, Link, MemoryKind, Module, OptLevel, Options, Program, Properties, Resources, Result,
-    Scalar, Stage, Stream,
+    HostFunction, Kernel, Launch, Link, MemoryKind, Module, OptLevel, Options, OwnedArgument, Program,
+    Properties, Resources, Result, Returned, Scalar, Stage, Stream,
 };
 pub use kopt_passes::interface::{ArrayType, ElementType, Kernel as Signature, Parameter, ScalarType};
-pub use kopt_passes::{Arch, ParseArchError};
 #[doc(hidden)]
-pub use {kopt_driver::OwnedArgument, kopt_passes::variant::Merge};
+pub use kopt_passes::variant::Merge;
+pub use kopt_passes::{Arch, ParseArchError};
 
 /// The cache on disk, which [`Module::parse`], [`Module::compile`] and [`Device::load`] look in first.
 pub mod cache {

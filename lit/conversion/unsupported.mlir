@@ -1,8 +1,8 @@
 // RUN: kopt %s --kernel-lower-to-nvvm --split-input-file --verify-diagnostics
 
-kernel.func @heap() {
-  // expected-error @+1 {{'memref.alloc' needs a heap, which kernels do not have; use kernel.local_array}}
-  %x = memref.alloc() : memref<4xf32>
+kernel.func @heap(%n: index) {
+  // expected-error @+1 {{'memref.alloc' needs a heap, which kernels do not have; give the array a static shape}}
+  %x = memref.alloc(%n) : memref<?xf32>
   kernel.return
 }
 
@@ -69,7 +69,16 @@ func.func @clash(%x: f32) -> f32 {
 
 // -----
 
-// expected-note @+1 {{the first is here}}
-gpu.module @a {}
-// expected-error @+1 {{a file holds one gpu.module, and this is a second}}
-gpu.module @b {}
+kernel.func @matrices(%x: f32) {
+  // expected-error @+1 {{kopt cannot lower 'gpu.subgroup_mma_constant_matrix'; for the tensor cores, use}}
+  %m = gpu.subgroup_mma_constant_matrix %x : !gpu.mma_matrix<16x16xf32, "COp">
+  kernel.return
+}
+
+// -----
+
+kernel.func @waits() {
+  // expected-error @+1 {{'gpu.wait' is for host code}}
+  gpu.wait
+  kernel.return
+}

@@ -8,7 +8,12 @@
 // ASM: asm.mlir:2:{{.*}} error: the simulator cannot run inline PTX; use a GPU
 // LINKED: linked.mlir:3:{{.*}} error: the simulator cannot run 'abort', which is linked CUDA code; use a GPU
 // NVVM: nvvm.mlir:2:{{.*}} error: the simulator cannot run 'nvvm.read.ptx.sreg.clock'; use a GPU
-// AGGREGATE: aggregate.mlir:2:{{.*}} error: the simulator cannot run code with a value of the type !llvm.array<500 x i64>
+// AGGREGATE: aggregate.mlir:2:{{.*}} error: the simulator cannot run code with a value of the type !llvm.array<5000 x i64>
+
+// What a GPU refuses too gets the same message.
+// RUN: %{run} %t/neither.mlir 2>&1 | FileCheck %s --check-prefix=NEITHER
+// RUN: not kopt compile %t/neither.mlir 2>&1 | FileCheck %s --check-prefix=NEITHER
+// NEITHER: neither.mlir:2:{{.*}} error: the intrinsic 'llvm.vscale{{.*}}' is not supported
 
 // The simulator needs none of NVIDIA's libraries, and a function may have a name of the host's.
 // RUN: env KOPT_CUDA_HOME=%t/nothing kopt run --device cpu --grid 1 --block 1 %t/names.mlir --arg 0 --print 0 | FileCheck %s
@@ -32,7 +37,12 @@ kernel.func @k() {
 }
 //--- aggregate.mlir
 kernel.func @k() {
-  %large = llvm.mlir.zero : !llvm.array<500 x i64>
+  %large = llvm.mlir.zero : !llvm.array<5000 x i64>
+  kernel.return
+}
+//--- neither.mlir
+kernel.func @k() {
+  %scale = "llvm.intr.vscale"() : () -> i32
   kernel.return
 }
 //--- names.mlir

@@ -76,7 +76,8 @@ func.func @outer(%ok: i1) {
 
 // -----
 
-// expected-error @+1 {{the export 'takes' has the C ABI, which cannot pass memref<4xf32>; pass an !llvm.ptr}}
+// expected-error @below {{the export 'takes' has the C ABI, which cannot pass memref<4xf32>; pass an !llvm.ptr}}
+// expected-note @below {{a file has host code only if it has a gpu.launch or a gpu.module}}
 func.func @takes(%x: memref<4xf32>) {
   return
 }

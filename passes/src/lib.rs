@@ -7,6 +7,7 @@ pub mod conversion;
 pub mod debug;
 pub mod facts;
 pub mod fault;
+pub mod host;
 pub mod interface;
 pub mod launch;
 pub mod libdevice;

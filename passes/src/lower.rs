@@ -207,7 +207,7 @@ fn lower_to_kernel<'c>(context: &'c Context, source: &Source, options: &Options)
 }
 
 /// None of these stages takes an option.
-fn run_stages(module: &mut Module, stages: &[Stage], options: &Options) -> Option<()> {
+pub(crate) fn run_stages(module: &mut Module, stages: &[Stage], options: &Options) -> Option<()> {
     let is_skipped = |stage: &Stage| {
         stage.only_with_check && !options.check || stage.pass == LOCKSTEP && options.keeps_races
     };
@@ -219,7 +219,7 @@ fn run_stages(module: &mut Module, stages: &[Stage], options: &Options) -> Optio
     Some(())
 }
 
-fn reported<T>(result: kopt_dialects::Result<T>) -> Option<T> {
+pub(crate) fn reported<T>(result: kopt_dialects::Result<T>) -> Option<T> {
     result.map_err(|error| error.emit(Severity::Error)).ok()
 }
 

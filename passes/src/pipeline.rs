@@ -9,7 +9,7 @@ use crate::Arch;
 use crate::conversion::{complex, finalize, flatten, kernel_to_gpu, kernel_to_nvvm, math, switches};
 use crate::transforms::{
     check_bounds, check_program, define_results, expand_ops, hoist_arrays, keep_rolled, lockstep, normalize,
-    pin_convergent, raise_gpu, warn_divergence,
+    pin_convergent, place_buffers, raise_gpu, warn_divergence,
 };
 
 /// The project's passes, in the order that a program meets them.
@@ -22,6 +22,7 @@ static EARLY_PASSES: &[&Pass] = &[
     &LOWER_TO_GPU,
     &LOWER_GPU_TO_NVVM,
     &raise_gpu::PASS,
+    &place_buffers::PASS,
     &check_program::PASS,
     &warn_divergence::PASS,
     &normalize::PASS,
@@ -90,9 +91,22 @@ pub(crate) const RAISE: &[Stage] = &[Stage::new("kernel-raise-gpu").only_for("gp
 /// The one stage that would hide a race from the simulator's checker.
 pub(crate) const LOCKSTEP: &str = "kernel-lockstep";
 
+const LOWER_LINALG: Stage = Stage::new("convert-linalg-to-loops").only_for("linalg");
+const LOWER_AFFINE: Stage = Stage::new("lower-affine").only_for("affine");
+
+/// What [host code](crate::host) takes before it has its requests, and after.
+pub(crate) const HOST_TO_LOOPS: &[Stage] = &[LOWER_LINALG, LOWER_AFFINE];
+pub(crate) const HOST_TO_KERNEL: &[Stage] = &[
+    Stage::new("kernel-check-program"),
+    Stage::new("kernel-normalize"),
+    Stage::new("kernel-check-bounds").only_with_check(),
+];
+
 /// To the form that the optimiser takes.
 pub(crate) const TO_KERNEL: &[Stage] = &[
-    Stage::new("lower-affine").only_for("affine"),
+    LOWER_LINALG,
+    LOWER_AFFINE,
+    Stage::new("kernel-place-buffers").only_for("memref"),
     Stage::new("kernel-check-program"),
     Stage::new("kernel-warn-divergence"),
     Stage::new("kernel-normalize"),

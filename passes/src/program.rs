@@ -21,8 +21,7 @@ impl<'c> Program<'c> {
         let mut modules = root.children().into_iter().filter(|op| op.is::<gpu::GPUModuleOp>());
         let op = modules.next().unwrap_or(root);
         if let Some(second) = modules.next() {
-            let error =
-                second.error("a file holds one gpu.module, and this is a second; compile each on its own");
+            let error = second.error("this pass takes one gpu.module; kernel-raise-gpu joins several");
             return Err(error.with_note(op.location(), "the first is here"));
         }
         let symbols = op.children().into_iter().filter_map(|op| Some((symbol(op)?, op))).collect();

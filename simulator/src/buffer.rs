@@ -23,7 +23,7 @@ impl Buffer {
     }
 
     /// A buffer of which little will be touched.
-    pub(crate) fn sparse(bytes: usize) -> io::Result<Self> {
+    pub fn sparse(bytes: usize) -> io::Result<Self> {
         Self::map(MmapOptions::new().no_reserve_swap(), bytes, Advice::NoHugePage)
     }
 

@@ -4,9 +4,9 @@ use std::io;
 use std::ops::Range;
 
 use indexmap::IndexMap;
-use kopt_dialects::{Context, Diagnostic};
+use kopt_dialects::{Context, Diagnostic, Module};
 use kopt_passes::interface;
-use kopt_passes::{Options, Source, llvm};
+use kopt_passes::{Arch, Level, Options, Source, llvm};
 use tracing::info_span;
 
 use crate::jit::Code;
@@ -18,8 +18,8 @@ use crate::{conversions, libdevice};
 
 /// A module's kernels as machine code, with its device variables.
 pub struct Program {
-    kernels: Vec<Kernel>,
-    globals: IndexMap<String, Global>,
+    pub(crate) kernels: Vec<Kernel>,
+    pub(crate) globals: IndexMap<String, Global>,
     variables: Vec<interface::Variable>,
     /// For a variant, by how much its grid shrinks.
     pub plan: Option<kopt_passes::launch::LaunchPlan>,
@@ -68,12 +68,26 @@ impl Program {
             let message = format!("the simulator cannot run {}, which is LLVM IR; use a GPU", source.name());
             return Err(vec![Diagnostic::error(None, message)]);
         }
-        kopt_passes::in_context(|context| Self::compile_in(context, source, options))
+        // What a GPU refuses too has a better explanation than "use a GPU".
+        let on_gpu = || {
+            kopt_passes::lower(source, &Options { arch: Arch::new(9, 0), ..options.clone() }, Level::NvvmIr)
+        };
+        let compiled = kopt_passes::in_context(|context| Self::compile_in(context, source, options));
+        compiled.map_err(|own| on_gpu().err().unwrap_or(own))
     }
 
     fn compile_in(context: &Context, source: &Source, options: &Options) -> Option<Self> {
         let options = &Options { keeps_races: options.check, ..options.clone() };
-        let (mut module, interface) = kopt_passes::lower_to_gpu(context, source, options)?;
+        let (module, interface) = kopt_passes::lower_to_gpu(context, source, options)?;
+        Self::from_gpu_module(context, module, interface, options)
+    }
+
+    pub(crate) fn from_gpu_module(
+        context: &Context,
+        mut module: Module,
+        interface: interface::Interface,
+        options: &Options,
+    ) -> Option<Self> {
         let lowered = info_span!("host").in_scope(|| lower::lower(&mut module, options.check))?;
         let _span = info_span!("jit").entered();
         let report =
@@ -153,9 +167,8 @@ impl Program {
 impl Arguments {
     /// Adds the next value of the kernel ABI: a scalar's bytes, or an array's pointer, size or stride.
     pub fn push(&mut self, value: &[u8]) {
-        let start = self.bytes.len();
         self.bytes.extend(value);
-        self.bytes.resize(start + ARGUMENT_BYTES, 0);
+        self.bytes.resize(self.bytes.len().next_multiple_of(ARGUMENT_BYTES), 0);
     }
 
     /// Ends an array with the allocation that it is a view of.

@@ -37,6 +37,8 @@ pub enum Action {
     Access(Access),
     /// Tells the checker.
     Fence(Scope),
+    /// (address): has a request of host code served. These bytes hold its operands, and then its results.
+    Request { number: usize, bytes: u64 },
 }
 
 /// An op that waits for other threads.

@@ -27,6 +27,8 @@ mod program;
 
 mod launch;
 
+mod call;
+
 mod variant;
 
 mod stream;

@@ -16,7 +16,7 @@ use crate::signature::kopt_signature;
 
 /// A module that is loaded on a device, with its own instance of each device variable.
 pub struct kopt_program {
-    inner: Program,
+    pub(crate) inner: Program,
     diagnostics: Diagnostics,
 }
 

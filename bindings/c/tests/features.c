@@ -196,6 +196,29 @@ static void variants(void) {
     kopt_array_free(x);
 }
 
+static void host_functions(void) {
+    kopt_module *source = parse_file("tests/host.mlir");
+    kopt_program *loaded;
+    kopt_call *call;
+    kopt_array *x = three(1, 2, 3), *y;
+    int32_t addend = 10, last;
+    OK(kopt_program_load(device, source, NULL, &loaded));
+    OK(kopt_call_new(loaded, "plus", &call));
+    OK(kopt_call_set_scalar(call, 0, KOPT_TYPE_I32, &addend, sizeof addend));
+    FAILS(kopt_call_run(call), INVALID, "argument 1 is not set");
+    OK(kopt_call_set_array(call, 1, x));
+    OK(kopt_call_run(call));
+    OK(kopt_call_result_array(call, 0, &y));
+    OK(kopt_call_result_value(call, 1, &last, sizeof last));
+    FAILS(kopt_call_result_value(call, 1, &last, 2), INVALID, "result 1 has 4 bytes, not 2");
+    kopt_call_free(call);
+    assert(holds(y, 11, 12, 13) && last == 13 && holds(x, 1, 2, 3));
+    kopt_array_free(x);
+    kopt_array_free(y);
+    kopt_program_free(loaded);
+    kopt_module_free(source);
+}
+
 int main(void) {
     set_up();
     stages_and_options();
@@ -205,6 +228,7 @@ int main(void) {
     streams_events_and_graphs();
     device_variables();
     variants();
+    host_functions();
     tear_down();
     return 0;
 }

@@ -30,6 +30,7 @@ __all__ = [
     "Function",
     "Global",
     "Graph",
+    "HostFunction",
     "Kernel",
     "Launcher",
     "Link",
@@ -148,10 +149,26 @@ class Program:
     """A module that is loaded on a device, with its own instance of each device variable."""
 
     def kernel(self, name: str) -> Kernel: ...
+    def function(self, name: str) -> HostFunction:
+        """Compiles the host function of that name, whose launches are of this program's kernels."""
     def variable(self, name: str) -> Array:
         """The public `memref.global` of that name. Integers read as signed; `view` changes that."""
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]: ...
+
+@final
+class HostFunction:
+    """A function of a module's host code."""
+
+    def __call__(self, *args: object) -> Any:
+        """Takes what a launch does, and waits. Gives `None`, the result, or a tuple of several; integers are signed."""
+    @property
+    def device(self) -> Device: ...
+    @property
+    def signature(self) -> Signature: ...
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        """With `Options.remarks`, what the optimiser did for the last call's launches."""
 
 @final
 class Kernel:

@@ -1,8 +1,9 @@
 //! What a Python object is as an argument, before any kernel is known.
 
+use kopt::{Parameter, Signature};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyComplex, PyDict, PyFloat, PyInt};
+use pyo3::types::{PyBool, PyComplex, PyDict, PyFloat, PyInt, PyTuple};
 use smallvec::SmallVec;
 
 use crate::array::Array;
@@ -42,6 +43,22 @@ impl<'py> Argument<'py> {
             Self::Own(_) | Self::Foreign(_) => "an array".into(),
         }
     }
+}
+
+/// Each of a call's objects, with its position.
+pub(crate) fn all<'py>(
+    objects: &Bound<'py, PyTuple>,
+    signature: &Signature,
+    stream: usize,
+) -> PyResult<Few<(usize, Argument<'py>)>> {
+    let mut arguments = Few::new();
+    for (position, object) in objects.iter().enumerate() {
+        let parameter = signature.parameters.get(position);
+        let may_be_array = matches!(parameter, Some(Parameter::Array(_) | Parameter::Pointer { .. }));
+        let argument = Argument::new(object, stream, may_be_array);
+        arguments.push((position, argument.map_err(|error| blame(objects.py(), position, error))?));
+    }
+    Ok(arguments)
 }
 
 pub(crate) fn number_type(object: &Bound<PyAny>) -> PyResult<Option<DType>> {

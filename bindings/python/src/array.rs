@@ -242,6 +242,13 @@ impl Array {
 }
 
 impl Array {
+    /// An array of the library's, whose integers have no sign, and whose vectors become a last axis.
+    pub fn signed(py: Python, array: &kopt::Array) -> PyResult<Self> {
+        let inner = view::as_lanes(py, array)?;
+        let dtype = DType::of_scalar(inner.element().scalar)?;
+        Ok(Self::of(inner, dtype, MemoryKind::Device))
+    }
+
     pub fn of(inner: kopt::Array, dtype: DType, memory: MemoryKind) -> Self {
         Self { inner: ManuallyDrop::new(inner), dtype, memory }
     }

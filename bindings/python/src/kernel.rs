@@ -1,16 +1,14 @@
 //! Loaded modules and their kernels.
 
-use kopt::{MemoryKind, Parameter};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use crate::argument::{Argument, Few, blame};
+use crate::argument;
 use crate::array::Array;
 use crate::data::{self, Raise};
 use crate::device::{self, Device};
-use crate::dtype::DType;
+use crate::host::HostFunction;
 use crate::launch::{Configuration, Goal};
-use crate::view;
 
 #[pyclass(frozen, module = "kopt")]
 pub(crate) struct Program(pub kopt::Program);
@@ -21,10 +19,12 @@ impl Program {
         self.0.kernel(name).map(Kernel).raise(py)
     }
 
+    fn function(&self, py: Python, name: &str) -> PyResult<HostFunction> {
+        py.detach(|| self.0.function(name)).map(HostFunction::new).raise(py)
+    }
+
     fn variable(&self, py: Python, name: &str) -> PyResult<Array> {
-        let inner = view::as_lanes(py, &self.0.variable(name).raise(py)?)?;
-        let dtype = DType::of_scalar(inner.element().scalar)?;
-        Ok(Array::of(inner, dtype, MemoryKind::Device))
+        Array::signed(py, &self.0.variable(name).raise(py)?)
     }
 
     #[getter]
@@ -104,13 +104,7 @@ impl Kernel {
         args: &Bound<'py, PyTuple>,
         goal: Goal,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (py, mut arguments) = (args.py(), Few::new());
-        for (position, object) in args.iter().enumerate() {
-            let parameter = self.0.signature().parameters.get(position);
-            let may_be_array = matches!(parameter, Some(Parameter::Array(_) | Parameter::Pointer { .. }));
-            let argument = Argument::new(object, configuration.stream_handle(), may_be_array);
-            arguments.push((position, argument.map_err(|error| blame(py, position, error))?));
-        }
-        configuration.run(py, &self.0, &mut arguments, goal)
+        let mut arguments = argument::all(args, self.0.signature(), configuration.stream_handle())?;
+        configuration.run(args.py(), &self.0, &mut arguments, goal)
     }
 }

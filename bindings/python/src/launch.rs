@@ -67,21 +67,10 @@ impl Configuration {
         arguments: &mut Few<(usize, Argument)>,
         goal: Goal,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (device, kopt::Signature { name, parameters, .. }) = (kernel.device(), kernel.signature());
-        let (wanted, given) = (parameters.len(), arguments.len());
-        if wanted != given {
-            let plural = if wanted == 1 { "" } else { "s" };
-            return Err(invalid(format!(
-                "cannot launch '{name}': it takes {wanted} argument{plural}, not {given}"
-            )));
-        }
-        let given = self.stream.as_ref().map(Py::get);
+        let (device, given) = (kernel.device(), self.stream.as_ref().map(Py::get));
         let is_own_capture = given.is_some_and(Stream::is_capturing);
-        let (mut values, mut guests) = (Few::new(), Guests { are_kept: is_own_capture, ..Guests::default() });
-        for ((position, argument), parameter) in arguments.iter_mut().zip(parameters) {
-            let value = Value::new(py, argument, parameter, device, &mut guests);
-            values.push(value.map_err(|error| blame(py, *position, error))?);
-        }
+        let mut guests = Guests { are_kept: is_own_capture, ..Guests::default() };
+        let mut values = guests.admit(py, "launch", kernel.signature(), device, arguments)?;
         let stream = match given.filter(|given| given.handle() != 0) {
             Some(given) => Cow::Borrowed(&given.inner),
             None => {
@@ -101,6 +90,24 @@ impl Configuration {
             Outcome::Compiled(artifact) => data::artifact(py, &artifact),
         }
     }
+}
+
+/// Calls a host function. A result may be a view of any argument, so other libraries' arrays are kept.
+pub(crate) fn call(
+    py: Python,
+    function: &kopt::HostFunction,
+    arguments: &mut Few<(usize, Argument)>,
+) -> PyResult<kopt::Returned> {
+    let (device, signature) = (function.device(), function.signature());
+    let mut guests = Guests { are_kept: true, ..Guests::default() };
+    let mut values = guests.admit(py, "call", signature, device, arguments)?;
+    interrupt::run(py, device, || {
+        let stream = device.default_stream();
+        let staging = guests.stage(&stream, signature, &mut values)?;
+        guests.other_streams(&stream).iter().try_for_each(|other| stream::order(other, &stream))?;
+        let returned = function.call(&Few::from_iter(values.iter().map(Value::lend)))?;
+        staging.copy_out(&stream).map(|()| returned)
+    })
 }
 
 fn dimensions(role: &str, object: &Bound<PyAny>) -> PyResult<Dim3> {
@@ -212,13 +219,61 @@ impl<'a> Value<'a> {
 /// What other libraries' arrays need around a launch.
 #[derive(Default)]
 struct Guests {
-    /// Whether a graph of kopt's will keep them.
+    /// Whether a graph of kopt's, or a result, may keep them.
     are_kept: bool,
     is_any_on_host: bool,
     pending: Few<Pending>,
 }
 
 impl Guests {
+    /// Makes each argument what its parameter takes, and notes those of other libraries.
+    fn admit<'a>(
+        &mut self,
+        py: Python,
+        verb: &str,
+        kopt::Signature { name, parameters, .. }: &kopt::Signature,
+        device: &kopt::Device,
+        arguments: &'a mut Few<(usize, Argument)>,
+    ) -> PyResult<Few<Value<'a>>> {
+        let (wanted, given) = (parameters.len(), arguments.len());
+        if wanted != given {
+            let plural = if wanted == 1 { "" } else { "s" };
+            return Err(invalid(format!(
+                "cannot {verb} '{name}': it takes {wanted} argument{plural}, not {given}"
+            )));
+        }
+        let mut values = Few::new();
+        for ((position, argument), parameter) in arguments.iter_mut().zip(parameters) {
+            let value = Value::new(py, argument, parameter, device, self);
+            values.push(value.map_err(|error| blame(py, *position, error))?);
+        }
+        Ok(values)
+    }
+
+    /// On a GPU, replaces the host's arrays by copies.
+    fn stage(
+        &self,
+        stream: &kopt::Stream,
+        signature: &kopt::Signature,
+        values: &mut [Value],
+    ) -> kopt::Result<Staging> {
+        if !self.is_any_on_host || !is_gpu(stream.device()) {
+            return Ok(Staging::default());
+        }
+        let arrays = values.iter_mut().zip(&signature.parameters).filter_map(|pair| match pair {
+            (Value::Host(array), parameter) => Some((array, parameter)),
+            _ => None,
+        });
+        Staging::copy_in(stream, arrays.collect())
+    }
+
+    /// Their streams, but for `own`.
+    fn other_streams(&self, own: &kopt::Stream) -> Few<kopt::Stream> {
+        // SAFETY: the array's library has just named the stream as its own.
+        let other = |handle| unsafe { kopt::Stream::from_raw(own.device(), handle, ()) };
+        self.streams().filter(|handle| *handle != own.handle()).map(other).collect()
+    }
+
     /// The handles that their libraries have named.
     fn streams(&self) -> impl Iterator<Item = usize> {
         self.pending
@@ -235,15 +290,7 @@ impl Guests {
         values: &mut [Value],
         goal: Goal,
     ) -> kopt::Result<Outcome> {
-        let mut staging = Staging::default();
-        if self.is_any_on_host && is_gpu(kernel.device()) {
-            let arrays =
-                values.iter_mut().zip(&kernel.signature().parameters).filter_map(|pair| match pair {
-                    (Value::Host(array), parameter) => Some((array, parameter)),
-                    _ => None,
-                });
-            staging = Staging::copy_in(stream, arrays.collect())?;
-        }
+        let staging = self.stage(stream, kernel.signature(), values)?;
         let arguments = Few::from_iter(values.iter().map(Value::lend));
         match goal {
             Goal::Prepare => return kernel.explain(shape, &arguments).map(Outcome::Explained),
@@ -254,10 +301,7 @@ impl Guests {
             }
             Goal::Launch => {}
         }
-        // SAFETY: the array's library has just named the stream as its own.
-        let other = |handle| unsafe { kopt::Stream::from_raw(kernel.device(), handle, ()) };
-        let mut others =
-            Few::from_iter(self.streams().filter(|handle| *handle != stream.handle()).map(other));
+        let mut others = self.other_streams(stream);
         // A graph cannot wait for what is outside it.
         let is_captured = !self.pending.is_empty() && stream.is_capturing();
         others.retain(|other| !is_captured || other.is_capturing());

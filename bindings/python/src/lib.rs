@@ -13,6 +13,7 @@ mod dispatcher;
 mod dtype;
 mod export;
 mod foreign;
+mod host;
 mod interrupt;
 mod kernel;
 mod launch;
@@ -44,6 +45,8 @@ mod _native {
     use crate::device::Device;
     #[pymodule_export]
     use crate::dispatcher::{Dispatcher, Launcher};
+    #[pymodule_export]
+    use crate::host::HostFunction;
     #[pymodule_export]
     use crate::kernel::{Kernel, Program};
     #[pymodule_export]

@@ -2,7 +2,9 @@
 
 use half::{bf16, f16};
 use kopt::{ElementType, Scalar, ScalarType};
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use pyo3::types::{PyComplex, PyTuple};
 
 use crate::data::{Raise, a_type, invalid};
 use crate::dtype::DType;
@@ -19,6 +21,37 @@ pub(crate) fn convert(object: &Bound<PyAny>, dtype: Option<DType>, element: Elem
     }
     bytes.resize(element.size(), 0);
     Scalar::from_bytes(element, &bytes).raise(object.py())
+}
+
+/// The other way. Integers read as signed, and a vector is a tuple.
+pub(crate) fn to_python<'py>(py: Python<'py>, value: &Scalar) -> PyResult<Bound<'py, PyAny>> {
+    use ScalarType::*;
+    let ElementType { scalar, lanes } = value.element();
+    let lane = |bytes: &[u8]| match scalar {
+        I1 => (bytes[0] != 0).into_bound_py_any(py),
+        I8 => (bytes[0] as i8).into_bound_py_any(py),
+        I16 => i16::from_ne_bytes(first(bytes)).into_bound_py_any(py),
+        I32 => i32::from_ne_bytes(first(bytes)).into_bound_py_any(py),
+        F16 => f16::from_ne_bytes(first(bytes)).to_f64().into_bound_py_any(py),
+        BF16 => bf16::from_ne_bytes(first(bytes)).to_f64().into_bound_py_any(py),
+        F32 | F64 => real(bytes).into_bound_py_any(py),
+        Complex64 | Complex128 => {
+            let (re, im) = bytes.split_at(bytes.len() / 2);
+            PyComplex::from_doubles(py, real(re), real(im)).into_bound_py_any(py)
+        }
+        _ => i64::from_ne_bytes(first(bytes)).into_bound_py_any(py),
+    };
+    let Some(count) = lanes else { return lane(value.bytes()) };
+    let lanes = value.bytes().chunks(scalar.size()).take(count.into()).map(lane);
+    PyTuple::new(py, lanes.collect::<PyResult<Vec<_>>>()?)?.into_bound_py_any(py)
+}
+
+fn real(bytes: &[u8]) -> f64 {
+    if bytes.len() == 4 { f32::from_ne_bytes(first(bytes)).into() } else { f64::from_ne_bytes(first(bytes)) }
+}
+
+fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    std::array::from_fn(|index| bytes[index])
 }
 
 fn number(object: &Bound<PyAny>, dtype: Option<DType>, wanted: ScalarType) -> PyResult<Scalar> {

@@ -11,7 +11,7 @@ mod tensor;
 
 use std::path::{Path, PathBuf};
 
-use kopt::{Argument, Array, Device, ElementType, Parameter, Scalar, ScalarType, Signature};
+use kopt::{Argument, Array, Device, ElementType, OwnedArgument, Parameter, Scalar, ScalarType, Signature};
 
 use crate::files;
 use crate::report::Result;
@@ -199,8 +199,7 @@ impl Arguments {
             Slot::Array { array, input, .. } => (array, input.dtype),
             Slot::View(array, dtype) => (array, *dtype),
         };
-        let shape = array.shape().iter().copied().chain(array.element().lanes.map(usize::from)).collect();
-        Ok(Tensor::new(dtype, shape, array.to_bytes()?))
+        download_as(array, dtype)
     }
 
     /// Undoes what launches have written.
@@ -234,6 +233,24 @@ impl Slot {
         let storage = Array::from_bytes(device, element, &reversed(shape), &input.bytes)?;
         Ok(Self::Array { array: storage.view(0, shape, &reversed(storage.strides()))?, storage, input })
     }
+}
+
+/// A host function's result. A struct is its bytes.
+pub fn download(result: &OwnedArgument) -> Result<Tensor> {
+    Ok(match result {
+        OwnedArgument::Array(array) => download_as(array, array.element().scalar.into())?,
+        OwnedArgument::Bytes(bytes) => Tensor::new(ScalarType::I8, vec![bytes.len()], bytes.clone()),
+        OwnedArgument::Scalar(value) => {
+            let ElementType { scalar, lanes } = value.element();
+            let bytes = &value.bytes()[..scalar.size() * usize::from(lanes.unwrap_or(1))];
+            Tensor::new(scalar, Vec::from_iter(lanes.map(usize::from)), bytes.to_vec())
+        }
+    })
+}
+
+fn download_as(array: &Array, dtype: Dtype) -> Result<Tensor> {
+    let shape = array.shape().iter().copied().chain(array.element().lanes.map(usize::from)).collect();
+    Ok(Tensor::new(dtype, shape, array.to_bytes()?))
 }
 
 fn element_of(parameter: &Parameter) -> Option<ElementType> {

@@ -195,6 +195,18 @@ impl<'c> Attr<'c> {
             .then(|| text(mlir!(mlirFlatSymbolRefAttrGetValue(self.raw))))
     }
 
+    /// The two names of `@table::@symbol`.
+    pub fn as_nested_symbol(self) -> Option<(&'c str, &'c str)> {
+        let raw = self.raw;
+        (mlir!(mlirAttributeIsASymbolRef(raw)) && mlir!(mlirSymbolRefAttrGetNumNestedReferences(raw)) == 1)
+            .then(|| {
+                (
+                    text(mlir!(mlirSymbolRefAttrGetRootReference(raw))),
+                    text(mlir!(mlirSymbolRefAttrGetLeafReference(raw))),
+                )
+            })
+    }
+
     pub fn as_ty(self) -> Option<Type<'c>> {
         mlir!(mlirAttributeIsAType(self.raw)).then(|| Type::wrap(mlir!(mlirTypeAttrGetValue(self.raw))))
     }

@@ -324,4 +324,11 @@ impl<'c> Op<'c> {
     pub fn flatten_scf(self) {
         mlir!(koptFlattenScf(self.raw));
     }
+
+    /// Replaces these `vector.multi_reduction`s, `scan`s and `contract`s with simpler ops, by upstream's patterns.
+    pub fn lower_vector_reductions(ops: &[Self]) {
+        if !ops.is_empty() {
+            mlir!(koptLowerVectorReductions(ops.as_ptr().cast(), ops.len()));
+        }
+    }
 }

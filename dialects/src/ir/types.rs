@@ -195,11 +195,24 @@ impl<'c> Type<'c> {
         Some((0..count).map(|i| Self::wrap(mlir!(mlirLLVMStructTypeGetElementType(self.raw, i)))).collect())
     }
 
+    /// Whether this is an `!llvm.struct` without padding.
+    pub fn is_packed(self) -> bool {
+        mlir!(mlirTypeIsALLVMStructType(self.raw)) && mlir!(mlirLLVMStructTypeIsPacked(self.raw))
+    }
+
     /// The length and the element type of an `!llvm.array`.
     pub fn as_llvm_array(self) -> Option<(i64, Self)> {
         // The C API can neither recognise the type nor read its length.
         let length = self.to_string().strip_prefix("!llvm.array<")?.split_once(' ')?.0.parse().ok()?;
         Some((length, Self::wrap(mlir!(mlirLLVMArrayTypeGetElementType(self.raw)))))
+    }
+
+    /// The `T` of an `!async.value<T>`.
+    pub fn async_payload(self) -> Option<Self> {
+        // The C API has none of that dialect's types.
+        let text = self.to_string();
+        let payload = text.strip_prefix("!async.value<")?.strip_suffix('>')?;
+        Self::wrap(mlir!(mlirTypeParseGet(self.cx().raw, lend(payload)))).non_null()
     }
 
     /// The width of any float, even one that kernels do not compute with.

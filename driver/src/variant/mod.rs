@@ -79,7 +79,7 @@ pub(crate) fn candidate<'a>(
     }
     let found = module.interface().candidates.iter().find(|candidate| candidate.kernel == kernel.name);
     found.ok_or(
-        "it is no kernel.func, or it may reach variables through the llvm dialect or a function's address",
+        "it is an llvm.func, or it may reach variables through the llvm dialect or a function's address",
     )
 }
 

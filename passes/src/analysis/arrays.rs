@@ -11,6 +11,7 @@ use kopt_dialects::ir::{MemRef, Op, Use, Value};
 use kopt_dialects::ops::{arith, func, kernel, memref, vector};
 use rustc_hash::FxHashMap;
 
+use crate::host;
 use crate::program::Program;
 use crate::space::Space;
 
@@ -216,6 +217,13 @@ fn direct_effects(operand: Use) -> Effects {
             Some(V::Store(_) | V::MaskedStore(_) | V::Scatter(_) | V::CompressStore(_) | V::TransferWrite(_)),
         ) => STORES,
         (_, Some(_), _) | (.., Some(_)) => READS,
+        _ if host::request_number(op).is_some() => {
+            if host::is_written(operand) {
+                STORES
+            } else {
+                READS
+            }
+        }
         // An array that a function returns may be a variable, which the caller's view is not traced back to.
         _ if op.is::<func::ReturnOp>() => ESCAPES,
         _ if op.is::<arith::SelectOp>() || matches!(op.dialect(), "cf" | "scf") => READS,

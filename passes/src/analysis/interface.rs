@@ -1,9 +1,9 @@
 //! Reads the [`Interface`] of a program that has been lowered to a `gpu.module`.
 
 use indexmap::IndexSet;
-use kopt_dialects::ir::{Attr, Float, Layout, Op, Type, TypeKind, Value};
+use kopt_dialects::ir::{Attr, Float, Layout, MemRef, Op, Type, TypeKind, Value};
 use kopt_dialects::ops::{kernel, memref};
-use kopt_dialects::{Function, Result, check_array_type, check_element_type};
+use kopt_dialects::{Function, Result, check_parameter_type};
 
 use super::arrays::{Arrays, Origin};
 use super::calls::Calls;
@@ -58,23 +58,30 @@ fn variable(op: Op) -> Option<interface::Variable> {
 fn parameter<'c>(value: Value<'c>, arrays: &Arrays<'c>) -> Result<'c, Parameter> {
     let ty = value.ty();
     let refuse = |reason| value.location().error(format!("a kernel cannot take this parameter: {reason}"));
+    check_parameter_type(ty).map_err(refuse)?;
+    Ok(as_parameter(ty, arrays.effects(Origin::Parameter(value)).may_write()))
+}
+
+/// The host's view of a type that a parameter may have. `written` is for an array.
+pub(crate) fn as_parameter(ty: Type, written: bool) -> Parameter {
     if ty.is_pointer() {
-        return Ok(Parameter::Pointer { written: true });
+        return Parameter::Pointer { written: true };
     }
-    if !ty.is_memref() {
-        check_element_type(ty).map_err(refuse)?;
-        return Ok(Parameter::Scalar { element: element_type(ty) });
+    if let Some(layout) = ty.aggregate_layout() {
+        return Parameter::Bytes { size: layout.size() as u64, alignment: layout.align() as u64 };
     }
-    let array = check_array_type(ty).map_err(refuse)?;
-    Ok(Parameter::Array(ArrayType {
-        element: element_type(array.element),
-        shape: array.shape,
-        strides: match array.layout {
-            Layout::Strided { strides, .. } => Some(strides),
-            _ => None,
-        },
-        written: arrays.effects(Origin::Parameter(value)).may_write(),
-    }))
+    match ty.as_memref() {
+        Some(array) => Parameter::Array(as_array(array, written)),
+        None => Parameter::Scalar { element: element_type(ty) },
+    }
+}
+
+pub(crate) fn as_array(array: MemRef, written: bool) -> ArrayType {
+    let strides = match array.layout {
+        Layout::Strided { strides, .. } => Some(strides),
+        _ => None,
+    };
+    ArrayType { element: element_type(array.element), shape: array.shape, strides, written }
 }
 
 /// The host's view of an element type, or of a pointer.

@@ -19,8 +19,10 @@ pub static PASS: Pass = Pass {
     run: |run| convert(run.root),
 };
 
-/// The attribute that bounds a `gpu.func`'s block.
+/// The attributes that hold a `gpu.func`'s launch bounds.
 pub const MAX_THREADS: &str = "nvvm.maxntid";
+pub const MIN_BLOCKS: &str = "nvvm.minctasm";
+pub const MAX_REGISTERS: &str = "nvvm.maxnreg";
 
 fn convert(root: Op) -> Result {
     if !Program::of(root)?.op.is::<gpu::GPUModuleOp>() {
@@ -74,8 +76,8 @@ fn function<'c>(b: Builder<'c>, op: kernel::FuncOp<'c>) {
         ("arg_attrs", op.arg_attrs()),
         (Function::GPU_KERNEL, Some(Attr::unit(*b))),
         (MAX_THREADS, op.max_threads().map(|threads| Attr::i32s(*b, &[threads]))),
-        ("nvvm.minctasm", op.min_blocks().map(|blocks| Attr::i32(*b, blocks))),
-        ("nvvm.maxnreg", op.max_registers().map(|registers| Attr::i32(*b, registers))),
+        (MIN_BLOCKS, op.min_blocks().map(|blocks| Attr::i32(*b, blocks))),
+        (MAX_REGISTERS, op.max_registers().map(|registers| Attr::i32(*b, registers))),
     ];
     for (name, value) in attributes {
         value.into_iter().for_each(|value| function.set_attribute(name, value));

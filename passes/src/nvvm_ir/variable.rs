@@ -55,11 +55,17 @@ impl<'m> Printer<'m> {
         module.variables().zip(placed).map(define).collect()
     }
 
+    /// A shared variable of no bytes, as upstream's lowering defines one, is the dynamic shared memory. That is external.
+    fn initializer(&self, variable: Variable<'m>) -> Option<Value<'m>> {
+        let is_dynamic = home(variable) == SHARED && self.layout.size(variable.content_type()) == 0;
+        variable.initializer().filter(|_| !is_dynamic)
+    }
+
     /// Records the address of a variable, and gives its image and printed type.
     fn place(&mut self, variable: Variable<'m>) -> Result<(Image<'m>, String)> {
         self.types.convert(variable.content_type())?;
         // PTX defines no variable of no bytes.
-        let size = self.layout.size(variable.content_type()).max(variable.initializer().is_some().into());
+        let size = self.layout.size(variable.content_type()).max(self.initializer(variable).is_some().into());
         if size > MAX_ON_CHIP && matches!(home(variable), SHARED | CONSTANT) {
             return Err(format!(
                 "a shared or constant variable may have {MAX_ON_CHIP} bytes at most, not {size}"
@@ -107,15 +113,10 @@ impl<'m> Printer<'m> {
         let alignment = variable.alignment().unwrap_or(natural).max(least);
         limits::check_alignment(alignment)?;
         let linkage = linkage(variable.linkage())?;
-        let Some(initializer) = variable.initializer() else {
+        let Some(initializer) = self.initializer(variable) else {
             return Ok(format!("@{symbol} = external addrspace({space}) global {ty}, align {alignment}\n"));
         };
         let contents = match initializer.kind() {
-            _ if space == SHARED && self.layout.size(initializer.ty()) == 0 => {
-                return Err(
-                    "a shared variable must hold at least one byte; dynamic shared memory is external".into(),
-                );
-            }
             ValueKind::Undefined if space == SHARED => "undef".into(),
             _ if space == SHARED => return Err("shared memory cannot be initialized; use undef".into()),
             _ if image.bytes.is_empty() => "zeroinitializer".into(),

@@ -40,9 +40,16 @@ fn check_program<'c>(program: &Program<'c>) -> Result<'c> {
     ops.iter().try_for_each(|&op| super::check_constants::check(op, program))?;
     let (arrays, calls) = (Arrays::new(program), Calls::new(program));
     ops.into_iter().try_for_each(|op| check_array_uses(op, &arrays))?;
+    let has_no_kernel = !program.functions().into_iter().any(Function::is_kernel);
     program.functions().into_iter().try_for_each(|function| {
         check_local_bytes(function)?;
-        check_c_signature(function)?;
+        check_c_signature(function).map_err(|error| match has_no_kernel && function.is_export() {
+            true => error.with_note(
+                function.location(),
+                "a file has host code only if it has a gpu.launch or a gpu.module",
+            ),
+            false => error,
+        })?;
         check_exported_assertions(function, &calls)
     })
 }
@@ -62,9 +69,13 @@ fn check(op: Op) -> Result {
     }
     if op.is::<memref::AllocOp>() || op.is::<memref::ReallocOp>() || op.is::<memref::DeallocOp>() {
         return Err(op.error(format!(
-            "'{}' needs a heap, which kernels do not have; use kernel.local_array",
+            "'{}' needs a heap, which kernels do not have; give the array a static shape and the identity layout, \
+             or allocate it on the host",
             op.name()
         )));
+    }
+    if op.dialect() == "gpu" {
+        check_gpu_op(op)?;
     }
     if op.is::<vector::PrintOp>() {
         return Err(op.error("'vector.print' needs MLIR's host runtime; use kernel.printf"));
@@ -96,10 +107,30 @@ fn check(op: Op) -> Result {
     if op.is::<func::FuncOp>() && op.attribute(Function::GPU_KERNEL).is_some() {
         return Err(op.error("a func.func cannot be a kernel; use kernel.func or gpu.func"));
     }
-    op.cast().map_or(Ok(()), check_alloca)?;
+    if op.is::<memref::AllocaOp>() {
+        super::place_buffers::views_of(op)?;
+    }
     op.cast().map_or(Ok(()), check_cases)?;
     op.cast().map_or(Ok(()), crate::libdevice::check_import)?;
     op.definitions().try_for_each(check_type)
+}
+
+fn check_gpu_op(op: Op) -> Result {
+    use gpu::Any::*;
+    let name = op.name();
+    Err(op.error(match gpu::Any::of(op) {
+        Some(
+            Alloc(_) | Dealloc(_) | HostRegister(_) | HostUnregister(_) | Memcpy(_) | Memset(_) | Wait(_),
+        ) => {
+            format!("'{name}' is for host code, and cannot be in a kernel or a device function")
+        }
+        Some(_) => return Ok(()),
+        None if name.starts_with("gpu.cluster_") => return Ok(()),
+        None if name.starts_with("gpu.subgroup_mma") => {
+            format!("kopt cannot lower '{name}'; for the tensor cores, use nvvm.mma.sync")
+        }
+        None => format!("kopt has no lowering for '{name}'"),
+    }))
 }
 
 fn check_type(value: Value) -> Result {
@@ -108,30 +139,6 @@ fn check_type(value: Value) -> Result {
         return Err(refuse(format!("a device cannot hold {ty}; use a memref, or a vector of a fixed size")));
     }
     if ty.is_memref() { check_array_type(ty).map(drop).map_err(refuse) } else { Ok(()) }
-}
-
-/// An alloca is one array however often it runs, which would show if a loop kept an earlier turn's.
-fn check_alloca(alloca: memref::AllocaOp) -> Result {
-    let runs_once = alloca.enclosing::<Function>().and_then(Function::entry) == Some(alloca.result().block());
-    let (mut pending, mut seen) =
-        (Vec::from_iter((!runs_once).then(|| alloca.result())), FxHashSet::default());
-    while let Some(view) = pending.pop() {
-        for operand in view.uses() {
-            let user = operand.owner();
-            let receivers = user.forwarded_operands().into_iter().filter(|(from, _)| *from == operand);
-            for next in receivers.map(|(_, to)| to).chain(user.results()).filter(|next| next.ty().is_memref())
-            {
-                if next.defining_op().is_none() {
-                    return Err(alloca.error(
-                        "this array is passed on to another block, where it could outlive its turn of a loop; \
-                         allocate it in the entry block, or use kernel.local_array for one array in all turns",
-                    ));
-                }
-                pending.extend(seen.insert(next).then_some(next));
-            }
-        }
-    }
-    Ok(())
 }
 
 /// Upstream's verifier lets a case repeat, and LLVM's does not.

@@ -11,6 +11,7 @@ pub mod keep_rolled;
 pub mod lockstep;
 pub mod normalize;
 pub mod pin_convergent;
+pub mod place_buffers;
 pub mod raise_gpu;
 pub mod warn_divergence;
 
@@ -18,6 +19,6 @@ use kopt_dialects::ir::{Builder, Value};
 use kopt_dialects::ops::memref;
 
 /// The size of one of an array's dimensions.
-fn size<'c>(b: Builder<'c>, array: Value<'c>, dimension: usize) -> Value<'c> {
+pub(crate) fn size<'c>(b: Builder<'c>, array: Value<'c>, dimension: usize) -> Value<'c> {
     memref::dim(b, array, b.constant(b.index(), dimension as i64))
 }

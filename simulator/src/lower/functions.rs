@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 use kopt_dialects::Function;
-use kopt_dialects::ir::{Attr, Builder, Op, Type, Value};
+use kopt_dialects::ir::{Attr, Builder, Op, Type};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{func, llvm};
 use kopt_passes::program::Program;
@@ -10,8 +10,13 @@ use kopt_passes::program::Program;
 use super::runtime::{ACT, FAIL, LOAD, Runtime, STORE, register};
 use crate::site::Site;
 
-/// The room for each parameter of the kernel ABI, in the bytes that an entry takes. The largest is a `double4`.
+/// Each parameter of the kernel ABI takes a multiple of this in an entry's bytes. Only a struct takes more than one.
 pub const ARGUMENT_BYTES: usize = 32;
+
+/// The bytes that a value of this type takes among an entry's arguments, or a request's.
+pub fn room_for(ty: Type) -> usize {
+    ty.aggregate_layout().map_or(1, |layout| layout.size()).next_multiple_of(ARGUMENT_BYTES)
+}
 
 /// The symbol of the [entry](crate::run::thread::Entry) of the kernel with that position among the kernels.
 pub fn entry_name(kernel: usize) -> String {
@@ -116,11 +121,12 @@ fn define_entry<'c>(
     let body = define(b, name, &[b.pointer()], &[]).body().add_block(&[b.pointer(); 2], b.location);
     let (b, [thread, packed]) =
         (Builder::at_end(body, b.location), [0, 1].map(|index| body.arguments()[index]));
-    let argument = |(index, ty): (usize, &Type<'c>)| -> Value<'c> {
-        let address = b.offset(packed, b.int(8), b.i64((index * ARGUMENT_BYTES) as i64));
-        llvm::LoadOp::build(b, *ty, address).set_alignment(1).result()
-    };
-    let arguments = Vec::from_iter([thread].into_iter().chain(parameters.iter().enumerate().map(argument)));
+    let (mut arguments, mut offset) = (vec![thread], 0);
+    for &ty in parameters {
+        let address = b.offset(packed, b.int(8), b.i64(offset as i64));
+        arguments.push(llvm::LoadOp::build(b, ty, address).set_alignment(1).result());
+        offset += room_for(ty);
+    }
     b.do_while([], |b, []| {
         func::CallOp::build(b, &[], kernel, &arguments);
         let next = arith::addi(b, runtime.get(b, register!(thread_id)), b.i64(1));

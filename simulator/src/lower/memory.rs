@@ -118,7 +118,7 @@ impl<'a, 'c> HostMemory<'a, 'c> {
     }
 
     /// `b` is in the entry block.
-    fn allocate(&mut self, b: Builder<'c>, bytes: u64, alignment: u64) -> Value<'c> {
+    pub fn allocate(&mut self, b: Builder<'c>, bytes: u64, alignment: u64) -> Value<'c> {
         self.with_locals.extend(b.parent().cast::<Function>());
         self.local_bytes = self.local_bytes.saturating_add(bytes.saturating_add(alignment)).min(1 << 40);
         llvm::inttoptr(b, b.pointer(), self.runtime.act(b, Action::Local { bytes, alignment }, &[]))

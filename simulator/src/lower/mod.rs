@@ -10,6 +10,7 @@ mod guards;
 mod memory;
 mod ops;
 mod refusals;
+mod requests;
 mod runtime;
 mod variables;
 
@@ -80,6 +81,7 @@ fn lower_kernel_ops(root: Op, checks: bool) -> Result<Lowered> {
     memory.guard_pointers(&program)?;
     guards::insert(&program, &calls, memory.runtime);
     lower_arrays(&mut program, &mut memory)?;
+    program.functions().into_iter().for_each(|function| requests::lower(function, &mut memory));
     let (local_bytes, dynamic_alignment) = memory.finish();
     program.op.descendants().into_iter().try_for_each(|op| ops::lower(&mut runtime, op, checks))?;
 
@@ -101,7 +103,10 @@ fn frame_bytes(root: Op) -> u64 {
     fn room(ty: Type) -> u64 {
         match ty.fields() {
             Some(fields) => fields.into_iter().map(room).fold(0, u64::saturating_add),
-            None => ty.bits().unwrap_or(0).max(64) / 2,
+            None => match ty.aggregate_layout() {
+                Some(array) => 32 * array.size() as u64,
+                None => ty.bits().unwrap_or(0).max(64) / 2,
+            },
         }
     }
     let values = root.descendants().into_iter().flat_map(Op::definitions);

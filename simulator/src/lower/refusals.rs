@@ -2,7 +2,7 @@
 
 use kopt_dialects::ir::{Op, Type};
 use kopt_dialects::ops::{func, gpu, llvm, vector};
-use kopt_dialects::{Function, Result};
+use kopt_dialects::{Function, Result, check_parameter_type};
 use kopt_passes::libdevice;
 use kopt_passes::program::Program;
 
@@ -32,8 +32,8 @@ fn refusal<'c>(program: &Program<'c>, op: Op<'c>) -> Option<String> {
         };
         return (is_import && host_function(name).is_none()).then(|| format!("'{name}', which {cause}"));
     }
-    // Its size is unknown here, and a thread's stack is cut to fit its values.
-    if let Some(value) = op.definitions().find(|value| holds_array(value.ty())) {
+    // A thread's stack is cut to fit its values.
+    if let Some(value) = op.definitions().find(|value| holds_large_array(value.ty())) {
         return Some(format!("code with a value of the type {}", value.ty()));
     }
     let runs = match (op.dialect(), G::of(op), L::of(op)) {
@@ -52,6 +52,7 @@ fn refusal<'c>(program: &Program<'c>, op: Op<'c>) -> Option<String> {
     (!runs).then(|| format!("'{}'", op.name()))
 }
 
-fn holds_array(ty: Type) -> bool {
-    ty.bits().is_none() && !ty.is_memref() && ty.to_string().contains("array<")
+fn holds_large_array(ty: Type) -> bool {
+    let holds_array = ty.bits().is_none() && !ty.is_memref() && ty.to_string().contains("array<");
+    holds_array && check_parameter_type(ty).is_err()
 }

@@ -163,6 +163,12 @@ impl<'a> Block<'a> {
                 self.park(core, fiber, first..thread);
                 self.wait(core, thread, site, wait, words);
             }
+            Stop::Asks { site, address } => {
+                let serve = core.grid.serve.expect("only host code makes requests");
+                serve(&core.grid.program.sites[site as usize], address, fiber.thread().locals.clone())?;
+                self.park(core, fiber, first..thread);
+                self.ready.push_back((thread, 0));
+            }
         }
         Ok(thread)
     }

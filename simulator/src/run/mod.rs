@@ -22,6 +22,7 @@ use self::worker::Worker;
 pub use self::worker::resident_blocks;
 use crate::findings::Findings;
 use crate::program::{Kernel, Program};
+use crate::site::Site;
 use crate::{Failure, Launch};
 
 /// Starting a thread takes about this long, so a launch that is done by then never does.
@@ -34,6 +35,7 @@ pub struct Grid<'a> {
     pub launch: &'a Launch<'a>,
     /// The global memory that the kernel can reach.
     pub regions: Vec<Region>,
+    pub serve: Option<&'a Serve<'a>>,
     blocks: u64,
     next_block: AtomicU64,
     /// Whether a thread has ended with an error.
@@ -41,6 +43,9 @@ pub struct Grid<'a> {
     /// Whether a worker has given the launch up.
     abandoned: AtomicBool,
 }
+
+/// Serves a request of host code, given its site, the address of its values, and where the local arrays lie.
+pub type Serve<'a> = dyn Fn(&Site, u64, Range<u64>) -> Result<(), Failure> + Sync + 'a;
 
 /// An allocation in global memory.
 #[derive(Clone)]
@@ -62,6 +67,7 @@ impl<'a> Grid<'a> {
             kernel,
             launch,
             regions,
+            serve: None,
             blocks,
             next_block: 0.into(),
             faulted: false.into(),

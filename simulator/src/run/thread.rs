@@ -72,6 +72,11 @@ pub enum Stop {
         wait: Wait,
         words: [u64; 3],
     },
+    /// Host code makes a request, whose values are at this address.
+    Asks {
+        site: SiteId,
+        address: u64,
+    },
 }
 
 /// A kernel's compiled entry: it runs the rest of a row of threads on the arguments.
@@ -170,6 +175,7 @@ impl Thread<'_> {
     fn act(&self, site: SiteId, words: [u64; 3]) -> u64 {
         match &self.grid.program.sites[site as usize].action {
             Action::Wait(wait) => return self.wait(site, *wait, words),
+            Action::Request { .. } => return self.stop(Stop::Asks { site, address: words[0] }),
             Action::Local { bytes, alignment } => return self.allocate(site, *bytes, *alignment),
             Action::Fail(assertion) => self.fail(site, |block| {
                 let values = self.registers.values.each_ref().map(|value| value.get() as i64);

@@ -52,6 +52,7 @@ pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
         for (group, tests) in [
             ("runtime", crate::runtime::TESTS),
             ("runtime::faults", crate::runtime::faults::TESTS),
+            ("runtime::host", crate::runtime::host::TESTS),
             ("runtime::memory", crate::runtime::memory::TESTS),
             ("variants", crate::variants::TESTS),
         ] {

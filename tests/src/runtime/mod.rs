@@ -1,6 +1,7 @@
 //! What the host does around a launch: streams, events, graphs, kinds of memory and device variables.
 
 pub mod faults;
+pub mod host;
 pub mod memory;
 
 use kopt::{Array, Device, Event, Kernel, Launch, MemoryKind, Module, Options, Program, ScalarType, Stream};

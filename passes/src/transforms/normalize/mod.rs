@@ -18,10 +18,14 @@ use crate::program::Program;
 
 pub static PASS: Pass = Pass {
     name: "kernel-normalize",
-    summary: "Rewrite upstream's asserts, atomics, copies, index ops and vector accesses as the few ops that kopt lowers",
+    summary: "Rewrite upstream's asserts, atomics, copies, index ops, and vector accesses and reductions as the few ops that kopt lowers",
     options: &[],
-    // Backwards, so that an op's regions are done before it is erased.
-    run: |run| Program::of(run.root)?.op.descendants().into_iter().rev().try_for_each(normalize),
+    run: |run| {
+        let program = Program::of(run.root)?.op;
+        vectors::lower_reductions(program);
+        // Backwards, so that an op's regions are done before it is erased.
+        program.descendants().into_iter().rev().try_for_each(normalize)
+    },
 };
 
 fn normalize(op: Op) -> Result {

@@ -4,12 +4,14 @@ use kopt_dialects::Result;
 use kopt_dialects::ir::{Attr, Builder, Mapping, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::gpu::{self, AllReduceOperation};
-use kopt_dialects::ops::kernel::{self, ReduceKind, ShuffleMode};
+use kopt_dialects::ops::kernel::{self, AtomicKind, ReduceKind, ShuffleMode};
 use kopt_dialects::ops::{math, memref};
 
 use super::{WARP_SIZE, warp_count, warp_id};
 use crate::conversion::lanes;
 use crate::transforms::expand_ops::warp::in_order;
+
+const MOST_WARPS: i64 = 32;
 
 /// How two values become one.
 #[derive(Clone, Copy)]
@@ -75,11 +77,15 @@ pub fn subgroup_reduce<'c>(
 
 /// Each warp leaves its total in shared memory, and each thread combines those in the same order.
 pub fn all_reduce<'c>(b: Builder<'c>, op: gpu::AllReduceOp<'c>, value: Value<'c>) -> Result<'c, Value<'c>> {
-    const MOST_WARPS: i64 = 32;
-    if !op.uniform() || op.body().blocks().count() > 1 {
-        return Err(op.error("'gpu.all_reduce' must be 'uniform', with a body of one block at most"));
+    if op.body().blocks().count() > 1 {
+        return Err(
+            op.error("the body of 'gpu.all_reduce' may have one block; use scf.if in place of branches")
+        );
     }
     let reduction = op.op().map_or(Reduction::Body(op), Reduction::Named);
+    if !op.uniform() {
+        return Ok(partial_all_reduce(b, reduction, value));
+    }
     let totals = kernel::shared_array(b, value.ty().memref(&[MOST_WARPS], Attr::i64(*b, 0)));
     let total = reduction.over_lanes(b, kernel::ballot(b, b.i32(-1), b.bool(true)), value);
     b.if_then(b.compare(lane(b), CmpIPredicate::Eq, 0), |b| {
@@ -99,6 +105,39 @@ pub fn all_reduce<'c>(b: Builder<'c>, op: gpu::AllReduceOp<'c>, value: Value<'c>
     // In a loop, the next round must not overwrite what a slower warp has yet to read.
     kernel::BarrierOp::build(b);
     Ok(result)
+}
+
+/// The threads that do not come here must end without another barrier. Whole warps may be among them, so those that do
+/// come set their bits in a mask.
+fn partial_all_reduce<'c>(b: Builder<'c>, reduction: Reduction<'c>, value: Value<'c>) -> Value<'c> {
+    let totals = kernel::shared_array(b, value.ty().memref(&[MOST_WARPS], Attr::i64(*b, 0)));
+    let present = kernel::shared_array(b, b.int(32).memref(&[], Attr::i64(*b, 0)));
+    let members = kernel::ballot(b, b.i32(-1), b.bool(true));
+    let total = reduction.over_lanes(b, members, value);
+    let is_leader = arith::cmpi(b, CmpIPredicate::Eq, lane(b), math::cttz(b, members));
+    b.if_then(is_leader, |b| {
+        memref::StoreOp::build(b, total, totals, &[warp_id(b)]);
+        kernel::atomic(b, AtomicKind::Exch, b.i32(0), present, &[]);
+    });
+    kernel::BarrierOp::build(b);
+    b.if_then(is_leader, |b| {
+        kernel::atomic(
+            b,
+            AtomicKind::Or,
+            arith::shli(b, b.i32(1), b.resize(warp_id(b), b.int(32))),
+            present,
+            &[],
+        );
+    });
+    kernel::BarrierOp::build(b);
+    let result = in_order(
+        b,
+        memref::load(b, present, &[]),
+        |b, warp| memref::load(b, totals, &[b.resize(warp, b.index())]),
+        |b, total, next| reduction.apply(b, total, next),
+    );
+    kernel::BarrierOp::build(b);
+    result
 }
 
 impl<'c> Reduction<'c> {
@@ -176,5 +215,5 @@ fn read<'c>(b: Builder<'c>, members: Value<'c>, value: Value<'c>, source: Value<
 }
 
 fn lane(b: Builder) -> Value {
-    b.resize(gpu::lane_id(b), b.int(32))
+    b.resize(kernel::lane_id(b), b.int(32))
 }

@@ -1,47 +1,68 @@
-//! Upstream's `gpu` ops as `kernel` ops, so that one lowering, one set of checks and the simulator serve both.
+//! Upstream's `gpu` dialect as the `kernel` dialect, so that one optimiser, one set of checks and the simulator serve both.
 //!
-//! It expects any program. Afterwards a file with a `gpu.module` has no host code, a `gpu.func` has no attributions,
-//! and no shuffle or reduction of an element type is left. Each rewrite is the op's definition in upstream's
-//! reference, with a subgroup being a warp.
+//! It expects any program. Afterwards a file with a `gpu.module` or a `gpu.launch` has one `gpu.module` and no host code.
+//! Its kernels are `kernel.func`s, and no id, barrier, shuffle or reduction of the `gpu` dialect is left in them. Each
+//! rewrite is the op's definition in upstream's reference, with a subgroup being a warp.
 
 mod collective;
+mod functions;
+pub mod modules;
 
-use kopt_dialects::ir::{Attr, Builder, Layout, Op, Value};
+use kopt_dialects::ir::{Builder, Op, Value};
 use kopt_dialects::ops::gpu::{self, Any, Dimension};
-use kopt_dialects::ops::{arith, kernel, memref};
-use kopt_dialects::pass::Pass;
-use kopt_dialects::{Function, Result, check_array_type, check_element_type};
+use kopt_dialects::ops::kernel::{self, Axis};
+use kopt_dialects::ops::{arith, cf};
+use kopt_dialects::pass::{Pass, Run};
+use kopt_dialects::{Function, Result, check_element_type};
 
-use crate::conversion::kernel_to_gpu::{MAX_THREADS, linear};
 use crate::conversion::lanes;
 use crate::program::Program;
 
 pub static PASS: Pass = Pass {
     name: "kernel-raise-gpu",
-    summary: "Drop host code, and turn gpu attributions, shuffles and reductions into kernel ops",
+    summary: "Outline launches, join the gpu.modules, drop host code, and turn gpu ops into kernel ops",
     options: &[],
-    run: |run| raise(run.root),
+    run: raise,
 };
 
 const WARP_SIZE: i32 = 32;
+const AXES: [Axis; 3] = [Axis::X, Axis::Y, Axis::Z];
 
-fn raise(root: Op) -> Result {
-    let program = Program::of(root)?.op;
-    if program != root {
+fn raise<'c>(run: &Run<'c>) -> Result<'c> {
+    let root = run.root;
+    if modules::needs_outlining(root)? {
+        run.nested(modules::OUTLINE)?;
+    }
+    let has_launches = !root.all::<gpu::LaunchFuncOp>().is_empty();
+    modules::join(root)?;
+    let program = Program::of(root)?;
+    if program.op != root {
         // A misplaced kernel stays, to be refused.
-        let host = root.children().into_iter().filter(|op| *op != program && !op.is::<kernel::FuncOp>());
+        let host = root.children().into_iter().filter(|op| *op != program.op && !op.is::<kernel::FuncOp>());
         host.rev().for_each(Op::erase);
     }
-    // Backwards, so that an op's regions are done before it is erased.
-    program.descendants().into_iter().rev().try_for_each(raise_op)
+    for function in program.functions() {
+        if has_launches {
+            function.all().into_iter().for_each(|assertion| announce_failure(function, assertion));
+        }
+        // Backwards, so that an op's regions are done before it is erased.
+        function.descendants().into_iter().rev().try_for_each(raise_op)?;
+        functions::raise(function)?;
+    }
+    Ok(())
 }
 
 fn raise_op(op: Op) -> Result {
-    op.cast().into_iter().for_each(bound_block);
     let Some(view) = Any::of(op) else { return Ok(()) };
     let b = Builder::before(op);
     let results = match view {
-        Any::GPUFunc(function) => return attributions(function),
+        Any::ThreadId(op) => vec![kernel::thread_id(b, axis(op.dimension()))],
+        Any::BlockId(op) => vec![kernel::block_id(b, axis(op.dimension()))],
+        Any::BlockDim(op) => vec![kernel::block_dim(b, axis(op.dimension()))],
+        Any::GridDim(op) => vec![kernel::grid_dim(b, axis(op.dimension()))],
+        Any::GlobalId(op) => vec![kernel::global_id(b, axis(op.dimension()))],
+        Any::LaneId(_) => vec![kernel::lane_id(b)],
+        Any::Barrier(_) => Vec::from_iter(kernel::BarrierOp::build(b).results()),
         Any::SubgroupSize(_) => vec![b.constant(b.index(), WARP_SIZE.into())],
         Any::SubgroupId(_) => vec![warp_id(b)],
         Any::NumSubgroups(_) => vec![warp_count(b)],
@@ -56,63 +77,29 @@ fn raise_op(op: Op) -> Result {
     Ok(())
 }
 
-/// Upstream takes a known size on trust, and another launch would compute nonsense. As a bound it is checked.
-fn bound_block(function: Function) {
-    for prefix in ["gpu.", ""] {
-        let [block, grid] = ["block", "grid"].map(|what| format!("{prefix}known_{what}_size"));
-        if let Some(sizes) =
-            function.attribute(&block).and_then(Attr::as_i32s).filter(|_| function.is_kernel())
-        {
-            function.set_attribute(MAX_THREADS, Attr::i32s(function.cx(), &sizes));
-        }
-        [block, grid].iter().for_each(|name| function.remove_attribute(name));
+fn axis(dimension: Dimension) -> Axis {
+    match dimension {
+        Dimension::X => Axis::X,
+        Dimension::Y => Axis::Y,
+        Dimension::Z => Axis::Z,
     }
 }
 
-/// They are the entry block's arguments after the parameters: those of the workgroup, then the private ones.
-fn attributions(function: gpu::GPUFuncOp) -> Result {
-    const COUNT: &str = "workgroup_attributions";
-    const DICTIONARIES: [&str; 2] = ["workgroup_attrib_attrs", "private_attrib_attrs"];
-    let entry = function.body().entry().expect("a gpu.func has a body");
-    let parameters = function.function_type().as_function().map_or(0, |(parameters, _)| parameters.len());
-    let arguments = entry.arguments();
-    let (shared, local) = arguments[parameters..]
-        .split_at(function.attribute(COUNT).and_then(Attr::as_i64).unwrap_or(0) as usize);
-    for (group, dictionaries, is_shared) in [(shared, DICTIONARIES[0], true), (local, DICTIONARIES[1], false)]
-    {
-        let dictionaries = function.attribute(dictionaries).and_then(Attr::as_array).unwrap_or_default();
-        for (position, &argument) in group.iter().enumerate() {
-            let b = Builder::at_start(entry, argument.location());
-            let alignment = dictionaries.get(position).and_then(|all| all.entry("llvm.align")?.as_i32());
-            argument.replace_uses(attribution(b, argument, is_shared, alignment)?);
-            entry.erase_argument(argument);
-        }
-    }
-    DICTIONARIES.into_iter().chain([COUNT]).for_each(|name| function.remove_attribute(name));
-    Ok(())
-}
-
-fn attribution<'c>(
-    b: Builder<'c>,
-    argument: Value<'c>,
-    is_shared: bool,
-    alignment: Option<i32>,
-) -> Result<'c, Value<'c>> {
-    let ty = argument.ty();
-    let array = check_array_type(ty).map_err(|reason| b.location.error(reason))?;
-    let shape = array.static_shape().filter(|_| array.layout == Layout::Identity).ok_or_else(|| {
-        b.location.error(format!("an attribution needs a static shape and the identity layout, unlike {ty}"))
-    })?;
-    let generic = array.element.memref(&shape, Attr::i64(*b, 0));
-    let op = match is_shared {
-        true => *kernel::SharedArrayOp::build(b, generic),
-        false => *kernel::LocalArrayOp::build(b, generic),
-    };
-    alignment.into_iter().for_each(|bytes| op.set_attribute("alignment", Attr::i32(*b, bytes)));
-    if !op.verify() {
-        return Err(b.location.error("this attribution cannot be an array on the device"));
-    }
-    Ok(memref::memory_space_cast(b, ty, op.result()))
+/// In a whole program of upstream's, each thread that fails an assertion prints CUDA's line for it. Its tests read that.
+fn announce_failure<'c>(function: Function<'c>, assertion: cf::AssertOp<'c>) {
+    let (b, frame) = (Builder::before(*assertion), assertion.location().named_frames().into_iter().next());
+    let (file, line) = frame.as_ref().map_or(("(unknown)", 0), |frame| (&frame.place.file, frame.place.line));
+    let name = frame.as_ref().and_then(|frame| frame.name.as_deref()).unwrap_or(function.symbol());
+    let [file, name, message] =
+        [file, name, assertion.msg()].map(|text| text.replace('%', "%%").replace('\0', ""));
+    let format = format!(
+        "{file}:{line}: {name}: block: [%d,%d,%d], thread: [%d,%d,%d] Assertion `{message}` failed.\n"
+    );
+    b.if_then(b.not(assertion.arg()), |b| {
+        let ids =
+            [kernel::block_id, kernel::thread_id].map(|id| AXES.map(|axis| b.resize(id(b, axis), b.int(32))));
+        kernel::PrintfOp::build(b, &format, ids.as_flattened());
+    });
 }
 
 /// The value that `op` sends to other threads.
@@ -127,11 +114,14 @@ fn each_lane<'c>(op: Op<'c>, scalar: impl Fn(Value<'c>) -> Result<'c, Value<'c>>
 }
 
 fn warp_id(b: Builder) -> Value {
-    arith::divui(b, linear(b, gpu::thread_id, gpu::block_dim), b.constant(b.index(), WARP_SIZE.into()))
+    let thread = [Axis::Y, Axis::X].into_iter().fold(kernel::thread_id(b, Axis::Z), |outer, axis| {
+        arith::addi(b, arith::muli(b, outer, kernel::block_dim(b, axis)), kernel::thread_id(b, axis))
+    });
+    arith::divui(b, thread, b.constant(b.index(), WARP_SIZE.into()))
 }
 
 fn warp_count(b: Builder) -> Value {
-    let [x, y, z] = [Dimension::X, Dimension::Y, Dimension::Z].map(|axis| gpu::block_dim(b, axis));
+    let [x, y, z] = AXES.map(|axis| kernel::block_dim(b, axis));
     let [slack, size] = [WARP_SIZE - 1, WARP_SIZE].map(|number| b.constant(b.index(), number.into()));
     arith::divui(b, arith::addi(b, arith::muli(b, arith::muli(b, x, y), z), slack), size)
 }
