@@ -1,6 +1,6 @@
 //! The GPU's address spaces.
 
-use kopt_dialects::ir::{Attr, Cx, MemRef};
+use kopt_dialects::ir::{Attr, Cx, MemRef, Type};
 
 /// The most local memory that the hardware gives a thread.
 pub const MAX_LOCAL_BYTES: u64 = 512 * 1024;
@@ -29,6 +29,15 @@ impl Space {
     pub fn to_attr(self, cx: Cx) -> Attr {
         Attr::i64(cx, self as i64)
     }
+}
+
+/// Whether this is a memref in the workgroup's memory or a thread's own, of which a launch has many instances.
+pub fn is_on_chip(ty: Type) -> bool {
+    let space = ty.as_memref().and_then(|ty| ty.memory_space);
+    space.is_some_and(|space| {
+        matches!(space.as_i64(), Some(3 | 5))
+            || matches!(&*space.to_string(), "#gpu.address_space<workgroup>" | "#gpu.address_space<private>")
+    })
 }
 
 /// The bytes of shared arrays that a kernel may have in a cubin.

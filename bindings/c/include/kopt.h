@@ -327,6 +327,9 @@ typedef struct kopt_artifact kopt_artifact;
 // spells it, such as "index" or "memref<?xf32>". A list of results must have exactly the right length.
 typedef struct kopt_builder kopt_builder;
 
+// A host function with its arguments, and the results of its last run. It can be run any number of times.
+typedef struct kopt_call kopt_call;
+
 // A GPU, or the simulator. Handles that were opened under the same name are the same device.
 typedef struct kopt_device kopt_device;
 
@@ -751,6 +754,46 @@ kopt_error *kopt_launch_start(const kopt_launch *launch,
 
 // Frees a launch.
 void kopt_launch_free(kopt_launch *launch);
+
+// Compiles the host function that the source calls `name`. Every argument must be set before the call runs.
+KOPT_MUST_USE kopt_error *kopt_call_new(const kopt_program *program, const char *name, kopt_call **result);
+
+// The function's name and parameters.
+KOPT_MUST_USE kopt_error *kopt_call_signature(const kopt_call *call, const kopt_signature **result);
+
+// Sets the argument at `index` to the value that has these bytes in memory.
+KOPT_MUST_USE
+kopt_error *kopt_call_set_scalar(const kopt_call *call,
+                                 size_t index,
+                                 kopt_type element,
+                                 const void *data,
+                                 size_t size);
+
+// Sets the argument at `index` to an array, which the call keeps alive.
+KOPT_MUST_USE kopt_error *kopt_call_set_array(const kopt_call *call, size_t index, const kopt_array *array);
+
+// Sets the argument at `index` to a struct as it lies in memory.
+KOPT_MUST_USE
+kopt_error *kopt_call_set_bytes(const kopt_call *call,
+                                size_t index,
+                                const void *data,
+                                size_t size);
+
+// Checks the arguments, runs the function, and waits for all the work that it has started.
+KOPT_MUST_USE kopt_error *kopt_call_run(const kopt_call *call);
+
+// The last run's result at `index`, which is an array.
+KOPT_MUST_USE kopt_error *kopt_call_result_array(const kopt_call *call, size_t index, kopt_array **result);
+
+// Copies out the last run's result at `index`, which is a scalar or a struct of `size` bytes.
+KOPT_MUST_USE
+kopt_error *kopt_call_result_value(const kopt_call *call,
+                                   size_t index,
+                                   void *data,
+                                   size_t size);
+
+// Frees a call.
+void kopt_call_free(kopt_call *call);
 
 // As `kopt_launch_prepare`, and says which code the launch would run.
 KOPT_MUST_USE kopt_error *kopt_launch_explain(const kopt_launch *launch, kopt_explanation **result);

@@ -161,7 +161,7 @@ class HostFunction:
     """A function of a module's host code."""
 
     def __call__(self, *args: object) -> Any:
-        """Takes what a launch does, and waits. Gives `None`, the result, or a tuple of several; integers are signed."""
+        """Takes what a launch does, and waits. Gives `None`, the result, or a tuple of several."""
     @property
     def device(self) -> Device: ...
     @property

@@ -59,6 +59,10 @@ def test_a_result_keeps_the_argument_that_it_is(device):
     assert same.to_numpy()[-1] == (1 << 20) - 1
 
 
+def test_an_empty_array_passes_through(device):
+    assert function(device, "same")(np.zeros(0, np.float32)).shape == (0,)
+
+
 def test_the_last_calls_remarks_are_kept(cpu):
     scale = function(cpu, "scale", opt_level=3, remarks=True)
     scale(2, np.ones(4096, np.float32))

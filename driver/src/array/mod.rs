@@ -310,6 +310,12 @@ impl Array {
         Ok(self.with(first as u64, element, layout))
     }
 
+    /// An array of rank 0 that only a launch may have, since it need not lie in the allocation: the base of others that do.
+    pub(crate) fn base_at(&self, address: u64, element: ElementType) -> Result<Self> {
+        let layout = Layout { shape: Vec::new(), strides: Vec::new() };
+        addresses(address, element, &layout).map(|_| self.with(address, element, layout))
+    }
+
     fn with(&self, address: u64, element: ElementType, layout: Layout) -> Self {
         Self {
             allocation: self.allocation.clone(),

@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use kopt_passes::interface::{ElementType, ScalarType};
 use kopt_simulator::HostArray;
@@ -199,14 +200,30 @@ impl Buffer {
         };
         self.parts.iter().map(within).reduce(Result::or).expect("it has been brought to the device")
     }
+
+    /// As [`Buffer::view`] on the device, for the base that `memref.extract_strided_metadata` gives. It may hold no element.
+    pub fn base(&self, element: ElementType, array: &HostArray) -> Result<Array> {
+        self.parts[0].base_at(self.origin.wrapping_add(array.base.wrapping_sub(self.host.address)), element)
+    }
 }
 
 /// Zeros that take no memory until the host uses them.
+///
+/// The system reuses a mapping at once. Starting at another place in it tells a new array from one that was freed.
 fn host_bytes(bytes: u64) -> Result<Array> {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    let lead = COUNT.fetch_add(1, Relaxed) % 256 * GRANULE;
     let refuse =
         |cause| Error::new(ErrorKind::Device, format!("cannot allocate {bytes} bytes on the host: {cause}"));
-    let buffer = kopt_simulator::Buffer::sparse(bytes as usize).map_err(refuse)?;
-    Array::over(&Device::cpu(), buffer.addresses().start, BYTE, &[bytes as usize], Some(Arc::new(buffer)))
+    let buffer =
+        kopt_simulator::Buffer::sparse(lead.saturating_add(bytes.max(1)) as usize).map_err(refuse)?;
+    Array::over(
+        &Device::cpu(),
+        buffer.addresses().start + lead,
+        BYTE,
+        &[bytes as usize],
+        Some(Arc::new(buffer)),
+    )
 }
 
 fn fault(message: &str) -> Error {

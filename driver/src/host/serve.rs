@@ -40,7 +40,9 @@ impl<'a> Server<'a> {
     fn dispatch(&mut self, request: &Request, call: &mut Call) -> Result<()> {
         match request {
             Request::Arguments { offsets } => self.give_arguments(offsets, call)?,
-            Request::Return => self.returned.results = self.take_values(&self.code.host.results, call)?,
+            Request::Return => {
+                self.returned.results = self.take_values(&self.code.host.results, false, call)?
+            }
             Request::Allocate { array, on_device } => {
                 let sizes = Vec::from_iter(array.shape.iter().map(|_| call.integer()));
                 let shape = sizes.iter().map(|&size| size.try_into()).collect::<Result<_, _>>();
@@ -95,11 +97,22 @@ impl<'a> Server<'a> {
     }
 
     /// The request's next operands, with their arrays on the device.
-    fn take_values(&mut self, types: &[Parameter], call: &mut Call) -> Result<Vec<OwnedArgument>> {
+    fn take_values(
+        &mut self,
+        types: &[Parameter],
+        is_launch: bool,
+        call: &mut Call,
+    ) -> Result<Vec<OwnedArgument>> {
         let take = |ty: &Parameter| match ty {
             Parameter::Array(ty) => {
                 let array = call.array(ty.shape.len());
-                self.view(Side::Device, ty, ty.written, &array, call).map(OwnedArgument::Array)
+                match self.view(Side::Device, ty, ty.written, &array, call) {
+                    Err(error) if is_launch && ty.shape.is_empty() && error.kind() == ErrorKind::Invalid => {
+                        self.buffers.find(&array, &call.locals)?.base(ty.element, &array)
+                    }
+                    view => view,
+                }
+                .map(OwnedArgument::Array)
             }
             Parameter::Scalar { element, .. } => {
                 Scalar::from_bytes(*element, call.value(element.size())).map(OwnedArgument::Scalar)
@@ -144,7 +157,7 @@ impl<'a> Server<'a> {
         let token = call.integer();
         let [grid, block] = [(); 2].map(|()| [(); 3].map(|()| call.integer() as usize));
         let launch = Launch::new(grid, block).with_shared_bytes(call.integer() as usize);
-        let (kernel, arguments) = (self.program.kernel(name)?, self.take_values(parameters, call)?);
+        let (kernel, arguments) = (self.program.kernel(name)?, self.take_values(parameters, true, call)?);
         if self.program.options.remarks {
             let explanation =
                 kernel.explain(launch, &Vec::from_iter(arguments.iter().map(OwnedArgument::lend)))?;

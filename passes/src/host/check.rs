@@ -43,9 +43,6 @@ pub fn op<'c>(program: &Program<'c>, op: Op<'c>) -> Result<'c> {
             import.symbol()
         )));
     }
-    if op.is::<memref::ExtractAlignedPointerAsIndexOp>() {
-        return Err(op.error(NO_ADDRESS));
-    }
     let builds_struct = matches!(
         llvm::Any::of(op),
         Some(Constant(_) | ExtractValue(_) | InsertValue(_) | Poison(_) | Undef(_) | Zero(_))

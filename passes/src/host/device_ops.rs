@@ -3,19 +3,22 @@
 //! A token names a stream. An async op runs on that of its first dependency, and hands the token on.
 
 use kopt_dialects::ir::{Attr, Builder, DYNAMIC, Layout, MemRef, Op, Value};
-use kopt_dialects::ops::{gpu, memref};
+use kopt_dialects::ops::arith::CmpIPredicate;
+use kopt_dialects::ops::{gpu, kernel, memref};
 use kopt_dialects::{Result, check_array_type};
 
 use super::check;
 use super::request::{Request, Requests};
+use super::targets::{Target, Targets, has_dynamic_offset};
 use crate::analysis::interface::{as_array, as_parameter};
 use crate::conversion::arrays::Number;
-use crate::interface::{ArrayType, Kernel, Parameter};
-use crate::transforms::raise_gpu::modules::Names;
-use crate::transforms::size;
+use crate::fault;
+use crate::interface::{ArrayType, Parameter};
+use crate::space::is_on_chip;
+use crate::transforms::{metadata, size};
 
 /// Leaves any other op as it is.
-pub fn lower<'c>(op: Op<'c>, kernels: &[Kernel], names: &Names, requests: &mut Requests) -> Result<'c> {
+pub fn lower<'c>(op: Op<'c>, targets: &Targets, requests: &mut Requests) -> Result<'c> {
     use {gpu::Any as G, memref::Any as M};
     let mut lowering = Lowering { op, b: Builder::before(op), requests, token: None };
     let mut results = Vec::new();
@@ -45,7 +48,7 @@ pub fn lower<'c>(op: Op<'c>, kernels: &[Kernel], names: &Names, requests: &mut R
         }
         (Some(G::LaunchFunc(launch)), _) => {
             lowering.depend_on(launch.async_dependencies());
-            lowering.launch(launch, kernels, names)?;
+            lowering.launch(launch, targets)?;
         }
         (Some(G::Wait(wait)), _) => lowering.wait(wait.async_dependencies()),
         // A kernel may use any array.
@@ -156,26 +159,35 @@ impl<'c> Lowering<'_, 'c> {
         self.copy(target, source, true)
     }
 
-    fn launch(&mut self, op: gpu::LaunchFuncOp<'c>, kernels: &[Kernel], names: &Names) -> Result<'c> {
+    fn launch(&mut self, op: gpu::LaunchFuncOp<'c>, targets: &Targets) -> Result<'c> {
         if op.cluster_size_x().is_some() || op.async_object().is_some() {
             return Err(
                 op.error("kopt cannot launch clusters, or on a stream that the program has made itself")
             );
         }
-        let name = op
-            .kernel()
-            .as_nested_symbol()
-            .and_then(|(module, name)| names.get(&(module.into(), name.into())));
-        let Some(kernel) = kernels.iter().find(|kernel| Some(&kernel.name) == name) else {
+        let Some(&Target { kernel, needs_offsets }) = targets.find(op) else {
             return Err(op.error(format!(
                 "{} is no kernel of a gpu.module; kopt cannot launch a gpu.binary",
                 op.kernel()
             )));
         };
         let (b, arguments) = (self.b, op.kernel_operands());
-        arguments
-            .iter()
-            .try_for_each(|argument| check::passable(argument.ty()).map_err(|why| op.error(why)))?;
+        for &argument in &arguments {
+            check::passable(argument.ty()).map_err(|why| op.error(why))?;
+            if is_on_chip(argument.ty()) {
+                let ty = argument.ty();
+                return Err(op.error(format!(
+                    "the host cannot pass {ty}, of which a launch has many; allocate it in the kernel"
+                )));
+            }
+            if needs_offsets && has_dynamic_offset(argument.ty()) {
+                let is_whole = b.compare(metadata(b, argument)[0], CmpIPredicate::Eq, 0);
+                let message = "this passes a view to a kernel that counts from an array's base, and a kernel's arrays start \
+                               at their first element; take the view in the kernel";
+                kernel::AssertOp::build(b, is_whole, message, &[])
+                    .set_attribute(fault::CHECK, Attr::unit(*b));
+            }
+        }
         let is_written = |position| kernel.parameters.get(position).is_some_and(Parameter::is_written);
         let parameters =
             arguments.iter().enumerate().map(|(at, argument)| as_parameter(argument.ty(), is_written(at)));

@@ -19,6 +19,7 @@ mod check;
 mod device_ops;
 mod print;
 mod request;
+mod targets;
 
 use kopt_dialects::ir::{Builder, Layout, Op, Value};
 use kopt_dialects::ops::{func, gpu, kernel, memref};
@@ -28,6 +29,7 @@ use rustc_hash::FxHashSet;
 use self::request::Requests;
 pub(crate) use self::request::is_written;
 pub use self::request::{Request, request_number};
+use self::targets::Targets;
 use crate::analysis::arrays::{Arrays, Origin};
 use crate::analysis::calls;
 use crate::analysis::interface::as_parameter;
@@ -36,7 +38,7 @@ use crate::lower::{reported, run_stages};
 use crate::pipeline::{HOST_TO_KERNEL, HOST_TO_LOOPS, TO_GPU};
 use crate::program::{Program, symbol};
 use crate::transforms::place_buffers::inline_scope;
-use crate::transforms::raise_gpu::modules::{self, Names};
+use crate::transforms::raise_gpu::outline;
 use crate::{Options, Source};
 
 /// The outside of a host function.
@@ -56,20 +58,20 @@ pub fn lower<'c>(
     name: &str,
 ) -> Option<(Module<'c>, Host)> {
     let mut module = context.parse(source.name(), source.bytes())?;
-    if reported(modules::needs_outlining(module.op()))? {
-        module.run(modules::OUTLINE)?;
+    if reported(outline::prepare(module.op()))? {
+        module.run(outline::PASSES)?;
     }
     let functions = host_functions(module.op());
     if !functions.contains(&name) {
         context.report(Diagnostic::error(None, no_such_function(name, &functions)));
         return None;
     }
-    let names = reported(modules::join(module.op()))?;
+    let targets = reported(Targets::of(module.op(), kernels))?;
     reported(isolate(module.op(), name))?;
     run_stages(&mut module, HOST_TO_LOOPS, options)?;
 
     let mut requests = Requests::default();
-    let results = reported(make_requests(module.op(), name, kernels, &names, &mut requests))?;
+    let results = reported(make_requests(module.op(), name, &targets, &mut requests))?;
     run_stages(&mut module, HOST_TO_KERNEL, options)?;
 
     let program = reported(Program::of(module.op()))?;
@@ -117,8 +119,7 @@ fn isolate<'c>(root: Op<'c>, name: &str) -> Result<'c> {
 fn make_requests<'c>(
     root: Op<'c>,
     name: &str,
-    kernels: &[Kernel],
-    names: &Names,
+    targets: &Targets,
     requests: &mut Requests,
 ) -> Result<'c, Vec<Parameter>> {
     let program = Program::of(root)?;
@@ -130,7 +131,7 @@ fn make_requests<'c>(
         asynchronous::run_in_order(function);
         for op in function.descendants() {
             if !print::lower(&program, op, requests)? {
-                device_ops::lower(op, kernels, names, requests)?;
+                device_ops::lower(op, targets, requests)?;
             }
         }
         let unranked = function.all::<memref::CastOp>().into_iter().filter(|cast| !cast.result().is_used());

@@ -1,6 +1,6 @@
 //! `vector.print` and the functions of MLIR's runner, as `kernel.printf`s that print the same text.
 
-use kopt_dialects::ir::{Attr, Builder, Float, Layout, MemRef, Op, TypeKind, Value};
+use kopt_dialects::ir::{Attr, Builder, Float, Op, TypeKind, Value};
 use kopt_dialects::ops::arith::CmpIPredicate;
 use kopt_dialects::ops::vector::PrintPunctuation;
 use kopt_dialects::ops::{complex, func, kernel, memref, vector};
@@ -9,7 +9,7 @@ use kopt_dialects::{Function, Result, check_array_type};
 use super::request::{Request, Requests};
 use crate::conversion::lanes;
 use crate::program::Program;
-use crate::transforms::size;
+use crate::transforms::{metadata, size};
 
 /// Returns whether `op` was such an op. What kernels have printed comes out first, and their faults end the program.
 pub fn lower<'c>(program: &Program<'c>, op: Op<'c>, requests: &mut Requests) -> Result<'c, bool> {
@@ -97,10 +97,7 @@ fn print_array<'c>(b: Builder<'c>, given: Value<'c>, with_elements: bool) -> Res
         given.defined_by::<memref::CastOp>().filter(|_| is_unranked).map_or(given, memref::CastOp::source);
     let refuse = |why| b.location.error(format!("{why}; cast the array right where it is printed"));
     let ty = check_array_type(array.ty()).map_err(refuse)?;
-    let base = MemRef { shape: Vec::new(), layout: Layout::Identity, ..ty.clone() }.to_type();
-    let indices = vec![b.index(); ty.rank()];
-    let metadata = memref::ExtractStridedMetadataOp::build(b, base, b.index(), &indices, &indices, array);
-    let (numbers, rank) = (Vec::from_iter(metadata.results().skip(1)), ty.rank());
+    let (numbers, rank) = (metadata(b, array), ty.rank());
 
     // No one address stands for the array, and this one is the same on every run.
     let kind = if is_unranked { "Unranked Memref" } else { "Memref" };

@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::arrays::{Arrays, Origin};
 use crate::analysis::calls::Calls;
+use crate::host::request_number;
 use crate::program::Program;
 use crate::space::MAX_LOCAL_BYTES;
 
@@ -166,6 +167,7 @@ fn check_array_uses<'c>(op: Op<'c>, arrays: &Arrays<'c>) -> Result<'c> {
                 continue;
             };
             let culprit = match op.cast::<func::CallOp>() {
+                Some(_) if request_number(op).is_some() => "this op".into(),
                 Some(call) => format!("this call of '{}'", call.callee()),
                 None => format!("'{}'", op.name()),
             };

@@ -131,6 +131,7 @@ module attributes {gpu.container_module} {
     %x = memref.alloc() : memref<4xi32>
     %line = memref.cast %x : memref<4xi32> to !line
     memref.dealloc %x : memref<4xi32>
+    %next = memref.alloc() : memref<4xi32>
     call @increment(%line) : (!line) -> ()
     return
   }
@@ -155,8 +156,9 @@ module attributes {gpu.container_module} {
     return
   }
 
-  // The rows of `out` become the sums of the rows of x, the last row of the running sums down x, and x times its first row.
-  func.func @vectors(%x: memref<2x2xf32>, %out: memref<3x2xf32>) {
+  // The rows of `out` become the sums of the rows of x, the last row of the running sums down x, x times its first row,
+  // and the sums of the rows' first elements.
+  func.func @vectors(%x: memref<2x2xf32>, %out: memref<4x2xf32>) {
     %c0 = arith.constant 0 : index
     %c1 = arith.constant 1 : index
     %c2 = arith.constant 2 : index
@@ -173,9 +175,14 @@ module attributes {gpu.container_module} {
       %product = vector.contract {
           indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (k)>, affine_map<(i, k) -> (i)>],
           iterator_types = ["parallel", "reduction"]} %m, %row, %zeros : vector<2x2xf32>, vector<2xf32> into vector<2xf32>
-      vector.transfer_write %sums, %out[%c0, %c0] : vector<2xf32>, memref<3x2xf32>
-      vector.transfer_write %last, %out[%c1, %c0] : vector<2xf32>, memref<3x2xf32>
-      vector.transfer_write %product, %out[%c2, %c0] : vector<2xf32>, memref<3x2xf32>
+      vector.transfer_write %sums, %out[%c0, %c0] : vector<2xf32>, memref<4x2xf32>
+      vector.transfer_write %last, %out[%c1, %c0] : vector<2xf32>, memref<4x2xf32>
+      vector.transfer_write %product, %out[%c2, %c0] : vector<2xf32>, memref<4x2xf32>
+      %mask = vector.constant_mask [2, 1] : vector<2x2xi1>
+      %firsts = vector.mask %mask { vector.multi_reduction <add>, %m, %zeros [1] : vector<2x2xf32> to vector<2xf32> }
+          : vector<2x2xi1> -> vector<2xf32>
+      %c3 = arith.constant 3 : index
+      vector.transfer_write %firsts, %out[%c3, %c0] : vector<2xf32>, memref<4x2xf32>
       gpu.terminator
     }
     return
@@ -202,6 +209,45 @@ module attributes {gpu.container_module} {
       %theirs = memref.load %tile[%other] : !tile
       memref.store %theirs, %x[%tx] : memref<4xf32>
       memref.dealloc %tile : !tile
+      gpu.terminator
+    }
+    return
+  }
+
+  // Each block passes its number through a buffer that was allocated outside the launch, and adds it to a variable.
+  memref.global "private" @total : memref<i32> = dense<100>
+  func.func @outside_the_launch() -> i32 {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c4 = arith.constant 4 : index
+    %tile = memref.alloc() : memref<4xi32, 3>
+    %cell = memref.subview %tile[2] [1] [1] : memref<4xi32, 3> to memref<1xi32, strided<[1], offset: 2>, 3>
+    gpu.launch blocks(%bx, %by, %bz) in (%gx = %c4, %gy = %c1, %gz = %c1)
+               threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+      %number = arith.index_cast %bx : index to i32
+      memref.store %number, %cell[%c0] : memref<1xi32, strided<[1], offset: 2>, 3>
+      kernel.grid_sync
+      %own = affine.load %tile[2] : memref<4xi32, 3>
+      %total = memref.get_global @total : memref<i32>
+      %before = memref.atomic_rmw addi %own, %total[] : (i32, memref<i32>) -> i32
+      gpu.terminator
+    }
+    %total = memref.get_global @total : memref<i32>
+    %sum = memref.load %total[] : memref<i32>
+    return %sum : i32
+  }
+
+  // The kernel gets only the base, which lies before the argument.
+  func.func @through_the_base(%x: memref<1xi32, strided<[1], offset: 5>>) {
+    %c1 = arith.constant 1 : index
+    %base, %offset, %size, %stride = memref.extract_strided_metadata %x
+        : memref<1xi32, strided<[1], offset: 5>> -> memref<i32>, index, index, index
+    gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+               threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+      %cell = memref.reinterpret_cast %base to offset: [%offset], sizes: [], strides: []
+          : memref<i32> to memref<i32, strided<[], offset: ?>>
+      %seven = arith.constant 7 : i32
+      memref.store %seven, %cell[] : memref<i32, strided<[], offset: ?>>
       gpu.terminator
     }
     return

@@ -18,6 +18,8 @@ pub const TESTS: &[(&str, Test)] = tests![
     some_threads_of_a_block_reduce,
     vectors_are_reduced_scanned_and_contracted,
     a_kernel_allocates_buffers,
+    buffers_move_into_a_launch_and_variables_out,
+    a_kernel_takes_an_arrays_base,
     a_struct_passes_by_value,
 ];
 
@@ -104,9 +106,9 @@ fn some_threads_of_a_block_reduce(device: &Device) -> Result<(), Failed> {
 
 fn vectors_are_reduced_scanned_and_contracted(device: &Device) -> Result<(), Failed> {
     let x = Array::from_slice(device, &[1f32, 2., 30., 40.])?.reshape(&[2, 2])?;
-    let out = Array::zeros(device, ScalarType::F32, &[3, 2])?;
+    let out = Array::zeros(device, ScalarType::F32, &[4, 2])?;
     function(device, "vectors")?.call(&[(&x).into(), (&out).into()])?;
-    assert_eq!(out.to_vec::<f32>()?, [3., 70., 31., 42., 5., 110.]);
+    assert_eq!(out.to_vec::<f32>()?, [3., 70., 31., 42., 5., 110., 1., 30.]);
     Ok(())
 }
 
@@ -114,6 +116,18 @@ fn a_kernel_allocates_buffers(device: &Device) -> Result<(), Failed> {
     let x = Array::from_slice(device, &[1f32, 2., 3., 4.])?;
     function(device, "buffers")?.call(&[(&x).into()])?;
     assert_eq!(x.to_vec::<f32>()?, [4., 3., 2., 1.]);
+    Ok(())
+}
+
+fn buffers_move_into_a_launch_and_variables_out(device: &Device) -> Result<(), Failed> {
+    assert_eq!(integers(&function(device, "outside_the_launch")?, &[])?, [106]);
+    Ok(())
+}
+
+fn a_kernel_takes_an_arrays_base(device: &Device) -> Result<(), Failed> {
+    let x = Array::from_slice(device, &[0])?;
+    function(device, "through_the_base")?.call(&[(&x).into()])?;
+    assert_eq!(x.to_vec::<i32>()?, [7]);
     Ok(())
 }
 

@@ -6,6 +6,7 @@
 
 mod atomics;
 mod index;
+mod reductions;
 mod vectors;
 
 use kopt_dialects::ir::{Attr, Builder, DYNAMIC, Float, Op, Value};
@@ -22,7 +23,7 @@ pub static PASS: Pass = Pass {
     options: &[],
     run: |run| {
         let program = Program::of(run.root)?.op;
-        vectors::lower_reductions(program);
+        reductions::lower(program);
         // Backwards, so that an op's regions are done before it is erased.
         program.descendants().into_iter().rev().try_for_each(normalize)
     },

@@ -16,14 +16,6 @@ struct Place<'c> {
     conditions: Vec<Value<'c>>,
 }
 
-/// Upstream's lowering to LLVM leaves these to patterns that a frontend must choose.
-pub fn lower_reductions(program: Op) {
-    let is_reduction = |op: &Op| {
-        matches!(Any::of(*op), Some(Any::MultiDimReduction(_) | Any::Scan(_) | Any::Contraction(_)))
-    };
-    Op::lower_vector_reductions(&Vec::from_iter(program.descendants().into_iter().filter(is_reduction)));
-}
-
 /// Upstream lets a transfer reinterpret the array's bits, and does not say how.
 pub fn check_transfer(op: Op) -> Result {
     let (array, vector, map) = match Any::of(op) {

@@ -7,6 +7,7 @@
 mod collective;
 mod functions;
 pub mod modules;
+pub mod outline;
 
 use kopt_dialects::ir::{Builder, Op, Value};
 use kopt_dialects::ops::gpu::{self, Any, Dimension};
@@ -30,8 +31,8 @@ const AXES: [Axis; 3] = [Axis::X, Axis::Y, Axis::Z];
 
 fn raise<'c>(run: &Run<'c>) -> Result<'c> {
     let root = run.root;
-    if modules::needs_outlining(root)? {
-        run.nested(modules::OUTLINE)?;
+    if outline::prepare(root)? {
+        run.nested(outline::PASSES)?;
     }
     let has_launches = !root.all::<gpu::LaunchFuncOp>().is_empty();
     modules::join(root)?;

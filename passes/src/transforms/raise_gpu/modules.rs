@@ -4,32 +4,14 @@
 //! module's in front, as a launch spells it: `second::kernel`.
 
 use kopt_dialects::ir::{Attr, Builder, Op};
-use kopt_dialects::ops::{func, gpu, kernel, llvm};
+use kopt_dialects::ops::{func, gpu, llvm};
 use kopt_dialects::{Function, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::program::symbol;
 
-/// Upstream's passes that make a `gpu.func` of each `gpu.launch`, with the constants that it uses inside.
-pub const OUTLINE: &str = "gpu-launch-sink-index-computations,gpu-kernel-outlining";
-
 /// For each module's name and a symbol's in it, the name that the symbol has in the joined module.
-pub type Names = FxHashMap<(String, String), String>;
-
-pub fn needs_outlining(root: Op) -> Result<bool> {
-    let is_device_code =
-        |op: Op| op.is::<gpu::GPUModuleOp>() || op.is::<kernel::FuncOp>() || op.is::<gpu::LaunchOp>();
-    let mut is_needed = false;
-    for op in
-        root.descendants().into_iter().filter(|op| op.is::<gpu::LaunchOp>() || op.is::<gpu::LaunchFuncOp>())
-    {
-        if op.ancestors().any(is_device_code) {
-            return Err(op.error("a kernel cannot launch another; launch both from the host"));
-        }
-        is_needed |= op.is::<gpu::LaunchOp>();
-    }
-    Ok(is_needed)
-}
+type Names = FxHashMap<(String, String), String>;
 
 /// Moves the contents of every `gpu.module` into the first. The launches still have the old names.
 pub fn join(root: Op) -> Result<Names> {
