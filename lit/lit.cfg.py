@@ -67,6 +67,8 @@ for variable in (
     if variable in os.environ:
         config.environment[variable] = os.environ[variable]
 config.environment["KOPT_CACHE"] = "off"
+# glibc overwrites what is freed, so that the use of an erased op fails every time.
+config.environment["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165"
 config.environment["PATH"] = os.pathsep.join(
     [str(kopt.parent), str(mlir_prefix() / "bin"), str(mlir_prefix() / "libexec/llvm"), os.environ["PATH"]]
 )

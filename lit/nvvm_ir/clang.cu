@@ -7,9 +7,11 @@
 // RUN: kopt compile %t.ll --arch sm_75 | FileCheck %s --implicit-check-not='.extern .func'
 // RUN: kopt compile %t.ll --arch sm_100 --emit cubin -o %t
 // RUN: kopt compile %t.ll --emit manifest | FileCheck %s --check-prefix=MANIFEST
-// RUN: kopt compile %t.bc --emit manifest | FileCheck %s --check-prefix=MANIFEST
 // RUN: kopt compile %t.ll --emit nvvm-ir --arch sm_75 -o %t.old.ll
 // RUN: kopt compile %t.old.ll --emit manifest | FileCheck %s --check-prefix=MANIFEST
+
+// libNVVM 13.0 reads memory that it has just freed when it compiles `aggregates` in this form.
+// RUN: env GLIBC_TUNABLES= kopt compile %t.bc --emit manifest | FileCheck %s --check-prefix=MANIFEST
 
 // RUN: not kopt run %t.ll --kernel aggregates --grid 1 --block 1 --arg iota:6 --arg i64:zeros:1 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=UNTYPED

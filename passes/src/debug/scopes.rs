@@ -15,10 +15,9 @@ use crate::program::symbol;
 
 /// `file` stands for the source of a function in which nothing has a place.
 pub fn attach_scopes(root: Op, file: &str, level: DebugInfo) {
-    let is_due =
-        |op: &Op| op.is::<llvm::LLVMFuncOp>() && op.region(0).entry().is_some() && !DebugScope::is_on(*op);
+    let is_due = |op: &Op| op.region(0).entry().is_some() && !DebugScope::is_on(*op);
     let mut scopes = None;
-    for function in root.descendants().into_iter().filter(is_due) {
+    for function in root.all::<llvm::LLVMFuncOp>().into_iter().map(|function| *function).filter(is_due) {
         // Records in a function that has lost its locations refer to a scope that is gone.
         let (stale, ops): (Vec<_>, Vec<_>) =
             function.descendants().into_iter().partition(|op| op.is_debug_record());

@@ -216,16 +216,18 @@ impl<'c> Family<'c> {
             Vec::new()
         });
         axis.set_attribute(SPREAD, Attr::unit(*b));
-        self.loops.iter().for_each(|op| self.run_once(*op, counter(axis)));
+        for (at, op) in self.loops.iter().enumerate() {
+            self.run_once(*op, &self.loops[at + 1..], counter(axis));
+        }
     }
 
-    /// Leaves one iteration of a loop. Its guard goes around the loops that hold nothing else that acts.
-    fn run_once(&self, op: scf::ForOp<'c>, place: Value<'c>) {
+    /// Leaves one iteration of a loop. Its guard goes around the loops that hold none of the `later` ones.
+    fn run_once(&self, op: scf::ForOp<'c>, later: &[scf::ForOp<'c>], place: Value<'c>) {
         let bounds = [op.lower_bound(), op.upper_bound(), op.step()];
         let can_guard = |outer: &scf::ForOp<'c>| {
             outer.results().next().is_none()
                 && bounds.iter().all(|bound| is_invariant(*bound, **outer))
-                && self.loops.iter().filter(|other| outer.is_ancestor_of(***other)).count() == 1
+                && !later.iter().any(|other| outer.is_ancestor_of(**other))
         };
         let outer = own_loops(*op).take_while(can_guard).last().map_or(*op, |outer| *outer);
         let b = Builder::before(outer);
