@@ -3,14 +3,15 @@
 use std::ffi::{c_char, c_void};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use kopt::{HostFunction, OwnedArgument, Scalar};
+use kopt::{HostFunction, OwnedArgument};
 
+use crate::arguments;
 use crate::array::kopt_array;
 use crate::boundary::{Result, answer, at, bytes, bytes_mut, free, guard, invalid, make, need, text};
 use crate::error::kopt_error;
 use crate::program::kopt_program;
 use crate::signature::kopt_signature;
-use crate::types::{decode, kopt_type};
+use crate::types::kopt_type;
 
 /// A host function with its arguments, and the results of its last run. It can be run any number of times.
 pub struct kopt_call {
@@ -60,9 +61,7 @@ pub unsafe extern "C" fn kopt_call_set_scalar(
     data: *const c_void,
     size: usize,
 ) -> Option<Box<kopt_error>> {
-    guard(|| {
-        set(call, index, OwnedArgument::Scalar(Scalar::from_bytes(decode(element)?, bytes(data, size)?)?))
-    })
+    guard(|| set(call, index, arguments::scalar(element, data, size)?))
 }
 
 /// Sets the argument at `index` to an array, which the call keeps alive.
@@ -94,12 +93,8 @@ pub unsafe extern "C" fn kopt_call_set_bytes(
 pub extern "C" fn kopt_call_run(call: Option<&kopt_call>) -> Option<Box<kopt_error>> {
     guard(|| {
         let call = need(call, "call")?;
-        let (kept, mut arguments) = (lock(&call.arguments).clone(), Vec::new());
-        for (index, argument) in kept.iter().enumerate() {
-            let unset = || invalid(format!("the call's argument {index} is not set"));
-            arguments.push(argument.as_ref().ok_or_else(unset)?.lend());
-        }
-        let results = call.function.call(&arguments)?.results;
+        let kept = lock(&call.arguments).clone();
+        let results = call.function.call(&arguments::lend(&kept, "call")?)?.results;
         // They are dropped outside the lock, since that may call the owner of foreign memory.
         let _earlier = std::mem::replace(&mut *lock(&call.results), results);
         Ok(())

@@ -3,15 +3,15 @@
 use std::ffi::c_void;
 use std::sync::{PoisonError, RwLock};
 
-use kopt::{Argument, Dim3, Kernel, Launch, OwnedArgument, Scalar};
-use smallvec::SmallVec;
+use kopt::{Argument, Dim3, Kernel, Launch, OwnedArgument};
 
+use crate::arguments;
 use crate::array::kopt_array;
 use crate::boundary::{Result, at, bytes, free, guard, invalid, make, need};
 use crate::error::kopt_error;
 use crate::program::kopt_kernel;
 use crate::stream::kopt_stream;
-use crate::types::{decode, kopt_type};
+use crate::types::kopt_type;
 
 /// A kernel with a grid, a block and arguments. It can be started any number of times, and changed in between.
 pub struct kopt_launch {
@@ -85,9 +85,7 @@ pub unsafe extern "C" fn kopt_launch_set_scalar(
     data: *const c_void,
     size: usize,
 ) -> Option<Box<kopt_error>> {
-    guard(|| {
-        set(launch, index, OwnedArgument::Scalar(Scalar::from_bytes(decode(element)?, bytes(data, size)?)?))
-    })
+    guard(|| set(launch, index, arguments::scalar(element, data, size)?))
 }
 
 /// Sets the argument at `index` to an array, which the launch keeps alive.
@@ -161,10 +159,7 @@ impl kopt_launch {
         let unset = |what: &str| invalid(format!("the launch's {what} is not set"));
         let grid = settings.grid.ok_or_else(|| unset("grid"))?;
         let block = settings.block.ok_or_else(|| unset("block"))?;
-        let mut arguments = SmallVec::<[_; 16]>::new();
-        for (index, argument) in settings.arguments.iter().enumerate() {
-            arguments.push(argument.as_ref().ok_or_else(|| unset(&format!("argument {index}")))?.lend());
-        }
+        let arguments = arguments::lend(&settings.arguments, "launch")?;
         Ok(work(&self.kernel, Launch::new(grid, block).with_shared_bytes(settings.shared_bytes), &arguments)?)
     }
 }

@@ -21,6 +21,7 @@ mod options;
 
 mod device;
 
+mod arguments;
 mod array;
 
 mod program;

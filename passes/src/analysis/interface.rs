@@ -56,10 +56,13 @@ fn variable(op: Op) -> Option<interface::Variable> {
 }
 
 fn parameter<'c>(value: Value<'c>, arrays: &Arrays<'c>) -> Result<'c, Parameter> {
-    let ty = value.ty();
+    check_parameter(value)?;
+    Ok(as_parameter(value.ty(), arrays.effects(Origin::Parameter(value)).may_write()))
+}
+
+pub(crate) fn check_parameter(value: Value) -> Result {
     let refuse = |reason| value.location().error(format!("a kernel cannot take this parameter: {reason}"));
-    check_parameter_type(ty).map_err(refuse)?;
-    Ok(as_parameter(ty, arrays.effects(Origin::Parameter(value)).may_write()))
+    check_parameter_type(value.ty()).map_err(refuse)
 }
 
 /// The host's view of a type that a parameter may have. `written` is for an array.

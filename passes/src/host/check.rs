@@ -4,6 +4,7 @@ use kopt_dialects::ir::{Op, Type};
 use kopt_dialects::ops::{func, llvm, memref};
 use kopt_dialects::{Function, Result, check_parameter_type};
 
+use super::called_import;
 use crate::program::Program;
 
 const DIALECTS: &[&str] =
@@ -36,8 +37,7 @@ pub fn passable(ty: Type) -> std::result::Result<(), String> {
 /// For an op that is left once the requests have been made.
 pub fn op<'c>(program: &Program<'c>, op: Op<'c>) -> Result<'c> {
     use llvm::Any::{Constant, ExtractValue, InsertValue, Poison, Undef, Zero};
-    let callee = op.cast::<func::CallOp>().and_then(|call| program.lookup::<Function>(call.callee()));
-    if let Some(import) = callee.filter(|callee| callee.entry().is_none()) {
+    if let Some(import) = called_import(program, op) {
         return Err(op.error(format!(
             "'{}' has no body; of the functions from outside, host code can call only the runner's print functions and rtclock",
             import.symbol()

@@ -98,6 +98,11 @@ fn no_such_function(name: &str, functions: &[&str]) -> String {
     format!("no host function is named '{name}'; the module has {others}")
 }
 
+/// The function without a body that `op` calls, if any.
+fn called_import<'c>(program: &Program<'c>, op: Op<'c>) -> Option<Function<'c>> {
+    program.lookup::<Function>(op.cast::<func::CallOp>()?.callee()).filter(|callee| callee.entry().is_none())
+}
+
 /// Erases the device code, and all else that the function does not reach.
 fn isolate<'c>(root: Op<'c>, name: &str) -> Result<'c> {
     root.children().into_iter().filter(|op| op.is::<gpu::GPUModuleOp>()).for_each(Op::erase);

@@ -3,9 +3,10 @@
 use kopt_dialects::ir::{Attr, Builder, Float, Op, TypeKind, Value};
 use kopt_dialects::ops::arith::CmpIPredicate;
 use kopt_dialects::ops::vector::PrintPunctuation;
-use kopt_dialects::ops::{complex, func, kernel, memref, vector};
+use kopt_dialects::ops::{complex, kernel, memref, vector};
 use kopt_dialects::{Function, Result, check_array_type};
 
+use super::called_import;
 use super::request::{Request, Requests};
 use crate::conversion::lanes;
 use crate::program::Program;
@@ -14,8 +15,7 @@ use crate::transforms::{metadata, size};
 /// Returns whether `op` was such an op. What kernels have printed comes out first, and their faults end the program.
 pub fn lower<'c>(program: &Program<'c>, op: Op<'c>, requests: &mut Requests) -> Result<'c, bool> {
     let b = Builder::before(op);
-    let callee = op.cast::<func::CallOp>().and_then(|call| program.lookup::<Function>(call.callee()));
-    let import = callee.filter(|callee| callee.entry().is_none()).map_or("", Function::symbol);
+    let import = called_import(program, op).map_or("", Function::symbol);
     let (operands, results) = (Vec::from_iter(op.operands()), Vec::from_iter(op.results().map(Value::ty)));
     if import == "rtclock" && operands.is_empty() && results == [b.float(Float::F64)] {
         requests.wait(b);

@@ -2,8 +2,9 @@
 
 use kopt_dialects::ir::{Attr, Builder, Layout, Op, Value};
 use kopt_dialects::ops::{gpu, kernel, memref};
-use kopt_dialects::{Function, Result, check_array_type, check_parameter_type};
+use kopt_dialects::{Function, Result, check_array_type};
 
+use crate::analysis::interface::check_parameter;
 use crate::conversion::kernel_to_gpu::{MAX_REGISTERS, MAX_THREADS, MIN_BLOCKS};
 
 pub fn raise(function: Function) -> Result {
@@ -13,11 +14,7 @@ pub fn raise(function: Function) -> Result {
     if !function.is_kernel() {
         return Ok(());
     }
-    for parameter in function.entry().into_iter().flat_map(|entry| entry.arguments()) {
-        let refuse =
-            |reason| parameter.location().error(format!("a kernel cannot take this parameter: {reason}"));
-        check_parameter_type(parameter.ty()).map_err(refuse)?;
-    }
+    function.entry().into_iter().flat_map(|entry| entry.arguments()).try_for_each(check_parameter)?;
     for op in function.returns() {
         kernel::ReturnOp::build(Builder::before(op));
         op.erase();
