@@ -1,7 +1,8 @@
 //! A GPU's primary context. Every driver call goes through it, because any call can report a kernel's fault.
 
 use std::fmt::Display;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use cudarc::driver::result::stream::StreamKind;
@@ -33,6 +34,8 @@ pub(super) struct Context {
     pub alarm: &'static AtomicU32,
     /// Who to blame for a fault, which the driver reports late and without a name.
     running: Mutex<Running>,
+    /// The address of the last kernel's name, until a wait begins. Launching that kernel again takes no lock.
+    noted: AtomicUsize,
     /// A fault ruins the context for the life of the process.
     fault: OnceLock<Error>,
 }
@@ -76,6 +79,7 @@ impl Context {
                 chores: cuda::stream::create(StreamKind::NonBlocking)? as _,
                 alarm: AtomicU32::from_ptr(alarm.cast()),
                 running: Mutex::default(),
+                noted: AtomicUsize::new(0),
                 fault: OnceLock::new(),
             })
         };
@@ -146,7 +150,11 @@ impl Context {
 
     /// It ruins any graph that is being captured. [`Context::drain`] does not.
     pub fn wait_for_all(&self) -> Result<()> {
-        let launches = lock(&self.running).launches;
+        let launches = {
+            let running = lock(&self.running);
+            self.noted.store(0, SeqCst);
+            running.launches
+        };
         self.call("wait for the kernels", cuda::ctx::synchronize)?;
         let mut running = lock(&self.running);
         if running.launches == launches {
@@ -160,7 +168,11 @@ impl Context {
     }
 
     pub fn note_launch(&self, kernel: &Arc<str>) {
+        if self.noted.load(SeqCst) == kernel.as_ptr().addr() {
+            return;
+        }
         let mut running = lock(&self.running);
+        self.noted.store(kernel.as_ptr().addr(), SeqCst);
         running.launches += 1;
         if !running.last.as_ref().is_some_and(|last| Arc::ptr_eq(last, kernel)) {
             running.others |= running.last.replace(kernel.clone()).is_some();

@@ -5,7 +5,7 @@ use kopt_dialects::Diagnostic;
 
 use super::lto::{self, Optimizer};
 use super::ptx::{self, Role, Symbol};
-use super::{Link, Subject, messages};
+use super::{Link, Subject, messages, whole};
 use crate::toolkit::{Format, Input, JitLink, Linked, Product, errata, tables};
 use crate::{DebugInfo, Error, ErrorKind, Options, Result, Toolkit};
 
@@ -63,10 +63,18 @@ impl<'a> Linker<'a> {
         let optimizer = self.optimizer()?;
         let (jitlink, switches) = (optimizer.jitlink, self.switches());
         let (optimized, mut others) = (self.optimized, self.others);
+        let assemble_all = |inputs: &[Input]| {
+            // Full debug information needs a header of its own.
+            let alone = inputs.first().filter(|_| inputs.len() == 1 && self.options.debug != DebugInfo::Full);
+            match alone.and_then(|input| whole::enclose(self.toolkit, input, self.subject.arch)) {
+                Some(input) => assemble(jitlink, &[input], &optimizer.switches),
+                None => assemble(jitlink, inputs, &switches),
+            }
+        };
         let linked = if product == Product::Ptx {
             optimizer.optimize(&Vec::from_iter(optimized.into_iter().chain(others)), true)
         } else if optimized.is_empty() {
-            assemble(jitlink, &others, &switches)
+            assemble_all(&others)
         } else if jitlink.version() >= errata::WRAPS_NEGATION && !self.has_large_table {
             assemble(jitlink, &Vec::from_iter(optimized.into_iter().chain(others)), &optimizer.switches)
         } else {
@@ -74,7 +82,7 @@ impl<'a> Linker<'a> {
                 |Linked { bytes, warnings, .. }| {
                     let bytes = tables::widen(&bytes, others.is_empty()).into_owned().into();
                     others.insert(0, Input { name: optimized[0].name, format: Format::Ptx, bytes });
-                    let linked = assemble(jitlink, &others, &switches)?;
+                    let linked = assemble_all(&others)?;
                     Ok(Linked { warnings: [warnings, linked.warnings].concat(), ..linked })
                 },
             )

@@ -5,6 +5,7 @@ mod linker;
 mod lto;
 mod messages;
 mod ptx;
+mod whole;
 
 use std::fmt;
 use std::path::{Path, PathBuf};

@@ -102,12 +102,17 @@ pub fn print(module: &Module, options: &Options) -> Result<String, Diagnostic> {
     let functions = printer.functions(module)?;
     let Printer { b, types, mut metadata, debug, .. } = printer;
     let debug = debug.finish(&mut metadata);
-    Ok(format!(
-        "target datalayout = \"{}\"\ntarget triple = \"nvptx64-nvidia-cuda\"\n\n\
-         {types}{variables}{functions}{}\n{debug}{metadata}",
-        DATA_LAYOUT.to_string_lossy(),
-        b.finish(),
-    ))
+    Ok(format!("{}{types}{variables}{functions}{}\n{debug}{metadata}", heading(), b.finish()))
+}
+
+/// A module that holds nothing but this PTX, which has no header of its own.
+pub fn enclose(ptx: &[u8], ir_version: [i32; 4]) -> String {
+    format!("{}module asm {}\n\n{}", heading(), Literal(ptx), Metadata::new(ir_version))
+}
+
+fn heading() -> String {
+    let layout = DATA_LAYOUT.to_string_lossy();
+    format!("target datalayout = \"{layout}\"\ntarget triple = \"nvptx64-nvidia-cuda\"\n\n")
 }
 
 /// The reason why something has no NVVM IR. The walk adds the place.

@@ -3,10 +3,14 @@
 //! One waits at a barrier on every turn. No access moves across that, so copies of the body save only a branch. For a
 //! tiled matrix product on an H100 they save under 1% of the run, and double the assembler's time.
 //!
-//! The other steps many 64-bit indices. Unrolling gives each copy of each index two registers of its own.
+//! The other steps many 64-bit indices. Unrolling gives each copy of each index two registers of its own. If the
+//! indices wrap round, as Python's do, libNVVM's strength reduction also keeps a base address for each beside the index
+//! itself, so they pass through a `mov` that it cannot see into.
 
-use kopt_dialects::ir::{Attr, Op, Value};
-use kopt_dialects::ops::{arith, gpu, scf};
+use indexmap::IndexSet;
+use kopt_dialects::ir::{Attr, Builder, Op, Use};
+use kopt_dialects::ops::arith::{self, CmpIPredicate};
+use kopt_dialects::ops::{gpu, llvm, scf};
 use kopt_dialects::pass::Pass;
 
 use crate::analysis::integers::width;
@@ -19,6 +23,10 @@ pub static PASS: Pass = Pass {
     run: |run| {
         for op in run.root.all::<scf::ForOp>().into_iter().filter(|op| gains_nothing(*op)) {
             op.set_attribute(HINTS, Attr::no_unrolling(op.cx()));
+            let indices = stepped_indices(op);
+            if indices.len() >= MANY_INDICES && op.children().into_iter().any(tests_sign) {
+                indices.into_iter().for_each(hide);
+            }
         }
         Ok(())
     },
@@ -30,10 +38,28 @@ pub const HINTS: &str = "loop_annotation";
 const MANY_INDICES: usize = 4;
 
 fn gains_nothing(op: scf::ForOp) -> bool {
-    let is_stepped =
-        |next: &Value| width(next.ty()) == Some(64) && next.defined_by::<arith::AddIOp>().is_some();
-    let indices = terminator(body(op.region())).operands().filter(is_stepped).count();
+    let has_barrier = || op.children().into_iter().any(Op::is::<gpu::BarrierOp>);
     op.attribute(HINTS).is_none()
         && op.upper_bound().as_constant().is_none()
-        && (indices >= MANY_INDICES || op.children().into_iter().any(Op::is::<gpu::BarrierOp>))
+        && (stepped_indices(op).len() >= MANY_INDICES || has_barrier())
+}
+
+/// Where the loop yields a 64-bit sum.
+fn stepped_indices(op: scf::ForOp) -> Vec<Use> {
+    let next = terminator(body(op.region()));
+    let sums = next.operands().filter(|value| value.defined_by::<arith::AddIOp>().is_some());
+    let wide = IndexSet::<_>::from_iter(sums.filter(|sum| width(sum.ty()) == Some(64)));
+    wide.into_iter().flat_map(|sum| sum.uses()).filter(|operand| operand.owner() == next).collect()
+}
+
+fn tests_sign(op: Op) -> bool {
+    op.cast::<arith::CmpIOp>()
+        .is_some_and(|test| test.predicate() == CmpIPredicate::Slt && test.rhs().as_constant() == Some(0))
+}
+
+fn hide(operand: Use) {
+    let (b, index) = (Builder::before(operand.owner()), operand.value());
+    let bits = b.resize_signed(index, b.int(64));
+    let moved = llvm::InlineAsmOp::build(b, Some(bits.ty()), &[bits], "mov.b64 $0, $1;", "=l,l");
+    operand.owner().set_operand(operand.index(), b.resize_signed(moved.result(), index.ty()));
 }
