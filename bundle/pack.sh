@@ -13,6 +13,8 @@ strip -o "$staging/kopt/bin/ahead-of-time" "$BUILT/ahead-of-time"
 ln -s kopt "$staging/kopt/bin/kopt-tests"
 ln -s kopt "$staging/kopt/bin/kopt-bench"
 bench/linalg/lower.sh "$BUILT/kopt" "$staging/kopt/bin/linalg"
+cat bench/peers/outside/*.cu >"$staging/twins.cu"
+"$BUILT/kopt" compile "$staging/twins.cu" --arch sm_90 --emit llvm -o "$staging/kopt/bin/twins.ll"
 cp -r bundle/run bundle/debuggers.sh bundle/two_gpus.c examples LICENSE "$@" "$staging/kopt"
 mkdir "$staging/kopt/python"
 copy_python() { tar -C bindings/python --exclude=__pycache__ --exclude='*.so' -c "$1" | tar -C "$staging/kopt/python" -x; }

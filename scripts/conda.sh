@@ -52,6 +52,7 @@ MLIR_SYS_220_PREFIX=$PREFIX
 TABLEGEN_220_PREFIX=$PREFIX
 LIBCLANG_PATH=$PREFIX/lib
 CLANG_PATH=$PREFIX/bin/clang
+KOPT_CLANG=$PREFIX/bin/clang
 CC_x86_64_unknown_linux_gnu=$TOOLS-gcc
 CXX_x86_64_unknown_linux_gnu=$TOOLS-g++
 AR_x86_64_unknown_linux_gnu=$TOOLS-ar

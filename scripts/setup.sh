@@ -7,9 +7,10 @@ readonly CONFIG=.cargo/config.toml
 readonly DEBIAN_MLIR=/usr/lib/llvm-22
 CONDA_MLIR=$(scripts/conda.sh prefix)
 readonly CONDA_MLIR
-# What these depend on serves only to compile host code. The runtime's package has the headers.
-readonly CUDA_13=(nvidia-{nvvm,nvjitlink,cuda-nvrtc,cuda-nvcc}==13.0.88 nvidia-cuda-runtime==13.0.96)
-readonly CUDA_12=(nvidia-{nvjitlink,cuda-nvrtc,cuda-nvcc}-cu12==12.8.93 nvidia-cuda-runtime-cu12==12.8.90)
+# What these depend on serves only to compile host code. The runtime's package and the last two have the headers.
+readonly CUDA_13=(nvidia-{nvvm,nvjitlink,cuda-nvrtc,cuda-nvcc}==13.0.88 nvidia-cuda-runtime==13.0.96
+    nvidia-cuda-crt==13.0.88 nvidia-cuda-cccl==13.0.85)
+readonly CUDA_12=(nvidia-{nvjitlink,cuda-nvrtc,cuda-nvcc}-cu12==12.8.93 nvidia-cuda-{runtime,cccl}-cu12==12.8.90)
 readonly USER_CUDA=${XDG_DATA_HOME:-$HOME/.local/share}/kopt/cuda
 
 main() {
@@ -129,7 +130,7 @@ install_cuda() {
     for root in "${KOPT_CUDA_HOME:-}" "${CUDA_HOME:-}" "${CUDA_PATH:-}" /usr/local/cuda "${CONDA_PREFIX:-}"; do
         if [[ -n $root ]] && is_usable_cuda "$root" $major; then return; fi
     done
-    if is_usable_cuda "$USER_CUDA" $major && has "$USER_CUDA/nvidia/*/include/cuda_fp16.h"; then return; fi
+    if is_usable_cuda "$USER_CUDA" $major && has "$USER_CUDA/nvidia/*/include/nv/target"; then return; fi
     install_wheels "$USER_CUDA" "${packages[@]}"
 }
 

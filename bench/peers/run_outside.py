@@ -1,7 +1,7 @@
 """Runs the jobs of `outside/`. Exits with 1 if one fails or is wrong.
 
 usage: python3 run_outside.py list
-       python3 run_outside.py simulate NAME...               opt=3 against opt=0, without a GPU
+       python3 run_outside.py simulate NAME...               opt=3 and C++ against opt=0, without a GPU
        python3 run_outside.py report full|ragged NAME...     the table of times, and the verdicts
        python3 run_outside.py measure full|ragged NAME...    the times alone, as lines of JSON
 """

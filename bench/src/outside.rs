@@ -21,6 +21,7 @@ const FILES: &[(&str, &str)] = peers![
     "gpu.py",
     "kernels.py",
     "outside/__init__.py",
+    "outside/cpp.py",
     "outside/everyday.cu",
     "outside/everyday.py",
     "outside/everyday_jobs.py",
@@ -43,6 +44,9 @@ const FILES: &[(&str, &str)] = peers![
     "run_spellings.py",
     "spellings.py",
 ];
+
+/// The bundle has this beside the binary: the twins as clang left them.
+const TWINS: &str = "twins.ll";
 
 /// Prints the jobs' table and verdicts. `sizes` is `full` or `ragged`.
 pub fn time(device: &Device, choice: &Choice, sizes: &str) -> Result<()> {
@@ -67,12 +71,15 @@ pub fn time_spellings(device: &Device, choice: &Choice) -> Result<()> {
     show(python::command(&folder.path().join("run_spellings.py")).args(&choice.only))
 }
 
-/// Runs the chosen ones of `jobs` at their small sizes on the simulator, optimised and not.
+/// Runs the chosen ones of `jobs` at their small sizes on the simulator: optimised, not optimised, and in C++.
 pub fn simulate(choice: &Choice, jobs: &[String]) -> Result<()> {
     let folder = unpack()?;
     let chosen = Vec::from_iter(jobs.iter().filter(|job| choice.includes(job)));
     show(python::command(&folder.path().join("run_outside.py")).arg("simulate").args(&chosen))?;
-    println!("{} outside jobs give the same results on the simulator at opt=0 and opt=3", chosen.len());
+    println!(
+        "{} outside jobs give the same results on the simulator at opt=0, at opt=3 and in C++",
+        chosen.len()
+    );
     Ok(())
 }
 
@@ -100,6 +107,10 @@ fn unpack() -> Result<TempDir> {
     fs::create_dir(folder.path().join("outside"))?;
     for (path, text) in FILES {
         fs::write(folder.path().join(path), text)?;
+    }
+    let carried = std::env::current_exe()?.with_file_name(TWINS);
+    if carried.exists() {
+        fs::copy(carried, folder.path().join("outside").join(TWINS))?;
     }
     Ok(folder)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::TypedValueParser;
-use kopt::{Arch, DebugInfo, Link, Merge, Module, OptLevel, Options};
+use kopt::{Arch, Cuda, DebugInfo, Link, Merge, Module, OptLevel, Options};
 
 use crate::launch::LaunchFlags;
 use crate::report::{Reporter, Result};
@@ -12,7 +12,7 @@ use crate::{data, files, overwrite};
 
 #[derive(Args)]
 pub struct Input {
-    /// MLIR as text or bytecode, or LLVM IR (.ll, .bc); `-` is standard input
+    /// MLIR as text or bytecode, LLVM IR (.ll, .bc) or CUDA C++ (.cu); `-` is standard input
     file: PathBuf,
 }
 
@@ -24,16 +24,26 @@ impl Input {
         launch: Option<&LaunchFlags>,
         outputs: &[PathBuf],
     ) -> Result<()> {
-        let mut inputs = vec![self.file.clone()];
-        inputs.extend(codegen.link.iter().flat_map(|link| overwrite::with_headers(link, &codegen.include)));
+        let sources = [&self.file].into_iter().chain(&codegen.link);
+        let mut inputs =
+            Vec::from_iter(sources.flat_map(|file| overwrite::with_headers(file, &codegen.include)));
         inputs.extend(launch.iter().flat_map(|launch| &launch.args).flat_map(|text| data::files_of(text)));
         overwrite::check(&inputs, outputs)
     }
 
-    pub fn parse(&self, reporter: &mut Reporter) -> Result<Module> {
+    pub fn parse(&self, codegen: &Codegen, reporter: &mut Reporter) -> Result<Module> {
         let source = files::read_source(&self.file)?;
         reporter.set_input(&source);
-        Ok(Module::parse(source.name(), source.bytes())?)
+        if !self.file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("cu")) {
+            return match codegen.define.first() {
+                Some(_) => {
+                    Err(format!("-D is for a source in CUDA C++, which {} is not", source.name()).into())
+                }
+                None => Ok(Module::parse(source.name(), source.bytes())?),
+            };
+        }
+        let cuda = codegen.include.iter().fold(Cuda::new(source.name(), source.bytes()), Cuda::with_include);
+        Ok(codegen.define.iter().fold(cuda, Cuda::with_define).parse(&codegen.options()?)?)
     }
 }
 
@@ -80,6 +90,9 @@ pub struct Codegen {
     /// Look here for the headers of .cu files; repeats
     #[arg(short = 'I', value_name = "FOLDER")]
     include: Vec<PathBuf>,
+    /// Define a macro for a source in CUDA C++; repeats
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    define: Vec<String>,
     /// Optimise across the linked files
     #[arg(long)]
     lto: bool,

@@ -66,7 +66,7 @@ impl Compile {
             return Err("the output is not text; name a file with -o".to_owned().into());
         }
         self.input.protect(&self.codegen, self.launch.as_ref(), std::slice::from_ref(&self.output))?;
-        let (module, options) = (self.input.parse(reporter)?, self.codegen.options()?);
+        let (module, options) = (self.input.parse(&self.codegen, reporter)?, self.codegen.options()?);
         let artifact = match &self.launch {
             Some(launch) => compile_variant(&module, launch, stage, &options)?,
             None => module.compile(stage, &options)?,

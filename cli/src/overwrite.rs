@@ -40,7 +40,7 @@ pub fn check(inputs: &[PathBuf], outputs: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-/// A linked file, with the headers that it may include from beside itself or from `folders`, at any depth.
+/// A source or a linked file, with the headers that it may include from beside itself or from `folders`, at any depth.
 pub(crate) fn with_headers(link: &Path, folders: &[PathBuf]) -> Vec<PathBuf> {
     let (mut found, mut next) = (IndexSet::from([link.to_owned()]), 0);
     let is_cuda = link.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("cu"));

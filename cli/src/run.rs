@@ -47,7 +47,7 @@ impl Run {
         let prints = !self.print.is_empty() || self.save.is_empty();
         let outputs = self.save.iter().map(|(_, path)| path.clone()).chain(prints.then(|| "-".into()));
         self.input.protect(&self.codegen, Some(&self.launch), &Vec::from_iter(outputs))?;
-        let module = self.input.parse(reporter)?;
+        let module = self.input.parse(&self.codegen, reporter)?;
         match &self.entry {
             Some(name) => self.call(&module, name, reporter, timings),
             None => self.launch(&module, reporter, timings),

@@ -5,6 +5,7 @@
 #include "mlir/CAPI/Support.h"
 #include "mlir/CAPI/Wrap.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/IR/Iterators.h"
@@ -13,8 +14,10 @@
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Rewrite/PatternApplicator.h"
+#include "mlir/Target/LLVMIR/Import.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -27,6 +30,22 @@ MlirModule koptParse(MlirContext context, MlirStringRef name, MlirStringRef byte
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(unwrap(bytes), unwrap(name)), SMLoc());
   unwrap(context)->printOpOnDiagnostic(false);
   return wrap(parseSourceFile<ModuleOp>(sources, unwrap(context)).release());
+}
+
+// Takes the module over. Every intrinsic becomes an `llvm.call_intrinsic`, and no struct keeps its name.
+MlirModule koptImportLlvm(MlirContext context, llvm::Module *module) {
+  unwrap(context)->printOpOnDiagnostic(false);
+  return wrap(translateLLVMIRToModule(std::unique_ptr<llvm::Module>(module), unwrap(context),
+                                      /*emitExpensiveWarnings=*/false, /*dropDICompositeTypeElements=*/true,
+                                      /*loadAllDialects=*/false, /*preferUnregisteredIntrinsics=*/true,
+                                      /*importStructsAsLiterals=*/true)
+                  .release());
+}
+
+// It is -1 for any other type.
+int64_t koptLlvmArrayLength(MlirType type) {
+  auto array = dyn_cast<LLVM::LLVMArrayType>(unwrap(type));
+  return array ? array.getNumElements() : -1;
 }
 
 struct KoptMessage {
@@ -45,6 +64,9 @@ void koptEmit(MlirDiagnosticSeverity severity, const KoptMessage *messages, size
     diagnostic.attachNote(unwrap(note.location)) << Twine(unwrap(note.text));
 }
 
+// All of an op's properties as a dictionary, those that are not stored as attributes included.
+MlirAttribute koptProperties(MlirOperation op) { return wrap(unwrap(op)->getPropertiesAsAttribute()); }
+
 // Sets a property that is not stored as an attribute.
 bool koptSetProperty(MlirOperation raw, MlirStringRef name, MlirAttribute value) {
   Operation *op = unwrap(raw);
@@ -53,6 +75,8 @@ bool koptSetProperty(MlirOperation raw, MlirStringRef name, MlirAttribute value)
   return succeeded(
       op->setPropertiesFromAttribute(properties.getDictionary(op->getContext()), [&] { return op->emitError(); }));
 }
+
+MlirOperation koptPreviousOp(MlirOperation op) { return wrap(unwrap(op)->getPrevNode()); }
 
 MlirOpOperand koptOperandUse(MlirOperation op, size_t index) { return wrap(&unwrap(op)->getOpOperand(index)); }
 

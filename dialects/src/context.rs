@@ -80,6 +80,24 @@ impl Context {
         Some(Module { module, context: self })
     }
 
+    /// Runs upstream's importer on LLVM IR, and verifies the result.
+    ///
+    /// # Safety
+    /// `module` must be a valid `LLVMModuleRef`, which this call takes over.
+    pub unsafe fn import_llvm(&self, module: *mut c_void) -> Option<Module<'_>> {
+        // It is not known how much the importer adds.
+        self.allowance.update(|allowance| allowance.saturating_sub(ALLOWANCE / 8));
+        let earlier = self.diagnostics.take();
+        let raw = mlir!(koptImportLlvm(self.context.to_raw(), module));
+        // It warns of each hint and flag that it drops, none of which changes what the code does.
+        let errors =
+            self.diagnostics.replace(earlier).into_iter().filter(|it| it.severity == Severity::Error);
+        self.diagnostics.borrow_mut().extend(errors);
+        // SAFETY: the importer gave the module up, and it belongs to this context.
+        let module = Module { module: unsafe { melior::ir::Module::from_option_raw(raw) }?, context: self };
+        module.op().verify().then_some(module)
+    }
+
     /// Whether another compilation may use it, and get the same result as in a new one.
     pub fn is_reusable(&self) -> bool {
         self.allowance.get() > 0

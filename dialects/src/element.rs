@@ -62,34 +62,45 @@ impl Type<'_> {
     }
 }
 
-impl Type<'_> {
-    /// The size and the alignment of an `!llvm.struct` or an `!llvm.array` of numbers, pointers and more of those.
+impl<'c> Type<'c> {
+    /// The size and the alignment of an `!llvm.struct` or an `!llvm.array`.
     pub fn aggregate_layout(self) -> Option<alloc::Layout> {
-        if self.bits().is_some() || self.is_memref() {
-            return None;
-        }
-        let Some(fields) = self.fields() else {
-            let (length, element) = self.as_llvm_array()?;
-            let element = element.field_layout()?;
-            let size = element.size().checked_mul(length.try_into().ok()?)?;
-            return alloc::Layout::from_size_align(size, element.align()).ok();
-        };
-        let append = |before: alloc::Layout, field: Self| {
-            let field = field.field_layout()?;
-            let alignment = if self.is_packed() { 1 } else { field.align() };
-            Some(before.extend(alloc::Layout::from_size_align(field.size(), alignment).ok()?).ok()?.0)
-        };
-        Some(fields.into_iter().try_fold(alloc::Layout::new::<()>(), append)?.pad_to_align())
+        self.llvm_layout().filter(|_| self.bits().is_none())
     }
 
-    /// LLVM aligns a number or a vector to its size, and packs a vector of i1 into bits.
-    fn field_layout(self) -> Option<alloc::Layout> {
-        let is_bits = self != self.scalar() && self.scalar().bits() == Some(1);
-        if !self.is_pointer() && (is_bits || check_element_type(self).is_err()) {
-            return self.aggregate_layout();
+    /// The same of any type that LLVM can store. It aligns a number or a vector to its size, rounded up to a power of two.
+    pub fn llvm_layout(self) -> Option<alloc::Layout> {
+        if let Some(bits) = self.bits() {
+            let size = bits.div_ceil(8).checked_next_power_of_two()? as usize;
+            return alloc::Layout::from_size_align(size, size).ok();
         }
-        let size = self.size_in_memory().next_power_of_two() as usize;
-        alloc::Layout::from_size_align(size, size).ok()
+        let Some((length, element)) = self.as_llvm_array() else { return Some(self.struct_layout()?.0) };
+        let element = element.llvm_layout()?;
+        let size = element.size().checked_mul(length.try_into().ok()?)?;
+        alloc::Layout::from_size_align(size, element.align()).ok()
+    }
+
+    /// The offset and the type of a struct's field, or of an element of an array or a vector.
+    pub fn member(self, index: i64) -> Option<(i64, Self)> {
+        if let Some(fields) = self.fields() {
+            return Some((*self.struct_layout()?.1.get(index as usize)? as i64, fields[index as usize]));
+        }
+        let element = self.as_llvm_array().map_or(self.scalar(), |(_, element)| element);
+        Some((index.wrapping_mul(element.llvm_layout()?.size() as i64), element))
+    }
+
+    /// With each field's offset.
+    fn struct_layout(self) -> Option<(alloc::Layout, Vec<usize>)> {
+        let (mut whole, mut offsets) = (alloc::Layout::new::<()>(), Vec::new());
+        for field in self.fields()? {
+            let field = field.llvm_layout()?;
+            let alignment = if self.is_packed() { 1 } else { field.align() };
+            let (longer, offset) =
+                whole.extend(alloc::Layout::from_size_align(field.size(), alignment).ok()?).ok()?;
+            whole = longer;
+            offsets.push(offset);
+        }
+        Some((whole.pad_to_align(), offsets))
     }
 }
 

@@ -54,8 +54,10 @@ unsafe extern "C" {
         visit: extern "C" fn(MlirOpOperand, MlirValue, *mut c_void),
         data: *mut c_void,
     );
+    pub fn koptImportLlvm(context: MlirContext, module: *mut c_void) -> MlirModule;
     pub fn koptIsConvergent(op: MlirOperation) -> bool;
     pub fn koptIsMemoryEffectFree(op: MlirOperation) -> bool;
+    pub fn koptLlvmArrayLength(ty: MlirType) -> i64;
     pub fn koptLowerVectorReductions(ops: *const MlirOperation, count: usize);
     pub fn koptOperandUse(op: MlirOperation, index: usize) -> MlirOpOperand;
     pub fn koptOptMain(
@@ -70,6 +72,8 @@ unsafe extern "C" {
     pub fn koptParse(context: MlirContext, name: MlirStringRef, bytes: MlirStringRef) -> MlirModule;
     pub fn koptPassOption(pass: MlirPass, index: usize) -> MlirStringRef;
     pub fn koptPassRunNested(pass: MlirPass, pipeline: MlirStringRef) -> bool;
+    pub fn koptPreviousOp(op: MlirOperation) -> MlirOperation;
+    pub fn koptProperties(op: MlirOperation) -> MlirAttribute;
     pub fn koptRegisterDialects(registry: MlirDialectRegistry);
     pub fn koptRegisterHostDialects(registry: MlirDialectRegistry);
     pub fn koptRegisterLowerings(registry: MlirDialectRegistry);

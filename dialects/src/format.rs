@@ -60,7 +60,7 @@ pub fn conversions(format: &str) -> Result<Vec<Conversion<'_>>, String> {
 }
 
 /// The conversion that `format` starts with.
-fn conversion(format: &str) -> Result<Conversion<'_>, String> {
+pub fn conversion(format: &str) -> Result<Conversion<'_>, String> {
     fn skip_number(text: &str) -> &str {
         &text[text.bytes().take_while(u8::is_ascii_digit).count().min(MAX_DIGITS)..]
     }

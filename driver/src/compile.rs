@@ -45,7 +45,7 @@ impl Stage {
 #[derive(Clone, Debug)]
 pub struct Artifact {
     bytes: Vec<u8>,
-    diagnostics: Vec<Diagnostic>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
 impl Artifact {

@@ -1,15 +1,17 @@
 //! Loaded modules and their kernels.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
 use kopt_dialects::{Diagnostic, Severity};
 use kopt_passes::interface;
+use kopt_passes::mangle::source_name;
 
 use crate::backend::Entry;
 use crate::module::no_such;
 use crate::options::Purpose;
-use crate::variant::{self, Outcome, Reason, Variant, Variants};
+use crate::variant::{self, Outcome, Reason, Variant, Variants, Views};
 use crate::{
     Argument, Array, Device, HostFunction, Launch, Module, Options, Properties, Result, Stream, deferred,
     gate,
@@ -52,15 +54,17 @@ impl Program {
         let is_public = |name: &str| module.interface().variables.iter().any(|public| public.name == name);
         let public =
             Arc::from_iter(variables.iter().filter(|(name, _)| is_public(name)).map(|it| it.1.clone()));
+        let signatures = HashMap::<_, _>::from_iter(module.signatures().iter().map(|it| (&it.symbol, it)));
         let kernel = |entry: Arc<dyn Entry>| {
-            let variants = variant::candidate(module, entry.signature(), options)
+            let signature = Arc::new(signatures[&entry.signature().symbol].clone());
+            let variants = variant::candidate(module, &signature, options)
                 .map(|candidate| Arc::new(Variants::new(device, module, options, candidate, &variables)));
             let (stream, variables) = (device.default_stream(), Arc::clone(&public));
-            Kernel { default_stream: stream, entry, variants, variables, remarks: options.remarks }
+            Kernel { default_stream: stream, signature, entry, variants, variables, remarks: options.remarks }
         };
         let kernels = loaded.entries.into_iter().map(kernel).collect();
         variables.retain(|(name, _)| is_public(name));
-        let diagnostics = options.sift(loaded.diagnostics);
+        let diagnostics = options.sift(module.before(loaded.diagnostics));
         Ok(Self {
             device: device.clone(),
             module: module.clone(),
@@ -73,10 +77,9 @@ impl Program {
 
     /// The kernel that the source calls `name`. It may outlive the program.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        let found = self.kernels.iter().find(|kernel| kernel.signature().name == name);
-        found
-            .cloned()
-            .ok_or_else(|| no_such("kernel", name, self.kernels.iter().map(|it| &it.signature().name)))
+        let symbol = &self.module.signature(name)?.symbol;
+        let found = self.kernels.iter().find(|kernel| kernel.signature().symbol == *symbol);
+        Ok(found.expect("each kernel of the module is loaded").clone())
     }
 
     /// Compiles the host function that the source calls `name`, whose launches are of this program's kernels.
@@ -86,7 +89,7 @@ impl Program {
 
     /// The public `memref.global` of that name, for the host to read and write. It may outlive the program.
     pub fn variable(&self, name: &str) -> Result<Array> {
-        let found = self.variables.iter().find(|(own, _)| own == name);
+        let found = self.variables.iter().find(|(own, _)| own == name || source_name(own) == name);
         found.map(|(_, array)| array.clone()).ok_or_else(|| {
             no_such("public device variable", name, self.variables.iter().map(|(name, _)| name))
         })
@@ -117,6 +120,8 @@ impl Program {
 #[derive(Clone)]
 pub struct Kernel {
     default_stream: Stream,
+    /// The module's, which knows more of pointers and names than the code that is loaded.
+    signature: Arc<interface::Kernel>,
     /// The general kernel, which serves any launch.
     entry: Arc<dyn Entry>,
     variants: Result<Arc<Variants>, Reason>,
@@ -166,7 +171,7 @@ impl Resources {
 impl Kernel {
     /// Its name and parameters.
     pub fn signature(&self) -> &interface::Kernel {
-        self.entry.signature()
+        &self.signature
     }
 
     /// Where it runs.
@@ -204,10 +209,11 @@ impl Kernel {
         if !self.admit(&launch, arguments)? {
             return Ok(());
         }
-        if let Ok((variants, variant)) = self.variant(&launch, arguments)
+        let views = &mut Views::default();
+        if let Ok((variants, variant)) = self.variant(&launch, arguments, views)
             && let Some(code) = &variant.outcome().code
         {
-            return code.launch(stream, &launch, variants.with_borrowed(arguments));
+            return code.launch(stream, &launch, variants.with_borrowed(views.apply(arguments)));
         }
         self.admit_general(&launch, arguments)?;
         stream.launch(&self.entry, launch, arguments, &self.variables)
@@ -235,7 +241,11 @@ impl Kernel {
     /// ```
     pub fn explain(&self, launch: Launch, arguments: &[Argument]) -> Result<Explanation> {
         let has_threads = self.admit(&launch, arguments)?;
-        let found = if has_threads { self.variant(&launch, arguments) } else { Err("the grid is empty") };
+        let found = if has_threads {
+            self.variant(&launch, arguments, &mut Views::default())
+        } else {
+            Err("the grid is empty")
+        };
         let (chosen, mut diagnostics) = match found {
             Ok((_, variant)) => {
                 let Outcome { code, diagnostics, .. } = variant.outcome();
@@ -257,17 +267,24 @@ impl Kernel {
     /// The kernel runs on copies of the arrays and device variables that it may write, so one that takes a bare
     /// pointer is refused. The call waits for the device. A launch that gets no variant has nothing to tune.
     pub fn tune(&self, launch: Launch, arguments: &[Argument]) -> Result<Explanation> {
+        let views = &mut Views::default();
         if self.admit(&launch, arguments)?
-            && let Ok((variants, variant)) = self.variant(&launch, arguments)
+            && let Ok((variants, variant)) = self.variant(&launch, arguments, views)
         {
-            variants.tune(&self.entry, variant, &launch, arguments)?;
+            variants.tune(&self.entry, variant, &launch, &Vec::from_iter(views.apply(arguments)))?;
         }
         self.explain(launch, arguments)
     }
 
-    fn variant(&self, launch: &Launch, arguments: &[Argument]) -> Result<(&Variants, &Variant), Reason> {
+    /// `views` gets the arrays that the variant takes in place of arguments.
+    fn variant(
+        &self,
+        launch: &Launch,
+        arguments: &[Argument],
+        views: &mut Views,
+    ) -> Result<(&Variants, &Variant), Reason> {
         let variants = self.variants.as_deref().map_err(|reason| *reason)?;
-        Ok((variants, variants.find(&*self.entry, launch, arguments)?))
+        Ok((variants, variants.find(&*self.entry, launch, arguments, views)?))
     }
 
     /// A kernel that is compiled only now may have too many registers for the block.

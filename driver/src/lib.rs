@@ -9,6 +9,7 @@ mod backend;
 pub mod cache;
 mod compile;
 mod cpu;
+mod cuda;
 mod deferred;
 mod device;
 mod error;
@@ -35,6 +36,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use array::{Array, MemoryKind};
 pub use compile::{Artifact, Stage};
+pub use cuda::Cuda;
 pub use device::{Device, Properties};
 pub use error::{Error, ErrorKind, Result};
 pub use gpu::{driver_version, gpu_count, gpu_holding, try_gpu_count};

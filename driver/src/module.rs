@@ -3,11 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
+use kopt_dialects::Diagnostic;
 use kopt_passes::Source;
 use kopt_passes::interface::{self, Interface};
+use kopt_passes::mangle::cpp_names;
 
 use crate::compile::{self, Image};
-use crate::{Argument, Artifact, Error, Launch, Options, Result, Stage, cache, reproducer, variant};
+use crate::{Argument, Artifact, Cuda, Error, Launch, Options, Result, Stage, cache, reproducer, variant};
 
 /// A verified program. Clones are cheap, and threads may compile one module at the same time.
 ///
@@ -24,26 +26,39 @@ use crate::{Argument, Artifact, Error, Launch, Options, Result, Stage, cache, re
 pub struct Module {
     source: Source,
     interface: Arc<Interface>,
+    /// What clang and the raising have said, which no later stage says again.
+    diagnostics: Arc<[Diagnostic]>,
 }
 
 impl Module {
-    /// Reads and verifies MLIR, as text or bytecode, or LLVM IR if `name` ends in `.ll` or `.bc`.
+    /// Reads and verifies MLIR, as text or bytecode; or LLVM IR if `name` ends in `.ll` or `.bc`; or [CUDA C++](Cuda) if
+    /// it ends in `.cu`.
     ///
-    /// `name` is the file name that diagnostics give; no file is opened.
+    /// `name` is the file name that diagnostics give; that file is not opened.
     pub fn parse(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Result<Self> {
+        match name.into() {
+            name if Source::names_cuda(&name) => Cuda::new(name, bytes).parse(&Options::default()),
+            name => Self::of(Source::new(name, bytes), Vec::new()),
+        }
+    }
+
+    pub(crate) fn of(source: Source, earlier: Vec<Diagnostic>) -> Result<Self> {
         let _span = tracing::info_span!("verify").entered();
-        let source = Source::new(name, bytes);
         let refuse = |error| Error::compile(vec![error]);
         source.check_size().map_err(refuse)?;
         let inspect = || {
             source.check_limits().map_err(refuse)?;
             kopt_passes::inspect(&source).map_err(Error::compile)
         };
-        let Image { interface, .. } = cache::get_or(("interface", &source), || {
-            let interface = reproducer::guard(&source, || "--emit gpu".to_owned(), inspect)?;
-            Ok(Image { bytes: Vec::new(), interface, diagnostics: Vec::new() })
+        let Image { interface, diagnostics, .. } = cache::get_or(("interface", &source), || {
+            let (interface, diagnostics) = reproducer::guard(&source, || "--emit gpu".to_owned(), inspect)?;
+            Ok(Image { bytes: Vec::new(), interface, diagnostics })
         })?;
-        Ok(Self { source, interface: Arc::new(interface) })
+        Ok(Self {
+            source,
+            interface: Arc::new(interface),
+            diagnostics: [earlier, diagnostics].concat().into(),
+        })
     }
 
     /// The name that was given to [`Module::parse`].
@@ -57,17 +72,32 @@ impl Module {
     }
 
     /// The parameters of the kernel that the source calls `name`.
+    ///
+    /// A kernel of C++ also answers to its symbol, to a name such as `scale<float>` if no other has that, and to
+    /// `scale<float>(float*, int)`.
     pub fn signature(&self, name: &str) -> Result<&interface::Kernel> {
         let kernels = self.signatures();
-        kernels
-            .iter()
-            .find(|kernel| kernel.name == name)
-            .ok_or_else(|| no_such("kernel", name, kernels.iter().map(|it| &it.name)))
+        let tight = |name: &str| name.replace(' ', "");
+        let in_cpp = |kernel: &&interface::Kernel| {
+            kernel.symbol == name || cpp_names(&kernel.symbol).iter().any(|own| tight(own) == tight(name))
+        };
+        let only =
+            || <[_; 1]>::try_from(Vec::from_iter(kernels.iter().filter(in_cpp))).ok().map(|[only]| only);
+        let found = kernels.iter().find(|kernel| kernel.name == name).or_else(only);
+        found.ok_or_else(|| no_such("kernel", name, kernels.iter().map(|it| &it.name)))
     }
 
     /// Compiles as far as `stage`. This needs no GPU.
     pub fn compile(&self, stage: Stage, options: &Options) -> Result<Artifact> {
-        compile::to_stage(&self.source, stage, options)
+        let mut artifact = compile::to_stage(&self.source, stage, options)?;
+        artifact.diagnostics = options.sift(self.before(artifact.diagnostics));
+        Ok(artifact)
+    }
+
+    /// The module's own diagnostics, and then those of a compilation.
+    pub(crate) fn before(&self, later: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        let own = self.diagnostics.iter().filter(|diagnostic| !later.contains(diagnostic)).cloned();
+        [own.collect(), later].concat()
     }
 
     /// Compiles the variant of one kernel that is specialised to a launch, however small that is.

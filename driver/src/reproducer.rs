@@ -42,8 +42,13 @@ pub(crate) fn guard<T>(
 
 /// The ending says how the file is read.
 fn save(source: &Source) -> io::Result<PathBuf> {
-    let own_ending = Path::new(source.name()).extension().filter(|_| source.is_llvm_ir());
-    let ending = format!(".{}", own_ending.map_or("mlir".into(), |ending| ending.to_string_lossy()));
+    let ending = match Path::new(source.name()).extension() {
+        _ if source.is_from_cuda() => ".ll".to_owned(),
+        Some(own) if source.is_llvm_ir() || Source::names_cuda(source.name()) => {
+            format!(".{}", own.display())
+        }
+        _ => ".mlir".to_owned(),
+    };
     let mut file = tempfile::Builder::new().prefix("kopt-reproducer-").suffix(&ending).tempfile()?;
     file.write_all(source.bytes())?;
     Ok(file.keep()?.1)

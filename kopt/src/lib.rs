@@ -48,8 +48,8 @@ struct Manual;
 
 pub use kopt_dialects::{Diagnostic, Severity, SourceLocation};
 pub use kopt_driver::{
-    Argument, Array, Artifact, DebugInfo, Device, Dim3, Element, Error, ErrorKind, Event, Explanation, Graph,
-    HostFunction, Kernel, Launch, Link, MemoryKind, Module, OptLevel, Options, OwnedArgument, Program,
+    Argument, Array, Artifact, Cuda, DebugInfo, Device, Dim3, Element, Error, ErrorKind, Event, Explanation,
+    Graph, HostFunction, Kernel, Launch, Link, MemoryKind, Module, OptLevel, Options, OwnedArgument, Program,
     Properties, Resources, Result, Returned, Scalar, Stage, Stream,
 };
 pub use kopt_passes::interface::{ArrayType, ElementType, Kernel as Signature, Parameter, ScalarType};

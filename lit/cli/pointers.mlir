@@ -4,7 +4,7 @@
 // RUN: kopt run %s --grid 1 --block 1 --arg f32:[5] --arg %t.npy | FileCheck %s
 // CHECK: argument 0, f32 [1]:
 // CHECK-NEXT: [2.
-// CHECK: argument 1, f32 [3]:
+// CHECK-NOT: argument 1
 
 // RUN: not kopt run %s --grid 1 --block 1 --arg f32:iota:4 --arg @0[::2] 2>&1 | FileCheck %s --check-prefix=STRIDED
 // STRIDED: argument 1 must be contiguous

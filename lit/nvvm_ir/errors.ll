@@ -20,7 +20,7 @@
 ; RUN: not kopt compile %t/atomic.ll --emit nvvm-ir 2>&1 | FileCheck %t/atomic.ll
 ; RUN: not kopt compile %t/shared.ll --emit nvvm-ir 2>&1 | FileCheck %t/shared.ll
 ; RUN: not kopt compile %t/address.ll --emit nvvm-ir 2>&1 | FileCheck %t/address.ll
-; RUN: not kopt compile %t/alias.ll --emit nvvm-ir 2>&1 | FileCheck %t/alias.ll
+; RUN: not kopt compile %t/assembly.ll --emit nvvm-ir 2>&1 | FileCheck %t/assembly.ll
 ; RUN: not kopt compile %t/placeholder.ll --emit nvvm-ir 2>&1 | FileCheck %t/placeholder.ll
 ; RUN: not kopt compile %t/debug.ll --emit nvvm-ir 2>&1 | FileCheck %t/debug.ll
 
@@ -160,10 +160,9 @@ define void @f(ptr %p) {
 ; CHECK: an address must lie at a multiple of 8 bytes, not at 1
 @v = global <{ i8, ptr }> <{ i8 0, ptr @v }>
 
-;--- alias.ll
-; CHECK: aliases, ifuncs and module-level assembly are not supported
-@v = global i32 0
-@w = alias i32, ptr @v
+;--- assembly.ll
+; CHECK: ifuncs and module-level assembly are not supported
+module asm "trap;"
 
 ;--- debug.ll
 ; CHECK: error: invalid LLVM IR: Only PHI nodes may reference their own value

@@ -34,8 +34,9 @@
 target triple = "x86_64-unknown-linux-gnu"
 
 ;--- short-pointers.ll
-; CHECK: the size and alignment of ptr addrspace(3) are (4, 4), not (8, 8)
+; CHECK: the module keeps 'ptr addrspace(3)' in memory, and its layout gives a pointer there 32 bits
 target datalayout = "e-p3:32:32-i64:64-i128:128"
+@kept = global ptr addrspace(3) null
 
 ;--- packed-i128.ll
 ; CHECK: the size and alignment of i128 are (16, 8), not (16, 16)

@@ -84,3 +84,30 @@ kernel.func @dynamic_in_a_callee(%a: f32) attributes {kernel.block = #block} {
   func.call @use_dynamic(%a) : (f32) -> ()
   kernel.return
 }
+
+// CHECK-LABEL: @flat
+// CHECK-COUNT-2: memref.store {{.*}} memref<256x33xf32, 3>
+kernel.func @flat(%a: f32) attributes {kernel.block = #block, kernel.grid = #grid} {
+  %c31 = arith.constant 31 : index
+  %c32 = arith.constant 32 : index
+  %tile = kernel.shared_array : memref<8192xf32>
+  %t = kernel.thread_id x
+  %start = arith.muli %t, %c32 : index
+  %end = arith.addi %start, %c31 : index
+  memref.store %a, %tile[%start] : memref<8192xf32>
+  memref.store %a, %tile[%end] : memref<8192xf32>
+  kernel.return
+}
+
+// The second store runs over the ends of rows.
+// CHECK-LABEL: @flat_across_rows
+// CHECK-COUNT-2: memref.store {{.*}} memref<8192xf32, 3>
+kernel.func @flat_across_rows(%a: f32) attributes {kernel.block = #block, kernel.grid = #grid} {
+  %c32 = arith.constant 32 : index
+  %tile = kernel.shared_array : memref<8192xf32>
+  %t = kernel.thread_id x
+  %start = arith.muli %t, %c32 : index
+  memref.store %a, %tile[%start] : memref<8192xf32>
+  memref.store %a, %tile[%t] : memref<8192xf32>
+  kernel.return
+}

@@ -3,7 +3,7 @@
 // RUN: %{run} %t/asm.mlir 2>&1 | FileCheck %s --check-prefix=ASM
 // RUN: %{run} %t/linked.mlir 2>&1 | FileCheck %s --check-prefix=LINKED
 // RUN: %{run} %t/nvvm.mlir 2>&1 | FileCheck %s --check-prefix=NVVM
-// RUN: %{run} %t/aggregate.mlir 2>&1 | FileCheck %s --check-prefix=AGGREGATE
+// RUN: %{run} %t/aggregate.mlir --arg i64:zeros:5000 2>&1 | FileCheck %s --check-prefix=AGGREGATE
 
 // ASM: asm.mlir:2:{{.*}} error: the simulator cannot run inline PTX; use a GPU
 // LINKED: linked.mlir:3:{{.*}} error: the simulator cannot run 'abort', which is linked CUDA code; use a GPU
@@ -36,8 +36,9 @@ kernel.func @k() {
   kernel.return
 }
 //--- aggregate.mlir
-kernel.func @k() {
+kernel.func @k(%to: !llvm.ptr) {
   %large = llvm.mlir.zero : !llvm.array<5000 x i64>
+  llvm.store volatile %large, %to : !llvm.array<5000 x i64>, !llvm.ptr
   kernel.return
 }
 //--- neither.mlir

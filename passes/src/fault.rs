@@ -4,7 +4,7 @@ use kopt_dialects::ops::kernel;
 use kopt_dialects::{Diagnostic, Function, SourceLocation};
 use serde::{Deserialize, Serialize};
 
-use crate::mangle::mangle;
+use crate::mangle::{mangle, source_name};
 use crate::program::Program;
 
 /// Marks a `kernel.assert` that kopt added, whose message says what is wrong and not what should hold.
@@ -89,7 +89,7 @@ impl Site {
             message: format!("{prefix}{}", op.message()),
             values: op.values().len(),
             frames: op.location().frames(),
-            function: op.enclosing().map_or("", Function::symbol).into(),
+            function: source_name(op.enclosing().map_or("", Function::symbol)),
         }
     }
 

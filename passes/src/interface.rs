@@ -2,10 +2,12 @@
 
 use std::fmt;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::fault::Faults;
 use crate::launch::LaunchPlan;
+use crate::mangle::cpp_names;
 use crate::variant::Candidate;
 
 /// The outside of a module.
@@ -22,6 +24,21 @@ pub struct Interface {
     pub candidates: Vec<Candidate>,
     /// For a variant, how to start it, unless that is as the user asks.
     pub plan: Option<LaunchPlan>,
+}
+
+impl Interface {
+    /// Gives each kernel the shortest name in C++ that no other has.
+    pub(crate) fn use_cpp_names(&mut self) {
+        let mut counts = FxHashMap::<String, usize>::default();
+        self.kernels
+            .iter()
+            .flat_map(|kernel| cpp_names(&kernel.name))
+            .for_each(|name| *counts.entry(name).or_default() += 1);
+        for kernel in &mut self.kernels {
+            let unique = cpp_names(&kernel.name).into_iter().find(|name| counts[name] == 1);
+            kernel.name = unique.unwrap_or_else(|| kernel.name.clone());
+        }
+    }
 }
 
 /// A public `memref.global` that the module defines, in global or constant memory.

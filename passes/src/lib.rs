@@ -20,6 +20,7 @@ pub mod nvvm_ir;
 pub mod optimizer;
 pub mod pipeline;
 pub mod program;
+mod raised;
 mod rounding;
 mod source;
 pub mod space;
@@ -30,6 +31,7 @@ pub mod variant;
 
 pub use lower::{Level, Lowered, Options, definition, first_use, in_context, inspect, lower, lower_to_gpu};
 pub use pipeline::{passes, register_passes};
+pub use raised::Raising;
 pub use rounding::{round_to_odd, saturated_width};
 pub use source::Source;
 pub use target::{Arch, ParseArchError};

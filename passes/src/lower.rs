@@ -9,15 +9,20 @@ use kopt_dialects::{Context, Diagnostic, Module, Severity, SourceLocation, inter
 use rustc_hash::FxHashMap;
 use tracing::info_span;
 
-use crate::analysis::interface::describe;
+use crate::analysis::interface::{describe, variables};
 use crate::analysis::llvm_kernels;
 use crate::debug::{self, DebugInfo};
 use crate::interface::Interface;
 use crate::mangle::mangle;
 use crate::pipeline::{LOCKSTEP, RAISE, Stage, TO_GPU, TO_KERNEL};
 use crate::program::{self, Program};
+use crate::raised::{self, Raising};
+use crate::transforms::raise_llvm::PointerAccess;
 use crate::variant::{self, Variant};
 use crate::{Arch, Source, llvm, marks, nvvm_ir, register_passes};
+
+const UNCHECKED: &str = "--check cannot test accesses through pointers on a GPU, where nothing says what they may reach; \
+    the simulator tests them, with --device cpu";
 
 /// Where a lowering stops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,6 +61,8 @@ pub struct Options {
     pub variant: Option<Variant>,
     /// Whether variants will borrow the module's variables.
     pub lends_variables: bool,
+    /// At the least. A variant, and a level that the source is below, ask for more.
+    pub raising: Raising,
 }
 
 impl Default for Options {
@@ -72,6 +79,7 @@ impl Default for Options {
             ir_version: [2, 0, 3, 1],
             variant: None,
             lends_variables: false,
+            raising: Raising::None,
         }
     }
 }
@@ -88,10 +96,19 @@ pub struct Lowered {
 
 /// Lowers a source to `level`.
 pub fn lower(source: &Source, options: &Options, level: Level) -> Result<Lowered, Vec<Diagnostic>> {
-    let ((text, interface), diagnostics) = match source.is_llvm_ir() {
-        true => (lower_llvm_ir(source, options, level).map_err(|error| vec![error])?, Vec::new()),
+    let raising = match options.raising {
+        _ if options.variant.is_some() || level == Level::Kernel => Raising::ToArrays,
+        Raising::None if source.is_llvm_ir() && level < Level::Llvm => Raising::KeepingPointers,
+        raising => raising,
+    };
+    let options = &Options { raising, ..options.clone() };
+    let ((text, mut interface), diagnostics) = match source.is_llvm_ir() && raising == Raising::None {
+        true => lower_llvm_ir(source, options, level).map_err(|error| vec![error])?,
         false => in_context(|context| lower_mlir(context, source, options, level))?,
     };
+    if source.is_from_cuda() {
+        interface.use_cpp_names();
+    }
     Ok(Lowered {
         uses_libdevice: level == Level::NvvmIr && text.contains("@__nv_"),
         text,
@@ -100,20 +117,23 @@ pub fn lower(source: &Source, options: &Options, level: Level) -> Result<Lowered
     })
 }
 
-/// Checks a source, and reads its interface.
-pub fn inspect(source: &Source) -> Result<Interface, Vec<Diagnostic>> {
-    if source.is_llvm_ir() {
-        return lower(source, &Options::default(), Level::Llvm).map(|lowered| lowered.interface);
-    }
+/// Checks a source, and reads its interface. The diagnostics say what keeps code at LLVM's level from being raised.
+pub fn inspect(source: &Source) -> Result<(Interface, Vec<Diagnostic>), Vec<Diagnostic>> {
+    let options = Options::default();
     let inspect = |context: &Context| {
-        let options = Options::default();
         let (module, interface) = lower_to_gpu(context, source, &options)?;
+        let has_llvm_code = raised::has_llvm_code(module.op());
         if !has_llvm_kernels(&module) {
-            return Some(interface);
+            return Some((interface, has_llvm_code));
         }
-        lower_mlir(context, source, &options, Level::Llvm).map(|(_, interface)| interface)
+        lower_mlir(context, source, &options, Level::Llvm).map(|(_, interface)| (interface, has_llvm_code))
     };
-    in_context(inspect).map(|(interface, _)| interface)
+    let (mut interface, has_llvm_code) = match source.is_llvm_ir() {
+        true => (lower(source, &options, Level::Llvm)?.interface, true),
+        false => in_context(inspect)?.0,
+    };
+    let diagnostics = if has_llvm_code { raised::refine(&mut interface, source) } else { Vec::new() };
+    Ok((interface, diagnostics))
 }
 
 /// Where a source first refers to the function or variable that has this name in PTX.
@@ -152,16 +172,15 @@ pub fn in_context<T>(
     let context = idle.unwrap_or_else(|| info_span!("context").in_scope(Context::new));
     let result = work(&context);
     let diagnostics = context.take_diagnostics();
+    let has_error = diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
     match result {
-        Some(result) if diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error) => {
+        Some(result) if !has_error => {
             // A thread that is ending keeps nothing.
             let _ = IDLE.try_with(|idle| idle.set(Some(context).filter(Context::is_reusable)));
             Ok((result, diagnostics))
         }
         // LLVM's verifier, for one, tells only standard error.
-        None if diagnostics.is_empty() => {
-            Err(vec![Diagnostic::error(None, "MLIR cannot lower this program")])
-        }
+        None if !has_error => Err(vec![Diagnostic::error(None, "MLIR cannot lower this program")]),
         _ => Err(diagnostics),
     }
 }
@@ -179,21 +198,21 @@ pub fn lower_to_gpu<'c>(
     run_stages(&mut module, TO_GPU, options)?;
 
     let program = reported(Program::of(module.op()))?;
-    let (candidates, plan) = match options.variant {
-        Some(_) => (Vec::new(), variant::take_plan(&program)),
-        None => (variant::candidates(&program, &kernels), None),
-    };
-    if options.lends_variables {
-        variant::lend_variables(&program, &candidates);
+    let plan = options.variant.as_ref().and_then(|_| variant::take_plan(&program));
+    let mut interface = Interface { plan, ..reported(describe(&program))? };
+    if options.variant.is_none() {
+        interface.candidates = variant::candidates(&program, &kernels, &interface);
     }
-    let interface = Interface { candidates, plan, ..reported(describe(&program))? };
+    if options.lends_variables {
+        variant::lend_variables(&program, &interface.candidates);
+        interface.variables = variables(&program);
+    }
     Some((module, interface))
 }
 
 fn lower_to_kernel<'c>(context: &'c Context, source: &Source, options: &Options) -> Option<Module<'c>> {
-    let mut module = info_span!("parse").in_scope(|| context.parse(source.name(), source.bytes()))?;
+    let mut module = read(context, source, options)?;
     info_span!("kernel").in_scope(|| {
-        run_stages(&mut module, RAISE, options)?;
         reported(options.variant.iter().try_for_each(|variant| variant.isolate(module.op())))?;
         run_stages(&mut module, TO_KERNEL, options)
     })?;
@@ -204,6 +223,19 @@ fn lower_to_kernel<'c>(context: &'c Context, source: &Source, options: &Options)
         verify(context, &module)?;
     }
     Some(module)
+}
+
+/// The device code of any source, with what is to be raised raised.
+fn read<'c>(context: &'c Context, source: &Source, options: &Options) -> Option<Module<'c>> {
+    if source.is_llvm_ir() {
+        return raised::read(context, source, options);
+    }
+    let mut module = info_span!("parse").in_scope(|| context.parse(source.name(), source.bytes()))?;
+    info_span!("kernel").in_scope(|| run_stages(&mut module, RAISE, options))?;
+    match options.raising != Raising::None && raised::has_llvm_code(module.op()) {
+        true => raised::raise(context, source, module, options),
+        false => Some(module),
+    }
 }
 
 /// None of these stages takes an option.
@@ -237,39 +269,67 @@ fn lower_mlir(
     options: &Options,
     level: Level,
 ) -> Option<(String, Interface)> {
-    if level == Level::Kernel {
-        return Some((lower_to_kernel(context, source, options)?.op().to_string(), Interface::default()));
+    let printed =
+        |module: Module, interface| verify(context, &module).map(|()| (module.op().to_string(), interface));
+    match level {
+        Level::Kernel => {
+            Some((lower_to_kernel(context, source, options)?.op().to_string(), Interface::default()))
+        }
+        Level::Gpu => {
+            lower_to_gpu(context, source, options).and_then(|(module, interface)| printed(module, interface))
+        }
+        Level::Nvvm => {
+            // MLIR is printed without its locations, and debug information means nothing without them.
+            let (mut module, interface) = lower_to_gpu(context, source, options)?;
+            lower_to_nvvm(&mut module, source, &Options { debug: DebugInfo::None, ..options.clone() })?;
+            printed(module, interface)
+        }
+        Level::Llvm | Level::NvvmIr => {
+            let (mut module, translated, interface) = lower_to_llvm(context, source, options)?;
+            let text = print(&translated, options, level).or_else(|error| {
+                // Only with line tables do LLVM's instructions know where they came from.
+                let located =
+                    module.run("ensure-debug-info-scope-on-llvm-func").and_then(|()| translate(&module));
+                located.map_or(Err(error), |located| print(&located, options, level))
+            });
+            Some((text.map_err(|error| context.report(error)).ok()?, interface))
+        }
     }
+}
+
+fn lower_to_nvvm(module: &mut Module, source: &Source, options: &Options) -> Option<()> {
+    let Options { arch, approximate, debug, .. } = *options;
+    if options.check
+        && let Some(access) = module.op().descendants().into_iter().find_map(PointerAccess::of)
+    {
+        access.op.error(UNCHECKED).emit(Severity::Warning);
+    }
+    if debug == DebugInfo::Full {
+        debug::keep_variables(module.op(), source);
+    }
+    let pipeline = format!("kernel-lower-gpu-to-nvvm{{arch={arch} approximate={approximate}}}");
+    info_span!("nvvm").in_scope(|| module.run(&pipeline))?;
+    if debug != DebugInfo::None {
+        debug::attach_scopes(module.op(), source.name(), debug);
+    }
+    Some(())
+}
+
+/// MLIR at the `nvvm` level, and its translation.
+pub(crate) fn lower_to_llvm<'c>(
+    context: &'c Context,
+    source: &Source,
+    options: &Options,
+) -> Option<(Module<'c>, llvm::Module, Interface)> {
     let (mut module, mut interface) = lower_to_gpu(context, source, options)?;
     let has_llvm_kernels = has_llvm_kernels(&module);
-    // MLIR is printed without its locations, and debug information means nothing without them.
-    let debug = if level > Level::Nvvm { options.debug } else { DebugInfo::None };
-    if level > Level::Gpu {
-        if debug == DebugInfo::Full {
-            debug::keep_variables(module.op(), source);
-        }
-        let Options { arch, approximate, .. } = options;
-        info_span!("nvvm").in_scope(|| {
-            module.run(&format!("kernel-lower-gpu-to-nvvm{{arch={arch} approximate={approximate}}}"))
-        })?;
-        if debug != DebugInfo::None {
-            debug::attach_scopes(module.op(), source.name(), debug);
-        }
-    }
+    lower_to_nvvm(&mut module, source, options)?;
     verify(context, &module)?;
-    if level <= Level::Nvvm {
-        return Some((module.op().to_string(), interface));
-    }
     let translated = translate(&module)?;
     if has_llvm_kernels {
         add_llvm_kernels(&mut interface, &translated).map_err(|error| context.report(error)).ok()?;
     }
-    let text = print(&translated, options, level).or_else(|error| {
-        // Only with line tables do LLVM's instructions know where they came from.
-        let located = module.run("ensure-debug-info-scope-on-llvm-func").and_then(|()| translate(&module));
-        located.map_or(Err(error), |located| print(&located, options, level))
-    });
-    Some((text.map_err(|error| context.report(error)).ok()?, interface))
+    Some((module, translated, interface))
 }
 
 /// Whether there may be kernels in the `llvm` dialect, whose layout only LLVM knows, or ones that are partly lowered.
@@ -296,22 +356,22 @@ fn add_llvm_kernels(interface: &mut Interface, module: &llvm::Module) -> Result<
     Ok(())
 }
 
+/// As it was written.
 fn lower_llvm_ir(
     source: &Source,
     options: &Options,
     level: Level,
-) -> Result<(String, Interface), Diagnostic> {
-    if level < Level::Llvm {
-        return Err(Diagnostic::error(
-            None,
-            format!("{} is LLVM IR, which is already below the MLIR levels", source.name()),
-        ));
-    }
-    let module = info_span!("parse").in_scope(|| llvm::Module::parse(source.name(), source.bytes()))?;
-    nvvm_ir::check_target(&module, source.name())?;
-    let mut interface = Interface::default();
+) -> Result<((String, Interface), Vec<Diagnostic>), Diagnostic> {
+    let (module, mut interface) = (parse_llvm_ir(source)?, Interface::default());
     add_llvm_kernels(&mut interface, &module)?;
-    Ok((print(&module, options, level)?, interface))
+    let file = SourceLocation { file: source.name().into(), line: 0, column: 0 };
+    let warning = options.check.then(|| Diagnostic::new(Severity::Warning, Some(file), UNCHECKED));
+    Ok(((print(&module, options, level)?, interface), Vec::from_iter(warning)))
+}
+
+pub(crate) fn parse_llvm_ir(source: &Source) -> Result<llvm::Module, Diagnostic> {
+    let module = info_span!("parse").in_scope(|| llvm::Module::parse(source.name(), source.bytes()))?;
+    nvvm_ir::check_target(&module, source.name()).map(|()| module)
 }
 
 fn translate(module: &Module) -> Option<llvm::Module> {

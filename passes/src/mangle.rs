@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use cpp_demangle::{DemangleOptions, Symbol};
+
 /// The PTX identifier of a symbol. Different symbols get different identifiers, but for a [`stand_in`].
 ///
 /// A C identifier stays as it is, unless NVIDIA's tools use it themselves. Any other symbol gets the prefix
@@ -36,6 +38,24 @@ fn is_reserved(name: &str) -> bool {
     let numbered = ["param", "retval", "func_retval", "prototype_", "__local_depot", "__unnamed_"];
     matches!(name, "_" | "WARP_SZ" | "A7" | "function_name" | "inlined_at" | "temp_param_reg")
         || stem != name && (numbered.contains(&stem) || stem.ends_with("_param_"))
+}
+
+/// A function as its author would name it.
+pub fn source_name(symbol: &str) -> String {
+    cpp_names(symbol).into_iter().next().unwrap_or_else(|| symbol.into())
+}
+
+/// What C++ calls a symbol that it has mangled: as `scale<float>`, and then as `scale<float>(float*, int)`.
+pub fn cpp_names(symbol: &str) -> Vec<String> {
+    let Some(symbol) = Some(symbol).filter(|it| it.starts_with("_Z")).and_then(|it| Symbol::new(it).ok())
+    else {
+        return Vec::new();
+    };
+    let whole = DemangleOptions::new().no_return_type();
+    let mut names =
+        Vec::from_iter([whole.no_params(), whole].iter().flat_map(|how| symbol.demangle_with_options(how)));
+    names.dedup();
+    names
 }
 
 #[cfg(test)]

@@ -71,6 +71,12 @@ pub fn is_marked(function: Op) -> bool {
     ALL.iter().any(|mark| has(function, mark))
 }
 
+/// The value of one of the attributes that LLVM gives a function.
+pub fn passed_value<'c>(function: Op<'c>, key: &str) -> Option<&'c str> {
+    let mut pairs = passed_through(function).filter_map(Attr::as_array);
+    pairs.find(|pair| pair.first().and_then(|own| own.as_string()) == Some(key))?.get(1)?.as_string()
+}
+
 fn has(function: Op, mark: &str) -> bool {
     let keys = passed_through(function)
         .filter_map(|it| it.as_array().map_or(Some(it), |pair| pair.first().copied()));

@@ -9,7 +9,7 @@ use crate::Arch;
 use crate::conversion::{complex, finalize, flatten, kernel_to_gpu, kernel_to_nvvm, math, switches};
 use crate::transforms::{
     check_bounds, check_program, define_results, expand_ops, hoist_arrays, keep_rolled, lockstep, normalize,
-    pin_convergent, place_buffers, raise_gpu, warn_divergence,
+    pin_convergent, place_buffers, raise_gpu, raise_llvm, warn_divergence,
 };
 
 /// The project's passes, in the order that a program meets them.
@@ -22,6 +22,7 @@ static EARLY_PASSES: &[&Pass] = &[
     &LOWER_TO_GPU,
     &LOWER_GPU_TO_NVVM,
     &raise_gpu::PASS,
+    &raise_llvm::PASS,
     &place_buffers::PASS,
     &check_program::PASS,
     &warn_divergence::PASS,

@@ -11,11 +11,13 @@ use kopt_dialects::facts::{LAUNCH, MERGED};
 use kopt_dialects::ir::{Attr, Builder, MemRef, Op, Type, Value};
 use kopt_dialects::ops::{func, kernel, memref};
 use kopt_dialects::{Function, Result};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::arrays::{Arrays, Origin};
 use crate::analysis::calls::Calls;
 use crate::facts::Facts;
+use crate::interface::{Interface, Parameter};
 use crate::launch::LaunchPlan;
 use crate::machine::Machine;
 use crate::program::Program;
@@ -90,15 +92,18 @@ pub struct Candidate {
     pub variables: Vec<(String, bool)>,
     /// Whether it may get at memory by an address, so that no array is known to be apart from the rest.
     pub has_pointers: bool,
+    /// The parameters of its variants, which have arrays in place of the pointers that they can follow.
+    pub parameters: Vec<Parameter>,
 }
 
 /// The candidates among `kernels`, which were `kernel.func`s before the program was lowered to a `gpu.module`.
-pub(crate) fn candidates(program: &Program, kernels: &[String]) -> Vec<Candidate> {
+pub(crate) fn candidates(program: &Program, kernels: &[String], described: &Interface) -> Vec<Candidate> {
     // What the `llvm` dialect defines may hold state, and call anything.
     if !program.op.children().into_iter().all(|op| op.is::<Function>() || op.is::<memref::GlobalOp>()) {
         return Vec::new();
     }
     let (calls, arrays) = (Calls::new(program), Arrays::new(program));
+    let signatures = FxHashMap::from_iter(described.kernels.iter().map(|kernel| (&kernel.name, kernel)));
     let candidate = |name: &String| {
         let kernel = program.lookup::<Function>(name)?;
         let ops = calls.reachable_ops(kernel);
@@ -109,8 +114,10 @@ pub(crate) fn candidates(program: &Program, kernels: &[String]) -> Vec<Candidate
         // A function whose address is taken must keep its type.
         let is_stuck = !variables.is_empty() && ops.iter().any(|op| op.is::<func::ConstantOp>());
         let made = ops.iter().filter(|op| !op.is::<kernel::AddressOfOp>()).flat_map(|op| op.results());
-        let has_pointers = made.map(Value::ty).chain(kernel.signature().0).any(Type::is_pointer);
-        (!is_stuck).then(|| Candidate { kernel: name.clone(), variables, has_pointers })
+        let given = kernel.entry()?.arguments().into_iter().filter(|parameter| parameter.is_used());
+        let has_pointers = made.chain(given).map(Value::ty).any(Type::is_pointer);
+        let parameters = signatures.get(name)?.parameters.clone();
+        (!is_stuck).then(|| Candidate { kernel: name.clone(), variables, has_pointers, parameters })
     };
     kernels.iter().filter_map(candidate).collect()
 }
@@ -216,7 +223,7 @@ fn named_globals<'c>(ops: &[Op<'c>]) -> IndexSet<&'c str> {
 }
 
 /// Whether it outlasts a launch, and a kernel or the host can write to it.
-fn can_change(global: memref::GlobalOp) -> bool {
+pub(crate) fn can_change(global: memref::GlobalOp) -> bool {
     Variable::of(global).is_ok_and(|variable| {
         let has_writer = variable.space == Space::Global || variable.is_public;
         has_writer && !variable.is_constant && !matches!(variable.contents, Contents::Elsewhere)

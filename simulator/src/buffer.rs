@@ -28,7 +28,8 @@ impl Buffer {
     }
 
     fn map(options: &mut MmapOptions, bytes: usize, advice: Advice) -> io::Result<Self> {
-        let map = MmapRaw::from(options.len(bytes.max(1)).map_anon()?);
+        // A page that is no part of it follows, so a pointer that runs off the end is not into the next buffer.
+        let map = MmapRaw::from(options.len(bytes.saturating_add(PAGE as usize)).map_anon()?);
         // It is only advice, which a system without huge pages refuses.
         let _ = map.advise(advice);
         Ok(Self { map, bytes })

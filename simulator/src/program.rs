@@ -6,7 +6,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use kopt_dialects::{Context, Diagnostic, Module};
 use kopt_passes::interface;
-use kopt_passes::{Arch, Level, Options, Source, llvm};
+use kopt_passes::{Arch, Level, Options, Raising, Source, llvm};
 use tracing::info_span;
 
 use crate::jit::Code;
@@ -64,10 +64,6 @@ pub enum Failure {
 impl Program {
     /// With [`Options::check`], launches also look for races and the like. The diagnostics beside a program are warnings.
     pub fn compile(source: &Source, options: &Options) -> Result<(Self, Vec<Diagnostic>), Vec<Diagnostic>> {
-        if source.is_llvm_ir() {
-            let message = format!("the simulator cannot run {}, which is LLVM IR; use a GPU", source.name());
-            return Err(vec![Diagnostic::error(None, message)]);
-        }
         // What a GPU refuses too has a better explanation than "use a GPU".
         let on_gpu = || {
             kopt_passes::lower(source, &Options { arch: Arch::new(9, 0), ..options.clone() }, Level::NvvmIr)
@@ -77,7 +73,8 @@ impl Program {
     }
 
     fn compile_in(context: &Context, source: &Source, options: &Options) -> Option<Self> {
-        let options = &Options { keeps_races: options.check, ..options.clone() };
+        let raising = if options.variant.is_some() { Raising::ToArrays } else { Raising::KeepingPointers };
+        let options = &Options { keeps_races: options.check, raising, ..options.clone() };
         let (module, interface) = kopt_passes::lower_to_gpu(context, source, options)?;
         Self::from_gpu_module(context, module, interface, options)
     }

@@ -22,16 +22,20 @@ pub enum Action {
     Fail(fault::Site),
     /// Prints the thread's `values` in this format.
     Print(String),
+    /// (format, buffer): CUDA's `vprintf`. → how many operands it has read.
+    PrintFrom,
     /// Lets other threads run.
     Yield,
     /// (a digest of a cell's indices and value): yields if the thread keeps seeing the same.
     Poll,
     /// (mask, value, offset) for a warp op, and (predicate) for a barrier.
     Wait(Wait),
-    /// → the address of a new local array.
+    /// (count) → the address of a new local array, of that many times these bytes.
     Local { bytes: u64, alignment: u64 },
-    /// (address): ends the thread unless these bytes belong to an array.
-    Dereference { bytes: u64 },
+    /// (address): frees the local arrays from there on.
+    Release,
+    /// (address, argument): ends the thread unless these bytes belong to an array, which is the argument's if that is not 0.
+    Dereference { bytes: u64, alignment: u64 },
     /// (address, extra): tells the checker. A store's extra points to the new value, if that is known, and an
     /// atomic op's says whether it wrote.
     Access(Access),

@@ -13,11 +13,13 @@ from typing import Any, NamedTuple
 import cupy as cp
 import gpu
 import numpy as np
+from accuracy import error
 
 import outside
+from outside import cpp
 from outside.job import BYTES_PER_SECOND, Library
-from outside.row import LIBRARY, NUMBA, NVCC, OPT1, OPT2, Row
-from outside.timing import Trial, host_ms, in_cpp, in_python, python_calls
+from outside.row import CPP, LIBRARY, NUMBA, NVCC, OPT1, OPT2, Row
+from outside.timing import Trial, host_ms, in_cpp, in_python, python_calls, viewer
 
 
 class Compiler(NamedTuple):
@@ -45,11 +47,12 @@ def main(sizes: str, names: list[str]) -> None:
                 compiler.warm_up()
         if nvcc.returncode:
             raise SystemExit("nvcc failed")
-        twins, ballast = cp.RawModule(path=str(cubin)), gpu.make_ballast()
+        by_nvcc, ballast = cp.RawModule(path=str(cubin)), gpu.make_ballast()
         # Or a collection that walks all the imported modules would count towards some first launch.
         gc.freeze()
         for name in names:
-            row = measure(Trial(outside.make(name, cp, sizes), ballast), twins, compilers, torch)
+            row = measure(Trial(outside.make(name, cp, sizes), ballast), by_nvcc, compilers, torch)
+            row["faults"] += check_simulator(name, by_nvcc)
             print(json.dumps(row), flush=True)
 
 
@@ -71,24 +74,26 @@ def load_torch(names: list[str]) -> Any:
     return torch if torch.cuda.is_available() else None
 
 
-def measure(trial: Trial, twins: Any, compilers: dict[str, Compiler], torch: Any) -> Row:
+def measure(trial: Trial, by_nvcc: Any, compilers: dict[str, Compiler], torch: Any) -> Row:
     job = trial.job
     row = Row(
         floor_us=job.fewest_bytes / BYTES_PER_SECOND * 1e6, us={}, first_ms={}, longest_ms={}, faults=[]
     )
-    work = in_cpp(twins, job.launches)
+    work = in_cpp(by_nvcc, job.launches)
     row["us"][NVCC] = trial.median_us(work, trial.once_ms(work))
-    for column in [*compilers, *([LIBRARY] if torch and job.library else [])]:
+    for column in [*compilers, CPP, *([LIBRARY] if torch and job.library else [])]:
         try:
             if column in compilers:
                 times = time_compiler(trial, compilers[column])
                 row["us"][column], row["first_ms"][column], row["longest_ms"][column] = times
+            elif column == CPP:
+                row["us"][column] = time_twins(trial, compilers[OPT2].cuda)
             elif job.library:
                 row["us"][column] = time_library(trial, job.library, torch)
-        except Exception as error:
+        except Exception as fault:
             # After a fault on the GPU this raises too, and so ends a process that can do no more.
             cp.cuda.Device().synchronize()
-            row["faults"].append(f"{column}: {error}")
+            row["faults"].append(f"{column}: {fault}")
     return row
 
 
@@ -104,6 +109,32 @@ def time_compiler(trial: Trial, compiler: Compiler) -> tuple[float, float, float
     once_ms = trial.once_ms(work)
     check(trial, trial.job.outputs)
     return trial.median_us(work, once_ms), first_ms - earlier_ms - once_ms, max(each_ms)
+
+
+def time_twins(trial: Trial, cuda: Any) -> float:
+    earlier, launches = trial.job.earlier, trial.job.launches
+    calls = cpp.calls("gpu", [*earlier, *launches], viewer(cuda.as_cuda_array, [*earlier, *launches]))
+
+    def work() -> Any:
+        return [call() for call in calls[len(earlier) :]]
+
+    trial.once_ms(lambda: [call() for call in calls])
+    once_ms = trial.once_ms(work)
+    check(trial, trial.job.outputs)
+    return trial.median_us(work, once_ms)
+
+
+def check_simulator(name: str, by_nvcc: Any) -> list[str]:
+    """Holds the twins on the simulator to nvcc's results, at the small size. Returns the faults."""
+    job = outside.make(name, np, "small")
+    launches = [*job.earlier, *job.launches]
+    # An array and its flat view start at one address.
+    copies = {a.ctypes.data: cp.asarray(a) for launch in launches for a in launch.arguments if np.ndim(a)}
+    on_gpu = viewer(lambda array: copies[array.ctypes.data], launches)
+    in_cpp(by_nvcc, [launch._replace(arguments=[*map(on_gpu, launch.arguments)]) for launch in launches])()
+    found = cpp.simulate(job).outputs
+    wrong = max(error(np, a.ravel(), cp.asnumpy(copies[a.ctypes.data]).ravel()) for a in found)
+    return [f"{CPP} on the simulator: wrong by {wrong:.0e}"] if wrong > job.tolerance else []
 
 
 def time_library(trial: Trial, library: Library, torch: Any) -> float:

@@ -8,19 +8,21 @@ from collections.abc import Iterator
 
 import outside
 from outside.job import BYTES_PER_SECOND
-from outside.row import LIBRARY, NUMBA, NVCC, OPT1, OPT2, Row
+from outside.row import CPP, LIBRARY, NUMBA, NVCC, OPT1, OPT2, Row
 
 #: The least speed-ups of opt=2 over nvcc, as geometric means.
 SPEED_UP, RODINIA_SPEED_UP, EVERYDAY_SPEED_UP = 5.5, 1.4, 2.5
 #: The most time that a job may take, by that of the best of its rivals.
 SLOWEST = 1.05
 LONGEST_MS = 500
+#: The least part of the Python forms' speed-up that the twins are to have.
+CPP_SHARE = 0.85
 
 
 def main(measurer: list[str], names: list[str]) -> list[str]:
     """Returns the faults. `measurer` is a command that takes names, and prints the row of each."""
     has_numba = importlib.util.find_spec("numba_cuda") is not None
-    timed = [NVCC, NUMBA, OPT1, OPT2] if has_numba else [NVCC, OPT1, OPT2]
+    timed = [NVCC, NUMBA, OPT1, OPT2, CPP] if has_numba else [NVCC, OPT1, OPT2, CPP]
     compiled = [NUMBA, OPT2] if has_numba else [OPT2]
     print("Microseconds in the kernels | milliseconds from source to first launch, caches off.")
     print(f"The ceiling is PyTorch's time (*), or else the fewest bytes at {BYTES_PER_SECOND / 1e12} TB/s.")
@@ -67,6 +69,7 @@ def print_verdicts(rows: dict[str, Row]) -> None:
     print_mean(f"the everyday {len(outside.EVERYDAY)}", over_nvcc, outside.EVERYDAY, EVERYDAY_SPEED_UP)
     print_worst("opt=2 by the best of the others", ratios(times, OPT2, [NVCC, NUMBA, OPT1]), SLOWEST)
     print_worst("opt=1 by numba-cuda", ratios(times, OPT1, [NUMBA]), SLOWEST)
+    print_twins(times)
     firsts = {name: row["first_ms"] for name, row in rows.items()}
     if by_numba := ratios(firsts, OPT2, [NUMBA]):
         mean = statistics.geometric_mean(by_numba.values())
@@ -75,6 +78,16 @@ def print_verdicts(rows: dict[str, Row]) -> None:
     if worst := max(longest, key=longest.__getitem__, default=None):
         found, is_met = f"{longest[worst]:.0f} ms ({worst})", longest[worst] <= LONGEST_MS
         print(f"the longest first launch at opt=2: {found}; at most {LONGEST_MS} ms: {verdict(is_met)}")
+
+
+def print_twins(times: dict[str, dict[str, float]]) -> None:
+    by_nvcc, shares = ratios(times, CPP, [NVCC]), ratios(times, OPT2, [CPP])
+    if all(name in shares for name in outside.IN_MEAN):
+        mean = 1 / statistics.geometric_mean(by_nvcc[name] for name in outside.IN_MEAN)
+        share = statistics.geometric_mean(shares[name] for name in outside.IN_MEAN)
+        found = f"geometric mean {mean:.2f}x, {share:.0%} of Python's"
+        print(f"their twins over nvcc: {found}; at least {CPP_SHARE:.0%}: {verdict(share >= CPP_SHARE)}")
+    print_worst("C++ by nvcc", by_nvcc, SLOWEST)
 
 
 def ratios(times: dict[str, dict[str, float]], ours: str, rivals: list[str]) -> dict[str, float]:

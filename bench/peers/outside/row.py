@@ -3,6 +3,8 @@
 from typing import TypedDict
 
 NVCC, NUMBA, OPT1, OPT2, LIBRARY = "nvcc -O3", "numba-cuda", "kopt opt=1", "kopt opt=2", "PyTorch"
+#: The twin, unedited, through clang and kopt.
+CPP = "kopt C++"
 
 
 class Row(TypedDict):

@@ -1,4 +1,4 @@
-"""Runs jobs at their small sizes on kopt's simulator, optimised and not, and compares the results."""
+"""Runs jobs at their small sizes on kopt's simulator, optimised, not optimised and in C++, and compares the results."""
 
 import warnings
 from typing import Any
@@ -8,6 +8,7 @@ from accuracy import error
 
 import outside
 from kopt import cuda, types
+from outside import cpp
 from outside.job import Job
 
 
@@ -19,10 +20,12 @@ def main(names: list[str]) -> list[str]:
     plain, optimised = (outside.define(cuda, types, opt=level) for level in (0, 3))
     faults = []
     for name in names:
-        expected, found = run(name, plain), run(name, optimised)
-        wrong = max(error(np, a, b) for a, b in zip(found.outputs, expected.outputs, strict=True))
-        if wrong > expected.tolerance:
-            faults.append(f"{name}: opt=3 differs from opt=0 by {wrong:.0e}")
+        expected = run(name, plain)
+        forms = {"opt=3": run(name, optimised), "C++": cpp.simulate(outside.make(name, np, "small"))}
+        for form, found in forms.items():
+            wrong = max(error(np, a, b) for a, b in zip(found.outputs, expected.outputs, strict=True))
+            if wrong > expected.tolerance:
+                faults.append(f"{name}: {form} differs from opt=0 by {wrong:.0e}")
     return faults
 
 

@@ -1,7 +1,7 @@
 """Runs and times a job on a GPU, in any of its forms."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -56,12 +56,18 @@ def in_python(cuda: Any, kernels: dict[str, Any], launches: Sequence[Launch]) ->
 
 
 def python_calls(cuda: Any, kernels: dict[str, Any], launches: Sequence[Launch]) -> list[Work]:
-    arrays = {id(a): a for launch in launches for a in launch.arguments if isinstance(a, cp.ndarray)}
-    views = {key: cuda.as_cuda_array(array) for key, array in arrays.items()}
+    view = viewer(cuda.as_cuda_array, launches)
     return [
-        partial(kernels[name][grid, block], *(views.get(id(a), a) for a in arguments))
+        partial(kernels[name][grid, block], *map(view, arguments))
         for name, grid, block, arguments, _ in launches
     ]
+
+
+def viewer(convert: Callable[[Any], Any], launches: Sequence[Launch]) -> Callable[[Any], Any]:
+    """Converts each array of the launches once, and leaves their numbers as they are."""
+    arrays = {id(a): a for launch in launches for a in launch.arguments if getattr(a, "ndim", 0)}
+    views = {key: convert(array) for key, array in arrays.items()}
+    return lambda argument: views.get(id(argument), argument)
 
 
 def host_ms(work: Work) -> float:

@@ -8,7 +8,7 @@ use std::ptr;
 use kopt::{Diagnostic, Module, Stage};
 use num_enum::TryFromPrimitive;
 
-use crate::boundary::{answer, at, bytes, choice, free, guard, make, need, text};
+use crate::boundary::{answer, at, bytes, choice, free, guard, list, make, need, text};
 use crate::error::{Diagnostics, kopt_diagnostic, kopt_error};
 use crate::options::kopt_options;
 use crate::signature::kopt_signature;
@@ -67,8 +67,8 @@ pub unsafe extern "C" fn kopt_cache_set_folder(folder: *const c_char) -> Option<
     })
 }
 
-/// Reads and verifies MLIR, as text or bytecode, or LLVM IR if `name` ends in `.ll` or `.bc`.
-/// `name` is the file name that diagnostics give; no file is opened.
+/// Reads and verifies MLIR, as text or bytecode, or LLVM IR or CUDA C++ if `name` ends in `.ll`, `.bc` or `.cu`.
+/// `name` is the file name that diagnostics give; that file is not opened.
 #[must_use]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kopt_module_parse(
@@ -78,6 +78,33 @@ pub unsafe extern "C" fn kopt_module_parse(
     result: Option<&mut *mut kopt_module>,
 ) -> Option<Box<kopt_error>> {
     make(result, || Ok(Module::parse(text(name, "name")?, bytes(data, size)?)?.into()))
+}
+
+/// Reads CUDA C++ through clang, with folders of headers, and macros given as `NAME` or `NAME=VALUE`.
+/// The target of `options`, which may be NULL, sets `__CUDA_ARCH__`.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kopt_module_parse_cuda(
+    name: *const c_char,
+    data: *const c_void,
+    size: usize,
+    includes: *const *const c_char,
+    include_count: usize,
+    defines: *const *const c_char,
+    define_count: usize,
+    options: Option<&kopt_options>,
+    result: Option<&mut *mut kopt_module>,
+) -> Option<Box<kopt_error>> {
+    make(result, || {
+        let mut cuda = kopt::Cuda::new(text(name, "name")?, bytes(data, size)?);
+        for &folder in list(includes, include_count, "includes")? {
+            cuda = cuda.with_include(text(folder, "includes")?);
+        }
+        for &definition in list(defines, define_count, "defines")? {
+            cuda = cuda.with_define(text(definition, "defines")?);
+        }
+        Ok(cuda.parse(&kopt_options::get(options))?.into())
+    })
 }
 
 /// How many kernels it has.

@@ -86,7 +86,20 @@ class Module:
 
     @staticmethod
     def parse(source: str | bytes, name: str = "module.mlir") -> Module:
-        """Reads MLIR, or LLVM IR if `name` ends in `.ll` or `.bc`. Diagnostics give `name` as the file."""
+        """Reads MLIR, or LLVM IR or CUDA C++ if `name` ends in `.ll`, `.bc` or `.cu`.
+
+        Diagnostics give `name` as the file.
+        """
+    @staticmethod
+    def parse_cuda(
+        source: str | bytes,
+        name: str = "module.cu",
+        *,
+        includes: Sequence[StrPath] = ...,
+        defines: Sequence[str] = ...,
+        options: Options | None = None,
+    ) -> Module:
+        """Reads CUDA C++ through clang. A define is `NAME` or `NAME=VALUE`; `options.arch` sets `__CUDA_ARCH__`."""
     @property
     def name(self) -> str: ...
     @property

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use kopt::{DebugInfo, OptLevel, Stage};
+use kopt::{Cuda, DebugInfo, OptLevel, Stage};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use pyo3::types::PyTuple;
@@ -22,6 +22,21 @@ impl Module {
     fn parse(py: Python, source: Source, name: &str) -> PyResult<Self> {
         let bytes = source.into_bytes();
         py.detach(|| kopt::Module::parse(name, bytes)).map(Self).raise(py)
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (source, name = "module.cu", *, includes = Vec::new(), defines = Vec::new(), options = None))]
+    fn parse_cuda(
+        py: Python,
+        source: Source,
+        name: &str,
+        includes: Vec<PathBuf>,
+        defines: Vec<String>,
+        options: Option<Options>,
+    ) -> PyResult<Self> {
+        let cuda = includes.into_iter().fold(Cuda::new(name, source.into_bytes()), Cuda::with_include);
+        let (cuda, options) = (defines.into_iter().fold(cuda, Cuda::with_define), Options::resolve(options)?);
+        py.detach(|| cuda.parse(&options)).map(Self).raise(py)
     }
 
     #[getter]

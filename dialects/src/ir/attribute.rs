@@ -39,6 +39,12 @@ impl<'c> Attr<'c> {
         Self::wrap(mlir!(mlirDenseElementsAttrSplatGet(vector.raw, lane.raw)))
     }
 
+    /// A tensor of these bytes, which must be all of its elements as they lie in memory.
+    pub fn dense(tensor: Type<'c>, bytes: &[u8]) -> Self {
+        let raw = mlir!(mlirDenseElementsAttrRawBufferGet(tensor.raw, bytes.len(), bytes.as_ptr().cast()));
+        Self::wrap(raw).non_null().expect("the bytes fill the tensor")
+    }
+
     pub fn i32(cx: Cx<'c>, value: i32) -> Self {
         Self::integer(cx.int(32), value.into())
     }
@@ -90,6 +96,12 @@ impl<'c> Attr<'c> {
     /// The same for an `arith` or a `math` op.
     pub fn arith_approximation(cx: Cx<'c>) -> Self {
         Self::parse(cx, "#arith.fastmath<afn>")
+    }
+
+    /// The `llvm` dialect's fast-math flags as those of an `arith` or a `math` op.
+    pub fn as_arith_fastmath(self) -> Option<Self> {
+        let flags = self.to_string().strip_prefix("#llvm.fastmath")?.to_owned();
+        Some(Self::parse(self.cx(), &format!("#arith.fastmath{flags}")))
     }
 
     /// The `llvm` dialect's hint that a loop is not to be unrolled.

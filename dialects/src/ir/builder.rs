@@ -81,6 +81,20 @@ impl<'c> Builder<'c> {
         copy
     }
 
+    /// An op of another name, with the operands, result types and successors of `op`, and these of its attributes.
+    pub fn respell(self, op: Op<'c>, name: &'static str, attributes: &[&'static str]) -> Op<'c> {
+        let attributes = attributes.iter().filter_map(|&name| Some((name, op.attribute(name)?)));
+        self.create(OpState {
+            name,
+            results: Some(&[&Vec::from_iter(op.results().map(Value::ty))]),
+            operands: &[&Vec::from_iter(op.operands())],
+            segmented: false,
+            attributes: &Vec::from_iter(attributes),
+            regions: 0,
+            successors: &Vec::from_iter(op.successors()),
+        })
+    }
+
     pub(crate) fn create(self, op: OpState<'_, 'c>) -> Op<'c> {
         let mut state = mlir!(mlirOperationStateGet(lend(op.name), self.location.raw));
         match op.results {

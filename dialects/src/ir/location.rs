@@ -50,6 +50,26 @@ impl<'c> Location<'c> {
         Self::wrap(mlir!(mlirLocationCallSiteGet(self.raw, caller.raw)))
     }
 
+    /// The same place without LLVM's debug scopes, which hold only for code in the function that they were made for.
+    pub fn without_scopes(self) -> Self {
+        let raw = self.raw;
+        if mlir!(mlirLocationIsACallSite(raw)) {
+            let callee = Self::wrap(mlir!(mlirLocationCallSiteGetCallee(raw)));
+            let caller = Self::wrap(mlir!(mlirLocationCallSiteGetCaller(raw)));
+            return callee.without_scopes().called_from(caller.without_scopes());
+        }
+        let Some(parts) = self.fused_parts() else { return self };
+        let placed = parts.into_iter().find(|part| part.source().is_some());
+        placed.map_or(Self::unknown(self.cx()), Self::without_scopes)
+    }
+
+    fn fused_parts(self) -> Option<Vec<Self>> {
+        mlir!(mlirLocationIsAFused(self.raw)).then_some(())?;
+        let mut parts = vec![self.raw; mlir!(mlirLocationFusedGetNumLocations(self.raw)) as usize];
+        mlir!(mlirLocationFusedGetLocations(self.raw, parts.as_mut_ptr()));
+        Some(parts.into_iter().map(Self::wrap).collect())
+    }
+
     /// The [frames](Self::frames), each with the innermost name around it alone. In a call site that is a function's.
     pub fn named_frames(self) -> Vec<Frame> {
         let raw = self.raw;
@@ -71,16 +91,9 @@ impl<'c> Location<'c> {
                 *name = self.name();
             }
             frames
-        } else if mlir!(mlirLocationIsAFused(raw)) {
-            let mut parts = vec![raw; mlir!(mlirLocationFusedGetNumLocations(raw)) as usize];
-            mlir!(mlirLocationFusedGetLocations(raw, parts.as_mut_ptr()));
-            parts
-                .into_iter()
-                .map(|part| Self::wrap(part).named_frames())
-                .find(|frames| !frames.is_empty())
-                .unwrap_or_default()
         } else {
-            Vec::new()
+            let mut parts = self.fused_parts().into_iter().flatten().map(Self::named_frames);
+            parts.find(|frames| !frames.is_empty()).unwrap_or_default()
         }
     }
 }

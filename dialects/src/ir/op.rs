@@ -195,6 +195,11 @@ impl<'c> Op<'c> {
         Some((format!("llvm.{name}"), self.attribute("fastmathFlags")?))
     }
 
+    /// A property that is not stored as an attribute, in its attribute form.
+    pub fn property(self, name: &str) -> Option<Attr<'c>> {
+        Attr::wrap(mlir!(koptProperties(self.raw))).non_null()?.entry(name)
+    }
+
     /// Sets a property that is not stored as an attribute, from its attribute form.
     pub(crate) fn set_property(self, name: &str, value: Attr<'c>) {
         assert!(
@@ -237,6 +242,10 @@ impl<'c> Op<'c> {
 
     pub fn next(self) -> Option<Self> {
         Self::wrap(mlir!(mlirOperationGetNextInBlock(self.raw))).non_null()
+    }
+
+    pub fn previous(self) -> Option<Self> {
+        Self::wrap(mlir!(koptPreviousOp(self.raw))).non_null()
     }
 
     pub fn is_ancestor_of(self, other: Self) -> bool {

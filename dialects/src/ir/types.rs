@@ -101,10 +101,10 @@ impl<'c> Cx<'c> {
         )))
     }
 
-    /// An `!llvm.array` of bytes, of any length.
-    pub fn byte_array(self, length: u64) -> Type<'c> {
+    /// An `!llvm.array` of integers, of any length.
+    pub fn integer_array(self, length: u64, bits: u64) -> Type<'c> {
         // The C API's constructor takes only 32 bits of length.
-        Type::wrap(mlir!(mlirTypeParseGet(self.raw, lend(&format!("!llvm.array<{length} x i8>")))))
+        Type::wrap(mlir!(mlirTypeParseGet(self.raw, lend(&format!("!llvm.array<{length} x i{bits}>")))))
     }
 
     pub fn function(self, inputs: &[Type<'c>], results: &[Type<'c>]) -> Type<'c> {
@@ -188,6 +188,13 @@ impl<'c> Type<'c> {
         })
     }
 
+    /// The result of an `!llvm.func`, unless that is void.
+    pub fn llvm_result(self) -> Option<Self> {
+        self.to_string().starts_with("!llvm.func<").then_some(())?;
+        let result = Self::wrap(mlir!(mlirLLVMFunctionTypeGetReturnType(self.raw)));
+        result.llvm_layout().map(|_| result)
+    }
+
     /// The types of the fields of an `!llvm.struct`.
     pub fn fields(self) -> Option<Vec<Self>> {
         let count = mlir!(mlirTypeIsALLVMStructType(self.raw))
@@ -202,8 +209,7 @@ impl<'c> Type<'c> {
 
     /// The length and the element type of an `!llvm.array`.
     pub fn as_llvm_array(self) -> Option<(i64, Self)> {
-        // The C API can neither recognise the type nor read its length.
-        let length = self.to_string().strip_prefix("!llvm.array<")?.split_once(' ')?.0.parse().ok()?;
+        let length = Some(mlir!(koptLlvmArrayLength(self.raw))).filter(|length| *length >= 0)?;
         Some((length, Self::wrap(mlir!(mlirLLVMArrayTypeGetElementType(self.raw)))))
     }
 

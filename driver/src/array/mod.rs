@@ -316,6 +316,13 @@ impl Array {
         addresses(address, element, &layout).map(|_| self.with(address, element, layout))
     }
 
+    /// The bytes of a contiguous array as one row of other elements, if they are whole and aligned, and there is one.
+    pub(crate) fn flattened(&self, element: ElementType) -> Option<Self> {
+        let (bytes, size) = (self.layout.count() * self.element.size(), element.size());
+        let fits = bytes > 0 && bytes % size == 0 && self.address % size as u64 == 0;
+        Some(self.with(self.address, element, Layout::row_major(&[bytes / size]).filter(|_| fits)?))
+    }
+
     fn with(&self, address: u64, element: ElementType, layout: Layout) -> Self {
         Self {
             allocation: self.allocation.clone(),

@@ -19,7 +19,12 @@ const SHARED_BYTES_BY_DEFAULT: usize = 48 * 1024;
 
 pub(super) fn load(context: &Arc<Context>, module: &Module, options: &Options) -> Result<Loaded> {
     let image = compile::image(module, options, context.properties.arch.expect("a GPU has an architecture"))?;
-    let interface = image.interface;
+    let mut interface = image.interface;
+    // Only raising finds the variables of code at LLVM's level.
+    if options.variant().is_none() {
+        let unknown = module.interface().variables.iter().filter(|it| !interface.variables.contains(it));
+        interface.variables.extend(Vec::from_iter(unknown.cloned()));
+    }
     let code = Code::load(context, &image.bytes, interface.faults).map_err(|error| {
         match (Toolkit::find().and_then(Toolkit::version), driver_version()) {
             (Ok((toolkit, _)), Ok((driver, _))) if toolkit > driver => error.with_note(format!(

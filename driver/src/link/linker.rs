@@ -217,12 +217,8 @@ impl<'a> Linker<'a> {
 
 fn nvrtc_failure(toolkit: &Toolkit, name: &str, log: &str) -> Error {
     let error = Error::new(ErrorKind::Compile, format!("NVRTC cannot compile {name}:\n{log}"));
-    let Some(package) = messages::package_of_missing_header(log) else { return error };
-    let (package, folder) = (toolkit.package(package), toolkit.files().jitlink.with_file_name(""));
-    error.with_note(format!(
-        "that header is in NVIDIA's package {package}; install it with the libraries in {}",
-        folder.display()
-    ))
+    let package = messages::missing_header(log).and_then(messages::package_of_header);
+    package.map(|package| toolkit.where_to_install(package)).into_iter().fold(error, Error::with_note)
 }
 
 /// The assembler holds a function to the register bound of only those kernels that are in its own file. If the link

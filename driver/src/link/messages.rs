@@ -124,9 +124,13 @@ fn entry(text: &str) -> Option<&str> {
     Some(rest.split([' ', ',']).next()?.trim_matches('\''))
 }
 
-/// The package that has the header, if NVRTC's log says that one of NVIDIA's is missing.
-pub(super) fn package_of_missing_header(log: &str) -> Option<&'static str> {
-    let header = log.split_once("open source file \"")?.1.split('"').next()?;
+/// The header that NVRTC's log says is missing.
+pub(super) fn missing_header(log: &str) -> Option<&str> {
+    log.split_once("open source file \"")?.1.split('"').next()
+}
+
+/// The package that has a header, if it is one of NVIDIA's.
+pub(crate) fn package_of_header(header: &str) -> Option<&'static str> {
     let starts = |starts: &[&str]| starts.iter().any(|start| header.starts_with(start));
     if starts(&["cuda/", "cub/", "thrust/", "nv/"]) {
         return Some("nvidia-cuda-cccl");
@@ -134,7 +138,7 @@ pub(super) fn package_of_missing_header(log: &str) -> Option<&'static str> {
     if starts(&["crt/"]) {
         return Some("nvidia-cuda-crt");
     }
-    starts(&["cuda_fp", "cuda_bf16", "cuda_runtime", "cuComplex", "cooperative_groups", "mma.h"])
+    starts(&["cuda.h", "cuda_fp", "cuda_bf16", "cuda_runtime", "cuComplex", "cooperative_groups", "mma.h"])
         .then_some("nvidia-cuda-runtime")
 }
 

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use crate::toolkit::Format;
 use crate::{Error, Result};
 pub(crate) use linker::Linker;
-pub(crate) use messages::Subject;
+pub(crate) use messages::{Subject, package_of_header};
 
 /// A file to link with a module. Clones share the bytes.
 ///
@@ -87,10 +87,15 @@ impl Link {
 
     /// Whether compiling it may read other files. NVRTC does not say which it has read.
     pub(crate) fn may_read_headers(&self) -> bool {
-        // A backslash can splice a directive together from two lines.
-        let letters = || String::from_utf8_lossy(&self.bytes).replace(['\\', '\r', '\n'], "");
-        self.format.is_none() && ["include", "import", "embed"].iter().any(|word| letters().contains(word))
+        self.format.is_none() && may_read_headers(&self.bytes)
     }
+}
+
+/// Whether this CUDA C++ may name another file.
+pub(crate) fn may_read_headers(text: &[u8]) -> bool {
+    // A backslash can splice a directive together from two lines.
+    let letters = String::from_utf8_lossy(text).replace(['\\', '\r', '\n'], "");
+    ["include", "import", "embed"].iter().any(|word| letters.contains(word))
 }
 
 impl fmt::Debug for Link {

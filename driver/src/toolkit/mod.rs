@@ -133,8 +133,17 @@ impl Toolkit {
         borrow(self.nvrtc.get_or_init(|| Nvrtc::open(self.files.nvrtc.as_ref().ok_or_else(missing)?)))
     }
 
+    /// What to do about a missing header that this package has.
+    pub(crate) fn where_to_install(&self, package: &str) -> String {
+        let (package, folder) = (self.package(package), self.files.jitlink.with_file_name(""));
+        format!(
+            "that header is in NVIDIA's package {package}; install it with the libraries in {}",
+            folder.display()
+        )
+    }
+
     /// The name of one of NVIDIA's Python packages, for this toolkit's major release.
-    pub(crate) fn package(&self, name: &str) -> String {
+    fn package(&self, name: &str) -> String {
         let is_12 = matches!(elf::release_of_jitlink(&self.files.jitlink), Some((12, _)));
         format!("{name}{}", if is_12 { "-cu12" } else { "" })
     }

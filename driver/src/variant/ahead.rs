@@ -5,7 +5,7 @@ use kopt_passes::machine::Machine;
 use kopt_passes::variant::{Merge, Variant};
 
 use super::profile::Profile;
-use super::{attempts, candidate, dropped, not_specialised};
+use super::{Views, attempts, candidate, dropped, not_specialised};
 use crate::options::Purpose;
 use crate::{Argument, Artifact, Device, Launch, Module, Options, Resources, Result, Stage};
 use crate::{compile, gate};
@@ -30,13 +30,17 @@ pub(crate) fn compile_ahead(
         if launch.grid.0.contains(&0) {
             return Err("the grid is empty");
         }
-        let (mut profile, all) =
-            (Profile::default(), kernel.parameters.iter().zip(arguments.iter().copied()));
-        profile.read(&launch, all, candidate.has_pointers)?;
-        Ok(profile.tightest(options.exact_up_to).to_facts(kernel.parameters.iter()))
+        let (mut profile, mut views) = (Profile::default(), Views::default());
+        views.take(&kernel.parameters, &candidate.parameters, arguments)?;
+        profile.read(
+            &launch,
+            candidate.parameters.iter().zip(views.apply(arguments)),
+            candidate.has_pointers,
+        )?;
+        Ok((&candidate.kernel, profile.tightest(options.exact_up_to).to_facts(candidate.parameters.iter())))
     });
-    let facts = match facts {
-        Ok(facts) => facts,
+    let (symbol, facts) = match facts {
+        Ok(found) => found,
         Err(reason) => {
             let warning = not_specialised(Severity::Warning, name, reason);
             return Ok(module.compile(stage, options)?.after(vec![warning]));
@@ -47,9 +51,10 @@ pub(crate) fn compile_ahead(
     let (machine, mut remarks) = (options.arch.map_or(device.backend().machine(), Machine::of), Vec::new());
     for merge in attempts(options.merge) {
         let variant =
-            Variant { kernel: name.into(), borrowed: Vec::new(), facts: facts.clone(), machine, merge };
+            Variant { kernel: symbol.clone(), borrowed: Vec::new(), facts: facts.clone(), machine, merge };
         let special = options.with_purpose(Purpose::Ahead(variant, launch));
-        if matches!(merge, Merge::Drawn(_)) || is_acceptable(module, name, options, &special, room)? {
+        if matches!(merge, Merge::Drawn(_)) || is_acceptable(module, &kernel.symbol, options, &special, room)?
+        {
             return Ok(module.compile(stage, &special)?.after(remarks));
         }
         remarks.extend(options.remarks.then(|| dropped(name, merge)));
@@ -63,7 +68,7 @@ pub(crate) fn compile_ahead(
 /// is known against it.
 fn is_acceptable(
     module: &Module,
-    name: &str,
+    symbol: &str,
     general: &Options,
     special: &Options,
     room: usize,
@@ -72,7 +77,7 @@ fn is_acceptable(
         let manifest = compile::to_stage(module.source(), Stage::Manifest, options)?;
         let manifest: serde_json::Value = serde_json::from_slice(manifest.bytes()).unwrap_or_default();
         let kernel =
-            manifest["kernels"].as_array().into_iter().flatten().find(|kernel| kernel["name"] == name);
+            manifest["kernels"].as_array().into_iter().flatten().find(|kernel| kernel["symbol"] == symbol);
         Result::<_>::Ok(["stack_bytes", "static_shared_bytes"].map(|key| kernel?[key].as_u64()))
     };
     match usage(special) {

@@ -5,6 +5,7 @@
 mod ahead;
 mod profile;
 mod tune;
+mod views;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -12,6 +13,7 @@ use kopt_dialects::{Diagnostic, Severity};
 use kopt_passes::facts::Facts;
 use kopt_passes::interface::{self, ArrayType, Parameter};
 use kopt_passes::launch::LaunchPlan;
+use kopt_passes::mangle::mangle;
 use kopt_passes::variant::{self, Candidate, Merge};
 use smallvec::SmallVec;
 
@@ -19,6 +21,7 @@ pub(crate) use self::ahead::compile_ahead;
 pub(crate) use self::profile::SMALL;
 use self::profile::{Assumptions, Profile};
 use self::tune::Choice;
+pub(crate) use self::views::Views;
 use crate::backend::Entry;
 use crate::options::Purpose;
 use crate::{Argument, Array, Device, Dim3, Error, Launch, Module, OptLevel, Options, Result, Stream, lock};
@@ -77,10 +80,11 @@ pub(crate) fn candidate<'a>(
     if kernel.cooperative {
         return Err("it has a kernel.grid_sync");
     }
-    let found = module.interface().candidates.iter().find(|candidate| candidate.kernel == kernel.name);
-    found.ok_or(
-        "it is an llvm.func, or it may reach variables through the llvm dialect or a function's address",
-    )
+    let is_its = |candidate: &&Candidate| {
+        candidate.kernel == kernel.name || mangle(&candidate.kernel) == kernel.symbol
+    };
+    let found = module.interface().candidates.iter().find(is_its);
+    found.ok_or("a part of it cannot be raised from LLVM's level, or it may reach variables through a function's address")
 }
 
 impl Variants {
@@ -116,11 +120,13 @@ impl Variants {
         general: &dyn Entry,
         launch: &Launch,
         arguments: &[Argument],
+        views: &mut Views,
     ) -> Result<&Variant, Reason> {
         if self.options.opt_level < OptLevel::O3 && !is_big(launch, arguments) {
             return Err("the launch is too small to pay for it at -O2");
         }
-        let own = general.signature().parameters.iter().zip(arguments.iter().copied());
+        views.take(&general.signature().parameters, &self.candidate.parameters, arguments)?;
+        let own = self.candidate.parameters.iter().zip(views.apply(arguments));
         let all = own.chain(self.borrowed.iter().map(|(parameter, array)| (parameter, array.into())));
         let mut profile = Profile::default();
         profile.read(launch, all, self.candidate.has_pointers)?;
@@ -140,9 +146,9 @@ impl Variants {
     /// A launch's own arguments, and then the variables.
     pub fn with_borrowed<'a>(
         &'a self,
-        arguments: &'a [Argument],
-    ) -> impl Iterator<Item = Argument<'a>> + Clone {
-        arguments.iter().copied().chain(self.borrowed.iter().map(|(_, array)| array.into()))
+        arguments: impl Iterator<Item = Argument<'a>>,
+    ) -> impl Iterator<Item = Argument<'a>> {
+        arguments.chain(self.borrowed.iter().map(|(_, array)| array.into()))
     }
 
     fn has_room(&self, code: &Code, launch: &Launch) -> bool {
@@ -175,7 +181,7 @@ impl Variants {
             || profile.tightest(self.options.exact_up_to),
             |kin| profile.loosen(kin, number >= MOST_NARROW),
         );
-        let facts = self.facts(general, &assumptions);
+        let facts = self.facts(&assumptions);
         let (choice, remark) = self.remembered(&facts).unzip();
         let mut first = self.compile(general, &facts, choice.unwrap_or(Some(self.options.merge)));
         first.diagnostics.extend(remark);
@@ -183,9 +189,13 @@ impl Variants {
             .get_or_init(|| Box::new(Variant { number, assumptions, first, tuned: OnceLock::new() }))
     }
 
-    fn facts(&self, general: &dyn Entry, assumptions: &Assumptions) -> Facts {
-        let borrowed = self.borrowed.iter().map(|(parameter, _)| parameter);
-        assumptions.to_facts(general.signature().parameters.iter().chain(borrowed))
+    /// Those of each variant: the kernel's own, and then the variables.
+    fn parameters(&self) -> impl Iterator<Item = &Parameter> {
+        self.candidate.parameters.iter().chain(self.borrowed.iter().map(|(parameter, _)| parameter))
+    }
+
+    fn facts(&self, assumptions: &Assumptions) -> Facts {
+        assumptions.to_facts(self.parameters())
     }
 
     /// Keeps the first attempt that spills no more than the general kernel does.

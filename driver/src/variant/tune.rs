@@ -53,7 +53,7 @@ impl Variants {
         if variant.tuned.get().is_some() {
             return Ok(());
         }
-        let facts = self.facts(&**general, &variant.assumptions);
+        let facts = self.facts(&variant.assumptions);
         let mut entrants = Vec::from(
             CANDIDATES.map(|(choice, name)| (choice, name, self.compile(&**general, &facts, choice))),
         );
@@ -106,15 +106,15 @@ impl Variants {
         launch: &Launch,
         arguments: &[Argument],
     ) -> Result<Vec<Duration>> {
-        let parameters =
-            general.signature().parameters.iter().chain(self.borrowed.iter().map(|(parameter, _)| parameter));
-        let originals = Vec::from_iter(self.with_borrowed(arguments));
+        let originals = Vec::from_iter(self.with_borrowed(arguments.iter().copied()));
         self.device.synchronize()?;
         let copies =
-            Copies::of(parameters.zip(&originals).filter_map(|(parameter, argument)| match argument {
-                Argument::Array(array) => Some((*array, parameter.is_written())),
-                _ => None,
-            }))?;
+            Copies::of(self.parameters().zip(&originals).filter_map(
+                |(parameter, argument)| match argument {
+                    Argument::Array(array) => Some((*array, parameter.is_written())),
+                    _ => None,
+                },
+            ))?;
         let mut arrays = copies.arrays.iter();
         let all = Vec::from_iter(originals.iter().map(|argument| match argument {
             Argument::Array(_) => arrays.next().expect("each array has a copy").into(),

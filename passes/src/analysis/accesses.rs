@@ -2,7 +2,7 @@
 
 use kopt_dialects::ir::{Layout, Op, TypeKind, Value};
 use kopt_dialects::ops::kernel::{self, Order, Scope};
-use kopt_dialects::ops::{arith, func, memref, vector};
+use kopt_dialects::ops::{arith, func, llvm, memref, vector};
 
 use super::arrays::{Arrays, Origin};
 use super::calls;
@@ -12,6 +12,7 @@ use crate::facts::{ArrayFacts, Fact, Facts, Known, WIDEST_ACCESS};
 use crate::libdevice;
 use crate::program::Program;
 use crate::space::Space;
+use crate::transforms::raise_llvm::is_pure_intrinsic;
 use crate::variable::Variable;
 
 /// What an op does, leaving aside its regions.
@@ -97,6 +98,16 @@ pub fn effect(op: Op) -> Effect {
             _ if op.is_memory_effect_free() => Effect::Pure,
             _ => Effect::Opaque,
         },
+        "llvm" => {
+            let is_number =
+                op.results().next().is_some_and(|it| it.ty().bits().is_some() && !it.ty().is_pointer());
+            let reads_parameter = op.is::<llvm::ExtractValueOp>() && op.operand(0).defining_op().is_none();
+            if is_number && (reads_parameter || is_pure_intrinsic(op)) {
+                Effect::Pure
+            } else {
+                Effect::Opaque
+            }
+        }
         _ => {
             let signature = op.cast::<func::CallOp>().and_then(|call| libdevice::signature(call.callee()));
             let is_pure = signature.is_some() && !op.operands().any(|operand| operand.ty().is_pointer());

@@ -38,9 +38,13 @@ pub fn describe<'c>(program: &Program<'c>) -> Result<'c, Interface> {
     Ok(Interface {
         kernels: kernels.map(kernel).collect::<Result<_>>()?,
         faults: Faults::of(program),
-        variables: program.op.children().into_iter().filter_map(variable).collect(),
+        variables: variables(program),
         ..Interface::default()
     })
+}
+
+pub fn variables(program: &Program) -> Vec<interface::Variable> {
+    program.op.children().into_iter().filter_map(variable).collect()
 }
 
 fn variable(op: Op) -> Option<interface::Variable> {

@@ -4,6 +4,7 @@ use kopt_dialects::ir::Op;
 use kopt_dialects::ops::kernel::Any::{self, *};
 use kopt_dialects::ops::{gpu, llvm};
 
+use super::accesses::is_pure;
 use super::calls;
 use super::uniformity::{Uniformities, Uniformity};
 use crate::program::Program;
@@ -32,7 +33,8 @@ pub fn is_barrier(op: Op) -> bool {
 
 /// Whether an op is NVIDIA's own or inline PTX, and so may wait for anything.
 pub fn is_foreign(op: Op) -> bool {
-    op.dialect() == "nvvm" || op.is::<llvm::InlineAsmOp>()
+    let is_nvidias = |call: llvm::CallIntrinsicOp| call.intrin().starts_with("llvm.nvvm.") && !is_pure(op);
+    op.dialect() == "nvvm" || op.is::<llvm::InlineAsmOp>() || op.cast().is_some_and(is_nvidias)
 }
 
 /// An op that waits for threads which may not come, because they are on their way to the kernel's end.

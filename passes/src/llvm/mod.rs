@@ -23,6 +23,7 @@ macro_rules! handle {
 
 mod attribute;
 mod debug;
+mod edit;
 mod global;
 mod instruction;
 mod operation;
@@ -82,11 +83,12 @@ impl Module {
                 return Err(parse_error(name, &take_message(message)));
             }
         }
-        let module = Self { raw, _context: context };
+        let mut module = Self { raw, _context: context };
         module.verify().map_err(|faults| {
             let file = SourceLocation { file: name.to_owned(), line: 0, column: 0 };
             Diagnostic::error(Some(file), format!("invalid LLVM IR: {}", faults.trim_end()))
         })?;
+        module.resolve_aliases();
         Ok(module)
     }
 
@@ -134,12 +136,11 @@ impl Module {
         unsafe { CStr::from_ptr(LLVMGetTarget(self.raw)) }.to_string_lossy().into_owned()
     }
 
-    /// Whether there are aliases, indirect functions, or assembly outside any function.
+    /// Whether there are indirect functions, or assembly outside any function.
     pub(crate) fn has_other_members(&self) -> bool {
         // SAFETY: the module is live.
         unsafe {
-            !LLVMGetFirstGlobalAlias(self.raw).is_null()
-                || !LLVMGetFirstGlobalIFunc(self.raw).is_null()
+            !LLVMGetFirstGlobalIFunc(self.raw).is_null()
                 || !bytes(|length| LLVMGetModuleInlineAsm(self.raw, length)).is_empty()
         }
     }

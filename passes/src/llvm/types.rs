@@ -84,7 +84,8 @@ impl Layout {
         Self(unsafe { LLVMCreateTargetData(description.as_ptr()) })
     }
 
-    /// The first way in which the layout that a module states differs from this one, if it states one.
+    /// The first way in which the layout that a module states differs from this one, if it states one. Pointers into
+    /// shared, constant and local memory may have 32 bits.
     pub fn difference_from(&self, module: &Module) -> Option<String> {
         // SAFETY: the module is live, and keeps its layout, which is only borrowed here. The types are its context's.
         let (theirs, types) = unsafe {
@@ -97,7 +98,9 @@ impl Layout {
             }
             let context = LLVMGetModuleContext(module.raw);
             let int = |bits| LLVMIntTypeInContext(context, bits);
-            let mut types = Vec::from([0, 1, 3, 4, 5].map(|space| LLVMPointerTypeInContext(context, space)));
+            let long =
+                [0, 1, 3, 4, 5].into_iter().filter(|space| *space < 3 || !module.has_short_pointers(*space));
+            let mut types = Vec::from_iter(long.map(|space| LLVMPointerTypeInContext(context, space)));
             types.extend([1, 8, 16, 32, 64, 128].map(int));
             types.extend(
                 [LLVMHalfTypeInContext, LLVMFloatTypeInContext, LLVMDoubleTypeInContext]
@@ -132,6 +135,14 @@ impl Layout {
         };
         // SAFETY: the type is a struct with a size, and has this field.
         (0..count).map(|index| unsafe { LLVMOffsetOfElement(self.0, ty.0, index) }).collect()
+    }
+}
+
+impl Module {
+    /// Whether its layout gives the pointers into an address space 32 bits.
+    pub(crate) fn has_short_pointers(&self, space: u32) -> bool {
+        // SAFETY: the module is live, and keeps its layout.
+        unsafe { LLVMPointerSizeForAS(LLVMGetModuleDataLayout(self.raw), space) == 4 }
     }
 }
 

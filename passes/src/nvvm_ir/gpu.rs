@@ -62,6 +62,33 @@ impl Intrinsic {
                 ptx(0, Effect::None, format!("{}.f32 $0, $1;", words.join(".")))
             }
             ["f2i" | "f2ui" | "f2ll" | "f2ull" | "d2i" | "d2ui" | "d2ll" | "d2ull", "rz"] => same(0),
+            ["lohi", "i2d"] => ptx(0, Effect::None, "mov.b64 $0, {$1, $2};".into()),
+            ["d2i", half @ ("lo" | "hi")] => {
+                let halves = if half == "lo" { "$0, %other" } else { "%other, $0" };
+                ptx(0, Effect::None, format!("{{ .reg .b32 %other; mov.b64 {{{halves}}}, $1; }}"))
+            }
+            [conversion, mode @ ("rn" | "rz" | "rm" | "rp"), ref flushing @ ..]
+                if conversion.contains('2') =>
+            {
+                let (from, to) = conversion.split_once('2')?;
+                let (from, to) = (ptx_type(from)?, ptx_type(to)?);
+                let whole = if to.starts_with('f') { "" } else { "i" };
+                let flushing = match flushing {
+                    [] => "",
+                    ["ftz"] => ".ftz",
+                    _ => return None,
+                };
+                ptx(0, Effect::None, format!("cvt.{mode}{whole}{flushing}.{to}.{from} $0, $1;"))
+            }
+            ["fabs", ref flushing @ ..]
+                if matches!(results, [Ty::Scalar(Scalar::Float | Scalar::Double)]) =>
+            {
+                let flushing = if flushing.is_empty() { "" } else { ".ftz" };
+                ptx(0, Effect::None, format!("abs{flushing}.f{} $0, $1;", results[0].bits()))
+            }
+            ["div", "full"] | ["div", "full", "ftz"] => {
+                ptx(0, Effect::None, format!("{}.f32 $0, $1, $2;", words.join(".")))
+            }
             ["prmt"] => ptx(0, Effect::None, "prmt.b32 $0, $1, $2, $3;".into()),
             ["isspacep", space @ ("global" | "shared" | "local" | "const")] => {
                 ptx(0, Effect::None, format!("isspacep.{space} $0, $1;"))
@@ -116,20 +143,16 @@ impl Intrinsic {
     /// The opcode of an intrinsic that is one instruction on numbers. The name's last word is their type.
     fn arithmetic(words: &[&str]) -> Option<String> {
         let [op, modifiers @ .., ty] = words else { return None };
-        let ty = match *ty {
-            "f" => "f32",
-            "d" => "f64",
-            "s" => "s16",
-            "us" => "u16",
-            "i" => "s32",
-            "ui" => "u32",
-            "ll" => "s64",
-            "ull" => "u64",
-            _ => return None,
-        };
+        let ty = ptx_type(ty).filter(|ty| *ty != "f16")?;
         let opcode = match (*op, modifiers) {
             // LLVM has it, and PTX has not.
             ("lg2", _) if ty == "f64" => return None,
+            ("floor" | "ceil" | "trunc" | "round", [] | ["ftz"]) => {
+                let modes = [("floor", "rmi"), ("ceil", "rpi"), ("trunc", "rzi"), ("round", "rni")];
+                let (_, mode) = modes.into_iter().find(|(name, _)| name == op)?;
+                format!("cvt.{mode}{}.{ty}", if modifiers.is_empty() { "" } else { ".ftz" })
+            }
+            ("sqrt", []) => "sqrt.rn".into(),
             ("mulhi", []) => "mul.hi".into(),
             ("mul24", []) => "mul24.lo".into(),
             ("sad", []) => "sad".into(),
@@ -197,6 +220,22 @@ impl Intrinsic {
             if whole_block { Form::Barrier { zero, template } } else { Form::Ptx(Effect::Barrier, template) };
         Some(Self { oldest: 0, form })
     }
+}
+
+/// PTX's name for a type that an intrinsic's name abbreviates.
+fn ptx_type(short: &str) -> Option<&'static str> {
+    Some(match short {
+        "h" => "f16",
+        "f" => "f32",
+        "d" => "f64",
+        "s" => "s16",
+        "us" => "u16",
+        "i" => "s32",
+        "ui" => "u32",
+        "ll" => "s64",
+        "ull" => "u64",
+        _ => return None,
+    })
 }
 
 impl Builder {

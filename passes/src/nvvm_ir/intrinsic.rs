@@ -80,6 +80,12 @@ impl Builder {
                 Operand::constant(ty, if &*least.text == "true" { 0 } else { u128::MAX })
             }
             ("trap" | "ubsantrap", _) => self.call("llvm.trap", "", ty, &[]),
+            ("stacksave", []) => self.ptx_template("stacksave.u64 $0;", Effect::Memory, ty, &[]),
+            ("stackrestore", &[top]) => self.ptx_template("stackrestore.u64 $0;", Effect::Memory, ty, &[top]),
+            ("convert.from.fp16", &[bits]) => self.ptx(&format!("cvt.f{}.f16", ty.bits()), ty, &[bits]),
+            ("convert.to.fp16", &[value]) => {
+                self.ptx(&format!("cvt.rn.f16.f{}", value.ty.bits()), ty, &[value])
+            }
             ("debugtrap", []) => self.ptx_template("brkpt;", Effect::Volatile, ty, &[]),
             ("lifetime.start" | "lifetime.end", &[pointer]) => {
                 let pointer = self.cast("addrspacecast", pointer, Ty::pointer(GENERIC));

@@ -5,9 +5,10 @@
 use std::iter::successors;
 
 use kopt_dialects::{Diagnostic, SourceLocation};
+use rustc_hash::FxHashSet;
 
 use super::operand::Operand;
-use super::types::{CONSTANT, GENERIC, LOCAL, Ty};
+use super::types::{CONSTANT, GENERIC, LOCAL, SHARED, Ty};
 use super::{DATA_LAYOUT, Printer, Result};
 use crate::llvm::{Call, Cast, Function, Layout, Module, Node, Operation, Type, TypeKind, Value, ValueKind};
 use crate::space::MAX_LOCAL_BYTES;
@@ -25,10 +26,43 @@ pub fn check_target(module: &Module, file: &str) -> Result<(), Diagnostic> {
         format!("the module is for '{triple}'; compile it for nvptx64-nvidia-cuda")
     } else if let Some(difference) = Layout::new(DATA_LAYOUT).difference_from(module) {
         format!("the module's data layout is not nvptx64's: {difference}")
+    } else if let Some(ty) = stored_short_pointer(module) {
+        format!(
+            "the module keeps '{ty}' in memory, and its layout gives a pointer there 32 bits; use 64-bit pointers"
+        )
     } else {
         return Ok(());
     };
     Err(Diagnostic::error(Some(SourceLocation { file: file.to_owned(), line: 0, column: 0 }), message))
+}
+
+/// Every pointer is printed with 64 bits, which only memory and a kernel's parameters could tell from 32.
+fn stored_short_pointer<'m>(module: &'m Module) -> Option<Type<'m>> {
+    fn holds_one<'m>(module: &Module, ty: Type<'m>, seen: &mut FxHashSet<Type<'m>>) -> bool {
+        seen.insert(ty)
+            && match ty.kind() {
+                TypeKind::Pointer(space) => module.has_short_pointers(space),
+                TypeKind::Array(_, member) | TypeKind::Vector(_, member) => holds_one(module, member, seen),
+                TypeKind::Struct { fields, .. } => {
+                    fields.into_iter().any(|field| holds_one(module, field, seen))
+                }
+                _ => false,
+            }
+    }
+    [SHARED, CONSTANT, LOCAL].into_iter().find(|space| module.has_short_pointers(*space))?;
+    let instructions = module.functions().flat_map(Function::blocks).flat_map(|block| block.instructions());
+    let accessed = instructions.filter_map(|instruction| match instruction.operation() {
+        Operation::Load(_) => Some(instruction.value().ty()),
+        Operation::Store(_, value) => Some(value.ty()),
+        Operation::ElementPointer { element, .. } => Some(element),
+        _ => None,
+    });
+    let parameters =
+        module.functions().filter(|function| function.is_kernel()).flat_map(Function::parameters);
+    let passed = parameters.map(|(value, attributes)| attributes.by_value().unwrap_or(value.ty()));
+    let mut seen = FxHashSet::default();
+    let mut types = accessed.chain(passed).chain(module.variables().map(|variable| variable.content_type()));
+    types.find(|ty| holds_one(module, *ty, &mut seen))
 }
 
 /// LLVM's C API gives its largest alignment as 0.

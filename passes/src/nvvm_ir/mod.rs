@@ -82,7 +82,7 @@ pub struct Options {
 /// The NVVM IR of a module, or an error at the first thing that has none.
 pub fn print(module: &Module, options: &Options) -> Result<String, Diagnostic> {
     if module.has_other_members() {
-        return Err(Diagnostic::error(None, "aliases, ifuncs and module-level assembly are not supported"));
+        return Err(Diagnostic::error(None, "ifuncs and module-level assembly are not supported"));
     }
     limits::check_annotations(module)?;
     let mut printer = Printer {

@@ -2,7 +2,7 @@
 
 use super::builder::{Builder, emit};
 use super::operand::Operand;
-use super::types::{Scalar, Ty};
+use super::types::{CONSTANT, LOCAL, SHARED, Scalar, Ty};
 use super::{Literal, Result, commas};
 use crate::llvm::InlineAsm;
 
@@ -75,8 +75,17 @@ impl Builder {
     ) -> Result<Vec<Operand>> {
         check_placeholders(&String::from_utf8_lossy(asm.template), results.len() + operands.len())?;
         let constraints = asm.constraints.split(',').filter(|constraint| !constraint.starts_with('~'));
-        let types = results.iter().copied().chain(operands.iter().map(|operand| operand.ty));
-        for (constraint, ty) in constraints.zip(types) {
+        // An address in shared, constant or local memory fits 32 bits, and Triton passes it so.
+        let register = |(ty, constraint): (Ty, &str)| match ty {
+            Ty::Scalar(Scalar::Pointer(SHARED | CONSTANT | LOCAL)) if constraint.ends_with('r') => {
+                Ty::int(32)
+            }
+            _ => ty,
+        };
+        let given = results.iter().copied().chain(operands.iter().map(|operand| operand.ty));
+        let types = Vec::from_iter(given.zip(constraints.clone().chain(std::iter::repeat(""))).map(register));
+        let (outputs, inputs) = types.split_at(results.len());
+        for (constraint, &ty) in constraints.zip(&types) {
             let class = constraint.trim_start_matches(['=', '&']);
             let fits = match class {
                 _ if matches!(ty, Ty::Vector(_, Scalar::Pointer(_))) => false,
@@ -86,7 +95,7 @@ impl Builder {
                 "l" | "d" => ty.bits() == 64,
                 "q" => ty.bits() == 128,
                 "n" | "i" => matches!(ty, Ty::Scalar(Scalar::Int(_))),
-                tied => tied.parse().is_ok_and(|index: usize| results.get(index) == Some(&ty)),
+                tied => tied.parse().is_ok_and(|index: usize| outputs.get(index) == Some(&ty)),
             };
             if !fits {
                 return Err(format!(
@@ -96,7 +105,12 @@ impl Builder {
                 ));
             }
         }
-        Ok(self.asm(asm, if pure { "convergent readnone" } else { "convergent" }, results, operands))
+        let inputs = Vec::from_iter(
+            operands.iter().zip(inputs).map(|(operand, ty)| self.cast("ptrtoint", operand, *ty)),
+        );
+        let attributes = if pure { "convergent readnone" } else { "convergent" };
+        let outputs = self.asm(asm, attributes, outputs, &Vec::from_iter(&inputs));
+        Ok(outputs.iter().zip(results).map(|(output, ty)| self.cast("inttoptr", output, *ty)).collect())
     }
 
     fn asm(

@@ -22,6 +22,7 @@ mod pair;
 mod plan;
 mod promote;
 mod recurrences;
+mod rows;
 mod shared;
 mod simplify;
 mod specialize;

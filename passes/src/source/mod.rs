@@ -18,6 +18,8 @@ use kopt_dialects::{Diagnostic, SourceLocation};
 pub struct Source {
     name: Arc<str>,
     bytes: Arc<[u8]>,
+    /// Whether it is the LLVM IR that clang has made of the file of that name.
+    is_from_cuda: bool,
 }
 
 /// An offset in the text, and what is wrong there.
@@ -36,7 +38,20 @@ impl Source {
         // What is too long stays so.
         let decodes = bytes.len() <= Self::MAX_BYTES
             && DecodeReaderBytes::new(&bytes[..]).read_to_end(&mut decoded).is_ok();
-        Self { name: name.into().into(), bytes: if decodes { decoded } else { bytes }.into() }
+        Self {
+            name: name.into().into(),
+            bytes: if decodes { decoded } else { bytes }.into(),
+            is_from_cuda: false,
+        }
+    }
+
+    /// LLVM IR under the name of the CUDA C++ that it was compiled from.
+    pub fn from_cuda(name: impl Into<String>, llvm_ir: impl Into<Vec<u8>>) -> Self {
+        Self { is_from_cuda: true, ..Self::new(name, llvm_ir) }
+    }
+
+    pub fn is_from_cuda(&self) -> bool {
+        self.is_from_cuda
     }
 
     pub fn name(&self) -> &str {
@@ -48,13 +63,17 @@ impl Source {
     }
 
     pub fn is_llvm_ir(&self) -> bool {
-        Self::names_llvm_ir(&self.name)
+        self.is_from_cuda || Self::names_llvm_ir(&self.name)
     }
 
     /// Whether a source of this name is LLVM IR. The case of the ending does not matter.
     pub fn names_llvm_ir(name: &str) -> bool {
         let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
         ending.eq_ignore_ascii_case("ll") || ending.eq_ignore_ascii_case("bc")
+    }
+
+    pub fn names_cuda(name: &str) -> bool {
+        name.rsplit_once('.').is_some_and(|(_, ending)| ending.eq_ignore_ascii_case("cu"))
     }
 
     pub fn check_size(&self) -> Result<(), Diagnostic> {

@@ -13,6 +13,7 @@ pub mod normalize;
 pub mod pin_convergent;
 pub mod place_buffers;
 pub mod raise_gpu;
+pub mod raise_llvm;
 pub mod warn_divergence;
 
 use kopt_dialects::ir::{Builder, Layout, MemRef, Value};

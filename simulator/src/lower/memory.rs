@@ -1,14 +1,13 @@
 //! Arrays in the host's memory. Every access and every view is checked against its allocation.
 
 use indexmap::IndexSet;
-use kopt_dialects::ir::{Builder, Op, Type, Value};
+use kopt_dialects::ir::{Builder, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
-use kopt_dialects::ops::llvm::{self, AtomicOrdering};
-use kopt_dialects::ops::{func, memref};
+use kopt_dialects::ops::{llvm, memref};
 use kopt_dialects::{Function, Result};
 use kopt_passes::conversion::arrays::{self, AccessKind, Allocation, Array, Memory, Number};
-use kopt_passes::libdevice::{self, Kind};
 use kopt_passes::program::Program;
+use kopt_passes::space::MAX_LOCAL_BYTES;
 
 use super::runtime::{Runtime, register, require, word};
 use super::variables::Variables;
@@ -17,9 +16,10 @@ use crate::site::{Access, Action};
 pub struct HostMemory<'a, 'c> {
     pub runtime: &'a mut Runtime<'c>,
     variables: &'a Variables,
-    checks: bool,
+    pub checks: bool,
     with_locals: IndexSet<Function<'c>>,
     local_bytes: u64,
+    has_dynamic_locals: bool,
     dynamic_alignment: u64,
 }
 
@@ -31,55 +31,9 @@ impl<'a, 'c> HostMemory<'a, 'c> {
             checks,
             with_locals: IndexSet::new(),
             local_bytes: 0,
+            has_dynamic_locals: false,
             dynamic_alignment: 16,
         }
-    }
-
-    /// A bare pointer does not say which array it is from, so the runtime looks each one up.
-    pub fn guard_pointers(&mut self, program: &Program<'c>) -> Result<'c> {
-        for op in program.op.descendants() {
-            let size = |ty: Type| {
-                let refusal =
-                    || op.error(format!("the simulator cannot run '{}' on {ty}; use a GPU", op.name()));
-                ty.bits().map(|bits| bits.div_ceil(8)).ok_or_else(refusal)
-            };
-            match llvm::Any::of(op) {
-                Some(llvm::Any::Load(load)) if load.ordering() == AtomicOrdering::NotAtomic => {
-                    self.dereference(
-                        *load.set_alignment(1),
-                        0,
-                        Access::plain(size(load.result().ty())?, false),
-                    );
-                }
-                Some(llvm::Any::Store(store)) if store.ordering() == AtomicOrdering::NotAtomic => {
-                    self.dereference(
-                        *store.set_alignment(1),
-                        1,
-                        Access::plain(size(store.value().ty())?, true),
-                    );
-                }
-                Some(llvm::Any::Alloca(alloca)) if alloca.array_size().as_constant().is_some() => {
-                    let count = alloca.array_size().as_constant().unwrap_or(0) as u64;
-                    let bytes = size(alloca.elem_type())?.next_power_of_two().saturating_mul(count);
-                    let function =
-                        op.enclosing::<Function>().and_then(Function::entry).expect("it is in a body");
-                    let alignment = alloca.alignment().unwrap_or(16) as u64;
-                    op.replace(&[self.allocate(
-                        Builder::at_start(function, op.location()),
-                        bytes,
-                        alignment,
-                    )]);
-                }
-                Some(llvm::Any::Load(_) | llvm::Any::Store(_) | llvm::Any::Alloca(_)) => {
-                    return Err(op.error(format!(
-                        "the simulator cannot run an '{}' that is atomic or has a dynamic size; use the kernel dialect's ops",
-                        op.name()
-                    )));
-                }
-                _ => self.guard_results(program, op),
-            }
-        }
-        Ok(())
     }
 
     /// Frees each call's local arrays. Returns their bytes in all, and the alignment of dynamic shared memory.
@@ -92,36 +46,28 @@ impl<'a, 'c> HostMemory<'a, 'c> {
                 .into_iter()
                 .for_each(|op| self.runtime.set(Builder::before(op), register!(locals_top), top));
         }
-        (self.local_bytes, self.dynamic_alignment)
-    }
-
-    /// Some of libdevice's functions return results through pointers.
-    fn guard_results(&mut self, program: &Program<'c>, op: Op<'c>) {
-        let callee = op.cast::<func::CallOp>().and_then(|call| program.lookup::<Function>(call.callee()));
-        let import = callee.filter(|callee| callee.entry().is_none());
-        let Some(signature) = import.and_then(|import| libdevice::signature(import.symbol())) else { return };
-        for (operand, kind) in signature.parameters.iter().enumerate() {
-            if let Kind::Pointer { bytes: bytes @ 1.. } = *kind {
-                self.dereference(op, operand, Access::plain(bytes, true));
-            }
-        }
-    }
-
-    fn dereference(&mut self, op: Op<'c>, operand: usize, access: Access) {
-        let b = Builder::before(op);
-        let address = llvm::freeze(b, op.operand(operand));
-        op.set_operand(operand, address);
-        self.runtime.act(b, Action::Dereference { bytes: access.bytes }, &[address]);
-        if self.checks {
-            self.runtime.act(b, Action::Access(access), &[address]);
-        }
+        (self.local_bytes + if self.has_dynamic_locals { MAX_LOCAL_BYTES } else { 0 }, self.dynamic_alignment)
     }
 
     /// `b` is in the entry block.
     pub fn allocate(&mut self, b: Builder<'c>, bytes: u64, alignment: u64) -> Value<'c> {
         self.with_locals.extend(b.parent().cast::<Function>());
         self.local_bytes = self.local_bytes.saturating_add(bytes.saturating_add(alignment)).min(1 << 40);
-        llvm::inttoptr(b, b.pointer(), self.runtime.act(b, Action::Local { bytes, alignment }, &[]))
+        llvm::inttoptr(b, b.pointer(), self.runtime.act(b, Action::Local { bytes, alignment }, &[b.i64(1)]))
+    }
+
+    /// `count` times so many bytes, which are new each time that `b` is reached.
+    pub fn allocate_many(
+        &mut self,
+        b: Builder<'c>,
+        function: Function<'c>,
+        count: Value<'c>,
+        bytes: u64,
+        alignment: u64,
+    ) -> Value<'c> {
+        self.with_locals.insert(function);
+        self.has_dynamic_locals = true;
+        llvm::inttoptr(b, b.pointer(), self.runtime.act(b, Action::Local { bytes, alignment }, &[count]))
     }
 
     fn pointer_in(&mut self, b: Builder<'c>, register: usize) -> Value<'c> {
@@ -244,7 +190,7 @@ fn is_inside<'c>(b: Builder<'c>, array: &Array<'c>, address: Value<'c>, bytes: u
 }
 
 /// The address of a copy of `value`.
-fn spill<'c>(b: Builder<'c>, value: Value<'c>) -> Value<'c> {
+pub fn spill<'c>(b: Builder<'c>, value: Value<'c>) -> Value<'c> {
     let function = b.parent().cast().or_else(|| b.parent().enclosing()).and_then(Function::entry);
     let entry = Builder::at_start(function.expect("an access is in a function"), b.location);
     let slot = llvm::alloca(entry, b.pointer(), entry.i32(1), value.ty());

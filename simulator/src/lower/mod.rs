@@ -7,8 +7,10 @@
 mod floats;
 mod functions;
 mod guards;
+mod intrinsics;
 mod memory;
 mod ops;
+mod pointers;
 mod refusals;
 mod requests;
 mod runtime;
@@ -70,6 +72,7 @@ fn lower_kernel_ops(root: Op, checks: bool) -> Result<Lowered> {
     // Lowering the arrays would erase these, with calls that have been noted by then.
     root.erase_unreachable_blocks();
     let mut program = Program::of(root)?;
+    intrinsics::lower(&mut program)?;
     refusals::check(&program)?;
     let (calls, variables) = (functions::Calls::of(&program), Variables::of(&program)?);
     let mut runtime = Runtime::default();

@@ -2,10 +2,12 @@
 
 use indexmap::{IndexMap, IndexSet};
 use kopt_dialects::Result;
+use kopt_dialects::ir::Op;
 use kopt_dialects::ops::memref;
 use kopt_passes::analysis::calls::Calls;
 use kopt_passes::program::Program;
 use kopt_passes::space::Space;
+use kopt_passes::transforms::raise_llvm::Address;
 use kopt_passes::variable::{Contents, Variable};
 
 use crate::buffer::{Buffer, PAGE};
@@ -42,7 +44,27 @@ impl Variables {
         for op in program.op.children().into_iter().filter_map(|op| op.cast::<memref::GlobalOp>()) {
             variables.place(op, users.get(op.sym_name()).map_or(&[], Vec::as_slice))?;
         }
+        program
+            .op
+            .children()
+            .into_iter()
+            .filter_map(Op::cast)
+            .try_for_each(|op| variables.fill_in_addresses(op))?;
         Ok(variables)
+    }
+
+    fn fill_in_addresses<'c>(&self, op: memref::GlobalOp<'c>) -> Result<'c> {
+        for Address { offset, variable, past } in Address::all_in(op) {
+            let buffers = [op.sym_name(), variable].map(|name| Some(&self.globals.get(name)?.buffer));
+            let room = |own: &&Buffer| (0..=own.addresses().count() as i64 - 8).contains(&offset);
+            let Some((own, target)) = buffers[0].filter(room).zip(buffers[1]) else {
+                return Err(op.error(format!(
+                    "the simulator cannot put the address of '{variable}' in this variable"
+                )));
+            };
+            own.write(offset as usize, &target.addresses().start.wrapping_add_signed(past).to_le_bytes());
+        }
+        Ok(())
     }
 
     fn place<'c>(&mut self, op: memref::GlobalOp<'c>, kernels: &[usize]) -> Result<'c> {

@@ -10,8 +10,9 @@ use corosensei::Yielder;
 use kopt_dialects::Diagnostic;
 use kopt_dialects::ops::kernel::AssertOp;
 
+use super::Grid;
+use super::print::{self, Operands};
 use super::worker::Core;
-use super::{Grid, print};
 use crate::check::Checker;
 use crate::findings::{Findings, Kind};
 use crate::site::{Access, Action, SiteId, Wait, WarpOp};
@@ -176,7 +177,10 @@ impl Thread<'_> {
         match &self.grid.program.sites[site as usize].action {
             Action::Wait(wait) => return self.wait(site, *wait, words),
             Action::Request { .. } => return self.stop(Stop::Asks { site, address: words[0] }),
-            Action::Local { bytes, alignment } => return self.allocate(site, *bytes, *alignment),
+            Action::Local { bytes, alignment } => {
+                return self.allocate(site, bytes.saturating_mul(words[0]), *alignment);
+            }
+            Action::Release => self.registers.locals_top.update(|top| words[0].clamp(self.locals.start, top)),
             Action::Fail(assertion) => self.fail(site, |block| {
                 let values = self.registers.values.each_ref().map(|value| value.get() as i64);
                 assertion.report(
@@ -185,10 +189,13 @@ impl Thread<'_> {
                     self.registers.thread_id.get().map(|id| id as u32),
                 )
             }),
-            Action::Print(format) => print::print(format, self.registers.values.iter().map(Cell::get)),
+            Action::Print(format) => {
+                print::print(format.as_bytes(), &mut self.registers.values.iter().map(Cell::get))
+            }
+            Action::PrintFrom => return self.print_from(site, words[0], words[1]),
             Action::Yield => self.pause(),
             Action::Poll => self.poll(site, words[0]),
-            Action::Dereference { bytes } => self.dereference(site, words[0], *bytes),
+            Action::Dereference { bytes, alignment } => self.dereference(site, words, *bytes, *alignment),
             Action::Access(access) => self.check_access(site, access, words),
             Action::Fence(scope) => {
                 self.checker.iter().for_each(|checker| checker.borrow_mut().fence(self.number(), *scope));
@@ -243,17 +250,46 @@ impl Thread<'_> {
         start
     }
 
-    fn dereference(&self, site: SiteId, address: u64, bytes: u64) {
+    fn dereference(&self, site: SiteId, [address, argument, _]: [u64; 3], bytes: u64, alignment: u64) {
         let registers = &self.registers;
         let shared = registers.shared.get()..registers.dynamic_shared.get() + registers.dynamic_shared_bytes;
         let own = [shared, self.locals.start..registers.locals_top.get()];
+        let mut arrays = self.grid.regions.iter().map(|region| &region.addresses);
         let holds = |range: &Range<u64>| range.contains(&address) && bytes <= range.end - address;
-        if !own.iter().chain(self.grid.regions.iter().map(|region| &region.addresses)).any(holds) {
+        match arrays.clone().find(|array| array.contains(&argument)) {
+            Some(array) if !holds(array) => {
+                let (offset, size) = (address.wrapping_sub(array.start) as i64, array.end - array.start);
+                self.refuse(
+                    site,
+                    format_args!(
+                        "out of bounds: {bytes} bytes at offset {offset} in an array of {size} bytes"
+                    ),
+                );
+            }
+            None if !own.iter().any(holds) && !arrays.any(holds) => {
+                self.refuse(
+                    site,
+                    format_args!(
+                        "out of bounds: the {bytes} bytes at a pointer are in no array of this launch"
+                    ),
+                );
+            }
+            _ => {}
+        }
+        if let excess @ 1.. = address & (alignment - 1) {
             self.refuse(
                 site,
-                format_args!("out of bounds: the {bytes} bytes at a pointer are in no array of this launch"),
+                format_args!(
+                    "misaligned access: the address is {excess} bytes past a multiple of {alignment}"
+                ),
             );
         }
+    }
+
+    fn print_from(&self, site: SiteId, format: u64, buffer: u64) -> u64 {
+        let mut operands = Packed { thread: self, site, next: buffer, count: 0 };
+        print::print(&operands.string(format), &mut operands);
+        operands.count
     }
 
     #[inline(always)]
@@ -296,5 +332,38 @@ impl Thread<'_> {
         self.findings.borrow_mut().add(Kind::Fault, [site; 2], block, || describe(block));
         self.stop(Stop::Failed);
         unreachable!("a thread that has failed is not resumed")
+    }
+}
+
+/// The operands of a `vprintf`, each aligned to its size.
+struct Packed<'t, 'a> {
+    thread: &'t Thread<'a>,
+    site: SiteId,
+    next: u64,
+    count: u64,
+}
+
+impl Packed<'_, '_> {
+    fn read(&self, address: u64, bytes: u64) -> u64 {
+        self.thread.dereference(self.site, [address, 0, 0], bytes, 1);
+        let mut value = [0; 8];
+        // SAFETY: the bytes are in an array of this launch, or the thread has ended. There are at most 8.
+        unsafe { ptr::copy_nonoverlapping(address as *const u8, value.as_mut_ptr(), bytes as usize) };
+        u64::from_le_bytes(value)
+    }
+}
+
+impl Operands for Packed<'_, '_> {
+    fn next(&mut self, bytes: u64) -> u64 {
+        let address = self.next.wrapping_add(bytes - 1) & !(bytes - 1);
+        (self.next, self.count) = (address.wrapping_add(bytes), self.count + 1);
+        self.read(address, bytes)
+    }
+
+    fn string(&mut self, address: u64) -> Vec<u8> {
+        match address {
+            0 => b"(null)".to_vec(),
+            _ => (address..).map(|at| self.read(at, 1) as u8).take_while(|byte| *byte != 0).collect(),
+        }
     }
 }

@@ -78,7 +78,7 @@ fn tensor_cores() -> Module {
 }
 
 fn specification() -> Module {
-    let mut module = Module::new("specification.ll", include_str!("specification.ll")).gpu_only();
+    let mut module = Module::new("specification.ll", include_str!("specification.ll"));
     module.case("modes", |case| {
         let or_own = |lane, other| if (0..32).contains(&other) { other } else { lane };
         let row = |lane| [3, or_own(lane, lane - 3), or_own(lane, lane + 3), lane ^ 3, 0, 1, 0b11111, -1];
@@ -95,7 +95,7 @@ fn specification() -> Module {
 }
 
 fn clang() -> Module {
-    let mut module = Module::new("clang.ll", include_str!("clang.ll")).gpu_only();
+    let mut module = Module::new("clang.ll", include_str!("clang.ll"));
     module.case("integers", |case| {
         let (a, b) = (scrambled(64, 1), scrambled(64, -5));
         let rows = a.iter().zip(&b).flat_map(|(&x, &y)| {

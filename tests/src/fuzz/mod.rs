@@ -1,6 +1,7 @@
 //! Random race-free kernels, each run as written and as the optimiser leaves it.
 //!
 //! Seed N is the test `DEVICE::fuzz::N`. `KOPT_TEST_SEEDS=1000..21000` chooses other seeds than the first 300.
+//! `DEVICE::raised::N` takes the same kernel through LLVM IR and LLVM's optimiser first.
 //! Without a GPU, `cubin::fuzz::N` still shows that NVIDIA's tools take it.
 
 mod accesses;
@@ -10,6 +11,7 @@ mod edges;
 mod expressions;
 mod lines;
 mod plan;
+mod raised;
 mod sample;
 mod statements;
 mod tally;
@@ -21,7 +23,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use kopt::Device;
+use kopt::{Device, Diagnostic};
 use libtest_mimic::Failed;
 
 use self::choices::{Choices, Tree};
@@ -44,13 +46,24 @@ pub fn kernel(seed: u64) -> String {
 }
 
 pub fn test(device: &Device, seed: u64) -> Result<(), Failed> {
+    examine(seed, |sample| sample.judge(device), Sample::optimised).map(|remarks| tally::add(&remarks))
+}
+
+pub fn test_raised(device: &Device, seed: u64) -> Result<(), Failed> {
+    examine(seed, |sample| sample.judge_raised(device), Sample::llvm_ir)
+        .map(|remarks| tally::add_raised(&remarks))
+}
+
+/// Returns the optimiser's remarks. `show` gives the form of a kernel that is at fault.
+fn examine(
+    seed: u64,
+    judge: impl Fn(&Sample) -> Verdict,
+    show: fn(&Sample) -> kopt::Result<String>,
+) -> Result<Vec<Diagnostic>, Failed> {
     static FAILURES: AtomicUsize = AtomicUsize::new(0);
     let (sample, tree) = Sample::new(Choices::at_random(seed));
-    let fault = match sample.judge(device) {
-        Verdict::Same(remarks) => {
-            tally::add(&remarks);
-            return Ok(());
-        }
+    let fault = match judge(&sample) {
+        Verdict::Same(remarks) => return Ok(remarks),
         Verdict::Invalid(why) => {
             return Err(format!("the kernel fails as it is written: {why}\n{sample}").into());
         }
@@ -59,11 +72,11 @@ pub fn test(device: &Device, seed: u64) -> Result<(), Failed> {
         }
         Verdict::Differs(fault) => fault,
     };
-    let (sample, fault) = shrink(tree, fault, |sample| match sample.judge(device) {
+    let (sample, fault) = shrink(tree, fault, |sample| match judge(sample) {
         Verdict::Differs(fault) => Some(fault),
         _ => None,
     });
-    let optimised = sample.optimised().unwrap_or_else(|error| error.to_string());
+    let optimised = show(&sample).unwrap_or_else(|error| error.to_string());
     Err(format!("{fault}\nshrunk:\n{sample}\n\noptimised:\n{optimised}").into())
 }
 

@@ -23,7 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Hash)]
 pub struct Sample {
-    plan: Plan,
+    pub(super) plan: Plan,
     text: String,
 }
 
@@ -36,9 +36,12 @@ pub enum Verdict {
     Invalid(String),
 }
 
+/// The bytes of each buffer after a run, and the variant's diagnostics.
+type Outcome = (Vec<Vec<u8>>, Vec<Diagnostic>);
+
 /// A plan's memory on a device.
-struct Memory {
-    buffers: Vec<Array>,
+pub struct Memory {
+    pub buffers: Vec<Array>,
     arrays: Vec<Array>,
 }
 
@@ -51,10 +54,8 @@ impl Sample {
 
     /// Compares what a device gives with the kernel as written, which the simulator also checks for races.
     pub fn judge(&self, device: &Device) -> Verdict {
-        let mut plain = Options::default();
-        (plain.opt_level, plain.fma, plain.check) = (OptLevel::O0, false, true);
-        let expected = match self.run(&Device::cpu(), &plain) {
-            Ok((expected, _)) => expected,
+        let expected = match self.expected() {
+            Ok(expected) => expected,
             Err(error) => return Verdict::Invalid(error.to_string()),
         };
         let compare = |opt_level| {
@@ -74,23 +75,26 @@ impl Sample {
         let is_strategy =
             |remark: &Diagnostic| STRATEGIES.iter().any(|start| remark.message.starts_with(start));
         let outcome = outcome.and_then(|remarks| match remarks.iter().any(is_strategy) {
-            true => self
-                .check_variant(&plain)
-                .map(|()| remarks)
-                .map_err(|error| format!("in the variant: {error}")),
+            true => {
+                self.check_variant().map(|()| remarks).map_err(|error| format!("in the variant: {error}"))
+            }
             false => Ok(remarks),
         });
         outcome.map_or_else(Verdict::Differs, Verdict::Same)
     }
 
+    pub(super) fn expected(&self) -> kopt::Result<Vec<Vec<u8>>> {
+        Ok(self.run(&Device::cpu(), &checked())?.0)
+    }
+
     /// Runs the optimiser's output as a program of its own, so that the simulator can check its bounds and look for races.
-    fn check_variant(&self, checked: &Options) -> Result<(), Box<dyn Error>> {
+    fn check_variant(&self) -> Result<(), Box<dyn Error>> {
         let text = self.variant(Stage::Kernel, &self.options())?.text().unwrap_or_default().to_owned();
         let launch = planned_launch(&text, self.plan.grid).ok_or("it has no launch plan")?;
         let (device, module) = (Device::cpu(), Module::parse("variant.mlir", text)?);
         let memory = self.upload(&device)?;
         let arguments = [self.arguments(&memory)?, self.plan.grid.map(Argument::from).into()].concat();
-        let kernel = device.load(&module, checked)?.kernel("k")?;
+        let kernel = device.load(&module, &checked())?.kernel("k")?;
         let outcome = in_turn(&device, |_| {
             kernel.launch(launch, &arguments).and_then(|()| memory.buffers[0].to_bytes())
         });
@@ -120,14 +124,14 @@ impl Sample {
         Ok(remarks + artifact.text().unwrap_or_default())
     }
 
-    fn options(&self) -> Options {
+    pub(super) fn options(&self) -> Options {
         let mut options = Options::default();
         (options.opt_level, options.fma, options.remarks) = (OptLevel::O3, false, true);
         (options.merge, options.exact_up_to) = (self.plan.merge, self.plan.exact_up_to);
         options
     }
 
-    fn module(&self) -> kopt::Result<Module> {
+    pub(super) fn module(&self) -> kopt::Result<Module> {
         Module::parse("fuzz.mlir", self.text.as_str())
     }
 
@@ -135,10 +139,19 @@ impl Sample {
         Launch::new(self.plan.grid, self.plan.block)
     }
 
-    /// The bytes of each buffer afterwards, and the variant's diagnostics.
-    fn run(&self, device: &Device, options: &Options) -> kopt::Result<(Vec<Vec<u8>>, Vec<Diagnostic>)> {
-        let (kernel, memory) = (device.load(&self.module()?, options)?.kernel("k")?, self.upload(device)?);
-        let arguments = self.arguments(&memory)?;
+    fn run(&self, device: &Device, options: &Options) -> kopt::Result<Outcome> {
+        self.run_as(&self.module()?, device, options, |memory| self.arguments(memory))
+    }
+
+    pub(super) fn run_as(
+        &self,
+        module: &Module,
+        device: &Device,
+        options: &Options,
+        arguments: impl Fn(&Memory) -> kopt::Result<Vec<Argument>>,
+    ) -> kopt::Result<Outcome> {
+        let (kernel, memory) = (device.load(module, options)?.kernel("k")?, self.upload(device)?);
+        let arguments = arguments(&memory)?;
         let diagnostics = kernel.explain(self.launch(), &arguments)?.diagnostics;
         in_turn(device, |device| {
             let (done, is_done) = mpsc::channel::<()>();
@@ -170,7 +183,7 @@ impl Sample {
         Ok(Memory { arrays: self.plan.arrays.iter().map(view).collect::<kopt::Result<_>>()?, buffers })
     }
 
-    fn arguments<'a>(&self, memory: &'a Memory) -> kopt::Result<Vec<Argument<'a>>> {
+    pub(super) fn arguments<'a>(&self, memory: &'a Memory) -> kopt::Result<Vec<Argument<'a>>> {
         let word = self.plan.word;
         let scalar = |number: &i64| {
             Ok(Scalar::from_bytes(word.scalar(), &number.to_le_bytes()[..word.bytes()])?.into())
@@ -183,7 +196,7 @@ impl Sample {
             .collect()
     }
 
-    fn difference(&self, found: &[Vec<u8>], expected: &[Vec<u8>]) -> Option<String> {
+    pub(super) fn difference(&self, found: &[Vec<u8>], expected: &[Vec<u8>]) -> Option<String> {
         let mut report = String::new();
         for (buffer, &(ty, length)) in self.plan.buffers.iter().enumerate() {
             let [found, expected] = [found, expected].map(|buffers| buffers[buffer].chunks(ty.bytes()));
@@ -230,6 +243,12 @@ impl fmt::Display for Sample {
             .map(|position| self.flag(position).unwrap_or_else(|| format!("<%a{position}>")));
         arrays.chain(scalars.iter().map(i64::to_string)).try_for_each(|value| write!(f, " --arg {value}"))
     }
+}
+
+fn checked() -> Options {
+    let mut options = Options::default();
+    (options.opt_level, options.fma, options.check) = (OptLevel::O0, false, true);
+    options
 }
 
 /// Whether the check has stopped at a vector that lies within its array but across rows, as a joined access may.

@@ -1,6 +1,7 @@
 //! How many kernels get each of the optimiser's remarks. A rewrite that seldom fires is not being tested.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use kopt::Diagnostic;
@@ -47,13 +48,32 @@ const ENOUGH: usize = 200;
 /// Each kernel's remarks.
 static KERNELS: Mutex<Vec<BTreeSet<String>>> = Mutex::new(Vec::new());
 
+/// How many raised kernels were left as written, and how many got a variant.
+static RAISED: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
+
 pub fn add(remarks: &[Diagnostic]) {
     let kinds = remarks.iter().map(|remark| kind(&remark.message)).collect();
     KERNELS.lock().unwrap_or_else(PoisonError::into_inner).push(kinds);
 }
 
+pub fn add_raised(remarks: &[Diagnostic]) {
+    RAISED[usize::from(!remarks.is_empty())].fetch_add(1, Relaxed);
+}
+
 /// Prints the counts if any random kernels have run, and says whether every rewrite fired often enough.
 pub fn report() -> bool {
+    report_raised() & report_rewrites()
+}
+
+fn report_raised() -> bool {
+    let [left, optimised] = RAISED.each_ref().map(|count| count.load(Relaxed));
+    if left + optimised > 0 {
+        println!("{optimised} random kernels in LLVM IR got a variant, and {left} did not; most should");
+    }
+    left < 10 || optimised > left
+}
+
+fn report_rewrites() -> bool {
     let (kernels, mut counts) = (KERNELS.lock().unwrap_or_else(PoisonError::into_inner), BTreeMap::new());
     if kernels.is_empty() {
         return true;

@@ -8,6 +8,7 @@ use crate::analysis::large_shared::LargeShared;
 use crate::conversion::arrays::{Access, Memory};
 use crate::program::Program;
 use crate::space::Space;
+use crate::transforms::raise_llvm::Address;
 use crate::variable::{Contents, Variable};
 
 pub struct GpuMemory<'c> {
@@ -69,7 +70,7 @@ impl<'c> Memory<'c> for GpuMemory<'c> {
         bytes: u64,
         alignment: u64,
     ) -> Result<'c, Value<'c>> {
-        Ok(llvm::AllocaOp::build(b, b.pointer(), b.i32(1), b.byte_array(bytes))
+        Ok(llvm::AllocaOp::build(b, b.pointer(), b.i32(1), b.integer_array(bytes, 8))
             .set_alignment(alignment as i64)
             .result())
     }
@@ -121,6 +122,9 @@ pub fn define_variables<'c>(program: &Program<'c>, memory: &GpuMemory<'c>) -> Re
         memory.dynamic_shared.and_then(|global| global.alignment()).filter(|&bytes| bytes > 16).unwrap_or(1)
             as u64;
     for op in program.op.children().into_iter().filter_map(|op| op.cast::<memref::GlobalOp>()) {
+        if !Address::all_in(op).is_empty() {
+            return Err(op.error("a raised variable that holds another's address is for the simulator alone"));
+        }
         let mut variable = Variable::of(op)?;
         if variable.space == Space::Shared && !matches!(variable.contents, Contents::Elsewhere) {
             variable.bytes = variable.bytes.next_multiple_of(granule);
@@ -137,7 +141,7 @@ pub fn define_variables<'c>(program: &Program<'c>, memory: &GpuMemory<'c>) -> Re
 pub fn define<'c>(b: Builder<'c>, name: &str, variable: &Variable<'c>) -> llvm::GlobalOp<'c> {
     let is_elsewhere = matches!(variable.contents, Contents::Elsewhere);
     // PTX defines no variable of no bytes.
-    let ty = b.byte_array(variable.bytes.max(u64::from(!is_elsewhere)));
+    let ty = b.integer_array(variable.bytes.max(u64::from(!is_elsewhere)), 8);
     let visible = variable.is_public || is_elsewhere;
     let global = llvm::GlobalOp::build(b, ty, name, Attr::linkage(*b, visible))
         .set_addr_space(variable.space as i32)

@@ -31,7 +31,7 @@ pub fn lower<'c>(
     let format = formats.entry(op.format()).or_insert_with(|| {
         let text = format!("{}\0", op.format());
         program.define(b.location, "format", |b, name| {
-            llvm::GlobalOp::build(b, b.byte_array(text.len() as u64), name, Attr::linkage(*b, false))
+            llvm::GlobalOp::build(b, b.integer_array(text.len() as u64, 8), name, Attr::linkage(*b, false))
                 .set_addr_space(Space::Global as i32)
                 .set_constant()
                 .set_value(Attr::string(*b, &text))
