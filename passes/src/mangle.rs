@@ -42,7 +42,8 @@ fn is_reserved(name: &str) -> bool {
 
 /// A function as its author would name it.
 pub fn source_name(symbol: &str) -> String {
-    cpp_names(symbol).into_iter().next().unwrap_or_else(|| symbol.into())
+    let in_rust = rustc_demangle::try_demangle(symbol).ok();
+    in_rust.map(|name| format!("{name:#}")).or(cpp_names(symbol).into_iter().next()).unwrap_or(symbol.into())
 }
 
 /// What C++ calls a symbol that it has mangled: as `scale<float>`, and then as `scale<float>(float*, int)`.

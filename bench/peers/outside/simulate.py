@@ -1,4 +1,4 @@
-"""Runs jobs at their small sizes on kopt's simulator, optimised, not optimised and in C++, and compares the results."""
+"""Runs jobs at their small sizes on kopt's simulator, in each of their forms, and compares the results."""
 
 import warnings
 from typing import Any

@@ -488,13 +488,26 @@ const char *kopt_version(void);
 // Moves the whole process's cache on disk to another folder. NULL turns it off.
 KOPT_MUST_USE kopt_error *kopt_cache_set_folder(const char *folder);
 
-// Reads and verifies MLIR, as text or bytecode, or LLVM IR if `name` ends in `.ll` or `.bc`.
-// `name` is the file name that diagnostics give; no file is opened.
+// Reads and verifies MLIR, as text or bytecode, or LLVM IR or CUDA C++ if `name` ends in `.ll`, `.bc` or `.cu`.
+// `name` is the file name that diagnostics give; that file is not opened.
 KOPT_MUST_USE
 kopt_error *kopt_module_parse(const char *name,
                               const void *data,
                               size_t size,
                               kopt_module **result);
+
+// Reads CUDA C++ through clang, with folders of headers, and macros given as `NAME` or `NAME=VALUE`.
+// The target of `options`, which may be NULL, sets `__CUDA_ARCH__`.
+KOPT_MUST_USE
+kopt_error *kopt_module_parse_cuda(const char *name,
+                                   const void *data,
+                                   size_t size,
+                                   const char *const *includes,
+                                   size_t include_count,
+                                   const char *const *defines,
+                                   size_t define_count,
+                                   const kopt_options *options,
+                                   kopt_module **result);
 
 // How many kernels it has.
 KOPT_MUST_USE kopt_error *kopt_module_kernel_count(const kopt_module *module, size_t *result);

@@ -219,6 +219,23 @@ static void host_functions(void) {
     kopt_module_free(source);
 }
 
+static void cuda_cpp(void) {
+    const char *text = "__global__ void add(int a, int *x) { x[threadIdx.x] += a * FACTOR; }", *factor = "FACTOR=2";
+    kopt_module *parsed;
+    kopt_program *loaded;
+    FAILS(kopt_module_parse("add.cu", text, strlen(text), &parsed), COMPILE, "FACTOR");
+    OK(kopt_module_parse_cuda("add.cu", text, strlen(text), NULL, 0, &factor, 1, NULL, &parsed));
+    OK(kopt_program_load(device, parsed, NULL, &loaded));
+    kopt_array *x = three(1, 2, 3);
+    kopt_launch *launch = addition(loaded, 5, x);
+    OK(kopt_launch_start(launch, NULL));
+    assert(holds(x, 11, 12, 13));
+    kopt_launch_free(launch);
+    kopt_array_free(x);
+    kopt_program_free(loaded);
+    kopt_module_free(parsed);
+}
+
 int main(void) {
     set_up();
     stages_and_options();
@@ -229,6 +246,7 @@ int main(void) {
     device_variables();
     variants();
     host_functions();
+    cuda_cpp();
     tear_down();
     return 0;
 }

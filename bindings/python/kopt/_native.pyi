@@ -99,7 +99,7 @@ class Module:
         defines: Sequence[str] = ...,
         options: Options | None = None,
     ) -> Module:
-        """Reads CUDA C++ through clang. A define is `NAME` or `NAME=VALUE`; `options.arch` sets `__CUDA_ARCH__`."""
+        """Reads CUDA C++ through clang. A define is `NAME` or `NAME=VALUE`."""
     @property
     def name(self) -> str: ...
     @property

@@ -181,6 +181,11 @@ impl<'c> Op<'c> {
         }
     }
 
+    /// Whether an `arith` op's result is poison if it wraps as a signed number.
+    pub fn promises_no_signed_wrap(self) -> bool {
+        self.attribute("overflowFlags").is_some_and(|flags| flags.to_string().contains("nsw"))
+    }
+
     /// Takes back an `arith` op's promises not to wrap or to leave a remainder, so that no operands make it poison.
     pub fn withdraw_promises(self) {
         if self.attribute("overflowFlags").is_some() {

@@ -319,7 +319,7 @@ impl Array {
     /// The bytes of a contiguous array as one row of other elements, if they are whole and aligned, and there is one.
     pub(crate) fn flattened(&self, element: ElementType) -> Option<Self> {
         let (bytes, size) = (self.layout.count() * self.element.size(), element.size());
-        let fits = bytes > 0 && bytes % size == 0 && self.address % size as u64 == 0;
+        let fits = bytes > 0 && bytes.is_multiple_of(size) && self.address.is_multiple_of(size as u64);
         Some(self.with(self.address, element, Layout::row_major(&[bytes / size]).filter(|_| fits)?))
     }
 

@@ -4,10 +4,10 @@ use std::array::from_fn;
 
 use half::f16;
 
-use crate::harness::{Module, tabulate};
+use crate::harness::{Case, Module, tabulate};
 
-pub fn modules() -> [Module; 4] {
-    [upstream(), tensor_cores(), clang(), specification()]
+pub fn modules() -> [Module; 6] {
+    [upstream(), tensor_cores(), clang(), rustc(), numba(), specification()]
 }
 
 fn scrambled(length: usize, seed: i32) -> Vec<i32> {
@@ -90,6 +90,36 @@ fn specification() -> Module {
     });
     module.case("long_vector", |case| {
         case.inout(&tabulate(129, |i| i as i32), &tabulate(129, |i| 2 * i as i32))
+    });
+    module
+}
+
+fn rustc() -> Module {
+    let mut module = Module::new("rustc.ll", include_str!("rustc.ll"));
+    module.case("row_dots", |case| {
+        let (a, x) = (tabulate(128 * 37, |i| (i % 11) as f32 * 0.3), tabulate(37, |i| 1.0 / (i + 1) as f32));
+        let dot = |row: &[f32]| row.iter().zip(&x).fold(0.0, |sum, (a, x)| sum + a * x);
+        let case = case.grid([2]).block([64]).input(&a).input(&x);
+        case.output(&Vec::from_iter(a.chunks(37).map(dot))).scalar(37i64)
+    });
+    module.case("count", |case| {
+        case.block([64]).input(&tabulate(64, |i| i as i32 % 3)).inout(&[0; 3], &[22, 21, 21]).scalar(3i64)
+    });
+    module.case("shift", |case| case.inout(&[0, i32::MAX], &[-1, i32::MAX]));
+    module
+}
+
+fn numba() -> Module {
+    let mut module = Module::new("numba.ll", include_str!("numba.ll"));
+    module.case("row_sums", |case| {
+        let a = tabulate(3 * 50, |i| i as f32);
+        let sum =
+            |row: &[f32]| row.iter().enumerate().filter(|(j, _)| j % 32 < 8).map(|(_, x)| x).sum::<f32>();
+        // An array is two pointers of Numba's own, its size, an element's bytes, its data, its shape and its strides.
+        let numbers = |case, all: &[i64]| all.iter().copied().fold(case, Case::scalar);
+        let case = numbers(case.grid([3]).block([32]), &[0, 0, 150, 4]).input(&a);
+        let case = numbers(case, &[3, 50, 200, 4, 0, 0, 3, 4]);
+        numbers(case.inout(&[0.0f32; 3], &Vec::from_iter(a.chunks(50).map(sum))), &[3, 4])
     });
     module
 }

@@ -80,19 +80,25 @@ impl Sample {
     }
 }
 
-/// kopt defines the cast of a float that is out of range, and LLVM does not. So each operand, which kopt has frozen, is
-/// combined with a zero that LLVM cannot see.
+/// kopt defines the cast of a float that is out of range, and LLVM does not. So a zero that LLVM cannot see is mixed into
+/// each operand, and into each result, whose range LLVM would infer.
 fn hide_casts(text: &str) -> String {
     let hide = |(n, line): (usize, &str)| {
-        let (name, frozen) = line.split_once(" = freeze ")?;
-        let (ty, operand) = frozen.split_once(' ')?;
+        let words = Vec::from_iter(line.split_whitespace());
+        let [name, "=", cast @ ("fptosi" | "fptoui"), from, operand, "to", to] = words[..] else {
+            return None;
+        };
         let (_, bits) =
-            [("half", "i16"), ("float", "i32"), ("double", "i64")].into_iter().find(|it| it.0 == ty)?;
+            [("half", "i16"), ("float", "i32"), ("double", "i64")].into_iter().find(|it| it.0 == from)?;
         Some(format!(
-            "%zero{n} = load {bits}, ptr addrspace(1) @zero
-             %bits{n} = bitcast {ty} {operand} to {bits}
-             %hidden{n} = xor {bits} %bits{n}, %zero{n}
-             {name} = bitcast {bits} %hidden{n} to {ty}"
+            "%bits{n} = bitcast {from} {operand} to {bits}
+             %zero{n} = load {bits}, ptr addrspace(1) @zero
+             %mixed{n} = xor {bits} %bits{n}, %zero{n}
+             %float{n} = bitcast {bits} %mixed{n} to {from}
+             %cast{n} = {cast} {from} %float{n} to {to}
+             %none{n} = load {to}, ptr addrspace(1) @zero
+             %shifted{n} = lshr {to} %cast{n}, %none{n}
+             {name} = sub {to} %shifted{n}, %none{n}"
         ))
     };
     let lines = text.lines().enumerate().map(|line| hide(line).unwrap_or(line.1.into()) + "\n");

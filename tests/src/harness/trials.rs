@@ -168,14 +168,17 @@ fn assemble(module: &Module, arch: &str, mode: Mode) -> Result<(), Failed> {
 fn compile_each_level(module: &Module) -> Result<(), Failed> {
     let (source, mut options) = (module.parse()?, O1.options(module));
     options.arch = Some("sm_90".parse()?);
-    let ptx = source.compile(Stage::Ptx, &options)?;
+    // libNVVM 13.0 compiles a call that passes on a kernel's struct in either of two ways, by the state of its heap.
+    let is_llvm_ir = module.name.ends_with(".ll");
+    let last = if is_llvm_ir { Stage::NvvmIr } else { Stage::Ptx };
+    let expected = source.compile(last, &options)?;
     let levels = [
         (Stage::Gpu, "gpu.mlir"),
         (Stage::Nvvm, "nvvm.mlir"),
         (Stage::Llvm, "llvm.ll"),
         (Stage::NvvmIr, "nvvm.ll"),
     ];
-    for (stage, name) in levels.into_iter().skip(if module.name.ends_with(".ll") { 2 } else { 0 }) {
+    for (stage, name) in levels.into_iter().skip(if is_llvm_ir { 2 } else { 0 }) {
         let printed = kopt::Module::parse(name, source.compile(stage, &options)?.bytes())?;
         if launch_kinds(&printed) != launch_kinds(&source) {
             return Err(format!("{name} has other kernels, or ones that are launched in another way").into());
@@ -185,8 +188,10 @@ fn compile_each_level(module: &Module) -> Result<(), Failed> {
         options.check = false;
         if stage == Stage::NvvmIr {
             printed.compile(Stage::Cubin, &options)?;
-        } else if printed.compile(Stage::Ptx, &options)?.bytes() != ptx.bytes() {
-            return Err(format!("{name} compiles to other PTX").into());
+            continue;
+        }
+        if printed.compile(last, &options)?.bytes() != expected.bytes() {
+            return Err(format!("{name} compiles to other code").into());
         }
     }
     Ok(())

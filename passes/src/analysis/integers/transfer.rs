@@ -1,7 +1,7 @@
 //! What each op makes of the integers that it takes.
 
 use kopt_dialects::ir::{Op, Value};
-use kopt_dialects::ops::{arith, kernel, memref};
+use kopt_dialects::ops::{arith, kernel, math, memref};
 
 use super::{Form, Integers, MOST_TERMS, Terms, width};
 use crate::facts::{Fact, Known};
@@ -11,9 +11,9 @@ impl<'c> Integers<'_, 'c> {
         let Some(bits) = width(result.ty()) else { return };
         let view = arith::Any::of(op);
         // In 64 bits a form may wrap, as the op does. In fewer it stands for the op only if neither does.
-        let linear =
-            view.and_then(|view| self.linear(op, view, bits)).filter(|form| form.terms.len() <= MOST_TERMS);
+        let linear = view.map_or_else(|| self.magnitude(op), |view| self.linear(op, view, bits));
         let linear = linear
+            .filter(|form| form.terms.len() <= MOST_TERMS)
             .map(|form| (self.known_of(&form), form))
             .filter(|(known, _)| known.is_within(Known::of_width(bits)));
         match linear {
@@ -91,6 +91,11 @@ impl<'c> Integers<'_, 'c> {
                 }
             },
         })
+    }
+
+    fn magnitude(&self, op: Op<'c>) -> Option<Form> {
+        let operand = op.cast::<math::AbsIOp>().map(|_| op.operand(0))?;
+        self.known(operand).is_natural().then(|| self.form(operand).clone())
     }
 
     /// The dividend and the divisor, if the op divides by a positive constant and rounds down.

@@ -11,6 +11,7 @@ use kopt_dialects::{Function, Result};
 
 use super::functions::Defined;
 use super::{aggregates, intrinsics, output};
+use crate::mangle::source_name;
 use crate::optimizer::edit::branch;
 use crate::program::Program;
 
@@ -41,6 +42,11 @@ pub fn raise<'c>(
     }
     match output::raise(program, call, name).or_else(|| intrinsics::raise_libdevice(b, *call, name)) {
         Some(results) => Ok(results),
+        // Such as Rust's panics, where its library is not linked in.
+        None if call.next().is_some_and(|next| next.is::<llvm::UnreachableOp>()) => {
+            output::fail(b, &format!("the thread has called '{}', which does not return", source_name(name)));
+            Ok(results.iter().map(|ty| aggregates::zero(b, *ty)).collect())
+        }
         None => Ok(program.call_import(b, name, &operands, &results)?.results().collect()),
     }
 }

@@ -1,4 +1,4 @@
-//! Turns each `scf.while` that counts up to a fixed bound into an `scf.for`.
+//! Loops whose test comes before the body.
 //!
 //! It knows two shapes: the test in the first region and the body in the second, as a frontend writes a loop; and the
 //! body under an `scf.if` on the test, as lifting branches leaves one. The test must be pure, since it now runs once
@@ -6,33 +6,32 @@
 
 use kopt_dialects::ir::{Block, Builder, Mapping, Op, Value};
 use kopt_dialects::ops::{arith, scf};
-use kopt_dialects::pass::Pass;
 
-use super::edit::{body, copy, for_loop, hoist, index, is_invariant, mapped, statements, terminator};
-use super::{pass, remark};
+use super::remark_counted;
+use super::test::{Test, is_whole_steps};
 use crate::analysis::accesses::is_pure;
-use crate::analysis::integers::{Form, Inequality, Integers, parts, width};
+use crate::analysis::integers::{Form, Inequality, Integers, width};
 use crate::facts::Known;
+use crate::optimizer::Kernel;
+use crate::optimizer::edit::{
+    body, copy, for_loop, hoist, index, is_invariant, mapped, statements, terminator,
+};
 
-pub static PASS: Pass =
-    pass!("kernel-count-loops", "Turn while loops that count into for loops", |_, kernel| {
-        // A rewrite copies the loop's body, of which the analysis then knows nothing. So each round goes one level deeper.
-        loop {
-            let integers = kernel.integers();
-            let mut counted =
-                Vec::from_iter(kernel.all().into_iter().filter_map(|op| Counted::of(&integers, op)));
-            counted.dedup_by(|inner, outer| outer.op.is_ancestor_of(*inner.op));
-            if counted.is_empty() {
-                return;
-            }
-            let bounds = Vec::from_iter(counted.iter().map(|counted| counted.bounds(&integers)));
-            counted
-                .iter()
-                .for_each(|counted| remark(*counted.op, "found that this loop counts to a fixed bound"));
-            // A loop may pass on a result of an earlier one, so the later goes first.
-            counted.iter().zip(bounds).rev().for_each(|(counted, bounds)| counted.rewrite(bounds));
-        }
-    });
+/// Returns whether there were any.
+pub fn rewrite_outermost(kernel: &Kernel) -> bool {
+    let loops = kernel.all();
+    if loops.is_empty() {
+        return false;
+    }
+    let integers = kernel.integers();
+    let mut counted = Vec::from_iter(loops.into_iter().filter_map(|op| Counted::of(&integers, op)));
+    counted.dedup_by(|inner, outer| outer.op.is_ancestor_of(*inner.op));
+    let bounds = Vec::from_iter(counted.iter().map(|counted| counted.bounds(&integers)));
+    counted.iter().for_each(|counted| remark_counted(*counted.op));
+    // A loop may pass on a result of an earlier one, so the later goes first.
+    counted.iter().zip(bounds).rev().for_each(|(counted, bounds)| counted.rewrite(bounds));
+    !counted.is_empty()
+}
 
 struct Counted<'c> {
     op: scf::WhileOp<'c>,
@@ -48,10 +47,7 @@ impl<'c> Counted<'c> {
     fn of(integers: &Integers<'_, 'c>, op: scf::WhileOp<'c>) -> Option<Self> {
         let (before, after) = (body(op.before()), body(op.after()));
         let end = terminator(before).cast::<scf::ConditionOp>()?;
-        let (condition, goes_on) = match parts(end.condition(), true).as_deref() {
-            Some(&[negated]) => negated,
-            _ => (end.condition(), true),
-        };
+        let Test { condition, goes_on, holds: test, is_equality } = Test::of(op)?;
         let guard =
             before.ops().filter_map(Op::cast::<scf::IfOp>).find(|guard| guard.condition() == condition);
         let is_idle = |arm: Option<Block>| arm.is_none_or(|arm| statements(arm).into_iter().all(is_pure));
@@ -61,7 +57,6 @@ impl<'c> Counted<'c> {
         };
         statements(before).into_iter().all(only_tests).then_some(())?;
 
-        let test = Inequality::of(condition.defined_by::<arith::CmpIOp>()?, goes_on)?;
         let atom = integers.form(test.lower).as_atom()?;
         let position = before.arguments().iter().position(|argument| *argument == integers.value(atom))?;
         let (counter, bits) = (before.arguments()[position], width(before.arguments()[position].ty())?);
@@ -82,17 +77,27 @@ impl<'c> Counted<'c> {
             .filter(|argument| from_before(*argument) == Some(counter))
             .chain([counter]);
         let is_fixed = |step: &Form| step.atoms().all(|atom| is_invariant(integers.value(atom), *op));
-        let step = names.map(|name| integers.form(next) - integers.form(name)).find(is_fixed)?;
+        // Under `!=` nothing bounds the counter, so the analysis takes a narrow sum to wrap.
+        let increment = next.defined_by::<arith::AddIOp>().filter(|_| is_equality);
+        let sum = increment
+            .map_or(integers.form(next).clone(), |op| integers.form(op.lhs()) + integers.form(op.rhs()));
+        let step = names.map(|name| &sum - integers.form(name)).find(is_fixed)?;
 
         let (first, bound, stride) =
             (integers.known(op.inits()[position]), integers.known(test.upper), integers.known_of(&step));
         let last =
             Known::spanning(bound.ends().0, bound.ends().1 + i128::from(test.slack) + stride.ends().1)?;
         let is_ordered = test.is_signed || first.is_natural() && bound.is_natural();
+        let meets_bound = || {
+            increment.is_some_and(|op| op.promises_no_signed_wrap())
+                || integers
+                    .difference(test.upper, op.inits()[position])
+                    .is_some_and(|it| is_whole_steps(it, stride))
+        };
         (is_ordered
             && stride.min > 0
             && last.is_within(Known::of_width(bits))
-            && is_invariant(test.upper, *op))
+            && (!is_equality || meets_bound()))
         .then_some(Self { op, guard: guard.map(|guard| (guard, goes_on)), position, test, step })
     }
 
