@@ -92,8 +92,19 @@ impl Cuda {
         let own = Path::new(self.source.name()).parent().filter(|folder| *folder != Path::new(""));
         flags.extend(["-iquote".into(), own.unwrap_or(Path::new(".")).into()]);
         flags.extend(self.includes.iter().flat_map(|folder| ["-I".into(), folder.into()]));
-        flags.extend(self.defines.iter().map(|definition| format!("-D{definition}").into()));
         flags
+    }
+
+    /// The macros come after the headers that clang includes, which use names such as `N` themselves.
+    fn preamble(&self) -> String {
+        let define = |definition: &String| {
+            let definition = definition.replace(['\n', '\r'], " ");
+            let (name, value) = definition.split_once('=').unwrap_or((&definition, "1"));
+            format!("#define {name} {value}\n\n")
+        };
+        let macros = String::from_iter(self.defines.iter().map(define));
+        let name = String::from_iter(self.source.name().bytes().map(|byte| format!("\\{byte:03o}")));
+        format!("#line 1 \"<command line>\"\n{macros}#line 1 \"{name}\"\n")
     }
 
     fn compile(&self, clang: &Path, flags: &[OsString]) -> Result<Image> {
@@ -102,11 +113,7 @@ impl Cuda {
         let run = || {
             let folder = tempfile::tempdir()?;
             let (file, spare) = (folder.path().join("source.cu"), folder.path().join("spare"));
-            let escaped = String::from_iter(name.bytes().map(|byte| format!("\\{byte:03o}")));
-            std::fs::write(
-                &file,
-                [format!("#line 1 \"{escaped}\"\n").as_bytes(), self.source.bytes()].concat(),
-            )?;
+            std::fs::write(&file, [self.preamble().as_bytes(), self.source.bytes()].concat())?;
             std::fs::create_dir(&spare)?;
             std::fs::write(spare.join(UNNEEDED_HEADER), "")?;
             let mut prefix = OsString::from("-ffile-prefix-map=");
