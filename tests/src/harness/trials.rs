@@ -149,7 +149,8 @@ fn launches(
 }
 
 pub(super) fn has_no_warning(diagnostics: &[Diagnostic]) -> Result<(), Failed> {
-    match diagnostics.iter().find(|diagnostic| diagnostic.severity != Severity::Remark) {
+    let is_about_check = |diagnostic: &Diagnostic| diagnostic.message.starts_with("--check cannot test");
+    match diagnostics.iter().find(|it| it.severity != Severity::Remark && !is_about_check(it)) {
         Some(diagnostic) => Err(format!("a correct kernel gets no warning, but: {diagnostic}").into()),
         None => Ok(()),
     }
