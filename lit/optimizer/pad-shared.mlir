@@ -1,4 +1,4 @@
-// RUN: kopt %s --kernel-hoist-arrays --kernel-simplify --kernel-pad-shared | FileCheck %s
+// RUN: kopt %s --kernel-hoist-arrays --kernel-simplify --kernel-find-rows --kernel-pad-shared | FileCheck %s
 
 #block = array<i64: 256, 1, 1>
 #grid = array<i64: 65536, 1048576, 1,  1, 1, 1,  1, 1, 1>

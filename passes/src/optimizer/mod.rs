@@ -65,6 +65,7 @@ pub static PASSES: &[&Pass] = &[
     &unroll::PASS,
     &own_cells::PASS,
     &hoist::PASS,
+    &rows::PASS,
     &plan::COOPERATE,
     &pad::PASS,
     &plan::PASS,
@@ -103,6 +104,7 @@ const STAGES: &[Stage] = &[
     FORWARD,
     Stage::new("kernel-hoist-loads"),
     SIMPLIFY,
+    Stage::new("kernel-find-rows"),
     // Bring several threads' work side by side, and then join it.
     Stage::new("kernel-cooperate").with(&["merge"]),
     Stage::new("kernel-unroll{only=partly}"),

@@ -1,13 +1,12 @@
 //! Aligns shared arrays for wide accesses, and lengthens the rows of one whose accesses would queue for one bank.
 //!
-//! Indices stay as they are, so this needs only that the array is used by plain accesses alone. A flat one first gets
-//! [rows](super::rows).
+//! Indices stay as they are, so this needs only that the array is used by plain accesses alone.
 
 use kopt_dialects::ir::MemRef;
 use kopt_dialects::pass::Pass;
 
 use super::shared::{SharedArray, free_shared_bytes};
-use super::{Kernel, banks, pass, remark, rows};
+use super::{Kernel, banks, pass, remark};
 use crate::analysis::accesses::Access;
 use crate::analysis::steps::Steps;
 use crate::program::Program;
@@ -17,18 +16,7 @@ pub static PASS: Pass =
 
 fn pad<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
     let mut free = free_shared_bytes(program, kernel);
-    let all = || Vec::from_iter(SharedArray::all(program, kernel).into_iter().flatten());
-    let flat = Vec::from_iter(all().into_iter().filter(|array| array.ty().rank() == 1));
-    if !flat.is_empty() {
-        let integers = kernel.integers();
-        let steps = Steps::in_block(&integers, kernel.op, kernel.facts.block);
-        let has_conflict = |array: &&SharedArray<'c>| {
-            let fewest = |access: &Access| (access.element_bytes() as f64 / 4.0).max(1.0);
-            array.accesses.iter().any(|it| cycles(&steps, kernel.facts.block, it, &array.ty()) > fewest(it))
-        };
-        flat.iter().filter(has_conflict).for_each(|array| _ = rows::recover(&integers, array));
-    }
-    let arrays = all();
+    let arrays = Vec::from_iter(SharedArray::all(program, kernel).into_iter().flatten());
     arrays.iter().filter(|_| free > 0).for_each(SharedArray::align);
     if arrays.iter().all(|array| array.ty().rank() < 2) {
         return;
@@ -71,7 +59,7 @@ fn pad<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
 }
 
 /// The cycles that a warp's access would take if its array had that type.
-fn cycles<'c>(steps: &Steps<'_, 'c>, block: [u32; 3], access: &Access<'c>, ty: &MemRef) -> f64 {
+pub fn cycles<'c>(steps: &Steps<'_, 'c>, block: [u32; 3], access: &Access<'c>, ty: &MemRef) -> f64 {
     let stride = |axis: usize| ty.shape[axis + 1..].iter().flatten().map(|size| *size as f64).product();
     let address = steps.address_with(access, &Vec::from_iter((0..ty.rank()).map(stride)));
     banks::cycles(block, [0, 1, 2].map(|axis| address.steps[axis]), access.element_bytes() as f64)

@@ -10,13 +10,40 @@
 use std::collections::BTreeSet;
 
 use kopt_dialects::ir::{Builder, MemRef};
+use kopt_dialects::pass::Pass;
 
 use super::edit::sum;
 use super::shared::SharedArray;
+use super::{Kernel, pad, pass};
+use crate::analysis::accesses::Access;
 use crate::analysis::integers::{Form, Integers};
+use crate::analysis::steps::Steps;
+use crate::program::Program;
+
+pub static PASS: Pass =
+    pass!("kernel-find-rows", "Give rows to a flat shared array that has bank conflicts", find);
+
+fn find<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
+    let arrays = SharedArray::all(program, kernel).into_iter().flatten();
+    let flat = Vec::from_iter(arrays.filter(|array| array.ty().rank() == 1));
+    if flat.is_empty() {
+        return;
+    }
+    let integers = kernel.integers();
+    let steps = Steps::in_block(&integers, kernel.op, kernel.facts.block);
+    for array in flat {
+        let conflicts = |access: &Access<'c>| {
+            let fewest = (access.element_bytes() as f64 / 4.0).max(1.0);
+            pad::cycles(&steps, kernel.facts.block, access, &array.ty()) > fewest
+        };
+        if array.accesses.iter().any(conflicts) {
+            recover(&integers, &array);
+        }
+    }
+}
 
 /// Gives the array two dimensions, if some length of row suits all its accesses.
-pub fn recover<'c>(integers: &Integers<'_, 'c>, array: &SharedArray<'c>) -> Option<()> {
+fn recover<'c>(integers: &Integers<'_, 'c>, array: &SharedArray<'c>) -> Option<()> {
     let [length] = array.ty().static_shape()?[..] else { return None };
     let forms = Vec::from_iter(array.accesses.iter().map(|access| integers.form(access.indices[0])));
     let coefficients = forms.iter().flat_map(|form| &form.terms).filter_map(|term| term.1.checked_abs());
