@@ -27,6 +27,17 @@ impl Arch {
         self.number
     }
 
+    /// The target with the instructions that only this architecture has, if it has any and this target lacks them.
+    #[doc(hidden)]
+    pub fn specific(self) -> Option<Self> {
+        (self.number >= 90 && self.suffix.is_none()).then_some(Self { suffix: Some('a'), ..self })
+    }
+
+    /// For a message, the targets that have all that this one has.
+    pub(crate) fn or_later(self) -> String {
+        format!("{self}{}", if self.suffix.is_none() { " or later" } else { "" })
+    }
+
     /// Whether one instruction reduces integers across a warp.
     pub(crate) fn has_redux(self) -> bool {
         self.number >= 80

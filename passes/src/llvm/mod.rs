@@ -26,6 +26,7 @@ mod debug;
 mod edit;
 mod global;
 mod instruction;
+pub(crate) mod nvptx;
 mod operation;
 mod types;
 mod upgrade;

@@ -7,7 +7,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 
 use super::operand::Operand;
-use super::types::{Scalar, Ty};
+use super::types::{CLUSTER, GENERIC, Scalar, Ty};
 use super::{Options, Result, commas};
 
 /// Writes one instruction with a result of the given type, which may be void, and gives that result.
@@ -159,6 +159,13 @@ impl Builder {
     pub fn cast(&mut self, op: &str, value: &Operand, ty: Ty) -> Operand {
         if value.ty.carrier() == ty.carrier() {
             return Operand::new(ty, value.text.clone());
+        }
+        match (op, value.ty.space(), ty.space()) {
+            ("addrspacecast", CLUSTER, GENERIC) => return self.ptx("cvta.shared::cluster.u64", ty, &[value]),
+            ("addrspacecast", GENERIC, CLUSTER) => {
+                return self.ptx("cvta.to.shared::cluster.u64", ty, &[value]);
+            }
+            _ => {}
         }
         emit!(self, ty, "{op} {value} to {ty}")
     }

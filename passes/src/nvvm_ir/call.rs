@@ -140,6 +140,9 @@ impl<'m> Printer<'m> {
                     let range = self.range(instruction, call, ty);
                     self.b.gpu_intrinsic(name, intrinsic, &range, &results, &operands)?
                 }
+                None if name.starts_with("llvm.nvvm.") => {
+                    self.by_backend(call, instruction.value().ty(), &results)?
+                }
                 None => self.b.intrinsic(name, &instruction.fast_math(), &results, &operands)?,
             },
         };

@@ -1,10 +1,10 @@
-//! The list of `llvm.nvvm` intrinsics that have a form in libNVVM or in PTX.
+//! The common `llvm.nvvm` intrinsics: those that libNVVM has itself, and those that should not wait for [LLVM](super::backend).
 
 use super::builder::{Builder, emit};
 use super::operand::Operand;
 use super::ptx::Effect;
 use super::types::{Scalar, Ty};
-use super::{Result, commas, limits, tensor};
+use super::{Result, commas, limits};
 
 pub struct Intrinsic {
     /// The first architecture that has it.
@@ -30,11 +30,7 @@ impl Intrinsic {
             ["read", "ptx", "sreg", ref register @ ..] => return Self::special_register(register),
 
             ["barrier", "cta", ref barrier @ ..] => return Self::block_barrier(barrier),
-            ["barrier", "cluster", ref rest @ ..] => {
-                ptx(90, Effect::Memory, format!("barrier.cluster.{};", rest.join(".")))
-            }
             ["bar", "warp", "sync"] | ["membar", "cta" | "gl" | "sys"] | ["exit"] => same(0),
-            ["fence", "sc", "cluster"] => ptx(90, Effect::Memory, "fence.sc.cluster;".into()),
             ["nanosleep"] => ptx(0, Effect::Volatile, "nanosleep.u32 $0;".into()),
 
             ["activemask"] => ptx(0, Effect::Volatile, "activemask.b32 $0;".into()),
@@ -94,14 +90,6 @@ impl Intrinsic {
                 ptx(0, Effect::None, format!("isspacep.{space} $0, $1;"))
             }
 
-            ["mma", ref rest @ ..] => tensor::multiply(rest, results.len(), operands.len())
-                .map(|(oldest, template)| ptx(oldest, Effect::Volatile, template))?,
-            [name @ ("ldmatrix" | "stmatrix"), ref rest @ ..] => {
-                tensor::transfer(name, rest, results.len(), operands)
-                    .map(|(oldest, template)| ptx(oldest, Effect::Memory, template))?
-            }
-            ["cp", "async", ref rest @ ..] => tensor::copy(rest, operands)
-                .map(|(oldest, template)| ptx(oldest, Effect::Memory, template))?,
             _ => {
                 let registers = commas((0..=operands.len()).map(|index| format!("${index}")));
                 ptx(0, Effect::None, format!("{} {registers};", Self::arithmetic(&words)?))
@@ -188,11 +176,6 @@ impl Intrinsic {
             // Clocks also keep their place among the memory accesses that they time.
             ["clock"] => read(0, Effect::Memory, 32),
             ["clock64" | "globaltimer"] => read(0, Effect::Memory, 64),
-            ["clusterid" | "nclusterid", "x" | "y" | "z"] => read(90, Effect::None, 32),
-            ["cluster", rest @ ..] => Self {
-                oldest: 90,
-                form: Form::Ptx(Effect::None, format!("mov.u32 $0, %cluster_{};", rest.join("."))),
-            },
             _ => return None,
         })
     }

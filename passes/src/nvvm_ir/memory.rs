@@ -5,7 +5,7 @@ use super::builder::emit;
 use super::mask::packed_type;
 use super::metadata::Metadata;
 use super::operand::Operand;
-use super::types::{CONSTANT, GENERIC, Ty};
+use super::types::{CLUSTER, CONSTANT, GENERIC, TENSOR, Ty};
 use super::{Printer, Result, limits};
 use crate::llvm::{Access, Instruction, Ordering, Type, TypeKind, Value};
 
@@ -50,12 +50,22 @@ impl<'m> Printer<'m> {
         self.types.convert(pointee.ok_or("a struct's field must be chosen by a scalar constant")?)
     }
 
+    /// Another block's shared memory is reached by its generic address.
+    pub fn accessed(&mut self, pointer: Value<'m>) -> Result<Operand> {
+        let pointer = self.operand(pointer)?;
+        match pointer.ty.space() {
+            CLUSTER => Ok(self.b.cast("addrspacecast", &pointer, Ty::pointer(GENERIC))),
+            TENSOR => Err("only the tcgen05 intrinsics reach tensor memory".into()),
+            _ => Ok(pointer),
+        }
+    }
+
     pub fn load(&mut self, load: Instruction<'m>, access: Access<'m>, ty: Ty) -> Result<Operand> {
         if access.atomicity.ordering != Ordering::NotAtomic {
             let cell = self.cell(access, ty)?;
             return Ok(self.b.atomic_load(&cell, ty));
         }
-        let (stored, pointer) = (self.stored_type(ty)?, self.operand(access.pointer)?);
+        let (stored, pointer) = (self.stored_type(ty)?, self.accessed(access.pointer)?);
         let pointer = self.b.typed_pointer(&pointer, stored);
         let hints = self.metadata.range(ty, &Metadata::bounds(load)) + &self.metadata.invariance(load);
         let value = emit!(
@@ -73,7 +83,7 @@ impl<'m> Printer<'m> {
             let cell = self.cell(access, value.ty)?;
             return Ok(self.b.atomic_store(&cell, value));
         }
-        let (stored, pointer) = (self.stored_type(value.ty)?, self.operand(access.pointer)?);
+        let (stored, pointer) = (self.stored_type(value.ty)?, self.accessed(access.pointer)?);
         check_writable(&pointer)?;
         let value = if value.ty.is_mask() { self.b.pack(value, stored) } else { self.b.hide_halves(value) };
         let pointer = self.b.typed_pointer(&pointer, stored);
@@ -88,11 +98,14 @@ impl<'m> Printer<'m> {
 
     /// The target of an atomic access to a `ty`.
     pub fn cell(&mut self, access: Access<'m>, ty: Ty) -> Result<Cell> {
-        let pointer = self.operand(access.pointer)?;
+        let pointer = self.accessed(access.pointer)?;
         Cell::new(&self.b, pointer, access, ty)
     }
 
     fn stored_type(&self, ty: Ty) -> Result<Ty> {
+        if ty.space() == TENSOR {
+            return Err("an address in tensor memory has 32 bits; keep it in memory as an i32".into());
+        }
         if ty.is_mask() {
             return Ok(Ty::int(packed_type(ty)?.bits().next_multiple_of(8)));
         }

@@ -58,6 +58,7 @@ impl<'m> Metadata<'m> {
                 "minctasm" => (0, &["minctasm"]),
                 "maxnreg" => (0, &["maxnreg"]),
                 "cluster_dim" => (90, &["cluster_dim_x", "cluster_dim_y", "cluster_dim_z"]),
+                "maxclusterrank" => (90, &["cluster_max_blocks"]),
                 _ => return Err(format!("the attribute '{key}' is not supported")),
             };
             b.require(oldest, format_args!("the attribute '{key}'"))?;

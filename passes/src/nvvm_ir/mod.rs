@@ -2,7 +2,7 @@
 //!
 //! This is the one place that legalises for libNVVM, which turns an intrinsic it does not know into an
 //! external call, and miscompiles some of what it does know. So the printer works from lists of what is known
-//! to be right, and everything else is an error. Only hints are dropped: some debug information, and attributes
+//! to be right, asks [LLVM](backend) for the PTX of other GPU intrinsics, and refuses the rest. Only hints are dropped: some debug information, and attributes
 //! and metadata that LLVM 7 cannot state.
 //!
 //! The text keeps to NVIDIA's specification, but for three things that libNVVM compiles correctly and its verifier
@@ -13,6 +13,7 @@
 //! so phis keep their edges; one that needs a loop calls a helper function.
 
 mod atomic;
+mod backend;
 mod builder;
 mod call;
 mod constant;
@@ -31,7 +32,6 @@ mod memory;
 mod metadata;
 mod operand;
 mod ptx;
-mod tensor;
 mod types;
 mod variable;
 mod vector;

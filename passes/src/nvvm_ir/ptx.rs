@@ -2,7 +2,7 @@
 
 use super::builder::{Builder, emit};
 use super::operand::Operand;
-use super::types::{CONSTANT, LOCAL, SHARED, Scalar, Ty};
+use super::types::{SHARED, Scalar, Ty};
 use super::{Literal, Result, commas};
 use crate::llvm::InlineAsm;
 
@@ -77,9 +77,7 @@ impl Builder {
         let constraints = asm.constraints.split(',').filter(|constraint| !constraint.starts_with('~'));
         // An address in shared, constant or local memory fits 32 bits, and Triton passes it so.
         let register = |(ty, constraint): (Ty, &str)| match ty {
-            Ty::Scalar(Scalar::Pointer(SHARED | CONSTANT | LOCAL)) if constraint.ends_with('r') => {
-                Ty::int(32)
-            }
+            Ty::Scalar(Scalar::Pointer(SHARED..)) if constraint.ends_with('r') => Ty::int(32),
             _ => ty,
         };
         let given = results.iter().copied().chain(operands.iter().map(|operand| operand.ty));

@@ -15,6 +15,9 @@ pub const GLOBAL: u32 = 1;
 pub const SHARED: u32 = 3;
 pub const CONSTANT: u32 = 4;
 pub const LOCAL: u32 = 5;
+/// libNVVM has neither of these, and sees their pointers as shared ones that nothing is read through.
+pub const TENSOR: u32 = 6;
+pub const CLUSTER: u32 = 7;
 
 /// Expansions write text for each lane.
 const MAX_LANES: u32 = 4096;
@@ -52,6 +55,11 @@ impl Scalar {
             Self::Float => 32,
             Self::Double | Self::Pointer(_) => 64,
         }
+    }
+
+    /// The same as libNVVM sees it, if it is a pointer.
+    fn in_known_space(self) -> Self {
+        if matches!(self, Self::Pointer(TENSOR | CLUSTER)) { Self::Pointer(SHARED) } else { self }
     }
 
     /// Whether this is a float that is carried as `i16`.
@@ -114,7 +122,13 @@ impl Ty {
 
     /// The type as libNVVM sees it.
     pub fn carrier(self) -> Self {
-        if self.scalar().is_narrow_float() { self.as_integer() } else { self }
+        if self.scalar().is_narrow_float() {
+            self.as_integer()
+        } else if self.space() > LOCAL {
+            self.with(self.scalar().in_known_space())
+        } else {
+            self
+        }
     }
 
     pub fn is_mask(self) -> bool {
@@ -131,7 +145,7 @@ impl Ty {
 
     /// This pointer, or vector of them, as a typed pointer to `pointee`.
     pub fn pointing_to(self, pointee: impl fmt::Display) -> String {
-        let pointer = match self.space() {
+        let pointer = match self.carrier().space() {
             GENERIC => format!("{pointee}*"),
             space => format!("{pointee} addrspace({space})*"),
         };
@@ -150,7 +164,7 @@ impl Ty {
 
 impl fmt::Display for Scalar {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
+        match &self.in_known_space() {
             Self::Int(bits) => write!(f, "i{bits}"),
             Self::Half | Self::BFloat => f.write_str("i16"),
             Self::NativeHalf => f.write_str("half"),
@@ -283,9 +297,9 @@ fn scalar(ty: Type) -> Result<Scalar> {
         TypeKind::BFloat => Scalar::BFloat,
         TypeKind::Float => Scalar::Float,
         TypeKind::Double => Scalar::Double,
-        TypeKind::Pointer(space @ (GENERIC | GLOBAL | SHARED | CONSTANT | LOCAL)) => Scalar::Pointer(space),
+        TypeKind::Pointer(space @ (GENERIC | GLOBAL | SHARED..=CLUSTER)) => Scalar::Pointer(space),
         TypeKind::Pointer(space) => {
-            return Err(format!("address space {space} is not supported; use 0, 1, 3, 4 or 5"));
+            return Err(format!("address space {space} is not supported; use 0, 1, or 3 to 7"));
         }
         _ => return Err(format!("the type '{ty}' is not supported")),
     })
