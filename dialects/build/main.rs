@@ -19,14 +19,15 @@ const DIALECTS: &[(&str, &str, &str)] = &[
     ("cf", "mlir/Dialect/ControlFlow/IR/ControlFlowOps.td", ""),
     ("complex", "mlir/Dialect/Complex/IR/ComplexOps.td", ""),
     ("func", "mlir/Dialect/Func/IR/FuncOps.td", ""),
-    ("gpu", "mlir/Dialect/GPU/IR/GPUOps.td", "all_reduce alloc barrier block_ dealloc dynamic_ func global_id grid_dim \
-        host_ lane_id launch memcpy memset module num_subgroups printf return rotate shuffle subgroup_b subgroup_id subgroup_r \
+    ("gpu", "mlir/Dialect/GPU/IR/GPUOps.td", "all_reduce alloc barrier block_ cluster_ dealloc dynamic_ func global_id grid_dim \
+        host_ lane_id launch memcpy memset module num_subgroups printf return rotate shuffle subgroup_b subgroup_id subgroup_m subgroup_r \
         subgroup_s thread_id wait yield"),
     ("index", "mlir/Dialect/Index/IR/IndexOps.td", ""),
     ("llvm", "mlir/Dialect/LLVMIR/LLVMOps.td", "addrspacecast alloca atomicrmw call cmpxchg extractvalue fence freeze frem func getelementptr \
         inline_asm insertvalue inttoptr load mlir. ptrtoint return store unreachable"),
     ("math", "mlir/Dialect/Math/IR/MathOps.td", ""),
     ("memref", "mlir/Dialect/MemRef/IR/MemRefOps.td", ""),
+    ("nvgpu", "mlir/Dialect/NVGPU/IR/NVGPUOps.td", ""),
     ("nvvm", "mlir/Dialect/LLVMIR/NVVMOps.td", "bar.warp barrier exit match nanosleep read.ptx.sreg.dynamic \
         read.ptx.sreg.envreg read.ptx.sreg.lanemask redux shfl vote"),
     ("scf", "mlir/Dialect/SCF/IR/SCFOps.td", ""),

@@ -117,3 +117,19 @@ def Kernel_LaneMaskOp : Kernel_Op<"lane_mask", [Pure]> {
   let results = (outs I32:$result);
   let assemblyFormat = "$relation attr-dict";
 }
+
+def Kernel_BlockReduceOp : Kernel_VerifiedOp<"block_reduce", [Convergent, AllTypesMatch<["value", "result"]>]> {
+  let summary = "Combines the values of a block's threads";
+  let description = [{
+    Every thread of the block must run it, as for `barrier`, and gets the same bits. Each warp's values are combined as by
+    `warp_reduce`, and then the warps' results in their order.
+
+    ```mlir
+    %total = kernel.block_reduce add %v : f32
+    ```
+  }];
+  let cuda = ["cub::BlockReduce"];
+  let arguments = (ins Kernel_ReduceKind:$kind, AnyType:$value);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$kind $value attr-dict `:` type($value)";
+}

@@ -8,6 +8,7 @@ use crate::ir::{Float, Layout, MemRef, Type, TypeKind};
 pub fn check_element_type(ty: Type) -> Result<(), String> {
     let is_number = |ty: Type| {
         matches!(ty.kind(), TypeKind::Integer(1 | 8 | 16 | 32 | 64) | TypeKind::Index | TypeKind::Float(_))
+            || ty.fp8_mantissa_bits().is_some()
     };
     let valid = match ty.kind() {
         TypeKind::Complex(part) => matches!(part.as_float(), Some(Float::F32 | Float::F64)),
@@ -20,8 +21,8 @@ pub fn check_element_type(ty: Type) -> Result<(), String> {
     };
     valid.then_some(()).ok_or_else(|| {
         format!(
-            "{ty} is not an element type; those are i1, i8, i16, i32, i64, index, f16, bf16, f32, f64, \
-             complex<f32>, complex<f64>, and vectors of 1 to 4 numbers (8 for f16 and bf16)"
+            "{ty} is not an element type; those are i1, i8, i16, i32, i64, index, f8E4M3FN, f8E5M2, f16, bf16, \
+             f32, f64, complex<f32>, complex<f64>, and vectors of 1 to 4 numbers (8 for f16 and bf16)"
         )
     })
 }

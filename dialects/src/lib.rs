@@ -15,6 +15,7 @@ pub mod format;
 mod function;
 pub mod internal;
 pub mod ir;
+pub mod matrix;
 pub mod ops;
 mod opt_main;
 pub mod pass;

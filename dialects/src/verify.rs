@@ -3,7 +3,7 @@
 use crate::ffi::{self, MlirOperation};
 use crate::ir::{Layout, MemRef, Op, Type, Value};
 use crate::ops::kernel::{self, Any, AtomicKind, Order};
-use crate::{check_array_type, check_element_type, check_parameter_type, facts, format, is_half};
+use crate::{check_array_type, check_element_type, check_parameter_type, facts, format, is_half, matrix};
 
 /// A broken rule, in words that follow "'kernel.x' op".
 pub(crate) type Verdict = Result<(), String>;
@@ -26,6 +26,17 @@ fn verify(op: Op) -> Verdict {
         Some(Any::Shuffle(op)) => shuffle(op),
         Some(Any::MatchAny(_) | Any::MatchAll(_)) => one_of(op.operand(1), WORDS),
         Some(Any::WarpReduce(op)) => kind_takes(op.kind().into(), op.value()),
+        Some(Any::BlockReduce(op)) => kind_takes(op.kind().into(), op.value()),
+        Some(Any::MatrixLoad(load)) => {
+            matrix::verify_access(op, load.role(), load.result(), load.array(), &load.indices())
+        }
+        Some(Any::MatrixStore(store)) => {
+            matrix::verify_access(op, kernel::MatrixRole::C, store.value(), store.array(), &store.indices())
+        }
+        Some(Any::MatrixMultiply(op)) => matrix::verify_multiply(op),
+        Some(Any::AsyncCopy(op)) => async_copy(op),
+        Some(Any::HintedLoad(op)) => one_index_for_each_dimension(op.array(), &op.indices()),
+        Some(Any::HintedStore(op)) => one_index_for_each_dimension(op.array(), &op.indices()),
         Some(Any::Atomic(op)) => {
             one_index_for_each_dimension(op.array(), &op.indices()).and(kind_takes(op.kind(), op.value()))
         }
@@ -68,6 +79,24 @@ fn function(op: kernel::FuncOp) -> Verdict {
     require(op.min_blocks().is_none() || op.max_threads().is_some(), || {
         "needs max_threads beside min_blocks, to know how large those blocks are".into()
     })
+}
+
+fn async_copy(op: kernel::AsyncCopyOp) -> Verdict {
+    one_index_for_each_dimension(op.source(), &op.source_indices())?;
+    one_index_for_each_dimension(op.target(), &op.target_indices())?;
+    let (source, target) = (check_array_type(op.source().ty())?, check_array_type(op.target().ty())?);
+    require(source.element == target.element, || {
+        format!("cannot copy {} to {}", source.element, target.element)
+    })?;
+    let is_contiguous = |array: &MemRef| match &array.layout {
+        Layout::Strided { strides, .. } => strides.last() == Some(&Some(1)),
+        _ => array.rank() > 0,
+    };
+    require(op.count() == 1 || is_contiguous(&source) && is_contiguous(&target), || {
+        "needs arrays whose last stride is 1, to copy several elements".into()
+    })?;
+    let bytes = i64::from(op.count()) * source.element.size_in_memory() as i64;
+    require(matches!(bytes, 4 | 8 | 16), || format!("copies 4, 8 or 16 bytes, not {bytes}"))
 }
 
 fn plain_array(ty: Type) -> Result<MemRef, String> {
@@ -171,7 +200,7 @@ fn assertion(op: kernel::AssertOp) -> Verdict {
     })
 }
 
-fn one_index_for_each_dimension(array: Value, indices: &[Value]) -> Verdict {
+pub(crate) fn one_index_for_each_dimension(array: Value, indices: &[Value]) -> Verdict {
     let rank =
         check_array_type(array.ty()).map_err(|reason| format!("cannot use its array: {reason}"))?.rank();
     require(indices.len() == rank, || {

@@ -90,6 +90,15 @@ pub(crate) trait Backend: Send + Sync {
         Ok(())
     }
 
+    /// The 128 bytes by which the device's kernels know a tensor map.
+    fn encode(
+        &self,
+        map: &kopt_simulator::tensor_map::TensorMap,
+        _: kopt_passes::interface::ScalarType,
+    ) -> Result<[u64; 16]> {
+        Ok(map.to_words())
+    }
+
     fn load(&self, module: &Module, options: &Options) -> Result<Loaded>;
 
     /// Waits for a stream, or for all of them.

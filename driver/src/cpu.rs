@@ -165,11 +165,15 @@ impl Entry for Function {
                 packed.allow(array.allocation(), parameter.is_written());
             }
         }
+        for described in arguments.iter().filter_map(|argument| argument.array()?.memory().described.get()) {
+            packed.allow(described.allocation(), true);
+        }
         let (cancellations, widen) = (&self.state.cancellations, |Dim3(sizes)| sizes.map(|size| size as u64));
         let before = cancellations.load(Relaxed);
         let launch = simulator::Launch {
             grid: widen(launch.grid),
             block: widen(launch.block),
+            cluster: widen(launch.cluster_for(self.signature())),
             shared_bytes: launch.shared_bytes as u64,
             arguments: packed,
             cancelled: &|| cancellations.load(Relaxed) != before,

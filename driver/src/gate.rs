@@ -13,6 +13,7 @@ pub(crate) fn check(
 ) -> Result<()> {
     check_arguments(device, &kernel.parameters, arguments)
         .and_then(|()| check_shape(launch, device.properties(), resources, kernel.max_threads))
+        .and_then(|()| check_cluster(launch, device, kernel))
         .map_err(|why| Error::invalid(format!("cannot launch '{}': {why}", kernel.name)))
 }
 
@@ -170,6 +171,26 @@ fn check_shape(
         fixed.saturating_add(dynamic) <= most,
         "a block has at most {most} bytes of shared memory, not {fixed} static and {dynamic} dynamic"
     );
+    Ok(())
+}
+
+fn check_cluster(launch: &Launch, device: &Device, kernel: &interface::Kernel) -> Result<(), String> {
+    const MOST_BLOCKS: usize = 8;
+    if !launch.has_clusters() && kernel.cluster.is_none() {
+        return Ok(());
+    }
+    let (cluster, grid) = (launch.cluster_for(kernel).0, launch.grid.0);
+    if let Some(fixed) = kernel.cluster {
+        require!(fixed.map(|size| size as usize) == cluster, "its clusters are {fixed:?}, not {cluster:?}");
+    }
+    let blocks = cluster.into_iter().fold(1, usize::saturating_mul);
+    require!((1..=MOST_BLOCKS).contains(&blocks), "a cluster has 1 to {MOST_BLOCKS} blocks, not {blocks}");
+    require!(
+        (0..3).all(|axis| grid[axis].is_multiple_of(cluster[axis])),
+        "the grid {grid:?} is no whole number of clusters of {cluster:?}"
+    );
+    require!(device.arch().is_none_or(|arch| arch.has_clusters()), "clusters need sm_90 or later");
+    require!(!kernel.cooperative, "a kernel with a grid_sync cannot have clusters");
     Ok(())
 }
 

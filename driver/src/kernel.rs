@@ -284,6 +284,9 @@ impl Kernel {
         views: &mut Views,
     ) -> Result<(&Variants, &Variant), Reason> {
         let variants = self.variants.as_deref().map_err(|reason| *reason)?;
+        if launch.has_clusters() {
+            return Err("its launch has clusters");
+        }
         Ok((variants, variants.find(&*self.entry, launch, arguments, views)?))
     }
 

@@ -18,6 +18,8 @@ pub struct Launch {
     pub grid: Dim3,
     /// The threads of each block.
     pub block: Dim3,
+    /// The blocks of each cluster. More than one needs sm_90.
+    pub cluster: Dim3,
     /// The dynamic shared memory of each block.
     pub shared_bytes: usize,
 }
@@ -25,7 +27,25 @@ pub struct Launch {
 impl Launch {
     /// A launch without dynamic shared memory, as in `Launch::new(4, 256)` or `Launch::new([7, 3], [16, 16])`.
     pub fn new(grid: impl Into<Dim3>, block: impl Into<Dim3>) -> Self {
-        Self { grid: grid.into(), block: block.into(), shared_bytes: 0 }
+        Self { grid: grid.into(), block: block.into(), cluster: Dim3([1; 3]), shared_bytes: 0 }
+    }
+
+    /// Groups the blocks into clusters of that shape, which must divide the grid's.
+    #[must_use]
+    pub fn with_cluster(self, cluster: impl Into<Dim3>) -> Self {
+        Self { cluster: cluster.into(), ..self }
+    }
+
+    pub(crate) fn has_clusters(&self) -> bool {
+        self.cluster.0 != [1; 3]
+    }
+
+    /// The launch's own, or else the one that the kernel fixes.
+    pub(crate) fn cluster_for(&self, kernel: &kopt_passes::interface::Kernel) -> Dim3 {
+        kernel
+            .cluster
+            .filter(|_| !self.has_clusters())
+            .map_or(self.cluster, |sizes| Dim3(sizes.map(|size| size as usize)))
     }
 
     /// Gives each block that much dynamic shared memory.

@@ -34,6 +34,7 @@ mod walk;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use array::tensor_map::Tiles;
 pub use array::{Array, MemoryKind};
 pub use compile::{Artifact, Stage};
 pub use cuda::Cuda;

@@ -50,7 +50,7 @@ pub use kopt_dialects::{Diagnostic, Severity, SourceLocation};
 pub use kopt_driver::{
     Argument, Array, Artifact, Cuda, DebugInfo, Device, Dim3, Element, Error, ErrorKind, Event, Explanation,
     Graph, HostFunction, Kernel, Launch, Link, MemoryKind, Module, OptLevel, Options, OwnedArgument, Program,
-    Properties, Resources, Result, Returned, Scalar, Stage, Stream,
+    Properties, Resources, Result, Returned, Scalar, Stage, Stream, Tiles,
 };
 pub use kopt_passes::interface::{ArrayType, ElementType, Kernel as Signature, Parameter, ScalarType};
 #[doc(hidden)]

@@ -74,6 +74,8 @@ pub struct Kernel {
     pub max_threads: Option<u32>,
     /// Whether it may wait for the whole grid, all of whose blocks must then be resident at once.
     pub cooperative: bool,
+    /// The blocks of each cluster, if the kernel fixes them.
+    pub cluster: Option<[u32; 3]>,
 }
 
 /// A kernel's parameter.
@@ -118,6 +120,7 @@ impl Kernel {
             extra_shared_bytes: 0,
             max_threads: None,
             cooperative: false,
+            cluster: None,
         }
     }
 }

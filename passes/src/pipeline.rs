@@ -8,8 +8,8 @@ use kopt_dialects::pass::{self, Pass, Run};
 use crate::Arch;
 use crate::conversion::{complex, finalize, flatten, kernel_to_gpu, kernel_to_nvvm, math, switches};
 use crate::transforms::{
-    check_bounds, check_program, define_results, expand_ops, hoist_arrays, keep_rolled, lockstep, normalize,
-    pin_convergent, place_buffers, raise_gpu, raise_llvm, warn_divergence,
+    check_bounds, check_program, define_results, expand_fp8, expand_ops, hoist_arrays, keep_rolled, lockstep,
+    normalize, pin_convergent, place_buffers, raise_gpu, raise_llvm, raise_nvgpu, warn_divergence,
 };
 
 /// The project's passes, in the order that a program meets them.
@@ -21,8 +21,10 @@ static EARLY_PASSES: &[&Pass] = &[
     &LOWER_TO_NVVM,
     &LOWER_TO_GPU,
     &LOWER_GPU_TO_NVVM,
+    &raise_nvgpu::PASS,
     &raise_gpu::PASS,
     &raise_llvm::PASS,
+    &expand_fp8::PASS,
     &place_buffers::PASS,
     &check_program::PASS,
     &warn_divergence::PASS,
@@ -87,16 +89,18 @@ impl Stage {
 }
 
 /// Leaves device code alone. A variant drops the other kernels after this.
-pub(crate) const RAISE: &[Stage] = &[Stage::new("kernel-raise-gpu").only_for("gpu")];
+pub(crate) const RAISE: &[Stage] = &[RAISE_NVGPU, Stage::new("kernel-raise-gpu").only_for("gpu")];
 
 /// The one stage that would hide a race from the simulator's checker.
 pub(crate) const LOCKSTEP: &str = "kernel-lockstep";
 
+pub(crate) const RAISE_NVGPU: Stage = Stage::new("kernel-raise-nvgpu");
+const EXPAND_FP8: Stage = Stage::new("kernel-expand-fp8");
 const LOWER_LINALG: Stage = Stage::new("convert-linalg-to-loops").only_for("linalg");
 const LOWER_AFFINE: Stage = Stage::new("lower-affine").only_for("affine");
 
 /// What [host code](crate::host) takes before it has its requests, and after.
-pub(crate) const HOST_TO_LOOPS: &[Stage] = &[LOWER_LINALG, LOWER_AFFINE];
+pub(crate) const HOST_TO_LOOPS: &[Stage] = &[LOWER_LINALG, LOWER_AFFINE, EXPAND_FP8];
 pub(crate) const HOST_TO_KERNEL: &[Stage] = &[
     Stage::new("kernel-check-program"),
     Stage::new("kernel-normalize"),
@@ -107,6 +111,7 @@ pub(crate) const HOST_TO_KERNEL: &[Stage] = &[
 pub(crate) const TO_KERNEL: &[Stage] = &[
     LOWER_LINALG,
     LOWER_AFFINE,
+    EXPAND_FP8,
     Stage::new("kernel-place-buffers").only_for("memref"),
     Stage::new("kernel-check-program"),
     Stage::new("kernel-warn-divergence"),

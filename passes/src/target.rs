@@ -43,6 +43,15 @@ impl Arch {
         self.number >= 80
     }
 
+    pub(crate) fn has_async_copies(self) -> bool {
+        self.number >= 80
+    }
+
+    #[doc(hidden)]
+    pub fn has_clusters(self) -> bool {
+        self.number >= 90
+    }
+
     /// `compute_90a` for `sm_90a`.
     #[doc(hidden)]
     pub fn virtual_name(self) -> String {

@@ -27,6 +27,7 @@ pub struct Call<'a> {
 }
 
 /// An array as compiled code sees it. Element `i` is `offset + Σ i[d] * strides[d]` elements past `base`.
+#[derive(Clone)]
 pub struct HostArray {
     pub base: u64,
     pub offset: i64,
@@ -84,6 +85,7 @@ impl HostProgram {
             if outcome.is_err() || cancelled() { Err(Failure::Cancelled) } else { Ok(()) }
         };
         let launch = Launch {
+            cluster: [1; 3],
             grid: [1; 3],
             block: [1; 3],
             shared_bytes: 0,

@@ -22,6 +22,7 @@ mod program;
 #[allow(unsafe_code)]
 mod run;
 mod site;
+pub mod tensor_map;
 
 pub use buffer::Buffer;
 pub use host::{Call, HostArray, HostProgram};

@@ -39,6 +39,7 @@ pub(crate) struct Kernel {
 pub struct Launch<'a> {
     pub grid: [u64; 3],
     pub block: [u64; 3],
+    pub cluster: [u64; 3],
     pub shared_bytes: u64,
     pub arguments: Arguments,
     /// Asked often, from every core that takes part.

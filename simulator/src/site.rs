@@ -31,18 +31,28 @@ pub enum Action {
     /// (mask, value, offset) for a warp op, and (predicate) for a barrier.
     Wait(Wait),
     /// (count) → the address of a new local array, of that many times these bytes.
-    Local { bytes: u64, alignment: u64 },
+    Local {
+        bytes: u64,
+        alignment: u64,
+    },
     /// (address): frees the local arrays from there on.
     Release,
     /// (address, argument): ends the thread unless these bytes belong to an array, which is the argument's if that is not 0.
-    Dereference { bytes: u64, alignment: u64 },
+    Dereference {
+        bytes: u64,
+        alignment: u64,
+    },
     /// (address, extra): tells the checker. A store's extra points to the new value, if that is known, and an
     /// atomic op's says whether it wrote.
     Access(Access),
     /// Tells the checker.
     Fence(Scope),
+    Transfer(Transfer),
     /// (address): has a request of host code served. These bytes hold its operands, and then its results.
-    Request { number: usize, bytes: u64 },
+    Request {
+        number: usize,
+        bytes: u64,
+    },
 }
 
 /// An op that waits for other threads.
@@ -51,7 +61,36 @@ pub enum Wait {
     /// → how many predicates hold in the low half of the word, and how many threads took part in the high.
     Barrier,
     GridSync,
+    Cluster,
+    /// (an mbarrier, the parity of a phase): until that has ended.
+    Phase,
     Warp(WarpOp),
+}
+
+/// A step of an asynchronous copy.
+#[derive(Clone, Copy)]
+pub enum Transfer {
+    /// (target, source), once the elements have been copied.
+    Copied {
+        bytes: u64,
+    },
+    Commit,
+    Await {
+        pending: u32,
+    },
+    /// (an mbarrier, the arrivals that each phase takes)
+    Init,
+    /// (an mbarrier, arrivals, further bytes to expect) → the parity of the phase.
+    Arrive,
+    /// (an mbarrier, the parity of a phase) → whether that has ended.
+    Test {
+        waits: bool,
+    },
+    /// (a tile in shared memory, a tensor map, for a load an mbarrier), with the corner in the thread's `values`.
+    Tile {
+        rank: usize,
+        is_load: bool,
+    },
 }
 
 /// Where an answer is two numbers, the first is in the low half of the word.

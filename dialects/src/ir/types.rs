@@ -152,6 +152,13 @@ impl<'c> Type<'c> {
             .then(|| floats.into_iter().find(|&float| self.cx().float(float) == self))?
     }
 
+    /// 3 for `f8E4M3FN` and 2 for `f8E5M2`.
+    pub fn fp8_mantissa_bits(self) -> Option<i64> {
+        let formats =
+            [(mlir!(mlirTypeIsAFloat8E4M3FN(self.raw)), 3), (mlir!(mlirTypeIsAFloat8E5M2(self.raw)), 2)];
+        formats.into_iter().find_map(|(is_it, bits)| is_it.then_some(bits))
+    }
+
     pub fn is_pointer(self) -> bool {
         mlir!(mlirTypeIDEqual(mlir!(mlirTypeGetTypeID(self.raw)), mlir!(mlirLLVMPointerTypeGetTypeID())))
     }
@@ -282,7 +289,8 @@ impl<'c> Type<'c> {
             TypeKind::Vector(shape, lane) => {
                 shape.iter().try_fold(lane.bits()?, |bits, &size| bits.checked_mul(size as u64))
             }
-            TypeKind::MemRef(_) | TypeKind::Other => None,
+            TypeKind::MemRef(_) => None,
+            TypeKind::Other => self.fp8_mantissa_bits().map(|_| 8),
         }
     }
 

@@ -23,6 +23,8 @@ const MANY_USES: usize = 8;
 pub(crate) struct Allocation {
     pub device: Device,
     pub addresses: Range<u64>,
+    /// If it holds a tensor map, the array that the map describes.
+    pub described: std::sync::OnceLock<crate::Array>,
     backing: Backing,
     /// Whether its address has been given out, so that work which kopt does not know of may use it.
     is_exposed: AtomicBool,
@@ -69,7 +71,15 @@ impl Allocation {
     fn new(device: &Device, addresses: Range<u64>, backing: Backing) -> Self {
         let is_exposed = matches!(backing, Backing::Lent(_)).into();
         let (last_on_default, history) = Default::default();
-        Self { device: device.clone(), addresses, backing, is_exposed, last_on_default, history }
+        Self {
+            device: device.clone(),
+            addresses,
+            described: Default::default(),
+            backing,
+            is_exposed,
+            last_on_default,
+            history,
+        }
     }
 
     pub fn is_own(&self) -> bool {

@@ -8,6 +8,7 @@ mod copy;
 mod layout;
 mod loans;
 mod rearrange;
+pub(crate) mod tensor_map;
 mod transfer;
 
 use std::fmt;

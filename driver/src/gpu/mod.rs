@@ -14,6 +14,7 @@ mod program;
 mod staging;
 mod stream;
 mod sweeper;
+mod tensor_map;
 
 use std::any::Any;
 use std::ops::Range;
@@ -135,6 +136,14 @@ impl Backend for Gpu {
         sweeper::sweep_after(context, || context.wait_for_all())?;
         let Some(pool) = &context.pool else { return Ok(()) };
         context.call("trim the pool", || pool.shrink(context.slack()))
+    }
+
+    fn encode(
+        &self,
+        map: &kopt_simulator::tensor_map::TensorMap,
+        scalar: kopt_passes::interface::ScalarType,
+    ) -> Result<[u64; 16]> {
+        tensor_map::encode(&self.context, map, scalar)
     }
 
     fn drain(&self) -> Result<()> {

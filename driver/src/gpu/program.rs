@@ -4,6 +4,7 @@ use std::ffi::{CString, c_void};
 use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::result::{self as cuda, DriverError};
+use cudarc::driver::sys;
 use cudarc::driver::sys::{CUfunction, CUfunction_attribute};
 use kopt_passes::interface;
 use smallvec::SmallVec;
@@ -18,7 +19,12 @@ use crate::{Argument, Dim3, Launch, Module, Options, Resources, Result, Toolkit,
 const SHARED_BYTES_BY_DEFAULT: usize = 48 * 1024;
 
 pub(super) fn load(context: &Arc<Context>, module: &Module, options: &Options) -> Result<Loaded> {
-    let image = compile::image(module, options, context.properties.arch.expect("a GPU has an architecture"))?;
+    let arch = context.properties.arch.expect("a GPU has an architecture");
+    // Code that will run only here may use what only this architecture has, such as `wgmma`.
+    let image = compile::image(module, options, arch).or_else(|error| {
+        let Some(specific) = arch.specific().filter(|_| options.arch.is_none()) else { return Err(error) };
+        compile::image(module, &Options { arch: Some(specific), ..options.clone() }, arch).or(Err(error))
+    })?;
     let mut interface = image.interface;
     // Only raising finds the variables of code at LLVM's level.
     if options.variant().is_none() {
@@ -149,9 +155,50 @@ impl Entry for Function {
             if self.signature.cooperative { cuda::launch_cooperative_kernel } else { cuda::launch_kernel };
         // SAFETY: the gate has matched the arguments to the signature, so there is a pointer to a value of the right
         // size for each parameter. The driver only reads them, and does so before it returns.
-        let call = || unsafe { function(self.handle, grid, block, shared, stream as _, &mut pointers) };
+        let call = || unsafe {
+            match launch.has_clusters() {
+                true => launch_clusters(
+                    self.handle,
+                    [grid, block, narrow(launch.cluster)],
+                    shared,
+                    stream,
+                    &mut pointers,
+                ),
+                false => function(self.handle, grid, block, shared, stream as _, &mut pointers),
+            }
+        };
         context.call_harmless(format_args!("launch '{}'", self.name), call)?;
         context.note_launch(&self.name);
         Ok(Findings::new())
+    }
+}
+
+/// As `cuda::launch_kernel`, whose conditions hold of it too.
+unsafe fn launch_clusters(
+    function: sys::CUfunction,
+    [grid, block, (x, y, z)]: [(u32, u32, u32); 3],
+    shared_bytes: u32,
+    stream: RawStream,
+    parameters: &mut [*mut c_void],
+) -> Result<(), cudarc::driver::DriverError> {
+    // SAFETY: zeros are a valid attribute, and the configuration outlives the call.
+    unsafe {
+        let mut cluster: sys::CUlaunchAttribute = std::mem::zeroed();
+        cluster.id = sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+        (cluster.value.clusterDim.x, cluster.value.clusterDim.y, cluster.value.clusterDim.z) = (x, y, z);
+        let configuration = sys::CUlaunchConfig {
+            gridDimX: grid.0,
+            gridDimY: grid.1,
+            gridDimZ: grid.2,
+            blockDimX: block.0,
+            blockDimY: block.1,
+            blockDimZ: block.2,
+            sharedMemBytes: shared_bytes,
+            hStream: stream as _,
+            attrs: &mut cluster,
+            numAttrs: 1,
+        };
+        sys::cuLaunchKernelEx(&configuration, function, parameters.as_mut_ptr(), std::ptr::null_mut())
+            .result()
     }
 }

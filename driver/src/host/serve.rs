@@ -1,5 +1,6 @@
 //! One call of a host function: what each of its requests does.
 
+use std::collections::HashMap;
 use std::time::SystemTime;
 
 use kopt_passes::host::Request;
@@ -9,7 +10,7 @@ use kopt_simulator::{Call, HostArray, HostProgram};
 use super::Returned;
 use super::buffers::{Buffers, Side};
 use super::lanes::Lanes;
-use crate::{Argument, Array, Error, ErrorKind, Launch, OwnedArgument, Program, Result, Scalar};
+use crate::{Argument, Array, Error, ErrorKind, Launch, OwnedArgument, Program, Result, Scalar, Tiles};
 
 pub struct Server<'a> {
     program: &'a Program,
@@ -17,6 +18,8 @@ pub struct Server<'a> {
     arguments: &'a [Argument<'a>],
     buffers: Buffers,
     lanes: Lanes,
+    /// Each tensor map, with the array that it describes, by the address at which the host knows it.
+    maps: HashMap<u64, (Array, ArrayType, HostArray)>,
     returned: Returned,
 }
 
@@ -24,7 +27,15 @@ impl<'a> Server<'a> {
     pub fn new(program: &'a Program, code: &'a HostProgram, arguments: &'a [Argument<'a>]) -> Result<Self> {
         let (buffers, lanes) =
             (Buffers::new(&program.device, code.variables())?, Lanes::new(&program.device));
-        Ok(Self { program, code, arguments, buffers, lanes, returned: Returned::default() })
+        Ok(Self {
+            program,
+            code,
+            arguments,
+            buffers,
+            lanes,
+            maps: HashMap::new(),
+            returned: Returned::default(),
+        })
     }
 
     pub fn serve(&mut self, request: &Request, call: &mut Call) -> Result<()> {
@@ -53,6 +64,15 @@ impl<'a> Server<'a> {
                     shape.map_err(negative)?,
                     *on_device,
                 )?);
+            }
+            Request::TensorMap { array: ty, map } => {
+                let described = call.array(ty.shape.len());
+                let mut tiles = Tiles::new(&Vec::from_iter(ty.shape.iter().map(|_| call.integer() as usize)));
+                (tiles.swizzle, tiles.fills_nan) = (map.swizzle as usize, map.fills_nan);
+                let map = self.view(Side::Device, ty, false, &described, call)?.tensor_map(&tiles)?;
+                let name = self.buffers.allocate(map.element(), map.shape().into(), false)?;
+                call.give_array(&name);
+                self.maps.insert(name.base, (map, ty.clone(), described));
             }
             Request::Free(ty) => self.buffers.free(&call.array(ty.shape.len()))?,
             Request::Access(ty) => {
@@ -106,6 +126,11 @@ impl<'a> Server<'a> {
         let take = |ty: &Parameter| match ty {
             Parameter::Array(ty) => {
                 let array = call.array(ty.shape.len());
+                if let Some((map, ty, described)) = self.maps.get(&array.base).cloned() {
+                    return self
+                        .view(Side::Device, &ty, true, &described, call)
+                        .map(|_| OwnedArgument::Array(map));
+                }
                 match self.view(Side::Device, ty, ty.written, &array, call) {
                     Err(error) if is_launch && ty.shape.is_empty() && error.kind() == ErrorKind::Invalid => {
                         self.buffers.find(&array, &call.locals)?.base(ty.element, &array)
@@ -155,8 +180,9 @@ impl<'a> Server<'a> {
 
     fn launch(&mut self, name: &str, parameters: &[Parameter], call: &mut Call) -> Result<()> {
         let token = call.integer();
-        let [grid, block] = [(); 2].map(|()| [(); 3].map(|()| call.integer() as usize));
-        let launch = Launch::new(grid, block).with_shared_bytes(call.integer() as usize);
+        let [grid, block, cluster] = [(); 3].map(|()| [(); 3].map(|()| call.integer() as usize));
+        let launch =
+            Launch::new(grid, block).with_cluster(cluster).with_shared_bytes(call.integer() as usize);
         let (kernel, arguments) = (self.program.kernel(name)?, self.take_values(parameters, true, call)?);
         if self.program.options.remarks {
             let explanation =

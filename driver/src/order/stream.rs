@@ -170,7 +170,9 @@ impl Stream {
         arguments: &[Argument],
         variables: &[Array],
     ) -> Result<()> {
-        let arrays = arguments.iter().filter_map(Argument::array).chain(variables);
+        let arrays = arguments.iter().filter_map(Argument::array);
+        let arrays =
+            arrays.clone().chain(arrays.filter_map(|array| array.memory().described.get())).chain(variables);
         let kernels = slice::from_ref(kernel);
         let Some(shared) = self.capturing() else {
             let start = |stream| kernel.launch(&launch, arguments, stream);

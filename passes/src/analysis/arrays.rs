@@ -209,6 +209,9 @@ fn direct_effects(operand: Use) -> Effects {
         (Some(K::Atomic(_) | K::AtomicCas(_) | K::AtomicStore(_)), ..)
         | (_, Some(M::AtomicRMW(_) | M::GenericAtomicRMW(_)), _) => UPDATES,
         (Some(K::AtomicLoad(_)), ..) => Effects { atomics: true, ..READS },
+        (Some(K::MatrixLoad(_) | K::HintedLoad(_)), ..) => READS,
+        (Some(K::AsyncCopy(_)), ..) if operand.index() == 0 => READS,
+        (Some(K::MatrixStore(_) | K::HintedStore(_) | K::AsyncCopy(_)), ..) => STORES,
         (Some(_), ..) | (_, Some(M::ExtractAlignedPointerAsIndex(_)), _) => ESCAPES,
         (_, Some(M::Store(_)), _) => STORES,
         (_, Some(M::Copy(_)), _) if operand.index() == 1 => STORES,

@@ -31,6 +31,10 @@ pub fn describe<'c>(program: &Program<'c>) -> Result<'c, Interface> {
             extra_shared_bytes: large.extra_bytes(function),
             max_threads: block_bound
                 .map(|sizes| sizes.iter().fold(1, |all, &size| u32::saturating_mul(all, size as u32))),
+            cluster: function
+                .attribute("nvvm.cluster_dim")
+                .and_then(Attr::as_i32s)
+                .map(|sizes| std::array::from_fn(|axis| sizes.get(axis).map_or(1, |&size| size as u32))),
             cooperative: ops.iter().any(|op| op.is::<kernel::GridSyncOp>()),
         })
     };

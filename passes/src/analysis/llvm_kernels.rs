@@ -30,6 +30,11 @@ pub fn describe(module: &Module) -> Result<Vec<Kernel>, Diagnostic> {
             static_shared_bytes: static_shared_bytes(function, &layout).saturating_add(extra_shared_bytes),
             extra_shared_bytes,
             max_threads: max_threads(&attributes),
+            cluster: attributes.strings().find(|(key, _)| key == "nvvm.cluster_dim").map(|(_, text)| {
+                std::array::from_fn(|axis| {
+                    text.split(',').nth(axis).and_then(|size| size.trim().parse().ok()).unwrap_or(1)
+                })
+            }),
             cooperative: attributes.has_string(marks::COOPERATIVE),
             ..Kernel::new(&name, &mangle(&name), parameters.collect())
         })

@@ -2,7 +2,7 @@
 
 use kopt_dialects::ir::Op;
 use kopt_dialects::ops::kernel::Any::{self, *};
-use kopt_dialects::ops::{gpu, llvm};
+use kopt_dialects::ops::{gpu, kernel, llvm};
 
 use super::accesses::is_pure;
 use super::calls;
@@ -13,7 +13,9 @@ use crate::program::Program;
 pub fn group(op: Op) -> Option<Uniformity> {
     match Any::of(op) {
         Some(GridSync(_)) => Some(Uniformity::Grid),
-        Some(Barrier(_) | BarrierCount(_) | BarrierAll(_) | BarrierAny(_)) => Some(Uniformity::Block),
+        Some(Barrier(_) | BlockReduce(_) | BarrierCount(_) | BarrierAll(_) | BarrierAny(_)) => {
+            Some(Uniformity::Block)
+        }
         Some(SyncWarp(_)) => Some(Uniformity::Warp),
         _ if is_exchange(op) => Some(Uniformity::Warp),
         _ => op.is::<gpu::BarrierOp>().then_some(Uniformity::Block),
@@ -28,6 +30,7 @@ pub fn is_exchange(op: Op) -> bool {
 /// Whether an op may wait for more than a warp, as any `gpu` op with effects is taken to.
 pub fn is_barrier(op: Op) -> bool {
     group(op).is_some_and(|group| group != Uniformity::Warp)
+        || op.is::<kernel::ClusterBarrierOp>()
         || op.dialect() == "gpu" && !op.is_memory_effect_free()
 }
 

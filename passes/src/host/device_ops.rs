@@ -15,6 +15,7 @@ use crate::conversion::arrays::Number;
 use crate::fault;
 use crate::interface::{ArrayType, Parameter};
 use crate::space::is_on_chip;
+use crate::transforms::raise_nvgpu::TensorMap;
 use crate::transforms::{metadata, size};
 
 /// Leaves any other op as it is.
@@ -53,7 +54,10 @@ pub fn lower<'c>(op: Op<'c>, targets: &Targets, requests: &mut Requests) -> Resu
         (Some(G::Wait(wait)), _) => lowering.wait(wait.async_dependencies()),
         // A kernel may use any array.
         (Some(G::HostRegister(_) | G::HostUnregister(_)), _) => {}
-        _ => return Ok(()),
+        _ => match TensorMap::made_by(op) {
+            Some(map) => results.push(lowering.tensor_map(map)?),
+            None => return Ok(()),
+        },
     }
     results.extend(lowering.token);
     op.replace(&results);
@@ -123,6 +127,22 @@ impl<'c> Lowering<'_, 'c> {
         Ok(self.requests.make(b, Request::Allocate { array, on_device }, &sizes, &[result.ty()]).result())
     }
 
+    fn tensor_map(&mut self, map: TensorMap) -> Result<'c, Value<'c>> {
+        let mut operands = Vec::from_iter(self.op.operands());
+        let cast = operands[0].defined_by::<memref::CastOp>();
+        operands[0] = cast
+            .ok_or_else(|| self.op.error("a tensor map's array must come straight from a memref.cast"))?
+            .source();
+        let request = Request::TensorMap { array: self.describe(operands[0])?, map };
+        let rank = operands[0].ty().as_memref().map_or(0, |ty| ty.rank());
+        if operands.len() != 1 + rank {
+            return Err(self
+                .op
+                .error(format!("this needs a size of the box for each of the array's {rank} dimensions")));
+        }
+        Ok(self.requests.make(self.b, request, &operands, &[self.op.result().ty()]).result())
+    }
+
     fn free(&mut self, array: Value<'c>) -> Result<'c> {
         let request = Request::Free(self.describe(array)?);
         self.requests.make(self.b, request, &[array], &[]);
@@ -160,10 +180,8 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     fn launch(&mut self, op: gpu::LaunchFuncOp<'c>, targets: &Targets) -> Result<'c> {
-        if op.cluster_size_x().is_some() || op.async_object().is_some() {
-            return Err(
-                op.error("kopt cannot launch clusters, or on a stream that the program has made itself")
-            );
+        if op.async_object().is_some() {
+            return Err(op.error("kopt cannot launch on a stream that the program has made itself"));
         }
         let Some(&Target { kernel, needs_offsets }) = targets.find(op) else {
             return Err(op.error(format!(
@@ -196,7 +214,14 @@ impl<'c> Lowering<'_, 'c> {
         let grid = [op.grid_size_x(), op.grid_size_y(), op.grid_size_z()];
         let block = [op.block_size_x(), op.block_size_y(), op.block_size_z()];
         let shared = op.dynamic_shared_memory_size().unwrap_or_else(|| b.i64(0));
-        let shape = grid.into_iter().chain(block).chain([shared]).map(|size| b.resize(size, b.int(64)));
+        let cluster = [op.cluster_size_x(), op.cluster_size_y(), op.cluster_size_z()]
+            .map(|size| size.unwrap_or_else(|| b.i64(1)));
+        let shape = grid
+            .into_iter()
+            .chain(block)
+            .chain(cluster)
+            .chain([shared])
+            .map(|size| b.resize(size, b.int(64)));
         let operands = Vec::from_iter([self.stream()].into_iter().chain(shape).chain(arguments));
         self.requests.make(b, request, &operands, &[]);
         Ok(())

@@ -58,6 +58,7 @@ pub fn lower<'c>(
     name: &str,
 ) -> Option<(Module<'c>, Host)> {
     let mut module = context.parse(source.name(), source.bytes())?;
+    module.run(crate::pipeline::RAISE_NVGPU.pass)?;
     if reported(outline::prepare(module.op()))? {
         module.run(outline::PASSES)?;
     }

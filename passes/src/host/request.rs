@@ -26,8 +26,10 @@ pub enum Request {
     Access(ArrayType),
     /// (token, target, source). A transfer goes to the side where its target was allocated.
     Copy { array: ArrayType, is_transfer: bool },
-    /// (token, the grid's three sizes, the block's, dynamic shared bytes, the arguments)
+    /// (token, the grid's three sizes, the block's, the cluster's, dynamic shared bytes, the arguments)
     Launch { kernel: String, parameters: Vec<Parameter> },
+    /// (array, each size of a tile) → a tensor map.
+    TensorMap { array: ArrayType, map: crate::transforms::raise_nvgpu::TensorMap },
     /// → a token that depends on no other.
     Fork,
     /// (token, other): work on the first waits for that on the second so far.

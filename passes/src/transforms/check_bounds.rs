@@ -44,6 +44,15 @@ fn check(op: Op) {
         (Some(K::AtomicCas(op)), ..) => access(b, op.array(), &op.indices(), 1),
         (Some(K::AtomicLoad(op)), ..) => access(b, op.array(), &op.indices(), 1),
         (Some(K::AtomicStore(op)), ..) => access(b, op.array(), &op.indices(), 1),
+        (Some(K::AsyncCopy(op)), ..) => {
+            access(b, op.target(), &op.target_indices(), op.count().into());
+            match op.valid() {
+                Some(valid) => b.if_then(b.compare(valid, CmpIPredicate::Sgt, 0), |b| {
+                    access(b, op.source(), &op.source_indices(), 1)
+                }),
+                None => access(b, op.source(), &op.source_indices(), op.count().into()),
+            }
+        }
         (_, Some(M::Load(op)), _) => access(b, op.memref(), &op.indices(), 1),
         (_, Some(M::Store(op)), _) => access(b, op.memref(), &op.indices(), 1),
         (.., Some(V::Load(op))) => access(b, op.base(), &op.indices(), elements(op.base(), op.result().ty())),

@@ -4,6 +4,7 @@
 //! write, and [enough](crowd) of the other accesses to stand for them all.
 
 mod crowd;
+mod flights;
 mod order;
 mod shadow;
 
@@ -16,6 +17,8 @@ use kopt_dialects::Diagnostic;
 use kopt_dialects::ops::kernel::{Order, Scope};
 use rustc_hash::FxHashMap;
 
+pub use self::flights::Awaited;
+use self::flights::Flights;
 use self::order::{BlockClock, Clock, Distance, Event};
 pub use self::shadow::MAX_SITES;
 use self::shadow::{Class, Record, Shadow};
@@ -31,6 +34,7 @@ pub struct Checker<'a> {
     /// The other blocks in flight.
     resting: FxHashMap<u64, (BlockClock, Shadow)>,
     spare: Option<Shadow>,
+    flights: Flights,
     /// See [`crowd::reach`].
     reach: Distance,
     /// Set if the shadows did not fit the host's memory.
@@ -71,6 +75,7 @@ impl<'a> Checker<'a> {
             shadows: std::iter::once(0..0).chain(written).map(Shadow::new).collect(),
             resting: FxHashMap::default(),
             spare: None,
+            flights: Flights::default(),
             reach: crowd::reach(&grid.program.sites),
             exhausted: None,
         }
@@ -89,6 +94,9 @@ impl<'a> Checker<'a> {
     pub fn leave_block(&mut self, finished: bool) {
         let clock = std::mem::take(&mut self.clock.block);
         let shadow = std::mem::replace(&mut self.shadows[SHARED], Shadow::new(0..0));
+        if finished && !self.flights.is_empty() {
+            self.flights.forget(&shadow.addresses);
+        }
         match finished {
             true => self.spare = Some(shadow),
             false => drop(self.resting.insert(clock.number, (clock, shadow))),
@@ -101,6 +109,15 @@ impl<'a> Checker<'a> {
 
     pub fn fence(&mut self, thread: usize, scope: Scope) {
         self.clock.fence(thread, scope);
+    }
+
+    /// The thread's past happens before whatever follows a later [`Self::acquire`] of the cell.
+    pub fn release(&mut self, thread: usize, cell: u64) {
+        self.clock.atomic_write(thread, cell, Scope::Device, Order::Release, true);
+    }
+
+    pub fn acquire(&mut self, thread: usize, cell: u64) {
+        self.clock.atomic_read(thread, cell, Scope::Device, Order::Acquire);
     }
 
     pub fn sync_warp(&mut self, warp: usize, members: u32, mask: u32) {
@@ -200,6 +217,9 @@ impl<'a> Checker<'a> {
 
     #[inline(never)]
     fn access(&mut self, current: Current, address: u64, bytes: u64, unchanged: impl Fn() -> bool) {
+        if current.region == SHARED && !self.flights.is_empty() && self.meets_copy(current, address, bytes) {
+            return;
+        }
         let touched = self.shadows[current.region]
             .cells(address, bytes)
             .and_then(|mut cells| cells.try_for_each(|cell| self.touch(current, cell, &unchanged)));

@@ -14,6 +14,7 @@ mod pointers;
 mod refusals;
 mod requests;
 mod runtime;
+mod transfers;
 mod variables;
 
 use indexmap::IndexMap;
@@ -73,9 +74,10 @@ fn lower_kernel_ops(root: Op, checks: bool) -> Result<Lowered> {
     root.erase_unreachable_blocks();
     let mut program = Program::of(root)?;
     intrinsics::lower(&mut program)?;
+    let mut runtime = Runtime::default();
+    program.op.descendants().into_iter().for_each(|op| transfers::lower(&mut runtime, op));
     refusals::check(&program)?;
     let (calls, variables) = (functions::Calls::of(&program), Variables::of(&program)?);
-    let mut runtime = Runtime::default();
 
     expand_ops(&program, Hardware::default());
     program.op.descendants().into_iter().for_each(floats::lower);

@@ -89,6 +89,9 @@ impl<'c> Lowering<'_, 'c> {
                 vec![arith::select(b, equal(matching), matching[0], b.i32(0)), equal(matching)]
             }
             Any::ActiveMask(_) => vec![self.wait(Wait::Warp(WarpOp::ActiveMask), &[])[0]],
+            Any::ClusterDim(op) => {
+                vec![b.resize(self.runtime.get(b, register!(cluster_dim[op.axis() as usize])), b.index())]
+            }
             Any::LaneMask(op) => vec![self.lane_mask(op.relation())],
             _ => self.statement(op, view).map(|()| Vec::new())?,
         })
@@ -101,6 +104,7 @@ impl<'c> Lowering<'_, 'c> {
         let (action, words) = match view {
             Any::SyncWarp(op) => (Action::Wait(Wait::Warp(WarpOp::Sync)), vec![op.mask()]),
             Any::GridSync(_) => (Action::Wait(Wait::GridSync), Vec::new()),
+            Any::ClusterBarrier(_) => (Action::Wait(Wait::Cluster), Vec::new()),
             Any::Nanosleep(_) => (Action::Yield, Vec::new()),
             Any::Printf(op) => {
                 self.runtime.set_values(b, &op.values());

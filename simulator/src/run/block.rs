@@ -13,6 +13,7 @@ use indexmap::IndexMap;
 use super::Grid;
 use super::fiber::Fiber;
 use super::thread::Stop;
+use super::transfers::Barrier;
 use super::warp::{self, Call, Warp};
 use super::worker::Core;
 use crate::Failure;
@@ -37,13 +38,17 @@ pub struct Block<'a> {
     yielded: Vec<usize>,
     at_barrier: Vec<Waiter>,
     at_grid_sync: Vec<Waiter>,
+    at_cluster: Vec<Waiter>,
+    /// Each with its mbarrier, and the parity of the phase.
+    at_phase: Vec<(Waiter, u64, u64)>,
 }
 
 /// Where a block stands after its turn.
 pub enum State {
     Finished,
     Running,
-    AtGridSync,
+    /// At a `grid_sync`, or at the barrier of its cluster.
+    AtOtherBlocks,
     /// Every thread waits for another.
     Stuck,
 }
@@ -70,6 +75,8 @@ impl<'a> Block<'a> {
             yielded: Vec::new(),
             at_barrier: Vec::new(),
             at_grid_sync: Vec::new(),
+            at_cluster: Vec::new(),
+            at_phase: Vec::new(),
         })
     }
 
@@ -97,7 +104,7 @@ impl<'a> Block<'a> {
                 self.resume(core, fiber, thread, answer)?;
             } else if !self.unstarted.is_empty() {
                 self.start_row(core)?;
-            } else if !self.converge() {
+            } else if !self.end_phases() && !self.converge() {
                 break;
             }
         }
@@ -110,13 +117,34 @@ impl<'a> Block<'a> {
         Ok(match self.live {
             0 => State::Finished,
             _ if !self.yielded.is_empty() => State::Running,
-            live if live == self.at_grid_sync.len() => State::AtGridSync,
+            live if [&self.at_grid_sync, &self.at_cluster].map(Vec::len).contains(&live) => {
+                State::AtOtherBlocks
+            }
             _ => State::Stuck,
         })
     }
 
     pub fn pass_grid_sync(&mut self) {
         self.ready.extend(self.at_grid_sync.drain(..).map(|waiter| (waiter.thread, 0)));
+    }
+
+    /// Its cluster, by the last block's number, and whether it waits for that.
+    pub fn cluster(&self, grid: &Grid) -> (u64, bool) {
+        (grid.last_of_cluster(self.id), self.at_cluster.len() == self.live)
+    }
+
+    pub fn pass_cluster_barrier(&mut self) {
+        self.ready.extend(self.at_cluster.drain(..).map(|waiter| (waiter.thread, 0)));
+    }
+
+    /// Wakes the threads whose phase of an mbarrier has ended. Returns whether there were any.
+    fn end_phases(&mut self) -> bool {
+        // SAFETY: each thread has checked that its barrier is in this block's shared memory.
+        let ended = self
+            .at_phase
+            .extract_if(.., |(_, address, parity)| unsafe { Barrier::at(*address) }.phase != *parity);
+        self.ready.extend(ended.map(|(waiter, ..)| (waiter.thread, 0)));
+        !self.ready.is_empty()
     }
 
     fn start_row(&mut self, core: &mut Core<'a>) -> Result<(), Failure> {
@@ -190,6 +218,8 @@ impl<'a> Block<'a> {
                 self.try_barrier(core);
             }
             Wait::GridSync => self.at_grid_sync.push(waiter),
+            Wait::Cluster => self.at_cluster.push(waiter),
+            Wait::Phase => self.at_phase.push((waiter, words[0], words[1])),
             Wait::Warp(op) => {
                 let call = Call { site, op, mask: words[0] as u32, value: words[1], offset: words[2] as u32 };
                 self.warps[thread / 32].arrive(thread % 32, call);
@@ -253,8 +283,13 @@ impl<'a> Block<'a> {
     /// Says where each group of threads waits.
     pub fn report_deadlock(&self, core: &Core) {
         let sites = &core.grid.program.sites;
-        let at_barriers =
-            self.at_barrier.iter().chain(&self.at_grid_sync).map(|waiter| (waiter.thread, waiter.site, None));
+        let at_barriers = self
+            .at_barrier
+            .iter()
+            .chain(&self.at_grid_sync)
+            .chain(&self.at_cluster)
+            .chain(self.at_phase.iter().map(|it| &it.0))
+            .map(|waiter| (waiter.thread, waiter.site, None));
         let in_warps = self.warps.iter().enumerate().flat_map(|(number, warp)| {
             warp::lanes(warp.waiting)
                 .map(move |lane| (number * 32 + lane, warp.calls[lane].site, Some(warp.calls[lane].mask)))
@@ -275,6 +310,8 @@ impl<'a> Block<'a> {
             let awaited = match (mask, &site.action) {
                 (Some(mask), _) => format!("the lanes in mask {mask:#010x}"),
                 (_, Action::Wait(Wait::GridSync)) => "the whole grid".into(),
+                (_, Action::Wait(Wait::Cluster)) => "the whole cluster".into(),
+                (_, Action::Transfer(_)) => "a phase of an mbarrier, which lacks arrivals or bytes".into(),
                 _ => "the whole block".into(),
             };
             let (noun, verb) = if threads.len() == 1 { ("thread", "waits") } else { ("threads", "wait") };

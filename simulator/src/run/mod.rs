@@ -7,6 +7,7 @@ mod block;
 mod fiber;
 mod print;
 pub mod thread;
+mod transfers;
 mod warp;
 mod worker;
 
@@ -78,12 +79,13 @@ impl<'a> Grid<'a> {
     pub fn run(&self) -> Result<(), Failure> {
         static CORES: LazyLock<u64> =
             LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get) as u64);
-        // One worker makes the checker deterministic, and has every block at hand for a `grid_sync`.
-        let workers = if self.program.checks || self.kernel.signature.cooperative {
-            1
-        } else {
-            self.blocks.min(*CORES)
-        };
+        // One worker makes the checker deterministic, and has every block at hand for a `grid_sync` or a cluster.
+        let workers =
+            if self.program.checks || self.kernel.signature.cooperative || self.launch.cluster != [1; 3] {
+                1
+            } else {
+                self.blocks.min(*CORES)
+            };
         // Neighbouring blocks use neighbouring memory, and a claim costs as much as a small block.
         let batch = (self.blocks / workers / 16).clamp(1, 64);
 
@@ -123,6 +125,14 @@ impl<'a> Grid<'a> {
 
     pub fn block_id(&self, block: u64) -> [u64; 3] {
         coordinates(block, self.launch.grid)
+    }
+
+    /// The number of the last block in the cluster of the block with this id.
+    fn last_of_cluster(&self, id: [u64; 3]) -> u64 {
+        let Launch { grid, cluster, .. } = self.launch;
+        (0..3)
+            .rev()
+            .fold(0, |outer, axis| outer * grid[axis] + (id[axis] + 1).next_multiple_of(cluster[axis]) - 1)
     }
 
     /// A thread, for messages.

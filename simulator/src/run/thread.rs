@@ -30,6 +30,7 @@ pub struct Registers {
     pub block_id: Cell<[u64; 3]>,
     pub block_dim: [u64; 3],
     pub grid_dim: [u64; 3],
+    pub cluster_dim: [u64; 3],
     /// The number in its block of the thread at x = 0.
     pub row_start: Cell<u64>,
     /// The x before which the fiber stops starting threads.
@@ -109,6 +110,7 @@ impl<'a> Thread<'a> {
             block_id: Cell::default(),
             block_dim: launch.block,
             grid_dim: launch.grid,
+            cluster_dim: launch.cluster,
             row_start: Cell::default(),
             row_end: Cell::default(),
             fuel: FUEL.into(),
@@ -176,13 +178,14 @@ impl Thread<'_> {
     fn act(&self, site: SiteId, words: [u64; 3]) -> u64 {
         match &self.grid.program.sites[site as usize].action {
             Action::Wait(wait) => return self.wait(site, *wait, words),
+            Action::Transfer(transfer) => return self.transfer(site, *transfer, words),
             Action::Request { .. } => return self.stop(Stop::Asks { site, address: words[0] }),
             Action::Local { bytes, alignment } => {
                 return self.allocate(site, bytes.saturating_mul(words[0]), *alignment);
             }
             Action::Release => self.registers.locals_top.update(|top| words[0].clamp(self.locals.start, top)),
             Action::Fail(assertion) => self.fail(site, |block| {
-                let values = self.registers.values.each_ref().map(|value| value.get() as i64);
+                let values = self.values().map(|value| value as i64);
                 assertion.report(
                     &values,
                     self.grid.block_id(block).map(|id| id as u32),
@@ -197,19 +200,27 @@ impl Thread<'_> {
             Action::Poll => self.poll(site, words[0]),
             Action::Dereference { bytes, alignment } => self.dereference(site, words, *bytes, *alignment),
             Action::Access(access) => self.check_access(site, access, words),
-            Action::Fence(scope) => {
-                self.checker.iter().for_each(|checker| checker.borrow_mut().fence(self.number(), *scope));
-            }
+            Action::Fence(scope) => self.tell(|checker| checker.fence(self.number(), *scope)),
         }
         0
     }
 
-    fn stop(&self, stop: Stop) -> u64 {
+    pub(super) fn stop(&self, stop: Stop) -> u64 {
         // SAFETY: only code that `serve` has called gets here, on the stack that holds the yielder.
         unsafe { &*self.yielder.get() }.suspend(stop)
     }
 
-    fn pause(&self) {
+    pub(super) fn tell(&self, event: impl FnOnce(&mut Checker)) {
+        if let Some(checker) = &self.checker {
+            event(&mut checker.borrow_mut());
+        }
+    }
+
+    pub(super) fn values(&self) -> [u64; AssertOp::MAX_VALUES] {
+        self.registers.values.each_ref().map(Cell::get)
+    }
+
+    pub(super) fn pause(&self) {
         self.registers.fuel.set(FUEL);
         self.stop(Stop::Yielded);
     }
@@ -232,6 +243,14 @@ impl Thread<'_> {
                 format_args!("lane {lane} runs a warp op whose mask {mask:#010x} leaves it out"),
             );
         }
+        if wait == Wait::Cluster {
+            // No array lies at such an address.
+            let cell = !self.grid.last_of_cluster(self.registers.block_id.get());
+            self.tell(|checker| checker.release(self.number(), cell));
+            self.stop(Stop::Waits { site, wait, words });
+            self.tell(|checker| checker.acquire(self.number(), cell));
+            return 0;
+        }
         self.stop(Stop::Waits { site, wait, words })
     }
 
@@ -250,7 +269,13 @@ impl Thread<'_> {
         start
     }
 
-    fn dereference(&self, site: SiteId, [address, argument, _]: [u64; 3], bytes: u64, alignment: u64) {
+    pub(super) fn dereference(
+        &self,
+        site: SiteId,
+        [address, argument, _]: [u64; 3],
+        bytes: u64,
+        alignment: u64,
+    ) {
         let registers = &self.registers;
         let shared = registers.shared.get()..registers.dynamic_shared.get() + registers.dynamic_shared_bytes;
         let own = [shared, self.locals.start..registers.locals_top.get()];
@@ -276,6 +301,21 @@ impl Thread<'_> {
             }
             _ => {}
         }
+        self.require_aligned(site, address, alignment);
+    }
+
+    pub(super) fn in_shared(&self, site: SiteId, address: u64, bytes: u64, alignment: u64) {
+        let end = self.registers.dynamic_shared.get() + self.registers.dynamic_shared_bytes;
+        if !(self.registers.shared.get()..end).contains(&address) || bytes > end - address {
+            self.refuse(
+                site,
+                format_args!("out of bounds: these {bytes} bytes are not all in shared memory"),
+            );
+        }
+        self.require_aligned(site, address, alignment);
+    }
+
+    pub(super) fn require_aligned(&self, site: SiteId, address: u64, alignment: u64) {
         if let excess @ 1.. = address & (alignment - 1) {
             self.refuse(
                 site,
@@ -293,7 +333,7 @@ impl Thread<'_> {
     }
 
     #[inline(always)]
-    fn check_access(&self, site: SiteId, access: &Access, [address, extra, _]: [u64; 3]) {
+    pub(super) fn check_access(&self, site: SiteId, access: &Access, [address, extra, _]: [u64; 3]) {
         let Some(checker) = &self.checker else { return };
         let mut checker = checker.borrow_mut();
         if self.locals.contains(&address) {
@@ -317,7 +357,7 @@ impl Thread<'_> {
         }
     }
 
-    fn refuse(&self, site: SiteId, message: impl Display) -> ! {
+    pub(super) fn refuse(&self, site: SiteId, message: impl Display) -> ! {
         self.fail(site, |block| {
             let error = self.grid.program.sites[site as usize].error(message.to_string());
             error.with_note(None, format!("in {}", self.grid.name(block, self.number())))

@@ -10,6 +10,8 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
+use rustc_hash::FxHashMap;
+
 use super::Grid;
 use super::block::{Block, State};
 use super::fiber::{Fiber, Slabs};
@@ -104,7 +106,7 @@ impl<'a> Worker<'a> {
             match block.turn(&mut self.core)? {
                 State::Finished => self.any_finished = true,
                 State::Running => running = true,
-                State::AtGridSync => {}
+                State::AtOtherBlocks => {}
                 State::Stuck => {
                     block.report_deadlock(&self.core);
                     self.abandon();
@@ -118,7 +120,8 @@ impl<'a> Worker<'a> {
         } else if running {
             self.stall()?;
         }
-        if !running && !self.resident.is_empty() && !self.admit_up_to(usize::MAX)? {
+        let is_held_up = !self.pass_cluster_barriers() && !running && !self.resident.is_empty();
+        if is_held_up && !self.admit_up_to(2 * self.resident.len())? {
             self.pass_grid_sync();
         }
         Ok(true)
@@ -137,11 +140,25 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    /// Every block that has not finished is at a `grid_sync`.
+    /// Releases each cluster whose blocks all wait or have finished. Returns whether there was any.
+    fn pass_cluster_barriers(&mut self) -> bool {
+        let grid = self.core.grid;
+        if self.resident.iter().all(|block| !block.cluster(grid).1) {
+            return false;
+        }
+        let mut is_complete = FxHashMap::default();
+        for (last, waits) in self.resident.iter().map(|block| block.cluster(grid)) {
+            *is_complete.entry(last).or_insert(last < self.claimed.start) &= waits;
+        }
+        let passing = self.resident.iter_mut().filter(|block| is_complete[&block.cluster(grid).0]);
+        passing.map(Block::pass_cluster_barrier).count() > 0
+    }
+
+    /// Every block that has not finished waits for others.
     fn pass_grid_sync(&mut self) {
         if self.core.grid.faulted.load(Relaxed) {
             self.abandon();
-        } else if self.any_finished {
+        } else if self.any_finished || self.resident.iter().any(|block| block.cluster(self.core.grid).1) {
             self.resident[0].report_deadlock(&self.core);
             self.abandon();
         } else {

@@ -71,14 +71,20 @@ fn kernel_role<'c>(op: Op<'c>, view: kernel::Any<'c>) -> Role<'c> {
         ThreadId(op) => along(op.axis() == Axis::X),
         GlobalId(op) => along(op.axis() == Axis::X),
         LaneId(_) | LaneMask(_) => position(Thread),
-        BlockId(_) => position(Block),
+        BlockId(_) | ClusterId(_) | ClusterBlockId(_) => position(Block),
         SharedArray(_) | DynamicShared(_) => unseen(Block),
-        BarrierCount(_) | BarrierAll(_) | BarrierAny(_) => Role::Collective(Block, Vec::new()),
+        BarrierCount(_) | BarrierAll(_) | BarrierAny(_) | BlockReduce(_) => {
+            Role::Collective(Block, Vec::new())
+        }
         Vote(_) | Ballot(_) | MatchAll(_) | WarpReduce(_) => Role::Collective(Warp, vec![op.operand(0)]),
         Shuffle(op) if op.mode() == ShuffleMode::Idx && op.width() == 32 => {
             Role::Collective(Warp, vec![op.mask(), op.offset()])
         }
-        LocalArray(_) | Shuffle(_) | MatchAny(_) | ActiveMask(_) => unseen(Thread),
+        LocalArray(_) | Shuffle(_) | MatchAny(_) | ActiveMask(_) | MatrixLoad(_) | MatrixMultiply(_) => {
+            unseen(Thread)
+        }
+        HintedLoad(_) => Role::Read,
+        AsyncCommit(_) | AsyncWait(_) | ClusterDim(_) => Role::Pure,
         Atomic(op) if op.order() == Order::Relaxed && !op.result().is_used() => unseen(Thread),
         // Adding 0 is how a kernel polls a flag.
         Atomic(op) if op.value().as_constant() != Some(0) => Role::Exchange { evident: Thread },

@@ -141,6 +141,14 @@ fn convert_op<'c>(program: &mut Program<'c>, formats: &mut Formats<'c>, op: Op<'
         Shuffle(_) | MatchAny(_) | MatchAll(_) | WarpReduce(_) | Brev(_) | Ffs(_) | Printf(_) => {
             return too_early("kernel-expand-ops");
         }
+        MatrixMultiply(_) | AsyncCopy(_) | AsyncCommit(_) | AsyncWait(_) | ClusterDim(_)
+        | ClusterBarrier(_) => {
+            return too_early("kernel-expand-ops");
+        }
+        BlockReduce(_) | ClusterId(_) | ClusterBlockId(_) | HintedLoad(_) | HintedStore(_)
+        | MatrixLoad(_) | MatrixStore(_) => {
+            return too_early("kernel-normalize");
+        }
         // Those in functions have been lowered.
         Assert(_) | GridSync(_) | LocalArray(_) | DynamicShared(_) | AddressOf(_) | Atomic(_)
         | AtomicCas(_) | AtomicLoad(_) | AtomicStore(_) => {

@@ -4,21 +4,24 @@
 //! - shuffles are of i32, and matches of i32 or i64;
 //! - a `warp_reduce` is of i32, and is left only for hardware with `redux`;
 //! - no `atomic` is a `max`, `min`, `nanmax` or `nanmin`;
+//! - matrix products, asynchronous copies, cache hints and clusters are NVVM's intrinsics, if the target has any;
 //! - there is no `brev` and no `ffs`;
 //! - each operand of a `printf` is what C reads for its conversion: an i32, an i64, an f64 or a pointer.
 //!
 //! Each expansion follows the op's description, so the GPU and the simulator agree by sharing it.
 
+pub mod memory;
 pub mod warp;
 
 use kopt_dialects::format::{self, Class};
 use kopt_dialects::ir::{Builder, Float, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpFPredicate, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, Any, AtomicKind};
-use kopt_dialects::ops::{llvm, math};
+use kopt_dialects::ops::{gpu, llvm, math};
 use kopt_dialects::pass::Pass;
 
 use super::cas_loop::{Cell, bits};
+use super::intrinsics::call;
 use crate::Arch;
 use crate::program::Program;
 
@@ -28,24 +31,51 @@ pub static PASS: Pass = Pass {
     options: &[Arch::OPTION],
     run: |run| {
         let arch = run.option("arch")?.unwrap_or(Arch::OLDEST);
-        expand_ops(&Program::of(run.root)?, Hardware { redux: arch.has_redux() });
+        expand_ops(&Program::of(run.root)?, Hardware { arch: Some(arch) });
         Ok(())
     },
 };
 
-/// The instructions that only some devices have.
+/// The device. The simulator has no architecture.
 #[derive(Clone, Copy, Default)]
 pub struct Hardware {
-    /// A warp reduces i32 values in one step.
-    pub redux: bool,
+    pub arch: Option<Arch>,
 }
 
 pub fn expand_ops(program: &Program, hardware: Hardware) {
     for op in program.op.descendants() {
         if let Some(value) = expand(op, hardware) {
             op.replace(&[value]);
+        } else if let Some(results) = hardware.arch.and_then(|arch| expand_for(arch, op)) {
+            op.replace(&results);
         }
     }
+}
+
+/// What the simulator does in its own way.
+fn expand_for(arch: Arch, op: Op) -> Option<Vec<Value>> {
+    let b = Builder::before(op);
+    let Some(view) = Any::of(op) else { return memory::follow_hint(b, op) };
+    match view {
+        Any::AsyncCopy(op) if arch.has_async_copies() => memory::start_copy(b, op),
+        Any::AsyncCopy(op) => memory::copy_at_once(b, op),
+        Any::AsyncCommit(_) | Any::AsyncWait(_) if !arch.has_async_copies() => {}
+        Any::AsyncCommit(_) => _ = call(b, "cp.async.commit.group", &[], &[]),
+        Any::AsyncWait(op) => _ = call(b, "cp.async.wait.group", &[], &[b.i32(op.pending())]),
+        Any::ClusterBarrier(_) if arch.has_clusters() => {
+            ["arrive", "wait"]
+                .into_iter()
+                .for_each(|half| _ = call(b, &format!("barrier.cluster.{half}"), &[], &[]));
+        }
+        Any::ClusterBarrier(_) => _ = gpu::BarrierOp::build(b),
+        Any::ClusterDim(op) if arch.has_clusters() => {
+            let blocks = call(b, &format!("read.ptx.sreg.cluster.nctaid.{}", op.axis()), &[b.int(32)], &[]);
+            return Some(vec![b.resize(blocks[0], b.index())]);
+        }
+        Any::ClusterDim(_) => return Some(vec![b.constant(b.index(), 1)]),
+        _ => return None,
+    }
+    Some(Vec::new())
 }
 
 /// The value that replaces `op`, unless it is left or changed in place.
@@ -54,6 +84,7 @@ fn expand(op: Op, hardware: Hardware) -> Option<Value> {
     match Any::of(op)? {
         Any::Shuffle(op) => warp::narrow_shuffle(b, op),
         Any::WarpReduce(op) => warp::reduce(b, op, hardware),
+        Any::MatrixMultiply(op) => Some(super::matrices::multiply::expand(b, op, hardware.arch)),
         Any::MatchAny(_) | Any::MatchAll(_) => {
             op.set_operand(1, bits(b, op.operand(1)));
             None

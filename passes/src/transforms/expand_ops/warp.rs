@@ -18,10 +18,12 @@ pub fn narrow_shuffle<'c>(b: Builder<'c>, op: kernel::ShuffleOp<'c>) -> Option<V
 
 pub fn reduce<'c>(b: Builder<'c>, op: kernel::WarpReduceOp<'c>, hardware: Hardware) -> Option<Value<'c>> {
     let (kind, value) = (op.kind(), op.value());
-    if hardware.redux && value.ty() == b.int(32) {
+    if hardware.arch.is_some_and(crate::Arch::has_redux) && value.ty() == b.int(32) {
         return None;
     }
-    if hardware.redux && matches!(kind, ReduceKind::And | ReduceKind::Or | ReduceKind::Xor) {
+    if hardware.arch.is_some_and(crate::Arch::has_redux)
+        && matches!(kind, ReduceKind::And | ReduceKind::Or | ReduceKind::Xor)
+    {
         return Some(map_words(b, value, &|word| kernel::warp_reduce(b, kind, op.mask(), word)));
     }
     // Even a full mask may name lanes that do not exist or have returned.
@@ -70,7 +72,7 @@ pub fn in_order<'c>(
     b.if_else(b.compare(left, CmpIPredicate::Ne, 0), first.ty(), with_others, |_| first)
 }
 
-fn combine<'c>(b: Builder<'c>, kind: ReduceKind, x: Value<'c>, y: Value<'c>) -> Value<'c> {
+pub fn combine<'c>(b: Builder<'c>, kind: ReduceKind, x: Value<'c>, y: Value<'c>) -> Value<'c> {
     match kind {
         ReduceKind::Add if x.ty().as_float().is_some() => arith::addf(b, x, y),
         ReduceKind::Add => arith::addi(b, x, y),

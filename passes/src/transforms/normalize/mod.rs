@@ -10,10 +10,13 @@ mod reductions;
 mod vectors;
 
 use kopt_dialects::ir::{Attr, Builder, DYNAMIC, Float, Op, Value};
-use kopt_dialects::ops::{cf, gpu, kernel, math, memref};
+use kopt_dialects::ops::{arith, cf, gpu, kernel, math, memref};
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Result, format, is_half};
 
+use super::expand_ops::memory::attach_hint;
+use super::matrices;
+use super::raise_gpu::collective::block_reduce;
 use crate::conversion::lanes;
 use crate::program::Program;
 
@@ -53,6 +56,8 @@ fn normalize(op: Op) -> Result {
         && matches!(op.result().ty().scalar().as_float(), Some(Float::F16 | Float::BF16))
     {
         vec![half_fma(b, op)?]
+    } else if let Some(results) = kernel::Any::of(op).and_then(|op| composite(b, op)) {
+        results
     } else if let Some(result) = index::to_arith(b, op) {
         vec![result]
     } else if let Some(results) = vectors::scalarize(b, op) {
@@ -62,6 +67,34 @@ fn normalize(op: Op) -> Result {
     };
     op.replace(&results);
     Ok(())
+}
+
+/// The `kernel` ops that are the same few other ops on every device.
+fn composite<'c>(b: Builder<'c>, op: kernel::Any<'c>) -> Option<Vec<Value<'c>>> {
+    use kernel::Any;
+    let hinted = |access: Op<'c>, hint| {
+        attach_hint(access, hint);
+        access.results().collect()
+    };
+    Some(match op {
+        Any::BlockReduce(op) => vec![block_reduce(b, op)],
+        Any::ClusterId(op) => {
+            vec![arith::divui(b, kernel::block_id(b, op.axis()), kernel::cluster_dim(b, op.axis()))]
+        }
+        Any::ClusterBlockId(op) => {
+            vec![arith::remui(b, kernel::block_id(b, op.axis()), kernel::cluster_dim(b, op.axis()))]
+        }
+        Any::HintedLoad(op) => hinted(*memref::LoadOp::build(b, op.array(), &op.indices()), op.hint()),
+        Any::HintedStore(op) => {
+            hinted(*memref::StoreOp::build(b, op.value(), op.array(), &op.indices()), op.hint())
+        }
+        Any::MatrixLoad(op) => vec![matrices::load(b, op)],
+        Any::MatrixStore(op) => {
+            matrices::store(b, op);
+            Vec::new()
+        }
+        _ => return None,
+    })
 }
 
 /// Copies the elements whose indices start with `outer`.

@@ -9,7 +9,7 @@ use kopt_dialects::ops::{math, memref};
 
 use super::{WARP_SIZE, warp_count, warp_id};
 use crate::conversion::lanes;
-use crate::transforms::expand_ops::warp::in_order;
+use crate::transforms::expand_ops::warp::{combine, in_order};
 
 const MOST_WARPS: i64 = 32;
 
@@ -17,6 +17,7 @@ const MOST_WARPS: i64 = 32;
 #[derive(Clone, Copy)]
 enum Reduction<'c> {
     Named(AllReduceOperation),
+    Kind(ReduceKind),
     Body(gpu::AllReduceOp<'c>),
 }
 
@@ -86,6 +87,14 @@ pub fn all_reduce<'c>(b: Builder<'c>, op: gpu::AllReduceOp<'c>, value: Value<'c>
     if !op.uniform() {
         return Ok(partial_all_reduce(b, reduction, value));
     }
+    Ok(whole_block(b, reduction, value))
+}
+
+pub fn block_reduce<'c>(b: Builder<'c>, op: kernel::BlockReduceOp<'c>) -> Value<'c> {
+    whole_block(b, Reduction::Kind(op.kind()), op.value())
+}
+
+fn whole_block<'c>(b: Builder<'c>, reduction: Reduction<'c>, value: Value<'c>) -> Value<'c> {
     let totals = kernel::shared_array(b, value.ty().memref(&[MOST_WARPS], Attr::i64(*b, 0)));
     let total = reduction.over_lanes(b, kernel::ballot(b, b.i32(-1), b.bool(true)), value);
     b.if_then(b.compare(lane(b), CmpIPredicate::Eq, 0), |b| {
@@ -104,7 +113,7 @@ pub fn all_reduce<'c>(b: Builder<'c>, op: gpu::AllReduceOp<'c>, value: Value<'c>
     let result = b.if_else(b.compare(count, CmpIPredicate::Ugt, 1), value.ty(), with_others, |_| first);
     // In a loop, the next round must not overwrite what a slower warp has yet to read.
     kernel::BarrierOp::build(b);
-    Ok(result)
+    result
 }
 
 /// The threads that do not come here must end without another barrier. Whole warps may be among them, so those that do
@@ -143,7 +152,10 @@ fn partial_all_reduce<'c>(b: Builder<'c>, reduction: Reduction<'c>, value: Value
 impl<'c> Reduction<'c> {
     /// Every one of `members` must run this.
     fn over_lanes(self, b: Builder<'c>, members: Value<'c>, value: Value<'c>) -> Value<'c> {
-        if let Some(kind) = self.kind().filter(|_| matches!(value.ty().bits(), Some(32 | 64))) {
+        if let Some(kind) = self
+            .kind()
+            .filter(|_| matches!(self, Self::Kind(_)) || matches!(value.ty().bits(), Some(32 | 64)))
+        {
             return kernel::warp_reduce(b, kind, members, value);
         }
         in_order(
@@ -156,7 +168,11 @@ impl<'c> Reduction<'c> {
 
     fn kind(self) -> Option<ReduceKind> {
         use AllReduceOperation::*;
-        let Self::Named(name) = self else { return None };
+        let name = match self {
+            Self::Named(name) => name,
+            Self::Kind(kind) => return Some(kind),
+            Self::Body(_) => return None,
+        };
         Some(match name {
             Add => ReduceKind::Add,
             And => ReduceKind::And,
@@ -175,6 +191,7 @@ impl<'c> Reduction<'c> {
     fn apply(self, b: Builder<'c>, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
         use AllReduceOperation::*;
         let name = match self {
+            Self::Kind(kind) => return combine(b, kind, lhs, rhs),
             Self::Named(name) => name,
             Self::Body(op) => {
                 let body = op.body().entry().expect("the verifier wants a name or a body");

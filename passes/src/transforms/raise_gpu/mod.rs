@@ -4,7 +4,7 @@
 //! Its kernels are `kernel.func`s, and no id, barrier, shuffle or reduction of the `gpu` dialect is left in them. Each
 //! rewrite is the op's definition in upstream's reference, with a subgroup being a warp.
 
-mod collective;
+pub(crate) mod collective;
 mod functions;
 pub mod modules;
 pub mod outline;
@@ -62,6 +62,14 @@ fn raise_op(op: Op) -> Result {
         Any::BlockDim(op) => vec![kernel::block_dim(b, axis(op.dimension()))],
         Any::GridDim(op) => vec![kernel::grid_dim(b, axis(op.dimension()))],
         Any::GlobalId(op) => vec![kernel::global_id(b, axis(op.dimension()))],
+        Any::ClusterId(op) => vec![kernel::cluster_id(b, axis(op.dimension()))],
+        Any::ClusterBlockId(op) => vec![kernel::cluster_block_id(b, axis(op.dimension()))],
+        Any::ClusterDimBlocks(op) => vec![kernel::cluster_dim(b, axis(op.dimension()))],
+        Any::ClusterDim(op) => {
+            let [blocks, each] =
+                [kernel::grid_dim, kernel::cluster_dim].map(|size| size(b, axis(op.dimension())));
+            vec![arith::divui(b, blocks, each)]
+        }
         Any::LaneId(_) => vec![kernel::lane_id(b)],
         Any::Barrier(_) => Vec::from_iter(kernel::BarrierOp::build(b).results()),
         Any::SubgroupSize(_) => vec![b.constant(b.index(), WARP_SIZE.into())],

@@ -36,6 +36,8 @@ use kopt_dialects::pass::{Pass, Run};
 use kopt_dialects::{Function, Result, Severity};
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::aggregates::zero;
+pub(crate) use self::arithmetic::reinterpret;
 pub use self::intrinsics::{is_pure_intrinsic, name_of as intrinsic_name};
 pub use self::memory::{PointerAccess, scope_of};
 pub use self::output::VPRINTF;
