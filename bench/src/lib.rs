@@ -82,6 +82,8 @@ enum Suite {
     Ragged,
     /// Kernel time on the GPU for several spellings of one computation
     Spellings,
+    /// Kernel time on the GPU for plain products of halves and of bytes, beside cuBLAS
+    Products,
     /// Host functions in linalg on the GPU, beside upstream's NVVM pipeline
     Linalg,
     /// No times: the kernels' results on the simulator, and that their CUDA C++ compiles
@@ -107,7 +109,8 @@ pub fn main() -> ExitCode {
             Suite::Small => on_gpu(|gpu| kernels::run_small(gpu, &choice)),
             Suite::Outside => on_gpu(|gpu| outside::time(gpu, &choice, "full")),
             Suite::Ragged => on_gpu(|gpu| outside::time(gpu, &choice, "ragged")),
-            Suite::Spellings => on_gpu(|gpu| outside::time_spellings(gpu, &choice)),
+            Suite::Spellings => on_gpu(|gpu| outside::time_script(gpu, &choice, "run_spellings.py")),
+            Suite::Products => on_gpu(|gpu| outside::time_script(gpu, &choice, "run_products.py")),
             Suite::Linalg => linalg::run(&choice),
             Suite::Results => reference::run(&choice),
             Suite::Launch => on_gpu(launch::from_rust).and_then(|()| launch::from_python()),

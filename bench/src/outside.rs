@@ -1,4 +1,4 @@
-//! The suites that are all Python: jobs after PolyBench/GPU, Rodinia and llm.c, and the spellings.
+//! The suites that are all Python: jobs after PolyBench/GPU, Rodinia and llm.c, the spellings and the products.
 
 use std::fs;
 use std::process::Command;
@@ -41,6 +41,7 @@ const FILES: &[(&str, &str)] = peers![
     "outside/simulate.py",
     "outside/timing.py",
     "run_outside.py",
+    "run_products.py",
     "run_spellings.py",
     "spellings.py",
 ];
@@ -62,13 +63,14 @@ pub fn time(device: &Device, choice: &Choice, sizes: &str) -> Result<()> {
     show(python::command(&folder.path().join("run_outside.py")).args(["report", sizes]).args(chosen))
 }
 
-pub fn time_spellings(device: &Device, choice: &Choice) -> Result<()> {
+/// Runs one of the scripts that print a table of their own.
+pub fn time_script(device: &Device, choice: &Choice, script: &str) -> Result<()> {
     if is_skipped(choice) {
         return Ok(());
     }
     println!("{}", device.name());
     let folder = unpack()?;
-    show(python::command(&folder.path().join("run_spellings.py")).args(&choice.only))
+    show(python::command(&folder.path().join(script)).args(&choice.only))
 }
 
 /// Runs the chosen ones of `jobs` at their small sizes on the simulator: optimised, not optimised, and in C++.

@@ -71,6 +71,9 @@ pub struct Codegen {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(hide_possible_values = true)]
     prec_sqrt: Option<bool>,
+    /// Let the tensor cores reorder sums of products of f16 or bf16
+    #[arg(long)]
+    reassociate: bool,
     /// Fuse multiplications with additions [default: true]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(hide_possible_values = true)]
@@ -116,6 +119,7 @@ impl Codegen {
         options.opt_level = self.opt_level;
         options.ftz = self.ftz.unwrap_or(options.ftz);
         options.prec_div = self.prec_div.unwrap_or(options.prec_div);
+        options.reassociate = self.reassociate;
         options.prec_sqrt = self.prec_sqrt.unwrap_or(options.prec_sqrt);
         options.fma = self.fma.unwrap_or(options.fma);
         options.check = self.check;

@@ -258,6 +258,7 @@ pub(crate) fn lowering_options(options: &Options, arch: Arch) -> kopt_passes::Op
         ftz: options.ftz,
         fma: options.fma,
         approximate: options.approximate,
+        reassociate: options.reassociate,
         check: options.check,
         debug: options.debug,
         variant: options.variant().cloned(),

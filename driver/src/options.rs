@@ -39,6 +39,8 @@ pub struct Options {
     pub fma: bool,
     /// Whether `f32` sines, logarithms, powers and their kin are the hardware's approximations. Off by default.
     pub approximate: bool,
+    /// Whether a variant may reorder a sum of products of `f16` or `bf16`, to run it on the tensor cores.
+    pub reassociate: bool,
     /// Whether to check memory accesses as the kernel runs. Off by default.
     pub check: bool,
     /// What debuggers and profilers are told about the source. Nothing by default.
@@ -94,6 +96,7 @@ impl Default for Options {
             prec_sqrt: true,
             fma: true,
             approximate: false,
+            reassociate: false,
             check: false,
             debug: DebugInfo::None,
             link: Vec::new(),
@@ -128,6 +131,7 @@ impl Options {
             prec_sqrt: _,
             fma: _,
             approximate,
+            reassociate,
             check,
             debug,
             link: _,
@@ -143,6 +147,7 @@ impl Options {
         let (lines, full) = (debug == DebugInfo::Lines, debug == DebugInfo::Full);
         let bare = [
             ("--fast-math", approximate),
+            ("--reassociate", reassociate),
             ("--check", check),
             ("--line-info", lines),
             ("-g", full),

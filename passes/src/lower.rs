@@ -50,6 +50,8 @@ pub struct Options {
     pub fma: bool,
     /// Whether `f32` functions such as the sine are libdevice's fast ones.
     pub approximate: bool,
+    /// Whether the optimiser may reorder sums for the tensor cores.
+    pub reassociate: bool,
     /// Whether every access checks its indices.
     pub check: bool,
     /// Whether races stay as they are written, for a checker to find.
@@ -73,6 +75,7 @@ impl Default for Options {
             ftz: false,
             fma: true,
             approximate: false,
+            reassociate: false,
             check: false,
             keeps_races: false,
             debug: DebugInfo::None,
@@ -219,7 +222,10 @@ fn lower_to_kernel<'c>(context: &'c Context, source: &Source, options: &Options)
     if let Some(variant) = &options.variant {
         let _span = info_span!("optimize").entered();
         reported(variant.assume(module.op()))?;
-        module.run(&format!("kernel-optimize{{merge={}}}", variant.merge))?;
+        module.run(&format!(
+            "kernel-optimize{{merge={} reassociate={}}}",
+            variant.merge, options.reassociate
+        ))?;
         verify(context, &module)?;
     }
     Some(module)

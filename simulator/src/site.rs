@@ -86,7 +86,11 @@ pub enum Transfer {
     Test {
         waits: bool,
     },
-    /// (a tile in shared memory, a tensor map, for a load an mbarrier), with the corner in the thread's `values`.
+    /// (where the next tile starts along this axis)
+    Corner {
+        axis: usize,
+    },
+    /// (a tile in shared memory, a tensor map, for a load an mbarrier)
     Tile {
         rank: usize,
         is_load: bool,

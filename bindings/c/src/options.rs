@@ -41,6 +41,8 @@ pub enum kopt_option {
     Approximate,
     /// Whether diagnostics include remarks: what the compiler did, and why it left the rest. Off by default.
     Remarks,
+    /// 1 lets the tensor cores reorder sums of products of `f16` or `bf16`.
+    Reassociate,
 }
 
 /// The default options.
@@ -85,6 +87,7 @@ pub extern "C" fn kopt_options_set(
             kopt_option::PrecDiv => options.prec_div = switch()?,
             kopt_option::PrecSqrt => options.prec_sqrt = switch()?,
             kopt_option::Fma => options.fma = switch()?,
+            kopt_option::Reassociate => options.reassociate = switch()?,
             kopt_option::Approximate => options.approximate = switch()?,
             kopt_option::Remarks => options.remarks = switch()?,
         }

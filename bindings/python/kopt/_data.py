@@ -88,6 +88,8 @@ class Options:
     lto: bool = False
     remarks: bool = False
     """Whether diagnostics include what the optimiser did, and why it left the rest."""
+    reassociate: bool = False
+    """Whether the tensor cores may reorder sums of products of `f16` or `bf16`."""
 
 
 @dataclass(frozen=True)

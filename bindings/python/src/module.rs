@@ -160,6 +160,7 @@ pub(crate) struct Options {
     ftz: Option<bool>,
     prec_div: Option<bool>,
     prec_sqrt: Option<bool>,
+    reassociate: bool,
     fma: Option<bool>,
     check: bool,
     debug: String,
@@ -186,6 +187,7 @@ impl Options {
         options.opt_level = choose("an optimisation level", &given.opt_level.to_string(), &levels)?;
         options.ftz = given.ftz.unwrap_or(options.ftz);
         options.prec_div = given.prec_div.unwrap_or(options.prec_div);
+        options.reassociate = given.reassociate;
         options.prec_sqrt = given.prec_sqrt.unwrap_or(options.prec_sqrt);
         options.fma = given.fma.unwrap_or(options.fma);
         options.check = given.check;

@@ -186,6 +186,12 @@ impl<'c> Op<'c> {
         self.attribute("overflowFlags").is_some_and(|flags| flags.to_string().contains("nsw"))
     }
 
+    /// Whether a float op's fast-math flags let it be regrouped with others.
+    pub fn may_reassociate(self) -> bool {
+        self.attribute("fastmath")
+            .is_some_and(|flags| ["reassoc", "<fast>"].iter().any(|flag| flags.to_string().contains(flag)))
+    }
+
     /// Takes back an `arith` op's promises not to wrap or to leave a remainder, so that no operands make it poison.
     pub fn withdraw_promises(self) {
         if self.attribute("overflowFlags").is_some() {

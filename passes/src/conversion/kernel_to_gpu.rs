@@ -5,11 +5,12 @@
 
 use kopt_dialects::ir::{Attr, Builder, Op, Value};
 use kopt_dialects::ops::kernel::{self, Any, Axis};
-use kopt_dialects::ops::{arith, gpu};
+use kopt_dialects::ops::{arith, gpu, llvm, memref};
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Function, Result};
 
 use crate::program::Program;
+use crate::space::Space;
 use crate::transforms::hoist_arrays::hoist_arrays;
 
 pub static PASS: Pass = Pass {
@@ -36,8 +37,27 @@ fn convert(root: Op) -> Result {
     }
     let mut program = Program::of(root)?;
     hoist_arrays(&mut program)?;
+    align_for_tensor_copies(&program);
     program.op.descendants().into_iter().for_each(convert_op);
     Ok(())
+}
+
+/// A tensor copy needs 128 bytes, and a swizzle repeats after 1,024. Programs count on both without asking.
+fn align_for_tensor_copies(program: &Program) {
+    let is_copy = |call: llvm::CallIntrinsicOp| call.intrin().starts_with("llvm.nvvm.cp.async.bulk.tensor");
+    if !program.op.all().into_iter().any(is_copy) {
+        return;
+    }
+    for global in program.op.all::<memref::GlobalOp>() {
+        let ty = global.r#type().as_memref().filter(|ty| Space::of(ty) == Some(Space::Shared));
+        let wanted = match ty.and_then(|ty| ty.size_in_memory()) {
+            Some(0 | 1024..) => 1024,
+            Some(16..) => 128,
+            _ => continue,
+        };
+        global.set_alignment(global.alignment().unwrap_or(1).max(wanted));
+    }
+    program.op.all::<kernel::DynamicSharedOp>().into_iter().for_each(|op| _ = op.set_alignment(1024));
 }
 
 fn wrap_in_gpu_module(root: Op) {

@@ -55,6 +55,7 @@ impl<'m> Printer<'m> {
             Operation::Cast(Cast::Plain(name), value) => {
                 let value = self.operand(value)?;
                 limits::check_spaces(value.ty, ty)?;
+                let name = if value.ty.carrier() == ty.carrier() { "bitcast" } else { name };
                 format!("{name} ({value} to {ty})")
             }
             Operation::Cast(Cast::Bits, value) => format!("bitcast ({} to {ty})", self.operand(value)?),

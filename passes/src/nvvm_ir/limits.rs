@@ -8,7 +8,7 @@ use kopt_dialects::{Diagnostic, SourceLocation};
 use rustc_hash::FxHashSet;
 
 use super::operand::Operand;
-use super::types::{CONSTANT, GENERIC, LOCAL, SHARED, Ty};
+use super::types::{CLUSTER, CONSTANT, GENERIC, LOCAL, SHARED, Ty};
 use super::{DATA_LAYOUT, Printer, Result};
 use crate::llvm::{Call, Cast, Function, Layout, Module, Node, Operation, Type, TypeKind, Value, ValueKind};
 use crate::space::MAX_LOCAL_BYTES;
@@ -96,7 +96,7 @@ pub fn check_local(bytes: u128) -> Result<()> {
 /// Of a cast. Anything but a pointer counts as generic.
 pub fn check_spaces(from: Ty, to: Ty) -> Result<()> {
     match (from.space(), to.space()) {
-        (GENERIC, _) | (_, GENERIC) => Ok(()),
+        (GENERIC, _) | (_, GENERIC) | (SHARED, CLUSTER) | (CLUSTER, SHARED) => Ok(()),
         (from, to) => {
             Err(format!("a pointer into address space {from} cannot be cast to address space {to}"))
         }

@@ -106,7 +106,7 @@ const STAGES: &[Stage] = &[
     SIMPLIFY,
     Stage::new("kernel-find-rows"),
     // Bring several threads' work side by side, and then join it.
-    Stage::new("kernel-cooperate").with(&["merge"]),
+    Stage::new("kernel-cooperate").with(&["merge", "reassociate"]),
     Stage::new("kernel-unroll{only=partly}"),
     Stage::new("kernel-pad-shared"),
     Stage::new("kernel-merge").with(&["merge"]),
@@ -126,7 +126,7 @@ const STAGES: &[Stage] = &[
 static PIPELINE: Pass = Pass {
     name: "kernel-optimize",
     summary: "Pipeline: optimise each kernel that has launch facts",
-    options: &[plan::OPTION],
+    options: &[plan::OPTION, plan::REASSOCIATE],
     run: |run| run_stages(run, STAGES),
 };
 

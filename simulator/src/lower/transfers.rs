@@ -41,6 +41,11 @@ fn intrinsic<'c>(
     name: &str,
 ) -> Option<Vec<Value<'c>>> {
     let (x, one) = (Vec::from_iter(op.operands()), || b.i32(1));
+    let mut set_corner = |corner: &[Value<'c>]| {
+        (0..).zip(corner).for_each(|(axis, first)| {
+            _ = runtime.act(b, Action::Transfer(Transfer::Corner { axis }), &[*first])
+        });
+    };
     let name = name.trim_end_matches(".shared").trim_end_matches(".scope.cta.space.cta");
     let (transfer, words) = match (&Vec::from_iter(name.split('.'))[..], &x[..]) {
         (["mbarrier", "init"], &[barrier, count]) => (Transfer::Init, vec![barrier, count]),
@@ -62,11 +67,11 @@ fn intrinsic<'c>(
             ["cp", "async", "bulk", "tensor", "g2s", "tile", _],
             &[tile, barrier, map, ref corner @ .., _, _, to_many, _, _],
         ) if to_many.as_constant() == Some(0) => {
-            runtime.set_values(b, corner);
+            set_corner(corner);
             (Transfer::Tile { rank: corner.len(), is_load: true }, vec![tile, map, barrier])
         }
         (["cp", "async", "bulk", "tensor", "s2g", "tile", _], &[tile, map, ref corner @ .., _, _]) => {
-            runtime.set_values(b, corner);
+            set_corner(corner);
             (Transfer::Tile { rank: corner.len(), is_load: false }, vec![tile, map])
         }
         (["ldmatrix", "sync", "aligned", "m8n8", count, rest @ ..], &[row]) => {

@@ -220,6 +220,10 @@ impl Thread<'_> {
         self.registers.values.each_ref().map(Cell::get)
     }
 
+    pub(super) fn set_value(&self, position: usize, value: u64) {
+        self.registers.values[position].set(value);
+    }
+
     pub(super) fn pause(&self) {
         self.registers.fuel.set(FUEL);
         self.stop(Stop::Yielded);

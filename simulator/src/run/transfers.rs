@@ -34,10 +34,12 @@ impl Barrier {
     }
 
     fn word(self) -> u64 {
-        match (self.pending, self.bytes & FIELD) {
-            (0, 0) => (self.phase ^ 1) << 63 | self.expected << 42 | self.expected << 21,
-            (pending, bytes) => self.phase << 63 | self.expected << 42 | pending << 21 | bytes,
-        }
+        // Bytes arrive in pieces, so a count that is below 0 has been at 0.
+        let bytes = self.bytes & FIELD;
+        let has_ended = self.pending == 0 && (bytes == 0 || bytes > FIELD / 2);
+        let (phase, pending) =
+            if has_ended { (self.phase ^ 1, self.expected) } else { (self.phase, self.pending) };
+        phase << 63 | self.expected << 42 | pending << 21 | bytes
     }
 }
 
@@ -56,6 +58,8 @@ impl Thread<'_> {
             }
             Transfer::Init => {
                 self.update(site, first, |_| Barrier { phase: 0, expected: count, pending: count, bytes: 0 });
+                // Programs let every thread do this, and count on all having done so before any arrives.
+                self.pause();
             }
             Transfer::Arrive => {
                 let arrive = |old: Barrier| match old.pending.checked_sub(count) {
@@ -65,6 +69,7 @@ impl Thread<'_> {
                 return self.update(site, first, arrive).phase;
             }
             Transfer::Test { waits } => return self.test(site, first, second & 1, waits).into(),
+            Transfer::Corner { axis } => self.set_value(axis, first),
             Transfer::Tile { rank, is_load } => self.copy_tile(site, rank, is_load, [first, second, third]),
         }
         0

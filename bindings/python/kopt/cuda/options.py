@@ -56,6 +56,7 @@ def read(keywords: Keywords) -> Settings:
     backend = {
         "opt_level": 2 if opt is None or opt is True else int(opt),
         "fast_math": fastmath,
+        "reassociate": fastmath,
         "check": check,
         "remarks": bool(keywords.get("remarks")),
         "debug": "full" if debug else "lines" if keywords.get("lineinfo") else "none",

@@ -30,7 +30,7 @@ use kopt_dialects::ir::Attr;
 use kopt_dialects::pass::{Pass, Run};
 
 use self::axes::{Nest, Part, Space};
-pub use self::cooperate::PASS as COOPERATE;
+pub use self::cooperate::{PASS as COOPERATE, REASSOCIATE};
 use self::cost::Model;
 pub use self::interior::PASS as SPLIT_INTERIOR;
 pub use self::jam::PASS as JAM;
@@ -60,7 +60,7 @@ const COPIES: &str = "kernel.copies";
 pub const OPTION: (&str, &str) =
     ("merge", "auto (default), off, eager, a percentage of auto's factor, rankN for the Nth best, or seedN");
 
-fn each_unplanned<'c>(run: &Run<'c>, rewrite: fn(&mut Program<'c>, &Kernel<'c>, Merge)) -> Result<'c> {
+fn each_unplanned<'c>(run: &Run<'c>, rewrite: impl Fn(&mut Program<'c>, &Kernel<'c>, Merge)) -> Result<'c> {
     let (mut program, effort) = (Program::of(run.root)?, run.option("merge")?.unwrap_or_default());
     for kernel in structured_kernels(&program) {
         if effort != Merge::Off && kernel.attribute(LAUNCH).is_none() {

@@ -17,6 +17,7 @@ use kopt_dialects::ir::{Builder, Type, Value};
 use kopt_dialects::matrix::{Shape, per_register};
 use kopt_dialects::ops::kernel::{self, MatrixRole};
 use kopt_dialects::ops::{arith, memref, vector};
+use rustc_hash::FxHashMap;
 
 use super::intrinsics::{call, shared_pointer};
 use crate::conversion::lanes;
@@ -90,8 +91,11 @@ impl<'c> Matrix<'c> {
             place[usize::from(transposed)] = arith::addi(b, place[usize::from(transposed)], row);
             load_rows(b, shared_pointer(b, array, &indices(place)), count, crosses_lines)
         };
-        let words = Vec::from_iter(tiles.chunks(count).flat_map(load));
-        Some(from_words(b, self.fragment(), &words))
+        // An instruction takes 16 rows of `a` in adjacent registers, so one load is to fill those.
+        let mut order = tiles.clone();
+        order.sort_by_key(|[row, _]| if self.role == MatrixRole::A { row / 16 } else { 0 });
+        let words = FxHashMap::from_iter(order.iter().zip(order.chunks(count).flat_map(load)));
+        Some(from_words(b, self.fragment(), &Vec::from_iter(tiles.iter().map(|tile| words[tile]))))
     }
 }
 

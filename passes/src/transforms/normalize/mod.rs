@@ -35,6 +35,7 @@ pub static PASS: Pass = Pass {
 fn normalize(op: Op) -> Result {
     let b = Builder::before(op);
     vectors::check_transfer(op)?;
+    op.cast().into_iter().for_each(|print| narrow_operands(b, print));
     let results = if let Some(op) = op.cast::<cf::AssertOp>() {
         kernel::AssertOp::build(b, op.arg(), op.msg(), &[]);
         Vec::new()
@@ -110,6 +111,16 @@ fn copy<'c>(b: Builder<'c>, op: memref::CopyOp<'c>, outer: &[Value<'c>]) {
 fn dynamic_shared<'c>(b: Builder<'c>, op: Op<'c>) -> Value<'c> {
     let bytes = kernel::dynamic_shared(b, b.int(8).memref(&[DYNAMIC], Attr::i64(*b, 0)));
     memref::memory_space_cast(b, op.result().ty(), bytes)
+}
+
+/// Upstream's programs print an `index` with `%d`, which reads its low half.
+fn narrow_operands<'c>(b: Builder<'c>, op: gpu::PrintfOp<'c>) {
+    let conversions = format::conversions(op.format()).unwrap_or_default();
+    for (position, (conversion, value)) in conversions.iter().zip(op.args()).enumerate() {
+        if matches!(conversion.class, format::Class::Integer { bits: 32, .. }) && value.ty() == b.index() {
+            op.set_operand(position, b.resize(value, b.int(32)));
+        }
+    }
 }
 
 /// Whether `kernel.printf` takes this format and these operands. Upstream lowers the others as they are.

@@ -4,6 +4,8 @@
 //! accesses do not coalesce; and stage the stores of [records]. None looks at what the loop computes. Each iteration of the space keeps its
 //! own operations and their order, and only some other thread may fetch or prepare its operands.
 //!
+//! A loop that the tensor cores can run is a [product], and needs no estimate.
+//!
 //! The kernel must be one whose iterations may go to any thread. A strategy's best plan is taken if the cost model puts it
 //! clearly ahead of all that [`kernel-merge`](super) would do. Otherwise the kernel stays as it was, for that pass.
 
@@ -11,6 +13,7 @@ mod lift;
 mod loads;
 mod operand;
 mod placement;
+mod product;
 mod reach;
 mod recipes;
 mod records;
@@ -25,6 +28,7 @@ use kopt_dialects::ops::{memref, scf};
 use kopt_dialects::pass::Pass;
 
 use self::placement::{Placement, Pool};
+use self::product::Product;
 use self::recipes::Recipes;
 use self::scene::{Candidate, Scene, is_innermost_with_accesses};
 use super::axes::{Axis, Nest, Space};
@@ -48,9 +52,15 @@ use crate::variant::Merge;
 pub static PASS: Pass = Pass {
     name: "kernel-cooperate",
     summary: "Tile or stage loops through shared memory, and plan the launch for that",
-    options: &[OPTION],
-    run: |run| each_unplanned(run, cooperate),
+    options: &[OPTION, REASSOCIATE],
+    run: |run| {
+        let may_reassociate = run.flag(REASSOCIATE.0)?;
+        each_unplanned(run, |program, kernel, effort| cooperate(program, kernel, effort, may_reassociate))
+    },
 };
+
+pub const REASSOCIATE: (&str, &str) =
+    ("reassociate", "let the tensor cores reorder any sum of products of halves");
 
 /// By how much a plan must beat the best plain one.
 const MARGIN: f64 = 1.1;
@@ -109,7 +119,7 @@ struct Planner<'a, 'c> {
     plain: OnceCell<f64>,
 }
 
-fn cooperate<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge) {
+fn cooperate<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge, may_reassociate: bool) {
     let is_wanted = match effort {
         Merge::Eager => false,
         Merge::Drawn(seed) => seed / 2 % 8 != 0,
@@ -120,7 +130,7 @@ fn cooperate<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge) 
     }
     // The analyses need the nest, so the kernel is put back if no plan is good enough.
     let original = Builder::before(**kernel).clone_op(**kernel, &mut Mapping::default());
-    if attempt(program, kernel, effort).is_none() {
+    if attempt(program, kernel, effort, may_reassociate).is_none() {
         kernel.region(0).take_body(original.region(0));
     }
     original.erase();
@@ -140,7 +150,12 @@ fn may_apply(kernel: &Kernel) -> bool {
         && !kernel.descendants().into_iter().any(is_obstacle)
 }
 
-fn attempt<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge) -> Option<()> {
+fn attempt<'c>(
+    program: &mut Program<'c>,
+    kernel: &Kernel<'c>,
+    effort: Merge,
+    may_reassociate: bool,
+) -> Option<()> {
     fix_positions(kernel);
     let (integers, memory) = (kernel.integers(), Memory::new(program, kernel.op, &kernel.facts));
     let freedom = Freedom::of(program, kernel, &integers, &memory);
@@ -160,6 +175,29 @@ fn attempt<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge) ->
     let integers = kernel.integers();
     for &op in left[axes.len()..].iter().filter(|op| is_innermost_with_accesses(**op)) {
         loads::hoist_invariant(&integers, &memory, op);
+    }
+    if kernel
+        .descendants()
+        .into_iter()
+        .flat_map(Op::results)
+        .any(|value| matches!(value.ty().bits(), Some(8 | 16)))
+    {
+        let integers = kernel.integers();
+        let scene = Scene::new(&integers, &memory, &nest, axes);
+        if let Some(product) = Product::find(&scene, Machine::read(kernel.op), effort, may_reassociate) {
+            let (plan, recipes) = (product.plan(axes.len()), scene.recipes);
+            let mut placement = Placement::open(axes, &nest, &plan, plan.threads());
+            product.build(
+                Builder::before(nest.outermost),
+                &recipes,
+                &mut placement,
+                &mut Pool::new(program, &nest),
+            );
+            placement.close(kernel, &nest);
+            remove_dead_code(kernel.block());
+            insist_on(kernel, product.resident().into());
+            return Some(());
+        }
     }
     let planner = Planner { kernel, memory, freedom, axes, nest: &nest, effort, plain: OnceCell::new() };
     let skips_tiling = matches!(effort, Merge::Drawn(seed) if seed / 16 % 16 == 0);

@@ -268,7 +268,7 @@ impl<'a, 'c> Fetch<'a, 'c> {
     /// The counters of the iteration at a place in the tile.
     fn iteration(&self, b: Builder<'c>, chunk: Chunk<'_, 'c>, place: &[Value<'c>]) -> Mapping<'c> {
         let Placement { counters, starts, .. } = self.placement;
-        let mut mapping = Mapping::from_iter(counters.iter().copied().zip(starts.iter().copied()));
+        let mut mapping = self.placement.first_iteration();
         mapping.extend(self.sharing.dimensions.iter().zip(place).map(|((way, _), &along)| match *way {
             Direction::Axis(axis) => (counters[axis], arith::addi(b, starts[axis], along)),
             Direction::Loop => (self.counter, chunk(b, along)),

@@ -1,6 +1,6 @@
 //! Gives each block its tile of the space, for a plan under which the block's threads work together.
 
-use kopt_dialects::ir::{Builder, Type, Value};
+use kopt_dialects::ir::{Builder, Mapping, Type, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::kernel;
 
@@ -20,7 +20,7 @@ pub struct Placement<'c> {
     pub counters: Vec<Value<'c>>,
     pub starts: Vec<Value<'c>>,
     extents: Vec<Value<'c>>,
-    lanes: Vec<Value<'c>>,
+    pub lanes: Vec<Value<'c>>,
     /// The thread's number in its block.
     pub thread: Value<'c>,
 }
@@ -80,6 +80,11 @@ impl<'c> Placement<'c> {
 
     pub fn threads(&self) -> i64 {
         self.launch.block.iter().product::<usize>() as i64
+    }
+
+    /// The axes' counters at the start of the block's tile.
+    pub fn first_iteration(&self) -> Mapping<'c> {
+        self.counters.iter().copied().zip(self.starts.iter().copied()).collect()
     }
 
     /// An iteration's place in its tile.

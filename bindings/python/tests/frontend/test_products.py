@@ -1,0 +1,58 @@
+"""Plain loops that go to the tensor cores."""
+
+import numpy as np
+import pytest
+
+from kopt import cuda
+from kopt.types import float32
+
+
+def halves(a, b, c):
+    i, j = cuda.grid(2)
+    if i < c.shape[0] and j < c.shape[1]:
+        total = float32(1)
+        for k in range(a.shape[1]):
+            total += float32(a[i, k]) * float32(b[k, j])
+        c[i, j] = total
+
+
+def integers(a, b, c):
+    j, i = cuda.grid(2)
+    if i < c.shape[0] and j < c.shape[1]:
+        total = 1
+        for k in range(a.shape[1]):
+            total += a[i, k] * b[k, j]
+        c[i, j] = total
+
+
+def multiply(function, types, shape, orders, **options):
+    """Returns whether the variant has a matrix instruction. The elements are small integers, so sums are exact."""
+    (m, n, k), random = shape, np.random.default_rng(1)
+    high = 4 if types[0] == "e" else 256
+    a, b = (
+        np.asarray(random.integers(0, high, size).astype(ty), order=order)
+        for size, ty, order in zip([(m, k), (k, n)], types, orders, strict=False)
+    )
+    c, kernel = np.zeros((m, n), types[2]), cuda.jit(function, opt=3, remarks=True, **options)
+    grid = (max(m, n) // 16 + 1,) * 2
+    kernel[grid, (16, 16)](a, b, c)
+    np.testing.assert_array_equal(c, 1 + a.astype(int) @ b.astype(int))
+    return "gave this loop to the tensor cores" in str(kernel[grid, (16, 16)].prepare(a, b, c))
+
+
+@pytest.mark.parametrize("orders", ["CC", "CF", "FC", "FF"])
+@pytest.mark.parametrize("shape", [(32, 64, 128), (40, 24, 72), (33, 19, 45)])
+def test_halves_with_permission(shape, orders):
+    assert multiply(halves, "eef", shape, orders, fastmath=True)
+
+
+def test_halves_keep_their_order_by_default():
+    assert not multiply(halves, "eef", (32, 32, 32), "CC")
+
+
+@pytest.mark.parametrize("types", ["bbi", "Bbi", "bBl", "BBi"])
+@pytest.mark.parametrize(
+    ("shape", "orders"), [((32, 48, 80), "CC"), ((32, 48, 80), "CF"), ((21, 35, 50), "FF")]
+)
+def test_bytes_by_default(types, shape, orders):
+    assert multiply(integers, types, shape, orders)
