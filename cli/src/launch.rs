@@ -17,6 +17,9 @@ pub struct LaunchFlags {
     /// The threads of each block
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = dimensions, required = true)]
     block: Option<Dim3>,
+    /// The blocks of each cluster; more than one needs sm_90
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = dimensions, default_value = "1")]
+    cluster: Dim3,
     /// The dynamic shared memory of each block
     #[arg(long, value_name = "BYTES", default_value_t = 0)]
     shared: usize,
@@ -28,7 +31,7 @@ pub struct LaunchFlags {
 impl LaunchFlags {
     pub fn shape(&self) -> Launch {
         let (grid, block) = self.grid.zip(self.block).expect("only a host function's call has no shape");
-        Launch::new(grid, block).with_shared_bytes(self.shared)
+        Launch::new(grid, block).with_cluster(self.cluster).with_shared_bytes(self.shared)
     }
 
     pub fn choose_kernel<'a>(&self, module: &'a Module) -> Result<&'a Signature> {

@@ -20,7 +20,7 @@ pub struct Run {
     #[command(flatten)]
     launch: LaunchFlags,
     /// Call this host function, in place of launching a kernel
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["kernel", "grid", "block", "shared", "tune"])]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["kernel", "grid", "block", "cluster", "shared", "tune"])]
     entry: Option<String>,
     /// cpu for the simulator, gpu, gpu:N, or auto: the GPU if there is one
     #[arg(long, env = "KOPT_DEVICE", default_value = "auto")]

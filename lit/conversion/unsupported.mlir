@@ -69,14 +69,6 @@ func.func @clash(%x: f32) -> f32 {
 
 // -----
 
-kernel.func @matrices(%x: f32) {
-  // expected-error @+1 {{kopt cannot lower 'gpu.subgroup_mma_constant_matrix'; for the tensor cores, use}}
-  %m = gpu.subgroup_mma_constant_matrix %x : !gpu.mma_matrix<16x16xf32, "COp">
-  kernel.return
-}
-
-// -----
-
 kernel.func @waits() {
   // expected-error @+1 {{'gpu.wait' is for host code}}
   gpu.wait

@@ -197,6 +197,8 @@ enum kopt_option
     KOPT_OPTION_APPROXIMATE,
     // Whether diagnostics include remarks: what the compiler did, and why it left the rest. Off by default.
     KOPT_OPTION_REMARKS,
+    // 1 lets the tensor cores reorder sums of products of `f16` or `bf16`.
+    KOPT_OPTION_REASSOCIATE,
 };
 #ifndef __cplusplus
 typedef uint32_t kopt_option;
@@ -652,6 +654,16 @@ kopt_error *kopt_array_view(const kopt_array *array,
                             const ptrdiff_t *strides,
                             kopt_array **result);
 
+// CUDA's `CUtensorMap` for copying tiles of the array, as 128 bytes on its device. It keeps the array alive.
+// `swizzle` is 0, 32, 64 or 128. What lies outside the array reads as zero, or with `fills_nan` as NaN.
+KOPT_MUST_USE
+kopt_error *kopt_array_tensor_map(const kopt_array *array,
+                                  size_t rank,
+                                  const size_t *tile,
+                                  size_t swizzle,
+                                  bool fills_nan,
+                                  kopt_array **result);
+
 // A view of a contiguous array's elements in another shape.
 KOPT_MUST_USE
 kopt_error *kopt_array_reshape(const kopt_array *array,
@@ -731,6 +743,9 @@ KOPT_MUST_USE kopt_error *kopt_launch_set_grid(const kopt_launch *launch, size_t
 
 // Sets the threads of each block.
 KOPT_MUST_USE kopt_error *kopt_launch_set_block(const kopt_launch *launch, size_t x, size_t y, size_t z);
+
+// Sets the blocks of each cluster, which is one at first. More need sm_90, and must divide the grid.
+KOPT_MUST_USE kopt_error *kopt_launch_set_cluster(const kopt_launch *launch, size_t x, size_t y, size_t z);
 
 // Sets the dynamic shared memory of each block, which is 0 at first.
 KOPT_MUST_USE kopt_error *kopt_launch_set_shared_bytes(const kopt_launch *launch, size_t bytes);

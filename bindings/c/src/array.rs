@@ -117,6 +117,25 @@ pub unsafe extern "C" fn kopt_array_view(
     })
 }
 
+/// CUDA's `CUtensorMap` for copying tiles of the array, as 128 bytes on its device. It keeps the array alive.
+/// `swizzle` is 0, 32, 64 or 128. What lies outside the array reads as zero, or with `fills_nan` as NaN.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kopt_array_tensor_map(
+    array: Option<&kopt_array>,
+    rank: usize,
+    tile: *const usize,
+    swizzle: usize,
+    fills_nan: bool,
+    result: Option<&mut *mut kopt_array>,
+) -> Option<Box<kopt_error>> {
+    make(result, || {
+        let mut tiles = kopt::Tiles::new(list(tile, rank, "tile")?);
+        (tiles.swizzle, tiles.fills_nan) = (swizzle, fills_nan);
+        Ok(kopt_array { inner: need(array, "array")?.inner.tensor_map(&tiles)? })
+    })
+}
+
 /// A view of a contiguous array's elements in another shape.
 #[must_use]
 #[unsafe(no_mangle)]

@@ -22,6 +22,7 @@ pub struct kopt_launch {
 struct Settings {
     grid: Option<Dim3>,
     block: Option<Dim3>,
+    cluster: Dim3,
     shared_bytes: usize,
     arguments: Vec<Option<OwnedArgument>>,
 }
@@ -36,7 +37,8 @@ pub extern "C" fn kopt_launch_new(
     make(result, || {
         let kernel = need(kernel, "kernel")?.inner.clone();
         let arguments = kernel.signature().parameters.iter().map(|_| None).collect();
-        let settings = Settings { grid: None, block: None, shared_bytes: 0, arguments }.into();
+        let settings =
+            Settings { grid: None, block: None, cluster: 1.into(), shared_bytes: 0, arguments }.into();
         Ok(kopt_launch { kernel, settings })
     })
 }
@@ -63,6 +65,18 @@ pub extern "C" fn kopt_launch_set_block(
     z: usize,
 ) -> Option<Box<kopt_error>> {
     guard(|| change(launch, |settings| settings.block = Some(Dim3([x, y, z]))))
+}
+
+/// Sets the blocks of each cluster, which is one at first. More need sm_90, and must divide the grid.
+#[must_use]
+#[unsafe(no_mangle)]
+pub extern "C" fn kopt_launch_set_cluster(
+    launch: Option<&kopt_launch>,
+    x: usize,
+    y: usize,
+    z: usize,
+) -> Option<Box<kopt_error>> {
+    guard(|| change(launch, |settings| settings.cluster = Dim3([x, y, z])))
 }
 
 /// Sets the dynamic shared memory of each block, which is 0 at first.
@@ -160,6 +174,8 @@ impl kopt_launch {
         let grid = settings.grid.ok_or_else(|| unset("grid"))?;
         let block = settings.block.ok_or_else(|| unset("block"))?;
         let arguments = arguments::lend(&settings.arguments, "launch")?;
-        Ok(work(&self.kernel, Launch::new(grid, block).with_shared_bytes(settings.shared_bytes), &arguments)?)
+        let shape =
+            Launch::new(grid, block).with_cluster(settings.cluster).with_shared_bytes(settings.shared_bytes);
+        Ok(work(&self.kernel, shape, &arguments)?)
     }
 }

@@ -116,6 +116,7 @@ class Module:
         stage: _Stage,
         options: Options | None = None,
         shared_bytes: int = 0,
+        cluster: _Sizes | None = None,
     ) -> Artifact:
         """Compiles the variant for a launch of one of its kernels, which may be loaded on any device."""
 
@@ -188,12 +189,35 @@ class Kernel:
     """A kernel that is ready to launch."""
 
     def launch(
-        self, grid: _Sizes, block: _Sizes, /, *args: object, stream: _Stream = None, shared_bytes: int = 0
+        self,
+        grid: _Sizes,
+        block: _Sizes,
+        /,
+        *args: object,
+        stream: _Stream = None,
+        shared_bytes: int = 0,
+        cluster: _Sizes | None = None,
     ) -> None:
         """Checks the arguments, and starts the kernel. It waits only if an array is the host's or JAX's."""
-    def prepare(self, grid: _Sizes, block: _Sizes, /, *args: object, shared_bytes: int = 0) -> Explanation:
+    def prepare(
+        self,
+        grid: _Sizes,
+        block: _Sizes,
+        /,
+        *args: object,
+        shared_bytes: int = 0,
+        cluster: _Sizes | None = None,
+    ) -> Explanation:
         """Does all that `launch` would do before it starts the kernel, such as compiling a variant."""
-    def tune(self, grid: _Sizes, block: _Sizes, /, *args: object, shared_bytes: int = 0) -> Explanation:
+    def tune(
+        self,
+        grid: _Sizes,
+        block: _Sizes,
+        /,
+        *args: object,
+        shared_bytes: int = 0,
+        cluster: _Sizes | None = None,
+    ) -> Explanation:
         """Times several forms of the launch's variant on copies of the arrays, and remembers the fastest."""
     @property
     def device(self) -> Device: ...
@@ -214,7 +238,12 @@ class Dispatcher:
 
     def __new__(cls, compile: Callable[[tuple[ArgumentType, ...]], Kernel]) -> Self: ...
     def configure(
-        self, grid: _Sizes, block: _Sizes, stream: _Stream = None, shared_bytes: int = 0
+        self,
+        grid: _Sizes,
+        block: _Sizes,
+        stream: _Stream = None,
+        shared_bytes: int = 0,
+        cluster: _Sizes | None = None,
     ) -> Launcher: ...
     def __getitem__(
         self,
@@ -287,6 +316,8 @@ class Array:
     def is_read_only(self) -> bool: ...
     def read_only(self) -> Array:
         """A view that refuses the host's writes, and any kernel that may write to it."""
+    def tensor_map(self, tile: Sequence[int], *, swizzle: int = 0, fills_nan: bool = False) -> Array:
+        """CUDA's `CUtensorMap` for copying such tiles, as 128 bytes on the device. It keeps the array alive."""
     def reshape(self, shape: _Sizes) -> Array:
         """A view of a row-major array. One size may be -1."""
     def transpose(self, axes: Sequence[int] | None = None) -> Array: ...

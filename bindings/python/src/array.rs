@@ -176,6 +176,13 @@ impl Array {
         Ok(Self::of(view::reinterpret(py, &self.inner, dtype.scalar().into())?, dtype, self.memory))
     }
 
+    #[pyo3(signature = (tile, *, swizzle = 0, fills_nan = false))]
+    fn tensor_map(&self, py: Python, tile: Vec<usize>, swizzle: usize, fills_nan: bool) -> PyResult<Self> {
+        let mut tiles = kopt::Tiles::new(&tile);
+        (tiles.swizzle, tiles.fills_nan) = (swizzle, fills_nan);
+        Self::signed(py, &py.detach(|| self.inner.tensor_map(&tiles)).raise(py)?)
+    }
+
     fn __getitem__(&self, key: &Bound<PyAny>) -> PyResult<Self> {
         view::index(&self.inner, key).map(|inner| self.with(inner))
     }

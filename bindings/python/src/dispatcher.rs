@@ -33,17 +33,18 @@ impl Dispatcher {
         Self { compile, kernels: Mutex::default() }
     }
 
-    #[pyo3(signature = (grid, block, stream = None, shared_bytes = 0))]
+    #[pyo3(signature = (grid, block, stream = None, shared_bytes = 0, cluster = None))]
     fn configure(
         this: Py<Self>,
         grid: &Bound<PyAny>,
         block: &Bound<PyAny>,
         stream: Option<&Bound<PyAny>>,
         shared_bytes: usize,
+        cluster: Option<&Bound<PyAny>>,
     ) -> PyResult<Launcher> {
         Ok(Launcher {
             dispatcher: this,
-            configuration: Configuration::new(grid, block, stream, shared_bytes)?,
+            configuration: Configuration::new(grid, block, stream, shared_bytes, cluster)?,
         })
     }
 
@@ -59,7 +60,7 @@ impl Dispatcher {
                 ));
             }
         };
-        Self::configure(this, grid, block, stream, shared_bytes)
+        Self::configure(this, grid, block, stream, shared_bytes, None)
     }
 
     #[pyo3(signature = (*args))]

@@ -38,7 +38,7 @@ pub(crate) struct Kernel(pub kopt::Kernel);
 
 #[pymethods]
 impl Kernel {
-    #[pyo3(signature = (grid, block, /, *args, stream = None, shared_bytes = 0))]
+    #[pyo3(signature = (grid, block, /, *args, stream = None, shared_bytes = 0, cluster = None))]
     fn launch(
         &self,
         grid: &Bound<PyAny>,
@@ -46,30 +46,34 @@ impl Kernel {
         args: &Bound<PyTuple>,
         stream: Option<&Bound<PyAny>>,
         shared_bytes: usize,
+        cluster: Option<&Bound<PyAny>>,
     ) -> PyResult<()> {
-        self.run(&Configuration::new(grid, block, stream, shared_bytes)?, args, Goal::Launch).map(drop)
+        self.run(&Configuration::new(grid, block, stream, shared_bytes, cluster)?, args, Goal::Launch)
+            .map(drop)
     }
 
-    #[pyo3(signature = (grid, block, /, *args, shared_bytes = 0))]
+    #[pyo3(signature = (grid, block, /, *args, shared_bytes = 0, cluster = None))]
     fn prepare<'py>(
         &self,
         grid: &Bound<PyAny>,
         block: &Bound<PyAny>,
         args: &Bound<'py, PyTuple>,
         shared_bytes: usize,
+        cluster: Option<&Bound<PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        self.run(&Configuration::new(grid, block, None, shared_bytes)?, args, Goal::Prepare)
+        self.run(&Configuration::new(grid, block, None, shared_bytes, cluster)?, args, Goal::Prepare)
     }
 
-    #[pyo3(signature = (grid, block, /, *args, shared_bytes = 0))]
+    #[pyo3(signature = (grid, block, /, *args, shared_bytes = 0, cluster = None))]
     fn tune<'py>(
         &self,
         grid: &Bound<PyAny>,
         block: &Bound<PyAny>,
         args: &Bound<'py, PyTuple>,
         shared_bytes: usize,
+        cluster: Option<&Bound<PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        self.run(&Configuration::new(grid, block, None, shared_bytes)?, args, Goal::Tune)
+        self.run(&Configuration::new(grid, block, None, shared_bytes, cluster)?, args, Goal::Tune)
     }
 
     #[getter]

@@ -42,8 +42,12 @@ impl Configuration {
         block: &Bound<PyAny>,
         stream: Option<&Bound<PyAny>>,
         shared_bytes: usize,
+        cluster: Option<&Bound<PyAny>>,
     ) -> PyResult<Self> {
-        let shape = kopt::Launch::new(dimensions("grid", grid)?, dimensions("block", block)?);
+        let mut shape = kopt::Launch::new(dimensions("grid", grid)?, dimensions("block", block)?);
+        if let Some(cluster) = cluster {
+            shape = shape.with_cluster(dimensions("cluster", cluster)?);
+        }
         let is_default = |stream: &Bound<PyAny>| {
             stream.is_none() || stream.is_instance_of::<PyInt>() && matches!(stream.extract(), Ok(0))
         };

@@ -61,7 +61,7 @@ impl Module {
         data::artifact(py, &artifact)
     }
 
-    #[pyo3(signature = (kernel, grid, block, /, *args, stage, options = None, shared_bytes = 0))]
+    #[pyo3(signature = (kernel, grid, block, /, *args, stage, options = None, shared_bytes = 0, cluster = None))]
     #[allow(clippy::too_many_arguments)]
     fn compile_for<'py>(
         &self,
@@ -72,9 +72,10 @@ impl Module {
         stage: &str,
         options: Option<Options>,
         shared_bytes: usize,
+        cluster: Option<&Bound<PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (stage, options) = (choose("a stage", stage, &STAGES)?, Options::resolve(options)?);
-        let configuration = Configuration::new(grid, block, None, shared_bytes)?;
+        let configuration = Configuration::new(grid, block, None, shared_bytes, cluster)?;
         kernel.run(&configuration, args, Goal::Compile(&self.0, stage, &options))
     }
 

@@ -19,6 +19,9 @@ impl Builder {
     /// |---|---|---|---|
     /// | `kernel` | `kernel.global_id x`, `kernel.shuffle xor width=8`, `kernel.atomic add scope=block order=acq_rel` | as in the dialect's reference | |
     /// | `kernel.shared_array`, `dynamic_shared`, `local_array` | `kernel.shared_array alignment=16` | | the array |
+    /// | `kernel.matrix_load`, `multiply`, `store` | `kernel.matrix_load b shape=16x8x16 transposed=true` | as in the dialect's reference | the fragment, for `load` |
+    /// | `kernel.async_copy` | `kernel.async_copy count=4` | source, its indices, target, its indices, and `valid` if any | |
+    /// | `arith.extf`, `truncf` of fp8, which is held in an i8 | `arith.extf f8E4M3FN`, `arith.truncf f8E5M2` | the i8; the float | the float, for `extf` |
     /// | `arith`, `math`, `complex` | `arith.cmpi slt`, `arith.addi overflow=nsw`, `math.sin fastmath=afn,nnan` | as in MLIR | for a conversion |
     /// | `vector.from_elements`, `extract`, `insert` | `vector.insert 2` | lanes; vector; lane, vector | |
     /// | `vector.broadcast`, `bitcast`, `load`, `store` | `vector.load alignment=16` | as in MLIR | the vector, but for `store` |
@@ -49,14 +52,18 @@ impl Builder {
         let values = self.attempt(|b| {
             let types = b.operands(operands)?;
             result.iter().try_for_each(Type::check)?;
-            let values = match Family::of(name) {
-                Some(family) => {
-                    let named = |rule| format!("'{name}' {rule}");
-                    let properties = family.properties(&words).map_err(named)?;
-                    let results = infer(family, &types, result.as_ref()).map_err(named)?;
-                    b.emit(name, properties, operands, &results)?
+            let values = match (Family::of(name), &words[..]) {
+                (_, &[format @ ("f8E4M3FN" | "f8E5M2")]) if matches!(name, "arith.extf" | "arith.truncf") => {
+                    vec![b.convert_fp8(name, format, operands, result.as_ref())?]
                 }
-                None => vec![b.view(name, &words, operands, result.as_ref())?],
+                (Some(family), _) => {
+                    let named = |rule| format!("'{name}' {rule}");
+                    let mut properties = family.properties(&words).map_err(named)?;
+                    let results = infer(family, &types, result.as_ref()).map_err(named)?;
+                    properties.extend(segments(family, &types));
+                    b.emit(name, properties.join(", "), operands, &results)?
+                }
+                (None, _) => vec![b.view(name, &words, operands, result.as_ref())?],
             };
             let made = Vec::from_iter(values.iter().map(|value| &b.values[value.index()].ty));
             if let Some(result) = result.filter(|result| made != [result]) {
@@ -225,6 +232,28 @@ impl Builder {
         values
     }
 
+    /// There is no `Type` for fp8, so a value has that type only between the conversion and a bitcast.
+    fn convert_fp8(
+        &mut self,
+        name: &str,
+        format: &str,
+        operands: &[Value],
+        result: Option<&Type>,
+    ) -> Step<Value> {
+        let (from, to, ops) = match (name, &self.operands(operands)?[..], result) {
+            ("arith.extf", [Type::I8], Some(to)) => (Type::I8, to.clone(), ["arith.bitcast", name]),
+            ("arith.extf", ..) => {
+                return Err(format!("'{name} {format}' takes an i8, and the type of its result"));
+            }
+            (_, [from], _) => (from.clone(), Type::I8, [name, "arith.bitcast"]),
+            _ => return Err(format!("'{name} {format}' takes one float")),
+        };
+        let (narrow, value) = (self.new_value(Type::I8)?, self.new_value(to.clone())?);
+        self.record(ops[0], String::new(), operands, &[narrow], format!("({from}) -> {format}"))?;
+        self.record(ops[1], String::new(), &[narrow], &[value], format!("({format}) -> {to}"))?;
+        Ok(value)
+    }
+
     pub(super) fn emit(
         &mut self,
         name: &str,
@@ -282,14 +311,19 @@ fn infer(family: &Family, operands: &[Type], given: Option<&Type>) -> Step<Vec<T
         || format!("takes ({}), not ({})", list(family.operands.iter().map(describe)), list(operands));
     let (mut rest, mut ts) = (operands, Vec::new());
     for &slot in family.operands {
+        if slot == Slot::Limit && rest.is_empty() {
+            break;
+        }
         let (first, others) = rest.split_first().ok_or_else(refusal)?;
         rest = others;
         match (slot, first) {
             (Slot::T, _) => ts.push(first.clone()),
             (Slot::Several, _) => ts.extend([first].into_iter().chain(std::mem::take(&mut rest)).cloned()),
-            (Slot::Cell, Type::Array { element, shape, .. }) if rest == vec![Type::Index; shape.len()] => {
+            (Slot::Cell, Type::Array { element, shape, .. })
+                if rest.starts_with(&vec![Type::Index; shape.len()]) =>
+            {
                 ts.push((*element).into());
-                rest = &[];
+                rest = &rest[shape.len()..];
             }
             _ if slot == Slot::Any || fixed(slot).as_ref() == Some(first) => {}
             _ => return Err(refusal()),
@@ -319,11 +353,21 @@ fn infer(family: &Family, operands: &[Type], given: Option<&Type>) -> Step<Vec<T
     family.results.iter().map(result).collect()
 }
 
+/// The property that tells two arrays' indices apart, for operands that [`infer`] has accepted.
+fn segments(family: &Family, operands: &[Type]) -> Option<String> {
+    let [Slot::Cell, Slot::Cell, Slot::Limit] = family.operands else { return None };
+    let rank = |ty: &Type| if let Type::Array { shape, .. } = ty { shape.len() } else { 0 };
+    let first = rank(&operands[0]);
+    let second = rank(&operands[1 + first]);
+    let limit = operands.len() - 2 - first - second;
+    Some(format!("operandSegmentSizes = array<i32: 1, {first}, 1, {second}, {limit}>"))
+}
+
 fn fixed(slot: Slot) -> Option<Type> {
     match slot {
         Slot::I1 => Some(Type::I1),
         Slot::I32 => Some(Type::I32),
-        Slot::Index => Some(Type::Index),
+        Slot::Index | Slot::Limit => Some(Type::Index),
         Slot::Pointer => Some(Type::Pointer),
         _ => None,
     }
@@ -334,6 +378,7 @@ fn describe(&slot: &Slot) -> String {
         Slot::T => "T".into(),
         Slot::Cell => "an array of T, an index for each dimension".into(),
         Slot::Several => "T, …".into(),
+        Slot::Limit => "perhaps an index".into(),
         _ => fixed(slot).map_or("a value".into(), |ty| ty.to_string()),
     }
 }

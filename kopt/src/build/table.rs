@@ -23,8 +23,10 @@ pub enum Slot {
     I32,
     Index,
     Pointer,
-    /// An array of `T`, and an index for each of its dimensions. It comes last.
+    /// An array of `T`, and an index for each of its dimensions.
     Cell,
+    /// An index that may be left out. It comes last.
+    Limit,
     /// One or more of `T`. It comes last.
     Several,
     /// An i1 for each lane of `T`.
@@ -52,6 +54,10 @@ enum Form {
     Case(fn() -> Vec<String>, &'static str),
     Number,
     Lane,
+    /// `true` or `false`.
+    Switch,
+    /// The m, n and k of a product, as in `16x8x16`.
+    Shape,
     /// The property, its attribute, and the flags.
     Flags(&'static str, &'static str, &'static str),
 }
@@ -80,6 +86,9 @@ const FAST: Keyword = optional(
 const WRAP: Keyword = optional("overflow", Form::Flags("overflowFlags", "arith.overflow", "nsw nuw"));
 const SCOPE: Keyword = optional("scope", cases!(kernel::Scope));
 const ORDER: Keyword = optional("order", cases!(kernel::Order));
+const HINT: Keyword = required("hint", cases!(kernel::CacheHint));
+const SHAPE: Keyword = optional("shape", Form::Shape);
+const TRANSPOSED: Keyword = optional("transposed", Form::Switch);
 const LANE: Keyword = required("lane", Form::Lane);
 
 macro_rules! families {
@@ -95,11 +104,12 @@ macro_rules! families {
 }
 
 families! {
-    kernel "thread_id block_id block_dim grid_dim global_id grid_size" [required("axis", cases!(kernel::Axis))] () -> (Index);
+    kernel "thread_id block_id block_dim grid_dim global_id grid_size cluster_dim cluster_id \
+        cluster_block_id" [required("axis", cases!(kernel::Axis))] () -> (Index);
     kernel "lane_id warp_size" [] () -> (Index);
     kernel "shared_array dynamic_shared local_array" [optional("alignment", Form::Number)] () -> (Given);
     kernel "address_of" [] (Cell) -> (Pointer);
-    kernel "barrier grid_sync" [] () -> ();
+    kernel "barrier cluster_barrier grid_sync async_commit" [] () -> ();
     kernel "barrier_count" [] (I1) -> (I32);
     kernel "barrier_all barrier_any" [] (I1) -> (I1);
     kernel "sync_warp nanosleep" [] (I32) -> ();
@@ -110,12 +120,22 @@ families! {
     kernel "match_any" [] (I32, T) -> (I32);
     kernel "match_all" [] (I32, T) -> (I32, I1);
     kernel "warp_reduce" [required("kind", cases!(kernel::ReduceKind))] (I32, T) -> (T);
+    kernel "block_reduce" [required("kind", cases!(kernel::ReduceKind))] (T) -> (T);
     kernel "active_mask" [] () -> (I32);
     kernel "lane_mask" [required("relation", cases!(kernel::LaneRelation))] () -> (I32);
     kernel "atomic" [required("kind", cases!(kernel::AtomicKind)), SCOPE, ORDER] (T, Cell) -> (T);
     kernel "atomic_cas" [SCOPE, ORDER] (T, T, Cell) -> (T);
     kernel "atomic_load" [SCOPE, ORDER] (Cell) -> (T);
     kernel "atomic_store" [SCOPE, ORDER] (T, Cell) -> ();
+    kernel "hinted_load" [HINT] (Cell) -> (T);
+    kernel "hinted_store" [HINT] (T, Cell) -> ();
+    kernel "async_copy" [optional("count", Form::Number)] (Cell, Cell, Limit) -> ();
+    kernel "async_wait" [optional("pending", Form::Number)] () -> ();
+    kernel "matrix_load" [required("role", cases!(kernel::MatrixRole)), SHAPE, TRANSPOSED, optional("aligned", Form::Switch)]
+        (Cell) -> (Given);
+    kernel "matrix_multiply" [SHAPE, optional("unsigned_a", Form::Switch), optional("unsigned_b", Form::Switch)]
+        (Any, Any, T) -> (T);
+    kernel "matrix_store" [SHAPE, TRANSPOSED] (Any, Cell) -> ();
     kernel "hadd hsub hmul hdiv hmax hmin" [] (T, T) -> (T);
     kernel "hfma" [] (T, T, T) -> (T);
     kernel "hneg habs hsin hcos hlog hlog2 hlog10 hexp hexp2 hexp10 hfloor hceil hrint htrunc hsqrt hrsqrt hrcp \
@@ -174,7 +194,7 @@ impl Family {
     }
 
     /// The properties that `words` stand for. A refusal follows the op's name.
-    pub fn properties(&self, words: &[&str]) -> Step<String> {
+    pub fn properties(&self, words: &[&str]) -> Step<Vec<String>> {
         let (mut words, mut properties) = (words.to_vec(), Vec::new());
         for keyword in self.keywords {
             let found = words.iter().enumerate().find_map(|(index, word)| match word.split_once('=') {
@@ -195,7 +215,8 @@ impl Family {
                 None => {}
             }
         }
-        let Some(extra) = words.first() else { return Ok(properties.join(", ")) };
+        properties.retain(|property| !property.is_empty());
+        let Some(extra) = words.first() else { return Ok(properties) };
         let options = self.keywords.iter().filter(|keyword| !keyword.required);
         let options: String = options.map(|keyword| format!("; it may have {}=…", keyword.name)).collect();
         Err(format!("has no use for '{extra}'{options}"))
@@ -217,6 +238,12 @@ impl Keyword {
                 )
             }
             Form::Lane => format!("static_position = array<i64: {}>", value.parse::<u8>().ok()?),
+            Form::Switch => if value.parse().ok()? { name } else { "" }.into(),
+            Form::Shape => {
+                let sizes = value.split('x').map(|size| size.parse().ok()).collect::<Option<Vec<u8>>>()?;
+                let [m, n, k] = sizes.try_into().ok()?;
+                format!("shape = array<i32: {m}, {n}, {k}>")
+            }
             Form::Flags(property, attribute, flags) => {
                 let valid = value.split(',').all(|flag| flags.split(' ').any(|known| known == flag));
                 valid.then(|| format!("{property} = #{attribute}<{value}>"))?
@@ -228,6 +255,8 @@ impl Keyword {
         let values = match self.form {
             Form::Case(cases, _) => cases().join("|"),
             Form::Number | Form::Lane => "a small number".into(),
+            Form::Switch => "true|false".into(),
+            Form::Shape => "as in 16x8x16".into(),
             Form::Flags(_, _, flags) => format!("some of {}", flags.replace(' ', ",")),
         };
         format!("its {} ({values})", self.name)

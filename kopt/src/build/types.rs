@@ -71,6 +71,8 @@ impl Type {
         let has_lanes = match (element.lanes, element.scalar) {
             (None, _) | (Some(8), ScalarType::F16 | ScalarType::BF16) => true,
             (Some(_), ScalarType::Complex64 | ScalarType::Complex128) => false,
+            // A fragment of a matrix is a longer vector.
+            (Some(lanes @ 5..=128), _) => lanes % 2 == 0 && matches!(self, Self::Element(_)),
             (Some(lanes), _) => (1..=4).contains(&lanes),
         };
         match self {

@@ -49,6 +49,10 @@ impl<'m> Printer<'m> {
             commas(types)
         );
 
+        // LLVM writes an `approx.f64` for these, which PTX does not have.
+        if ["llvm.nvvm.lg2.approx.d", "llvm.nvvm.ex2.approx.d"].contains(&&*name) {
+            return Err(format!("the intrinsic '{name}' is not supported"));
+        }
         let arch = self.b.options.arch;
         let template = template(&text, arch).ok_or_else(|| {
             let targets = TARGETS.split(' ').filter_map(|target| target.parse().ok());

@@ -127,9 +127,6 @@ fn check_gpu_op(op: Op) -> Result {
         }
         Some(_) => return Ok(()),
         None if name.starts_with("gpu.cluster_") => return Ok(()),
-        None if name.starts_with("gpu.subgroup_mma") => {
-            format!("kopt cannot lower '{name}'; for the tensor cores, use nvvm.mma.sync")
-        }
         None => format!("kopt has no lowering for '{name}'"),
     }))
 }

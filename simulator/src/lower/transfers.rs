@@ -3,7 +3,7 @@
 use kopt_dialects::ir::{Builder, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, Any, ShuffleMode};
-use kopt_dialects::ops::llvm;
+use kopt_dialects::ops::{gpu, llvm};
 use kopt_passes::transforms::expand_ops::memory::{copy_at_once, copy_bytes};
 use kopt_passes::transforms::raise_llvm::intrinsic_name;
 
@@ -94,7 +94,7 @@ fn intrinsic<'c>(
 /// Each lane asks for the addresses of the rows that hold its elements, and loads those itself.
 fn load_rows<'c>(b: Builder<'c>, row: Value<'c>, count: i32, transposed: bool) -> Value<'c> {
     let (word, own) = (b.int(32), llvm::ptrtoint(b, b.int(32), row));
-    let lane = b.resize(kernel::lane_id(b), word);
+    let lane = b.resize(gpu::lane_id(b), word);
     let (group, member) = (arith::shrui(b, lane, b.i32(2)), arith::andi(b, lane, b.i32(3)));
     let load = |source, position, bytes: i32| {
         let theirs = kernel::shuffle(b, ShuffleMode::Idx, b.i32(-1), own, source);
@@ -106,7 +106,8 @@ fn load_rows<'c>(b: Builder<'c>, row: Value<'c>, count: i32, transposed: bool) -
             &[],
         );
         let offset = arith::addi(b, arith::subi(b, theirs, own), arith::muli(b, position, b.i32(bytes)));
-        b.resize(llvm::load(b, b.int(8 * bytes as u32), b.offset(row, b.int(8), offset)), word)
+        let pointer = b.offset(row, b.int(8), arith::extsi(b, b.int(64), offset));
+        b.resize(llvm::load(b, b.int(8 * bytes as u32), pointer), word)
     };
     let tile = |tile: i32| {
         let source = |row, more| arith::addi(b, row, b.i32(8 * tile + more));

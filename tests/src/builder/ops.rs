@@ -10,7 +10,8 @@ use super::{Outcome, line_of, run};
 /// On each line: ops, their keywords, their operands' types, and the result's if it must be given.
 pub const KERNEL: &str = "
     kernel.thread_id block_id block_dim grid_dim global_id grid_size | z | |
-    kernel.lane_id warp_size barrier grid_sync active_mask | | |
+    kernel.cluster_dim cluster_id cluster_block_id | y | |
+    kernel.lane_id warp_size barrier cluster_barrier grid_sync active_mask async_commit | | |
     kernel.shared_array local_array | alignment=16 | | memref<4xf32>
     kernel.dynamic_shared | | | memref<?xf32>
     kernel.address_of | | memref<?xf32> index |
@@ -22,6 +23,15 @@ pub const KERNEL: &str = "
     kernel.ballot | | i32 i1 |
     kernel.match_any match_all | | i32 f32 |
     kernel.warp_reduce | nanmin | i32 f32 |
+    kernel.block_reduce | add | f64 |
+    kernel.hinted_load | streaming | memref<?xf32> index |
+    kernel.hinted_store | global | f32 memref<?xf32> index |
+    kernel.async_copy | count=4 | memref<?x?xf32> index index memref<8xf32> index index |
+    kernel.async_copy | | memref<f32> memref<8xf32> index |
+    kernel.async_wait | pending=1 | |
+    kernel.matrix_load | b shape=16x8x16 transposed=true aligned=false | memref<?x?xf16> index index | vector<4xf16>
+    kernel.matrix_multiply | shape=16x16x32 unsigned_a=true | vector<16xi8> vector<16xi8> vector<8xi32> |
+    kernel.matrix_store | | vector<8xf32> memref<?x?xf32> index index |
     kernel.lane_mask | gt | |
     kernel.atomic | nanmax order=acq_rel scope=block | f32 memref<?x3xf32> index index |
     kernel.atomic_cas | order=acquire | i32 i32 memref<i32> |
@@ -46,6 +56,8 @@ pub const UPSTREAM: &str = "
     arith.trunci | | i64 | i1
     arith.extf | | f16 | f64
     arith.truncf | | f64 | bf16
+    arith.extf | f8E4M3FN | i8 | f32
+    arith.truncf | f8E5M2 | f32 |
     arith.sitofp uitofp bitcast | | i32 | f32
     arith.fptosi fptoui | | f32 | i16
     arith.index_cast index_castui | | i32 | index

@@ -2,6 +2,7 @@
 //!
 //! Seed N is the test `DEVICE::fuzz::N`. `KOPT_TEST_SEEDS=1000..21000` chooses other seeds than the first 300.
 //! `DEVICE::raised::N` takes the same kernel through LLVM IR and LLVM's optimiser first.
+//! `DEVICE::products::N` is a matrix product for the tensor cores.
 //! Without a GPU, `cubin::fuzz::N` still shows that NVIDIA's tools take it.
 
 mod accesses;
@@ -11,6 +12,7 @@ mod edges;
 mod expressions;
 mod lines;
 mod plan;
+pub mod products;
 mod raised;
 mod sample;
 mod statements;

@@ -73,6 +73,11 @@ pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
             let test = move || crate::fuzz::test_raised(&device?, seed);
             trials.push(Trial::test(format!("{name}::raised::{seed}"), test).with_ignored_flag(skip));
         }
+        for seed in crate::fuzz::seeds(0..16) {
+            let device = device.clone();
+            let test = move || crate::fuzz::products::test(&device?, seed);
+            trials.push(Trial::test(format!("{name}::products::{seed}"), test).with_ignored_flag(skip));
+        }
         for module in modules.iter().filter(|module| name == "gpu" || !module.needs_gpu) {
             let skips_check = module.needs_check || module.has_races && name == "cpu";
             let modes = modes.iter().copied().filter(|mode| !(mode.check && skips_check));

@@ -123,9 +123,12 @@ class Dispatcher(Jitted):
         return _Waiting(launcher, device) if self._waits else launcher
 
     def configure(
-        self, griddim: Any, blockdim: Any, stream: AnyStream = 0, sharedmem: int = 0
+        self, griddim: Any, blockdim: Any, stream: AnyStream = 0, sharedmem: int = 0, cluster: Any = None
     ) -> kopt.Launcher | _Waiting:
-        return self[griddim, blockdim, stream, sharedmem]
+        """As `self[griddim, blockdim, stream, sharedmem]`, with `cluster` blocks in each cluster."""
+        device = get_current_device()
+        launcher = self._native(device).configure(griddim, blockdim, stream or None, sharedmem, cluster)
+        return _Waiting(launcher, device) if self._waits else launcher
 
     def forall(
         self, ntasks: int, tpb: int = 0, stream: AnyStream = 0, sharedmem: int = 0

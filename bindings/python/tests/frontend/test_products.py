@@ -37,7 +37,9 @@ def multiply(function, types, shape, orders, **options):
     grid = (max(m, n) // 16 + 1,) * 2
     kernel[grid, (16, 16)](a, b, c)
     np.testing.assert_array_equal(c, 1 + a.astype(int) @ b.astype(int))
-    return "gave this loop to the tensor cores" in str(kernel[grid, (16, 16)].prepare(a, b, c))
+    remarks = kernel[grid, (16, 16)].prepare(a, b, c).diagnostics
+    assert {remark.severity for remark in remarks} == {"remark"}
+    return "gave this loop to the tensor cores" in str(remarks)
 
 
 @pytest.mark.parametrize("orders", ["CC", "CF", "FC", "FF"])

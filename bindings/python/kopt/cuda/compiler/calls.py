@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kopt import types
-from kopt.cuda.compiler import arrays, builtin, device, library, maths, ufuncs  # noqa: F401
+from kopt.cuda.compiler import arrays, builtin, device, library, maths, tiles, ufuncs  # noqa: F401
 from kopt.cuda.compiler.attributes import lift
 from kopt.cuda.compiler.casts import cast, coerce, unwrap
 from kopt.cuda.compiler.functions import ExternFunction, jitted_function

@@ -33,11 +33,15 @@ _POSITIONS = {
     "blockDim": ("block_dim", 1, 1024),
     "blockIdx": ("block_id", 0, 2**31 - 2),
     "gridDim": ("grid_dim", 1, 2**31 - 1),
+    "clusterIdx": ("cluster_id", 0, 2**31 - 2),
+    "clusterDim": ("cluster_dim", 1, 2**31 - 1),
+    "clusterBlockIdx": ("cluster_block_id", 0, 2**31 - 2),
     "laneid": ("lane_id", 0, 31),
     "warpsize": ("warp_size", 32, 32),
 }
 _SHUFFLES = {"shfl_sync": "idx", "shfl_up_sync": "up", "shfl_down_sync": "down", "shfl_xor_sync": "xor"}
 _VOTES = {"all_sync": "all", "any_sync": "any", "eq_sync": "uniform"}
+_FP8 = {"e4m3": "f8E4M3FN", "e5m2": "f8E5M2"}
 _WORDS = overloads("i4, i8, f4, f8")
 _BITS = overloads("i1, i2, i4, i8, u1, u2, u4, u8")
 _GRID_GROUP = cuda.Intrinsic("cg.this_grid()", "sync")
@@ -118,6 +122,26 @@ def _counting_barrier(name: str, t: Tape, predicate: Value) -> Value:
         t.value(boolean, "kernel.barrier_all" if name.endswith("and") else "kernel.barrier_any", holds),
         int32,
     )
+
+
+@lowers(cuda.synccluster)
+def _synccluster(t: Tape) -> Value:
+    t.apply("kernel.cluster_barrier")
+    return NONE
+
+
+@lowers_each(cuda.block_reduce, "add min max")
+def _block_reduce(name: str, t: Tape, value: Value) -> Value:
+    (value,) = coerce(t, f"cuda.block_reduce.{name}", overloads("i4, i8, u4, u8, f4, f8"), [value])
+    kind = {"min": "nanmin", "max": "nanmax"}.get(name, name)
+    return t.value(value.ty, f"kernel.block_reduce {_signed_kind(kind, value.ty)}", value)
+
+
+def _signed_kind(kind: str, ty: types.Type) -> str:
+    """For integers, the dialect's `min` and `max` say whether they are signed."""
+    if is_integral(ty) and kind[-3:] in ("max", "min"):
+        return ("s" if is_signed(ty) else "u") + kind[-3:]
+    return kind
 
 
 @lowers(cuda.syncwarp)
@@ -222,10 +246,8 @@ def _lanes(name: str, t: Tape) -> Value:
 
 @lowers_each(cuda.atomic, "add sub and_ or_ xor exch inc dec max min nanmax nanmin")
 def _atomic(name: str, t: Tape, ary: Value, idx: Value, val: Value) -> Value:
-    kind, dtype = name.rstrip("_"), _atomic_type(name, ary)
-    if is_integral(dtype) and kind[-3:] in ("max", "min"):
-        kind = ("s" if is_signed(dtype) else "u") + kind[-3:]
-    cell = indexing.cell(t, ary, one_or_more(idx))
+    dtype = _atomic_type(name, ary)
+    kind, cell = _signed_kind(name.rstrip("_"), dtype), indexing.cell(t, ary, one_or_more(idx))
     return t.value(dtype, f"kernel.atomic {kind}", cast(t, val, dtype), ary, *cell)
 
 
@@ -298,3 +320,16 @@ def _half(name: str, t: Tape, *operands: Value) -> Value:
     if is_comparison:
         return t.value(boolean, f"kernel.hcmp {name[1:]}", *halves)
     return t.value(float16, f"kernel.{name}", *halves)
+
+
+@lowers_each(cuda.fp8, "to_e4m3 to_e5m2")
+def _to_fp8(name: str, t: Tape, x: Value) -> Value:
+    (x,) = coerce(t, f"cuda.fp8.{name}", overloads("f4, f8"), [x])
+    return t.value(types.uint8, f"arith.truncf {_FP8[name[-4:]]}", x)
+
+
+@lowers_each(cuda.fp8, "from_e4m3 from_e5m2")
+def _from_fp8(name: str, t: Tape, bits: Value) -> Value:
+    if not isinstance(bits.ty, types.Integer):
+        raise refuse(f"cuda.fp8.{name}", bits)
+    return t.value(types.float32, f"arith.extf {_FP8[name[-4:]]}", cast(t, bits, types.uint8))
