@@ -24,6 +24,7 @@ PRODUCTS = {
     "hgemm, a transposed": ("float16", 4096, "FC"),
     "hgemm, ragged": ("float16", 4000, "CC"),
     "hgemm, ragged and both transposed": ("float16", 4000, "FF"),
+    "hgemm, odd": ("float16", 4095, "CC"),
     "igemm": ("int8", 4096, "CC"),
     "igemm, b transposed": ("int8", 4096, "CF"),
 }
@@ -51,7 +52,8 @@ def igemm(a: Any, b: Any, c: Any) -> None:
 
 def main(tunes: bool) -> list[str]:
     """Returns the faults."""
-    torch, ballast, ratios, faults = importlib.import_module("torch"), gpu.make_ballast(), {}, []
+    torch, ballast, faults = importlib.import_module("torch"), gpu.make_ballast(), []
+    ratios: dict[str, float] = {}
     print(f"{'microseconds':36}{'kopt':>10}{'cuBLAS':>10}{'ratio':>10}")
     for name, (element, n, orders) in PRODUCTS.items():
         ours, theirs, wrong = measure(torch, element, n, orders, ballast, tunes)

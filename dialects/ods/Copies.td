@@ -3,9 +3,10 @@
 def Kernel_AsyncCopyOp : Kernel_VerifiedOp<"async_copy", [AttrSizedOperandSegments]> {
   let summary = "Starts a copy from global to shared memory";
   let description = [{
-    It copies `count` contiguous elements, which take 4, 8 or 16 bytes and are aligned to that on both sides. If `valid` is
-    given, only so many of them are read, and the rest become zeros. Nothing may touch the target until this thread has
-    waited for the copy; other threads need a barrier after that. Below sm_80 the copy is made at once.
+    It copies `count` elements along each array's last dimension of stride 1. They take 4, 8 or 16 bytes, and are aligned
+    to that on both sides. If `valid` is given, only so many of them are read, and the rest become zeros. Nothing may touch
+    the target until this thread has waited for the copy; other threads need a barrier after that. Below sm_80 the copy is
+    made at once.
 
     ```mlir
     kernel.async_copy %x[%i], %tile[%t] {count = 4 : i32} : memref<?xf32>, memref<1024xf32>

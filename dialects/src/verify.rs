@@ -89,11 +89,11 @@ fn async_copy(op: kernel::AsyncCopyOp) -> Verdict {
         format!("cannot copy {} to {}", source.element, target.element)
     })?;
     let is_contiguous = |array: &MemRef| match &array.layout {
-        Layout::Strided { strides, .. } => strides.last() == Some(&Some(1)),
+        Layout::Strided { strides, .. } => strides.contains(&Some(1)),
         _ => array.rank() > 0,
     };
     require(op.count() == 1 || is_contiguous(&source) && is_contiguous(&target), || {
-        "needs arrays whose last stride is 1, to copy several elements".into()
+        "needs arrays that have a stride of 1, to copy several elements".into()
     })?;
     let bytes = i64::from(op.count()) * source.element.size_in_memory() as i64;
     require(matches!(bytes, 4 | 8 | 16), || format!("copies 4, 8 or 16 bytes, not {bytes}"))

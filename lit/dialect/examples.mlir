@@ -22,6 +22,27 @@ kernel.func @warp(%mask: i32, %v: f32, %offset: i32) {
   kernel.return
 }
 
+kernel.func @block(%v: f32) {
+  %total = kernel.block_reduce add %v : f32
+  kernel.return
+}
+
+kernel.func @copy(%x: memref<?xf32>, %i: index, %t: index) {
+  %tile = kernel.shared_array : memref<1024xf32>
+  kernel.async_copy %x[%i], %tile[%t] {count = 4 : i32} : memref<?xf32>, memref<1024xf32>
+  kernel.async_commit
+  kernel.async_wait
+  kernel.return
+}
+
+kernel.func @product(%x: memref<?x?xf16>, %i: index, %k: index) {
+  %rhs = arith.constant dense<1.0> : vector<8xf16>
+  %old = arith.constant dense<0.0> : vector<8xf32>
+  %lhs = kernel.matrix_load a %x[%i, %k] : memref<?x?xf16> -> vector<8xf16>
+  %sum = kernel.matrix_multiply %lhs, %rhs, %old : vector<8xf16>, vector<8xf16>, vector<8xf32>
+  kernel.return
+}
+
 kernel.func @update(%v: f32, %a: memref<?x?xf32>, %i: index, %j: index) {
   %old = kernel.atomic add %v, %a[%i, %j] scope(block) order(acq_rel) : memref<?x?xf32>
   kernel.return

@@ -317,7 +317,7 @@ class Array:
     def read_only(self) -> Array:
         """A view that refuses the host's writes, and any kernel that may write to it."""
     def tensor_map(self, tile: Sequence[int], *, swizzle: int = 0, fills_nan: bool = False) -> Array:
-        """CUDA's `CUtensorMap` for copying such tiles, as 128 bytes on the device. It keeps the array alive."""
+        """CUDA's `CUtensorMap` for copying such tiles, as 128 bytes on the device. It keeps the array."""
     def reshape(self, shape: _Sizes) -> Array:
         """A view of a row-major array. One size may be -1."""
     def transpose(self, axes: Sequence[int] | None = None) -> Array: ...

@@ -227,6 +227,12 @@ pub fn static_strides(array: Value) -> Vec<Option<i64>> {
     }
 }
 
+/// The last dimension along which elements are adjacent in memory, or else the last.
+pub fn adjacent_dimension(array: Value) -> usize {
+    let strides = static_strides(array);
+    strides.iter().rposition(|stride| *stride == Some(1)).unwrap_or(strides.len().saturating_sub(1))
+}
+
 /// The arrays of one kernel.
 pub struct Memory<'a, 'c> {
     program: &'a Program<'c>,

@@ -12,6 +12,7 @@ use kopt_dialects::ops::{kernel, memref, vector};
 use kopt_dialects::pass::Pass;
 
 use super::size;
+use crate::analysis::accesses::adjacent_dimension;
 use crate::analysis::calls::Calls;
 use crate::conversion::arrays::Number;
 use crate::fault;
@@ -80,7 +81,7 @@ fn access<'c>(b: Builder<'c>, array: Value<'c>, indices: &[Value<'c>], count: i6
     let mut conditions: Vec<_> =
         indices.iter().zip(&sizes).map(|(index, size)| below(b, *index, *size)).collect();
     let list = vec!["{}"; indices.len()].join(", ");
-    let message = match indices.last().zip(sizes.last()) {
+    let message = match indices.iter().zip(&sizes).nth(adjacent_dimension(array)) {
         Some((first, size)) if count > 1 => {
             conditions.push(below(b, arith::addi(b, *first, b.constant(b.index(), count - 1)), *size));
             format!("a vector of {count} at index [{list}] is out of bounds for shape [{list}]")

@@ -8,7 +8,7 @@ pub mod define_results;
 pub mod expand_fp8;
 pub mod expand_ops;
 pub mod hoist_arrays;
-mod intrinsics;
+pub(crate) mod intrinsics;
 pub mod keep_rolled;
 pub mod lockstep;
 pub mod matrices;

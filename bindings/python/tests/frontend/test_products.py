@@ -26,7 +26,7 @@ def integers(a, b, c):
 
 
 def multiply(function, types, shape, orders, **options):
-    """Returns whether the variant has a matrix instruction. The elements are small integers, so sums are exact."""
+    """Returns whether the tensor cores got it. The elements are small integers, so sums are exact."""
     (m, n, k), random = shape, np.random.default_rng(1)
     high = 4 if types[0] == "e" else 256
     a, b = (

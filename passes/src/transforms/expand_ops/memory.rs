@@ -5,6 +5,7 @@ use kopt_dialects::ops::arith::CmpIPredicate;
 use kopt_dialects::ops::kernel::{self, CacheHint};
 use kopt_dialects::ops::{llvm, memref};
 
+use crate::analysis::accesses::adjacent_dimension;
 use crate::optimizer::edit::{plus, times};
 use crate::transforms::intrinsics::{call, pointer_into, shared_pointer};
 use crate::transforms::raise_llvm::{reinterpret, zero};
@@ -33,18 +34,18 @@ pub fn start_copy<'c>(b: Builder<'c>, op: kernel::AsyncCopyOp<'c>) {
 pub fn copy_at_once<'c>(b: Builder<'c>, op: kernel::AsyncCopyOp<'c>) {
     let element = op.source().ty().as_memref().expect("it is an array").element;
     for each in 0..op.count().into() {
-        let moved = |b, mut indices: Vec<Value<'c>>| {
-            indices.last_mut().into_iter().for_each(|last| *last = plus(b, *last, each));
+        let moved = |b, array, mut indices: Vec<Value<'c>>| {
+            indices.get_mut(adjacent_dimension(array)).into_iter().for_each(|at| *at = plus(b, *at, each));
             indices
         };
-        let load = |b| memref::load(b, op.source(), &moved(b, op.source_indices()));
+        let load = |b| memref::load(b, op.source(), &moved(b, op.source(), op.source_indices()));
         let value = match op.valid() {
             Some(valid) => {
                 b.if_else(b.compare(valid, CmpIPredicate::Sgt, each), element, load, |b| zero(b, element))
             }
             None => load(b),
         };
-        memref::StoreOp::build(b, value, op.target(), &moved(b, op.target_indices()));
+        memref::StoreOp::build(b, value, op.target(), &moved(b, op.target(), op.target_indices()));
     }
 }
 

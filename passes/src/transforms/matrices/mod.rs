@@ -61,13 +61,13 @@ impl<'c> Matrix<'c> {
         self.tiles().into_iter().flat_map(|tile| (0..self.run()).map(move |each| place(tile, each))).collect()
     }
 
-    /// With `ldmatrix`, in which each lane names a row of 16 bytes. `indices` gives those of a row and a column of the matrix.
+    /// With `ldmatrix`, in which each lane names a row of 16 bytes.
+    /// `address` gives a shared pointer from a lane's row and column, and a constant number of whole tiles' rows and columns to add.
     pub fn load_aligned(
         self,
         b: Builder<'c>,
-        array: Value<'c>,
         transposed: bool,
-        indices: impl Fn([Value<'c>; 2]) -> Vec<Value<'c>>,
+        address: impl Fn([Value<'c>; 2], [i64; 2]) -> Value<'c>,
     ) -> Option<Value<'c>> {
         let (tiles, bytes) = (self.tiles(), self.element.size_in_memory());
         let crosses_lines = transposed != (self.role == MatrixRole::B);
@@ -85,11 +85,11 @@ impl<'c> Matrix<'c> {
                         chosen,
                     )
                 };
-                plus(b, (0..).zip(group).skip(1).fold(index(b, 0), choose), group[0][side])
+                (0..).zip(group).skip(1).fold(index(b, 0), choose)
             };
             let mut place = [0, 1].map(pick);
             place[usize::from(transposed)] = arith::addi(b, place[usize::from(transposed)], row);
-            load_rows(b, shared_pointer(b, array, &indices(place)), count, crosses_lines)
+            load_rows(b, address(place, group[0]), count, crosses_lines)
         };
         // An instruction takes 16 rows of `a` in adjacent registers, so one load is to fill those.
         let mut order = tiles.clone();
@@ -129,18 +129,19 @@ pub fn moved<'c>(
 pub fn load<'c>(b: Builder<'c>, op: kernel::MatrixLoadOp<'c>) -> Value<'c> {
     let matrix = Matrix { shape: Shape::of(*op), role: op.role(), element: op.result().ty().scalar() };
     let indices = |place| moved(b, &op.indices(), op.transposed(), place);
-    op.aligned()
-        .then(|| matrix.load_aligned(b, op.array(), op.transposed(), indices))
-        .flatten()
-        .unwrap_or_else(|| {
-            let elements =
-                matrix.places(b).into_iter().map(|place| memref::load(b, op.array(), &indices(place)));
-            lanes::join(b, matrix.fragment(), &Vec::from_iter(elements))
-        })
+    let address = |place: [Value<'c>; 2], corner: [i64; 2]| {
+        shared_pointer(b, op.array(), &indices([0, 1].map(|side| plus(b, place[side], corner[side]))))
+    };
+    op.aligned().then(|| matrix.load_aligned(b, op.transposed(), address)).flatten().unwrap_or_else(|| {
+        let elements = matrix.places(b).into_iter().map(|place| memref::load(b, op.array(), &indices(place)));
+        lanes::join(b, matrix.fragment(), &Vec::from_iter(elements))
+    })
 }
 
 pub fn store<'c>(b: Builder<'c>, op: kernel::MatrixStoreOp<'c>) {
     let matrix = Matrix { shape: Shape::of(*op), role: MatrixRole::C, element: op.value().ty().scalar() };
+    // Other lanes may have loaded these elements, if the matrix is updated in place.
+    kernel::SyncWarpOp::build(b, b.i32(-1));
     for (element, place) in lanes::split(b, op.value()).into_iter().zip(matrix.places(b)) {
         memref::StoreOp::build(b, element, op.array(), &moved(b, &op.indices(), op.transposed(), place));
     }

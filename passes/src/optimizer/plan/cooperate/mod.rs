@@ -186,14 +186,8 @@ fn attempt<'c>(
         let scene = Scene::new(&integers, &memory, &nest, axes);
         if let Some(product) = Product::find(&scene, Machine::read(kernel.op), effort, may_reassociate) {
             let (plan, recipes) = (product.plan(axes.len()), scene.recipes);
-            let mut placement = Placement::open(axes, &nest, &plan, plan.threads());
-            product.build(
-                Builder::before(nest.outermost),
-                &recipes,
-                &mut placement,
-                &mut Pool::new(program, &nest),
-            );
-            placement.close(kernel, &nest);
+            let placement = Placement::open(axes, &nest, &plan, plan.threads());
+            product.build(kernel, &nest, &recipes, placement, &mut Pool::new(program, &nest));
             remove_dead_code(kernel.block());
             insist_on(kernel, product.resident().into());
             return Some(());

@@ -114,6 +114,37 @@ impl<'c> Placement<'c> {
         nest.outermost.erase();
         take_grid(kernel, &self.launch);
     }
+
+    /// The same, but each strided copy gets code of its own, where what it takes from a vector is at a constant position.
+    /// `own` gives a copy's value for `stand_in`, from its strided number and its adjacent counter along each axis.
+    pub fn close_apart(
+        self,
+        kernel: &Kernel<'c>,
+        nest: &Nest<'c>,
+        stand_in: Value<'c>,
+        own: impl Fn(Builder<'c>, &[i64], &[Value<'c>]) -> Value<'c>,
+    ) {
+        let splits = &self.plan.splits;
+        let adjacent = Vec::from_iter(splits.iter().map(|split| i64::from(split.adjacent)));
+        let all = splits.iter().fold(vec![Vec::new()], |all, split| {
+            let extend =
+                |outer: Vec<i64>| (0..split.strided.into()).map(move |at| [&outer[..], &[at]].concat());
+            all.into_iter().flat_map(extend).collect()
+        });
+        for numbers in all {
+            over_copies(Builder::before(nest.outermost), &adjacent, &[], &mut |b, counters| {
+                let mut mapping = Mapping::from_iter([(stand_in, own(b, &numbers, counters))]);
+                for (axis, &split) in splits.iter().enumerate() {
+                    let first = within_tile(b, split, self.lanes[axis], index(b, numbers[axis]));
+                    let first = arith::addi(b, self.starts[axis], first);
+                    mapping.insert(self.counters[axis], arith::addi(b, first, counters[axis]));
+                }
+                statements(nest.body).into_iter().for_each(|op| _ = b.clone_op(op, &mut mapping));
+            });
+        }
+        nest.outermost.erase();
+        take_grid(kernel, &self.launch);
+    }
 }
 
 impl<'a, 'c> Pool<'a, 'c> {

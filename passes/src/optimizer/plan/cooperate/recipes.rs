@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 
 use super::super::axes::Nest;
 use super::super::shape::Axes;
+use crate::analysis::accesses::adjacent_dimension;
 use crate::analysis::accesses::{Access, Memory, is_speculatable};
 use crate::analysis::integers::{Integers, counter};
 use crate::optimizer::edit::{index, is_defined_in};
@@ -137,7 +138,8 @@ pub fn clamp(load: &Access) {
 pub fn clamped<'c>(b: Builder<'c>, array: Value<'c>, indices: &[Value<'c>], count: i64) -> Vec<Value<'c>> {
     let clamp = |(dimension, own): (usize, &Value<'c>)| {
         let size = memref::dim(b, array, index(b, dimension as i64));
-        let last = arith::subi(b, size, index(b, if dimension + 1 == indices.len() { count } else { 1 }));
+        let last =
+            arith::subi(b, size, index(b, if dimension == adjacent_dimension(array) { count } else { 1 }));
         arith::minsi(b, arith::maxsi(b, *own, index(b, 0)), last)
     };
     indices.iter().enumerate().map(clamp).collect()

@@ -9,7 +9,7 @@ use super::super::traffic::LINE;
 use super::lift;
 use super::operand::widest;
 use super::recipes::Recipes;
-use crate::analysis::accesses::{Access, Memory, static_strides};
+use crate::analysis::accesses::{Access, Memory, adjacent_dimension, static_strides};
 use crate::analysis::integers::{Form, Integers, counter};
 use crate::analysis::steps::{DIMENSIONS, Steps};
 use crate::optimizer::edit::is_defined_in;
@@ -106,6 +106,12 @@ impl<'a, 'c> Scene<'a, 'c> {
 
     /// How many iterations one access can serve, from any whose number is a multiple of that. This is no estimate.
     pub fn widest(&self, access: &Access<'c>, op: scf::ForOp<'c>, way: Direction) -> i64 {
+        let is_along_rows = adjacent_dimension(access.array) + 1 == access.indices.len();
+        if is_along_rows { self.widest_copy(access, op, way) } else { 1 }
+    }
+
+    /// The same for an asynchronous copy, which can also run down a column.
+    pub fn widest_copy(&self, access: &Access<'c>, op: scf::ForOp<'c>, way: Direction) -> i64 {
         let integers = self.integers;
         let (moving, start) = match way {
             Direction::Axis(axis) => (self.nest.counters[axis], Form::default()),
@@ -117,13 +123,18 @@ impl<'a, 'c> Scene<'a, 'c> {
             (Direction::Loop, _) => !is_defined_in(value, *op),
         };
         let count = || {
-            let (atom, (last, rows)) = (integers.form(moving).as_atom()?, access.indices.split_last()?);
-            let rest = integers.form(*last) - &Form::term(atom, 1);
-            let mut others = rows.iter().map(|row| integers.form(*row)).chain([&rest]).flat_map(Form::atoms);
+            let (atom, along) = (integers.form(moving).as_atom()?, adjacent_dimension(access.array));
+            let rest = integers.form(*access.indices.get(along)?) - &Form::term(atom, 1);
+            let forms = access
+                .indices
+                .iter()
+                .enumerate()
+                .map(|(at, index)| if at == along { &rest } else { integers.form(*index) });
+            let mut others = forms.flat_map(Form::atoms);
             let starts_alike =
                 op.step().as_constant() == Some(1) && self.recipes.of_index(op.lower_bound())?.axes == 0;
             let is_adjacent = others.all(|other| stands_still(integers.value(other)))
-                && static_strides(access.array).last() == Some(&Some(1))
+                && static_strides(access.array)[along] == Some(1)
                 && (way != Direction::Loop || starts_alike)
                 && matches!(access.value().ty().kind(), TypeKind::Integer(8..) | TypeKind::Float(_));
             is_adjacent.then_some(())?;
@@ -135,7 +146,7 @@ impl<'a, 'c> Scene<'a, 'c> {
             let within_row = integers
                 .known_of(&(&rest + &start))
                 .multiple
-                .min(integers.size(access.array, rows.len())?.multiple);
+                .min(integers.size(access.array, along)?.multiple);
             Some(aligned.min(within_row).min(widest(access.value())))
         };
         count().unwrap_or(1).max(1)

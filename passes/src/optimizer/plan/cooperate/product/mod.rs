@@ -14,13 +14,14 @@
 mod find;
 mod tile;
 
-use kopt_dialects::ir::{Attr, Builder, DYNAMIC, Float, Value};
+use kopt_dialects::ir::{Attr, Builder, Float, Op, Value};
 use kopt_dialects::matrix::Shape;
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, MatrixRole};
 use kopt_dialects::ops::{scf, vector};
 
 use self::tile::{Operand, Tile};
+use super::super::axes::Nest;
 use super::placement::{Placement, Pool};
 use super::reach::Guards;
 use super::recipes::Recipes;
@@ -29,7 +30,7 @@ use crate::analysis::accesses::Access;
 use crate::machine::Machine;
 use crate::optimizer::edit::{branch, for_loop, index, plus, times, zero};
 use crate::optimizer::plan::shape::{Plan, Split};
-use crate::optimizer::remark;
+use crate::optimizer::{Kernel, remark};
 use crate::transforms::keep_rolled::HINTS;
 use crate::variant::Merge;
 
@@ -50,12 +51,12 @@ struct Tiling {
     resident: u32,
 }
 
-/// The quickest first, as measured on an H100 for a product that fills it.
+/// The largest first: on an H100 that a product fills, the traffic from L2 sets the pace.
 const TILINGS: [Tiling; 6] = [
-    Tiling { sides: [128, 128], warps: [2, 4], depth: 128, stages: 3, resident: 2 },
     Tiling { sides: [128, 256], warps: [2, 4], depth: 128, stages: 3, resident: 1 },
+    Tiling { sides: [256, 128], warps: [4, 2], depth: 128, stages: 3, resident: 1 },
     Tiling { sides: [128, 128], warps: [2, 2], depth: 128, stages: 3, resident: 2 },
-    Tiling { sides: [128, 128], warps: [2, 4], depth: 64, stages: 2, resident: 1 },
+    Tiling { sides: [128, 128], warps: [2, 4], depth: 64, stages: 3, resident: 1 },
     Tiling { sides: [64, 64], warps: [2, 2], depth: 64, stages: 3, resident: 2 },
     Tiling { sides: [32, 32], warps: [2, 2], depth: 64, stages: 3, resident: 2 },
 ];
@@ -102,9 +103,10 @@ impl<'c> Product<'c> {
         let tilings =
             Vec::from_iter(TILINGS.into_iter().filter(|it| fits(it) && (is_reckless || is_filled(it))));
         let tiling = match effort {
-            Merge::Drawn(seed) => *tilings.iter().rev().nth(seed as usize / 256 % 3)?,
+            // Mostly small ones, which compile quickly.
+            Merge::Drawn(seed) => *tilings.iter().rev().nth((seed / 256).trailing_ones() as usize % 6)?,
             Merge::Ranked(place) => *tilings.get(usize::from(place))?,
-            Merge::Scaled(..100) => tilings.into_iter().find(|it| it.sides[0] < 128)?,
+            Merge::Scaled(..100) => *tilings.iter().find(|it| it.sums() < tilings[0].sums())?,
             _ => *tilings.first()?,
         };
         let (trips, chunk) = (scene.integers.trips(op)?, tiling.depth / bytes(factors[0].value));
@@ -137,6 +139,11 @@ impl<'c> Product<'c> {
 }
 
 impl Tiling {
+    /// Those of one thread, which take most of its registers.
+    fn sums(&self) -> i64 {
+        self.sides[0] * self.sides[1] / (32 * self.warps[0] * self.warps[1])
+    }
+
     /// The bytes of shared memory, whichever way the operands lie.
     fn shared_bytes(&self, factor: Value) -> i64 {
         let each = |side: i64| side * self.depth + PIECE * side.max(self.depth / bytes(factor));
@@ -146,14 +153,16 @@ impl Tiling {
 
 /// Writing it down.
 impl<'c> Product<'c> {
-    /// `b` is before the nest.
+    /// It replaces the nest.
     pub fn build(
         &self,
-        b: Builder<'c>,
+        kernel: &Kernel<'c>,
+        nest: &Nest<'c>,
         recipes: &Recipes<'c>,
-        placement: &mut Placement<'c>,
+        mut placement: Placement<'c>,
         pool: &mut Pool<'_, 'c>,
     ) {
+        let b = Builder::before(nest.outermost);
         let (Tiling { sides, warps, depth, stages, .. }, [rows, columns]) = (self.tiling, self.axes());
         remark(
             *self.op,
@@ -167,75 +176,101 @@ impl<'c> Product<'c> {
         placement.lanes[columns] = arith::addi(b, times(b, warp[1], 4), member);
 
         let element = self.operands[0].factor.value.ty();
-        let (size, placement) = (element.size_in_memory() as i64, &*placement);
+        let size = element.size_in_memory() as i64;
         let shape = Shape { m: sides[0] / warps[0], n: sides[1] / warps[1], k: STEP / size };
         let tiles = [0, 1].map(|side| {
             let mut lengths = [sides[side], depth / size];
             lengths.rotate_left(usize::from(!self.operands[side].lies_along_loop));
             let array = pool.take(element, stages * lengths[0] * (lengths[1] + PIECE / size));
-            Tile { operand: &self.operands[side], array, lengths, op: self.op, recipes, placement }
+            Tile {
+                operand: &self.operands[side],
+                array,
+                lengths,
+                op: self.op,
+                recipes,
+                placement: &placement,
+            }
         });
         let sum = if element.as_float().is_some() { b.float(Float::F32) } else { b.int(32) };
         let nothing = vector::broadcast(b, shape.fragment(MatrixRole::C, sum), zero(b, sum));
-        let sums = branch(b, self.guards.may_hold(b, recipes, placement), |b, may_hold| {
-            vec![if may_hold { self.chunks(b, &tiles, shape, warp, nothing) } else { nothing }]
+        let bounds = [self.op.lower_bound(), self.op.upper_bound()].map(|bound| {
+            b.resize_signed(recipes.evaluate(b, bound, &mut placement.first_iteration()), b.index())
+        });
+        let has_terms = arith::cmpi(b, CmpIPredicate::Slt, bounds[0], bounds[1]);
+        let has_work = arith::andi(b, has_terms, self.guards.may_hold(b, recipes, &placement));
+        let sums = branch(b, has_work, |b, has_work| {
+            vec![if has_work { self.chunks(b, &tiles, bounds, shape, warp, nothing) } else { nothing }]
         });
 
+        let stand_in = vector::extract(b, sum, sums.result(), &[], &[0]);
         let (b, first) = (Builder::before(*self.op), self.op.init_args()[0]);
-        let [row, column] = [rows, columns].map(|axis| placement.local(b, axis));
-        let [down, across] =
-            [(row, warps[0]), (column, warps[1])].map(|(at, warps)| arith::divui(b, at, index(b, 8 * warps)));
-        let tile = arith::addi(b, times(b, across, shape.m / 8), down);
-        let position = arith::addi(b, times(b, tile, 2), arith::remui(b, column, index(b, 2)));
-        let own = vector::extract(b, sum, sums.result(), &[position], &[DYNAMIC]);
         self.op.replace(&[match sum.as_float() {
-            Some(_) => arith::addf(b, first, own),
-            None => arith::addi(b, first, b.resize_signed(own, first.ty())),
+            Some(_) => arith::addf(b, first, stand_in),
+            None => arith::addi(b, first, b.resize_signed(stand_in, first.ty())),
         }]);
+        placement.close_apart(kernel, nest, stand_in, |b, tiles, adjacent| {
+            let pair = 2 * (tiles[columns] * shape.m / 8 + tiles[rows]);
+            let [left, right] = [pair, pair + 1].map(|at| vector::extract(b, sum, sums.result(), &[], &[at]));
+            arith::select(b, b.compare(adjacent[columns], CmpIPredicate::Eq, 0), left, right)
+        });
     }
 
+    /// The last chunk, which alone may be short, is taken first, so that the loop's copies need no test.
+    /// Those past the end fetch it again, and are never used.
     fn chunks(
         &self,
         b: Builder<'c>,
         tiles: &[Tile<'_, 'c>; 2],
+        [first, end]: [Value<'c>; 2],
         shape: Shape,
         warp: [Value<'c>; 2],
         sums: Value<'c>,
     ) -> Value<'c> {
-        let (Tile { recipes, placement, .. }, Tiling { stages, warps, .. }) = (tiles[0], self.tiling);
-        let [first, end] = [self.op.lower_bound(), self.op.upper_bound()].map(|bound| {
-            b.resize_signed(recipes.evaluate(b, bound, &mut placement.first_iteration()), b.index())
-        });
+        let Tiling { stages, warps, .. } = self.tiling;
         let depth = self.tiling.depth / bytes(self.operands[0].factor.value);
-        // Even an empty group counts, so the wait is the same for every chunk.
-        let fetch = |b: Builder<'c>, start, stage| {
-            b.if_then(arith::cmpi(b, CmpIPredicate::Slt, start, end), |b| {
-                tiles.iter().for_each(|tile| tile.fill(b, stage, start, (!self.is_even).then_some(end)));
-            });
-            kernel::AsyncCommitOp::build(b);
+        let number = |b, start| arith::divui(b, arith::subi(b, start, first), index(b, depth));
+        let last = arith::addi(b, first, times(b, number(b, plus(b, end, -1)), depth));
+        let fetch = |b, stage, start, end, part: (usize, usize)| {
+            tiles.iter().for_each(|tile| tile.fill(b, stage, arith::minsi(b, start, last), end, part));
+            if part.0 + 1 == part.1 {
+                kernel::AsyncCommitOp::build(b);
+            }
         };
-        (0..stages - 1).for_each(|stage| fetch(b, plus(b, first, stage * depth), index(b, stage)));
-        let chunks = for_loop(b, [first, end, index(b, depth)], &[sums], |b, start, sums| {
-            let number = arith::divui(b, arith::subi(b, start, first), index(b, depth));
-            let stage = |ahead| arith::remui(b, plus(b, number, ahead), index(b, stages));
-            kernel::AsyncWaitOp::build(b).set_pending(stages as i32 - 2);
+        let fragments = |b, stage, step: i64| {
             // This chunk has arrived for all, and all have done with the one whose place the next takes.
-            kernel::BarrierOp::build(b);
-            fetch(b, plus(b, start, (stages - 1) * depth), stage(stages - 1));
-            let multiply = |sums, step| {
-                let [lhs, rhs] = [(0, MatrixRole::A), (1, MatrixRole::B)].map(|(side, role)| {
-                    tiles[side].fragment(b, shape, role, stage(0), step, (warp[side], warps[side]))
-                });
-                let op = kernel::MatrixMultiplyOp::build(b, lhs, rhs, sums)
+            if step == 0 {
+                kernel::AsyncWaitOp::build(b).set_pending(stages as i32 - 2);
+                kernel::BarrierOp::build(b);
+            }
+            [(0, MatrixRole::A), (1, MatrixRole::B)].map(|(side, role)| {
+                tiles[side].fragment(b, shape, role, stage, step * shape.k, (warp[side], warps[side]))
+            })
+        };
+
+        fetch(b, index(b, 0), last, (!self.is_even).then_some(end), (0, 1));
+        for stage in 1..stages - 1 {
+            fetch(b, index(b, stage), plus(b, first, (stage - 1) * depth), None, (0, 1));
+        }
+        let ([lhs, rhs], steps) = (fragments(b, index(b, 0), 0), depth / shape.k);
+        // Each step's fragments are loaded a step early, and the copies are dealt among the steps, to hide in the products.
+        let chunks = for_loop(b, [first, end, index(b, depth)], &[sums, lhs, rhs], |b, start, carried| {
+            let stage = |ahead| arith::remui(b, plus(b, number(b, start), ahead), index(b, stages));
+            (1..=steps).fold(carried.to_vec(), |carried, next| {
+                let [lhs, rhs] = fragments(b, stage(next / steps), next % steps);
+                if next < steps {
+                    let part = (next as usize - 1, steps as usize - 1);
+                    fetch(b, stage(stages - 1), plus(b, start, (stages - 2) * depth), None, part);
+                }
+                let op = kernel::MatrixMultiplyOp::build(b, carried[1], carried[2], carried[0])
                     .set_shape(&[shape.m, shape.n, shape.k].map(|it| it as i32));
                 self.operands[0].factor.is_unsigned.then(|| op.set_unsigned_a());
                 self.operands[1].factor.is_unsigned.then(|| op.set_unsigned_b());
-                op.result()
-            };
-            vec![(0..depth).step_by(shape.k as usize).fold(sums[0], multiply)]
+                vec![op.result(), lhs, rhs]
+            })
         });
         chunks.set_attribute(HINTS, Attr::no_unrolling(*b));
-        chunks.result()
+        kernel::AsyncWaitOp::build(b);
+        Op::results(*chunks).next().expect("it carries the sums")
     }
 }
 

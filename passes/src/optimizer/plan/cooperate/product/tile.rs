@@ -14,6 +14,7 @@ use crate::analysis::accesses::Access;
 use crate::analysis::integers::counter;
 use crate::conversion::lanes;
 use crate::optimizer::edit::{index, plus, times, zero};
+use crate::transforms::intrinsics::shared_pointer;
 use crate::transforms::matrices::Matrix;
 
 use super::{PIECE, bytes};
@@ -37,7 +38,7 @@ impl<'c> Operand<'c> {
         let [across, along] =
             [Direction::Axis(factor.axis), Direction::Loop].map(|way| scene.step(&load, op, way));
         let way = if along <= across { Direction::Loop } else { Direction::Axis(factor.axis) };
-        let count = scene.widest(&load, op, way);
+        let count = scene.widest_copy(&load, op, way);
         let is_copied = load.value() == factor.value && count * load.element_bytes() >= 4;
         Self { factor, lies_along_loop: way == Direction::Loop, run: is_copied.then_some((load, count)) }
     }
@@ -57,12 +58,22 @@ pub struct Tile<'a, 'c> {
 
 impl<'c> Tile<'_, 'c> {
     fn cell(&self, b: Builder<'c>, stage: Value<'c>, [row, column]: [Value<'c>; 2]) -> Value<'c> {
-        let pitch = self.lengths[1] + PIECE / bytes(self.operand.factor.value);
-        arith::addi(b, times(b, arith::addi(b, times(b, stage, self.lengths[0]), row), pitch), column)
+        arith::addi(b, times(b, arith::addi(b, times(b, stage, self.lengths[0]), row), self.pitch()), column)
     }
 
-    /// Starts on the chunk from the iteration `start` on. Iterations from `end` on get zeros.
-    pub fn fill(&self, b: Builder<'c>, stage: Value<'c>, start: Value<'c>, end: Option<Value<'c>>) {
+    fn pitch(&self) -> i64 {
+        self.lengths[1] + PIECE / bytes(self.operand.factor.value)
+    }
+
+    /// Starts on one of several parts of the chunk from the iteration `start` on. Iterations from `end` on get zeros.
+    pub fn fill(
+        &self,
+        b: Builder<'c>,
+        stage: Value<'c>,
+        start: Value<'c>,
+        end: Option<Value<'c>>,
+        (part, parts): (usize, usize),
+    ) {
         let (Operand { factor, lies_along_loop, run }, thread) = (self.operand, self.placement.thread);
         let width = run.as_ref().map_or(1, |(_, count)| *count);
         let in_row = (self.lengths[1] / width).min(self.placement.threads());
@@ -71,9 +82,9 @@ impl<'c> Tile<'_, 'c> {
             [arith::divui, arith::remui].map(|op| op(b, thread, index(b, in_row))),
         );
         let rows = (0..self.lengths[0]).step_by(rows_at_once as usize);
-        for (row, column) in rows.flat_map(|row| {
-            (0..self.lengths[1]).step_by((in_row * width) as usize).map(move |column| (row, column))
-        }) {
+        let columns = (0..self.lengths[1]).step_by((in_row * width) as usize);
+        let pieces = rows.flat_map(|row| columns.clone().map(move |column| (row, column)));
+        for (row, column) in pieces.skip(part).step_by(parts) {
             let place = [plus(b, own[0], row), plus(b, times(b, own[1], width), column)];
             b.if_then(b.compare(place[0], CmpIPredicate::Slt, self.lengths[0]), |b| {
                 let (across, along) =
@@ -123,18 +134,32 @@ impl<'c> Tile<'_, 'c> {
         (warp, warps): (Value<'c>, i64),
     ) -> Value<'c> {
         let matrix = Matrix { shape, role, element: self.operand.factor.value.ty() };
-        let indices = |mut place: [Value<'c>; 2]| {
+        let cell = |mut place: [Value<'c>; 2]| {
             place.rotate_left(usize::from(role == MatrixRole::B));
             let [tile, within] = [arith::divui, arith::remui].map(|op| op(b, place[0], index(b, 8)));
             let across = arith::addi(b, times(b, arith::addi(b, times(b, tile, warps), warp), 8), within);
-            let mut place = [across, plus(b, place[1], step)];
+            let mut place = [across, place[1]];
             place.rotate_left(usize::from(!self.operand.lies_along_loop));
-            vec![self.cell(b, stage, place)]
+            self.cell(b, stage, place)
         };
         let transposed = self.operand.lies_along_loop == (role == MatrixRole::B);
-        matrix.load_aligned(b, self.array, transposed, indices).unwrap_or_else(|| {
-            let elements =
-                matrix.places(b).into_iter().map(|place| memref::load(b, self.array, &indices(place)));
+        let distance = |mut corner: [i64; 2]| {
+            corner.rotate_left(usize::from(role == MatrixRole::B));
+            let mut place = [corner[0] * warps, corner[1] + step];
+            place.rotate_left(usize::from(!self.operand.lies_along_loop));
+            place[0] * self.pitch() + place[1]
+        };
+        // All of a lane's loads then share one register for their address.
+        let address = |place, corner| {
+            b.offset(
+                shared_pointer(b, self.array, &[cell(place)]),
+                matrix.element,
+                index(b, distance(corner)),
+            )
+        };
+        matrix.load_aligned(b, transposed, address).unwrap_or_else(|| {
+            let load = |place| memref::load(b, self.array, &[plus(b, cell(place), distance([0, 0]))]);
+            let elements = matrix.places(b).into_iter().map(load);
             lanes::join(b, matrix.fragment(), &Vec::from_iter(elements))
         })
     }
