@@ -37,6 +37,8 @@ pub struct Axis {
     pub typical: f64,
     pub least: i64,
     pub multiple: i64,
+    /// The most that it is likely to be.
+    pub large: f64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -217,7 +219,15 @@ impl<'c> Nest<'c> {
 impl Axis {
     fn fixed(part: Part, length: i64) -> Self {
         let extent = Factor { axis: None, times: length, over: 1 };
-        Self { of: kernel::Axis::X, part, extent, typical: length as f64, least: length, multiple: length }
+        Self {
+            of: kernel::Axis::X,
+            part,
+            extent,
+            typical: length as f64,
+            least: length,
+            multiple: length,
+            large: length as f64,
+        }
     }
 
     fn new(facts: &Facts, of: kernel::Axis, part: Part) -> Self {
@@ -237,7 +247,8 @@ impl Axis {
             whole if whole % over == 0 => whole / over,
             _ => 1,
         };
-        Self { of, part, extent, typical: usual as f64, least, multiple }
+        let large = extent.of([blocks.max.min(blocks.min.max(1).saturating_mul(16)); 3]).max(usual) as f64;
+        Self { of, part, extent, typical: usual as f64, least, multiple, large }
     }
 
     /// Its coordinate in the user's own launch. A remainder is a difference, so that the digits add up to the id again.

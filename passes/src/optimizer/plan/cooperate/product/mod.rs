@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! for k in range(n):                     the block starts copying its first chunks of a and b to shared memory
-//!     t += a[i, k] * b[k, j]     →       for each chunk: wait; barrier; start on a later chunk; each warp multiplies
+//!     t += a[i, k] * b[k, j]     →       for each chunk: each warp multiplies, and starts on a later chunk; wait; barrier
 //!                                        t += this thread's element of its warp's product
 //! ```
 //!
@@ -89,8 +89,9 @@ impl<'c> Product<'c> {
         if step(factors[0].axis) < step(factors[1].axis) {
             factors.reverse();
         }
-        let sizes = factors.map(|factor| scene.axes[factor.axis].typical);
-        let all = scene.axes.iter().map(|axis| axis.typical).product::<f64>();
+        // Tiles that are too large cost a small product microseconds; too small, they make a large one twice as slow.
+        let sizes = factors.map(|factor| scene.axes[factor.axis].large);
+        let all = scene.axes.iter().map(|axis| axis.large).product::<f64>();
         // The system keeps 1 KiB of each block's.
         let fits = |it: &Tiling| {
             it.shared_bytes(factors[0].value) / 1024 + 2 <= (machine.shared_kibibytes / it.resident).into()
