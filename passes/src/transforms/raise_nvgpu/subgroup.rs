@@ -37,13 +37,14 @@ pub fn raise<'c>(
         }
         Any::SubgroupMmaStoreMatrix(op) => {
             let cells = cells(b, *op, matrix(0)?.0, op.dst_memref(), &op.indices());
+            // Upstream's op is a `.sync` one: any lane may have read an element before it, or may after.
+            kernel::SyncWarpOp::build(b, b.i32(-1));
             for (element, cell) in lanes::split(b, op.src()).into_iter().zip(cells) {
                 match cell {
                     Cell::At(indices) => _ = memref::StoreOp::build(b, element, op.dst_memref(), &indices),
                     Cell::Behind(pointer) => _ = llvm::StoreOp::build(b, element, pointer),
                 }
             }
-            // Upstream's op is a `.sync` one, after which its programs read any element.
             kernel::SyncWarpOp::build(b, b.i32(-1));
             return Ok(Vec::new());
         }
