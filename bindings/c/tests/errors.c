@@ -63,6 +63,9 @@ static void refused_arrays_and_launches(void) {
     float wrong = 1;
     FAILS(kopt_array_write(x, &wrong, sizeof wrong), INVALID, "12");
     FAILS(kopt_array_view(x, 1, 1, (size_t[]){3}, (ptrdiff_t[]){1}, &other), INVALID, "leaves the allocation");
+    FAILS(kopt_array_tensor_map(x, 1, (size_t[]){3}, 0, false, &other), INVALID, "a multiple of 16 bytes");
+    OK(kopt_array_tensor_map(x, 1, (size_t[]){4}, 0, false, &other));
+    kopt_array_free(other);
     FAILS(kopt_array_wrap(device, 0, KOPT_TYPE_I8, 0, NULL, NULL, never_called, NULL, &other), INVALID, "address 0");
     FAILS(kopt_array_wrap(device, 8, KOPT_TYPE_I64, 1, (size_t[]){SIZE_MAX}, (ptrdiff_t[]){1}, never_called, NULL,
                           &other), INVALID, "too large");
@@ -72,6 +75,11 @@ static void refused_arrays_and_launches(void) {
     OK(kopt_launch_set_scalar(launch, 0, KOPT_TYPE_F32, &wrong, sizeof wrong));
     OK(kopt_launch_set_array(launch, 1, x));
     FAILS(kopt_launch_start(launch, NULL), INVALID, "f32");
+    kopt_launch_free(launch);
+
+    launch = addition(program, 1, x);
+    OK(kopt_launch_set_cluster(launch, 2, 1, 1));
+    FAILS(kopt_launch_start(launch, NULL), INVALID, "cluster");
     kopt_launch_free(launch);
 
     OK(kopt_array_read_only(x, &other));
