@@ -127,7 +127,7 @@ class Dispatcher(Jitted):
     ) -> kopt.Launcher | _Waiting:
         """As `self[griddim, blockdim, stream, sharedmem]`, with `cluster` blocks in each cluster."""
         device = get_current_device()
-        launcher = self._native(device).configure(griddim, blockdim, stream or None, sharedmem, cluster)
+        launcher = self._native(device).configure(griddim, blockdim, stream, sharedmem, cluster)
         return _Waiting(launcher, device) if self._waits else launcher
 
     def forall(

@@ -51,7 +51,7 @@ struct Tiling {
     resident: u32,
 }
 
-/// The largest first: on an H100 that a product fills, the traffic from L2 sets the pace.
+/// The largest first, which is the quickest on an H100 that a product fills.
 const TILINGS: [Tiling; 6] = [
     Tiling { sides: [128, 256], warps: [2, 4], depth: 128, stages: 3, resident: 1 },
     Tiling { sides: [256, 128], warps: [4, 2], depth: 128, stages: 3, resident: 1 },
@@ -177,7 +177,7 @@ impl<'c> Product<'c> {
         placement.lanes[columns] = arith::addi(b, times(b, warp[1], 4), member);
 
         let element = self.operands[0].factor.value.ty();
-        let size = element.size_in_memory() as i64;
+        let size = bytes(self.operands[0].factor.value);
         let shape = Shape { m: sides[0] / warps[0], n: sides[1] / warps[1], k: STEP / size };
         let tiles = [0, 1].map(|side| {
             let mut lengths = [sides[side], depth / size];
