@@ -9,15 +9,17 @@ from typing import Any
 
 import cupy as cp
 import gpu
+import numpy as np
 from accuracy import error
+from outside import llm
 from outside.report import print_worst
 
-from kopt import cuda
+from kopt import cuda, types
 from kopt.types import float32, int32
 
 #: The most time that a product of halves may take, by that of cuBLAS.
 SLOWEST = 2.5
-#: Each with its elements, its side, and the orders in which its two operands lie.
+#: Each with its elements, its side, and the orders in which its two operands lie. A flat one is the job of `outside/`.
 PRODUCTS = {
     "hgemm": ("float16", 4096, "CC"),
     "hgemm, b transposed": ("float16", 4096, "CF"),
@@ -25,6 +27,8 @@ PRODUCTS = {
     "hgemm, ragged": ("float16", 4000, "CC"),
     "hgemm, ragged and both transposed": ("float16", 4000, "FF"),
     "hgemm, odd": ("float16", 4095, "CC"),
+    "hgemm, flat": ("float16", 4096, "flat"),
+    "hgemm, flat and ragged": ("float16", 4000, "flat"),
     "igemm": ("int8", 4096, "CC"),
     "igemm, b transposed": ("int8", 4096, "CF"),
 }
@@ -38,6 +42,9 @@ def hgemm(a: Any, b: Any, c: Any) -> None:
         for k in range(a.shape[1]):
             total += float32(a[i, k]) * float32(b[k, j])
         c[i, j] = total
+
+
+flat_hgemm = llm.define(cuda, types, fastmath=True, remarks=True)["hgemm"]
 
 
 @cuda.jit(remarks=True)
@@ -70,9 +77,14 @@ def measure(
     """kopt's microseconds, those of cuBLAS, and the difference of their results."""
     is_half = element == "float16"
     high = 1 if is_half else 127
-    a, b = (cp.random.uniform(-high, high, (n, n)).astype(element, order=order) for order in orders)
+    a, b = (
+        cp.random.uniform(-high, high, (n, n)).astype(element, order=order)
+        for order in orders.replace("flat", "CC")
+    )
     c, grid = cp.zeros((n, n), element if is_half else "int32"), (-(-n // 16),) * 2
     launch, views = (hgemm if is_half else igemm)[grid, (16, 16)], [cuda.as_cuda_array(x) for x in (a, b, c)]
+    if orders == "flat":
+        launch, views = flat_hgemm[grid, (16, 16)], [*(view.ravel() for view in views), np.int32(n)]
     tensors = [torch.as_tensor(x, device="cuda") for x in (a, b)]
     library = torch.matmul if is_half else torch._int_mm
     launch(*views)

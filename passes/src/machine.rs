@@ -40,6 +40,11 @@ impl Machine {
         }
     }
 
+    /// Whether it is sm_80 or later, all of which have more shared memory than any before.
+    pub(crate) fn has_async_copies(self) -> bool {
+        self.shared_kibibytes > 64
+    }
+
     /// From the fields in their order.
     const fn new(numbers: [u32; 8]) -> Self {
         let [

@@ -58,3 +58,25 @@ def test_halves_keep_their_order_by_default():
 )
 def test_bytes_by_default(types, shape, orders):
     assert multiply(integers, types, shape, orders)
+
+
+def test_flat_arrays_whose_side_changes():
+    """The second launch's variant has no bound on `n`, so its indices take 64 bits."""
+
+    @cuda.jit(opt=3, fastmath=True, remarks=True)
+    def flat(a, b, c, n):
+        j, i = cuda.grid(2)
+        if i < n and j < n:
+            total = float32(0)
+            for k in range(n):
+                total += float32(a[i * n + k]) * float32(b[k * n + j])
+            c[i * n + j] = total
+
+    for n in (64, 40, 56):
+        a, b = np.random.default_rng(n).integers(0, 4, (2, n, n)).astype("e")
+        launch, c = flat[(-(-n // 16),) * 2, (16, 16)], np.zeros(n * n, "f")
+        launch(a.ravel(), b.ravel(), c, np.int32(n))
+        np.testing.assert_array_equal(c.reshape(n, n), a.astype(int) @ b.astype(int))
+        assert "tensor cores: a block" in str(
+            launch.prepare(a.ravel(), b.ravel(), c, np.int32(n)).diagnostics
+        )

@@ -97,6 +97,7 @@ struct Site<'a, 'c> {
     recipes: &'a Recipes<'c>,
     placement: &'a Placement<'c>,
     pool: Pool<'a, 'c>,
+    has_async_copies: bool,
 }
 
 type Strategies<'c> = Vec<Box<dyn Strategy<'c> + 'c>>;
@@ -201,7 +202,17 @@ fn attempt<'c>(
 
     let placement = Placement::open(axes, &nest, &proposal.plan, proposal.joint.threads as i64);
     let (top, pool) = (nest.body.parent(), Pool::new(program, &nest));
-    strategy.build(&proposal, &mut Site { axes, top, recipes: &recipes, placement: &placement, pool });
+    strategy.build(
+        &proposal,
+        &mut Site {
+            axes,
+            top,
+            recipes: &recipes,
+            placement: &placement,
+            pool,
+            has_async_copies: Machine::read(kernel.op).has_async_copies(),
+        },
+    );
     placement.close(kernel, &nest);
     remove_dead_code(kernel.block());
     // After a spill, the assembler is left to take what registers it needs.

@@ -3,20 +3,21 @@
 //! The value has a [recipe](super::recipes) that ignores some axis. Its tile has a row for each iteration of the chunk, and
 //! a cell in that for each place along the other axes. The threads share out the cells so that a warp's loads are adjacent,
 //! whichever way the array lies. Filling the tile has two halves, so that other work can hide the wait between them:
-//! [`Fetch::start`] loads into registers, and [`Fetch::finish`] computes the rest and stores it.
+//! [`Fetch::start`] loads into registers, and [`Fetch::finish`] computes the rest and stores it. Where there is no rest,
+//! and a run of the array is a run of the tile too, [`Fetch::copy`] does both by asynchronous copies.
 
 use std::cmp::Reverse;
 
 use indexmap::IndexSet;
 use kopt_dialects::ir::{Builder, Mapping, Op, TypeKind, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
-use kopt_dialects::ops::{memref, scf, vector};
+use kopt_dialects::ops::{kernel, memref, scf, vector};
 
 use super::super::shape::{Axes, Plan};
 use super::super::traffic::{LINE, SECTOR};
 use super::super::work::Instructions;
 use super::placement::{Placement, Pool};
-use super::recipes::{Recipes, clamped};
+use super::recipes::Recipes;
 use super::scene::{Direction, Scene};
 use crate::analysis::accesses::Access;
 use crate::analysis::integers::counter;
@@ -172,19 +173,38 @@ impl<'a, 'c> Fetch<'a, 'c> {
                     );
                     continue;
                 }
-                let indices = Vec::from_iter(
-                    load.indices.iter().map(|index| self.recipes.evaluate(b, *index, &mut cells[0])),
-                );
-                let wide = vector::LoadOp::build(
-                    b,
-                    load.value().ty().vector(&[width]),
-                    load.array,
-                    &clamped(b, load.array, &indices, width),
-                );
+                let indices = self.recipes.run_start(b, load, width, &mut cells[0]);
+                let wide = vector::LoadOp::build(b, load.value().ty().vector(&[width]), load.array, &indices);
                 held.push(wide.set_alignment(width * load.element_bytes()).result());
             }
         }
         held
+    }
+
+    /// On an H100, copies of runs make a product up to 5% quicker. Copies of single cells make it up to 30% slower.
+    pub fn is_better_copied(&self) -> bool {
+        let (load, _) = &self.operand.loads[0];
+        let Sharing { width, ref dimensions, .. } = self.sharing;
+        let is_run = dimensions[0].0 != Direction::Loop && width > 1;
+        load.value() == self.operand.value && is_run && width * load.element_bytes() >= 4
+    }
+
+    /// Starts to copy the chunk into the tile, from this `row` on.
+    pub fn copy(&self, b: Builder<'c>, chunk: Chunk<'_, 'c>, row: Value<'c>) {
+        let ((load, _), width) = (&self.operand.loads[0], self.sharing.width);
+        self.each_piece(b, |b, piece| {
+            let place = self.place(b, piece, 0);
+            let source = self.recipes.run_start(b, load, width, &mut self.iteration(b, chunk, &place));
+            kernel::AsyncCopyOp::build(
+                b,
+                load.array,
+                &source,
+                self.tile,
+                &[self.cell_at(b, row, &place)],
+                None,
+            )
+            .set_count(width as i32);
+        });
     }
 
     /// Stores the chunk in the tile, from this `row` on.
@@ -195,43 +215,44 @@ impl<'a, 'c> Fetch<'a, 'c> {
         row: Value<'c>,
         held: &mut dyn Iterator<Item = Value<'c>>,
     ) {
-        let Sharing { pieces, width, cells, depth, .. } = self.sharing;
-        let has_piece = b.compare(self.placement.thread, CmpIPredicate::Slt, cells * depth / width);
-        b.if_then(has_piece, |b| {
-            for piece in 0..pieces {
-                let places = Vec::from_iter((0..width).map(|cell| self.place(b, piece, cell)));
-                let mut mappings = Vec::from_iter(places.iter().map(|place| self.iteration(b, chunk, place)));
-                for (load, count) in &self.operand.loads {
-                    let values = match width == 1 || *count < width {
-                        true => held.take(width as usize).collect(),
-                        false => lanes::split(b, held.next().expect("it was loaded")),
-                    };
-                    mappings
-                        .iter_mut()
-                        .zip(values)
-                        .for_each(|(mapping, value)| _ = mapping.insert(load.value(), value));
-                }
-                for (place, mapping) in places.iter().zip(&mut mappings) {
-                    let along = |way| {
-                        place[self
-                            .sharing
-                            .dimensions
-                            .iter()
-                            .position(|(own, _)| *own == way)
-                            .expect("it has that")]
-                    };
-                    let cell = self.cell(b, arith::addi(b, row, along(Direction::Loop)), |axis| {
-                        along(Direction::Axis(axis))
-                    });
-                    memref::StoreOp::build(
-                        b,
-                        self.recipes.evaluate(b, self.operand.value, mapping),
-                        self.tile,
-                        &[cell],
-                    );
-                }
+        let width = self.sharing.width;
+        self.each_piece(b, |b, piece| {
+            let places = Vec::from_iter((0..width).map(|cell| self.place(b, piece, cell)));
+            let mut mappings = Vec::from_iter(places.iter().map(|place| self.iteration(b, chunk, place)));
+            for (load, count) in &self.operand.loads {
+                let values = match width == 1 || *count < width {
+                    true => held.take(width as usize).collect(),
+                    false => lanes::split(b, held.next().expect("it was loaded")),
+                };
+                mappings
+                    .iter_mut()
+                    .zip(values)
+                    .for_each(|(mapping, value)| _ = mapping.insert(load.value(), value));
+            }
+            for (place, mapping) in places.iter().zip(&mut mappings) {
+                let cell = self.cell_at(b, row, place);
+                memref::StoreOp::build(
+                    b,
+                    self.recipes.evaluate(b, self.operand.value, mapping),
+                    self.tile,
+                    &[cell],
+                );
             }
         });
+    }
+
+    /// A small tile leaves some threads without a piece.
+    fn each_piece(&self, b: Builder<'c>, mut fill: impl FnMut(Builder<'c>, i64)) {
+        let Sharing { pieces, width, cells, depth, .. } = self.sharing;
+        let has_piece = b.compare(self.placement.thread, CmpIPredicate::Slt, cells * depth / width);
+        b.if_then(has_piece, |b| (0..pieces).for_each(|piece| fill(b, piece)));
+    }
+
+    fn cell_at(&self, b: Builder<'c>, first_row: Value<'c>, place: &[Value<'c>]) -> Value<'c> {
+        let along = |way| {
+            place[self.sharing.dimensions.iter().position(|(own, _)| *own == way).expect("it has that")]
+        };
+        self.cell(b, arith::addi(b, first_row, along(Direction::Loop)), |axis| along(Direction::Axis(axis)))
     }
 
     /// Loads this thread's own value from a row of the tile.

@@ -13,13 +13,14 @@
 
 use kopt_dialects::ir::{Builder, Mapping, Op, Value};
 use kopt_dialects::ops::{arith, memref, scf};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::axes::Nest;
 use super::super::shape::Axes;
 use crate::analysis::accesses::adjacent_dimension;
 use crate::analysis::accesses::{Access, Memory, is_speculatable};
 use crate::analysis::integers::{Integers, counter};
+use crate::facts::Known;
 use crate::optimizer::edit::{index, is_defined_in};
 use crate::optimizer::is_loop;
 
@@ -39,6 +40,8 @@ pub struct Inputs {
 pub struct Recipes<'c> {
     nest: Op<'c>,
     values: FxHashMap<Value<'c>, Inputs>,
+    /// The loads from flat arrays that 32 bits can index, though their own index is not known to fit.
+    narrowable: FxHashSet<Op<'c>>,
 }
 
 impl Inputs {
@@ -65,15 +68,17 @@ impl<'c> Recipes<'c> {
     pub fn new(integers: &Integers<'_, 'c>, memory: &Memory<'_, 'c>, nest: &Nest<'c>) -> Self {
         let axis =
             |(at, counter): (usize, &Value<'c>)| (*counter, Inputs { axes: 1 << at, ..Inputs::default() });
-        let mut recipes =
-            Self { nest: nest.outermost, values: nest.counters.iter().enumerate().map(axis).collect() };
+        let values = nest.counters.iter().enumerate().map(axis).collect();
+        let mut recipes = Self { nest: nest.outermost, values, narrowable: FxHashSet::default() };
         for op in nest.outermost.descendants() {
             if let Some(op) = op.cast::<scf::ForOp>().filter(|op| !nest.counters.contains(&counter(*op))) {
                 recipes
                     .values
                     .extend(loop_bit(op).map(|loops| (counter(op), Inputs { loops, ..Inputs::default() })));
             }
-            let has_loads = Access::of(op).is_some_and(|load| can_clamp(integers, memory, &load));
+            let load = Access::of(op).filter(|load| can_clamp(integers, memory, load));
+            let has_loads = load.is_some();
+            recipes.narrowable.extend(load.filter(|load| is_narrowable(integers, load)).map(|load| load.op));
             if has_loads || is_speculatable(op) {
                 let own = Inputs { has_loads, ..Inputs::default() };
                 let all = op.operands().try_fold(own, |all, operand| Some(all.with(recipes.of(operand)?)));
@@ -104,6 +109,24 @@ impl<'c> Recipes<'c> {
         mapping[&value]
     }
 
+    /// The clamped indices from which a load's run of `count` elements starts, in the iteration of `mapping`.
+    pub fn run_start(
+        &self,
+        b: Builder<'c>,
+        load: &Access<'c>,
+        count: i64,
+        mapping: &mut Mapping<'c>,
+    ) -> Vec<Value<'c>> {
+        let indices = Vec::from_iter(load.indices.iter().map(|index| self.evaluate(b, *index, mapping)));
+        if !self.narrowable.contains(&load.op) {
+            return clamped(b, load.array, &indices, count);
+        }
+        // An index within the array is its own low 32 bits, and any other may become whichever is cheapest.
+        let last = arith::subi(b, memref::dim(b, load.array, index(b, 0)), index(b, count));
+        let [own, last] = [indices[0], last].map(|value| b.resize(value, b.int(32)));
+        vec![b.resize(arith::minui(b, own, last), b.index())]
+    }
+
     /// The ops that [`Self::evaluate`] would repeat, short of those whose results are `given`.
     pub fn ops(&self, value: Value<'c>, given: &dyn Fn(Value<'c>) -> bool) -> Vec<Op<'c>> {
         let (mut ops, mut pending) = (Vec::new(), vec![value]);
@@ -127,6 +150,12 @@ pub fn can_clamp<'c>(integers: &Integers<'_, 'c>, memory: &Memory<'_, 'c>, load:
         && memory.is_read_only(memory.root(load.array))
         && memory.start_alignment(load.array).is_some()
         && (0..load.indices.len()).all(has_elements)
+}
+
+fn is_narrowable<'c>(integers: &Integers<'_, 'c>, load: &Access<'c>) -> bool {
+    let fits = |known: Known| known.max <= i32::MAX.into();
+    matches!(load.indices[..], [only] if !fits(integers.known(only)))
+        && integers.size(load.array, 0).is_some_and(fits)
 }
 
 /// Keeps a load within its array. One that was within it stays as it is.

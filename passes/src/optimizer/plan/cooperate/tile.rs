@@ -339,20 +339,34 @@ impl<'c> Tiled<'c> {
                 b.resize_signed(arith::addi(b, start, times(b, number, step)), op.step().ty())
             }
         };
-        let load = |b, start| Vec::from_iter(fetches.iter().flat_map(|fetch| fetch.start(b, &from(start))));
-        let initial = [op.init_args(), load(b, first)].concat();
+        let (copied, loaded): (Vec<_>, Vec<_>) =
+            fetches.iter().partition(|it| site.has_async_copies && it.is_better_copied());
+        for load in copied.iter().filter_map(|fetch| fetch.operand.value.defining_op()) {
+            remark(load, "copied this load's tile asynchronously");
+        }
+        let load = |b, start, row| {
+            copied.iter().for_each(|fetch| fetch.copy(b, &from(start), row));
+            (!copied.is_empty()).then(|| kernel::AsyncCommitOp::build(b));
+            Vec::from_iter(loaded.iter().flat_map(|fetch| fetch.start(b, &from(start))))
+        };
+        let wait_for_all = |b| {
+            (!copied.is_empty()).then(|| kernel::AsyncWaitOp::build(b));
+            kernel::BarrierOp::build(b);
+        };
+        let initial = [op.init_args(), load(b, first, index(b, 0))].concat();
 
         let chunks = for_loop(b, [first, end, index(b, depth * step)], &initial, |b, start, carried| {
             let (state, held) = carried.split_at(count);
             let number = arith::divui(b, arith::subi(b, start, first), index(b, depth * step));
-            let (row, mut loaded) =
+            let (row, mut values) =
                 (times(b, arith::andi(b, number, index(b, 1)), depth), held.iter().copied());
-            fetches.iter().for_each(|fetch| fetch.finish(b, &from(start), row, &mut loaded));
-            kernel::BarrierOp::build(b);
+            loaded.iter().for_each(|fetch| fetch.finish(b, &from(start), row, &mut values));
+            wait_for_all(b);
             let next = plus(b, start, depth * step);
             let has_next = arith::cmpi(b, CmpIPredicate::Slt, next, end);
-            let held =
-                branch(b, has_next, |b, has_next| if has_next { load(b, next) } else { held.to_vec() });
+            let held = branch(b, has_next, |b, has_next| {
+                if has_next { load(b, next, arith::subi(b, index(b, depth), row)) } else { held.to_vec() }
+            });
 
             self.read_from(fetches);
             let has_started = arith::cmpi(b, CmpIPredicate::Sle, last_start, start);
@@ -380,7 +394,7 @@ impl<'c> Tiled<'c> {
             state.results().chain(held.results()).collect()
         });
         chunks.set_attribute(HINTS, Attr::no_unrolling(*b));
-        kernel::BarrierOp::build(b);
+        wait_for_all(b);
         chunks.results().take(count).collect()
     }
 

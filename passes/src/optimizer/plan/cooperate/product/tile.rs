@@ -7,7 +7,7 @@ use kopt_dialects::ops::kernel::{self, MatrixRole};
 use kopt_dialects::ops::{memref, scf};
 
 use super::super::placement::Placement;
-use super::super::recipes::{Recipes, clamped};
+use super::super::recipes::Recipes;
 use super::super::scene::{Direction, Scene};
 use super::find::Factor;
 use crate::analysis::accesses::Access;
@@ -105,9 +105,6 @@ impl<'c> Tile<'_, 'c> {
                     memref::StoreOp::build(b, value, self.array, &[cell]);
                     return;
                 };
-                let indices = Vec::from_iter(
-                    load.indices.iter().map(|index| self.recipes.evaluate(b, *index, &mut mapping)),
-                );
                 let valid = end.zip(is_due).map(|(end, is_due)| {
                     let some = if *lies_along_loop {
                         arith::minsi(b, arith::subi(b, end, k), index(b, width))
@@ -116,7 +113,7 @@ impl<'c> Tile<'_, 'c> {
                     };
                     arith::select(b, is_due, some, index(b, 0))
                 });
-                let source = clamped(b, load.array, &indices, width);
+                let source = self.recipes.run_start(b, load, width, &mut mapping);
                 kernel::AsyncCopyOp::build(b, load.array, &source, self.array, &[cell], valid)
                     .set_count(width as i32);
             });
