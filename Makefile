@@ -3,7 +3,7 @@
 # make demo        takes an example through every level, and runs it
 # make c           dist/c: libkopt, its header and its pkg-config file; `make install PREFIX=...` puts them there
 # make c-header    brings the header up to date with the sources
-# make test        every check: lint, test-cargo, test-lit and test-wheel, each a target too
+# make test        every check: lint, test-cargo, test-lit, test-outside and test-wheel, each a target too
 # make test-python the Python tests on the checkout, which is quicker than test-wheel; PYTEST='ARG...' goes to pytest
 # make bench       the benchmarks; SUITES='compile kernels outside ragged spellings products linalg small launch host simulator' chooses
 # make gpu-bundle  dist/kopt-gpu.tar.xz: the tests and benchmarks, for a machine with a GPU and no Rust;
@@ -27,7 +27,7 @@ HEADER := $(CBINDGEN) --quiet --config bindings/c/cbindgen.toml bindings/c/src/l
 # The package then imports from the checkout, with bindings/python on PYTHONPATH.
 link-extension = ln -sf $(abspath $(1))/lib_native.so bindings/python/kopt/_native.abi3.so
 
-.PHONY: build wheel demo c install c-header test lint test-cargo test-lit extension test-python test-wheel bench gpu-bundle setup setup-tests
+.PHONY: build wheel demo c install c-header test lint test-cargo test-lit test-outside extension test-python test-wheel bench gpu-bundle setup setup-tests
 .NOTPARALLEL:
 
 build: setup
@@ -50,7 +50,7 @@ c-header: $(CBINDGEN)
 $(CBINDGEN):
 	$(CARGO) install --quiet --locked --debug --root $(@D)/.. cbindgen@0.28.0
 
-test: lint test-cargo test-lit test-wheel
+test: lint test-cargo test-lit test-outside test-wheel
 
 lint: setup-tests $(CBINDGEN)
 	$(HEADER) | diff bindings/c/include/kopt.h - || { echo 'kopt.h is stale; run `make c-header`'; false; }
@@ -66,6 +66,9 @@ test-cargo: setup-tests
 test-lit: setup-tests
 	$(CARGO) build --bin kopt
 	$(VENV)/lit --succinct --verbose --show-unsupported --param kopt=$(CARGO_TARGET_DIR)/debug/kopt lit
+
+test-outside: extension
+	scripts/outside.sh $(CARGO_TARGET_DIR)/debug
 
 extension: setup-tests
 	$(CARGO) build --workspace --lib

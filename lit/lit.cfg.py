@@ -49,6 +49,7 @@ config.test_exec_root = str(ROOT / "target/lit")
 config.substitutions.append(("%{examples}", str(ROOT / "examples")))
 config.substitutions.append(("%{cuda-12}", str(ROOT / "target/cuda-12")))
 config.substitutions.append(("%{python}", sys.executable))
+config.substitutions.append(("%{mlir}", str(mlir_prefix())))
 config.available_features.add("gpu" if has_gpu() else "no-gpu")
 if has_mlir_translate():
     config.available_features.add("mlir-translate")
@@ -67,7 +68,7 @@ for variable in (
     if variable in os.environ:
         config.environment[variable] = os.environ[variable]
 config.environment["KOPT_CACHE"] = "off"
-# glibc overwrites what is freed, so that the use of an erased op fails every time.
+# glibc overwrites what is freed, so that the use of an op that MLIR has freed fails every time.
 config.environment["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165"
 config.environment["PATH"] = os.pathsep.join(
     [str(kopt.parent), str(mlir_prefix() / "bin"), str(mlir_prefix() / "libexec/llvm"), os.environ["PATH"]]

@@ -1,7 +1,7 @@
 //! The command, the tests and the benchmarks in one program, which acts as the one that it is called as.
 //!
-//! Each would otherwise bring its own copy of LLVM into the bundle. The pass pipelines are left out, because
-//! they link every upstream dialect.
+//! Each would otherwise bring its own copy of LLVM into the bundle. The command has the wheel's passes,
+//! and not all of upstream's.
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -11,6 +11,6 @@ fn main() -> ExitCode {
     match args.first().and_then(|program| Path::new(program).file_name()?.to_str()) {
         Some("kopt-tests") => kopt_tests::main(),
         Some("kopt-bench") => kopt_bench::main(),
-        _ => kopt_cli::main(&args, "").into(),
+        _ => kopt_cli::Command::default().run(&args).into(),
     }
 }

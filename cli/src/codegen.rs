@@ -1,9 +1,10 @@
-//! What `compile` and `run` share: the input file, and the flags that shape generated code.
+//! What `compile`, `run` and `bundle` share: the input file, and the flags that shape generated code.
 
 use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::TypedValueParser;
+use kopt::extend::{Dialect, Pass, Point};
 use kopt::{Arch, Cuda, DebugInfo, Link, Merge, Module, OptLevel, Options};
 
 use crate::launch::LaunchFlags;
@@ -12,38 +13,35 @@ use crate::{data, files, overwrite};
 
 #[derive(Args)]
 pub struct Input {
-    /// MLIR as text or bytecode, LLVM IR (.ll, .bc) or CUDA C++ (.cu); `-` is standard input
+    /// MLIR as text or bytecode, LLVM IR (.ll, .bc), CUDA C++ (.cu), or a bundle to run; `-` is standard input
     file: PathBuf,
 }
 
 impl Input {
     /// Refuses outputs that would replace one another, or any file that the command reads.
-    pub fn protect(
-        &self,
-        codegen: &Codegen,
-        launch: Option<&LaunchFlags>,
-        outputs: &[PathBuf],
-    ) -> Result<()> {
+    pub fn protect(&self, codegen: &Codegen, launches: &[LaunchFlags], outputs: &[PathBuf]) -> Result<()> {
         let sources = [&self.file].into_iter().chain(&codegen.link);
         let mut inputs =
             Vec::from_iter(sources.flat_map(|file| overwrite::with_headers(file, &codegen.include)));
-        inputs.extend(launch.iter().flat_map(|launch| &launch.args).flat_map(|text| data::files_of(text)));
+        inputs.extend(launches.iter().flat_map(|launch| &launch.args).flat_map(|text| data::files_of(text)));
+        inputs.extend_from_slice(&codegen.irdl_file);
         overwrite::check(&inputs, outputs)
     }
 
-    pub fn parse(&self, codegen: &Codegen, reporter: &mut Reporter) -> Result<Module> {
+    pub fn parse(&self, codegen: &Codegen, reporter: &mut Reporter) -> Result<(Module, Options)> {
         let source = files::read_source(&self.file)?;
         reporter.set_input(&source);
+        let options = codegen.options()?;
         if !self.file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("cu")) {
             return match codegen.define.first() {
                 Some(_) => {
                     Err(format!("-D is for a source in CUDA C++, which {} is not", source.name()).into())
                 }
-                None => Ok(Module::parse(source.name(), source.bytes())?),
+                None => Ok((Module::parse_with(source.name(), source.bytes(), &options)?, options)),
             };
         }
         let cuda = codegen.include.iter().fold(Cuda::new(source.name(), source.bytes()), Cuda::with_include);
-        Ok(codegen.define.iter().fold(cuda, Cuda::with_define).parse(&codegen.options()?)?)
+        Ok((codegen.define.iter().fold(cuda, Cuda::with_define).parse(&options)?, options))
     }
 }
 
@@ -102,6 +100,15 @@ pub struct Codegen {
     /// Say what the optimiser did, and why it left the rest
     #[arg(long)]
     remarks: bool,
+    /// Run passes at a point of the lowering: input, kernel, optimized or gpu; repeats
+    #[arg(long, value_name = "POINT=PIPELINE", value_parser = pass)]
+    pass: Vec<(Point, Pass)>,
+    /// Load the dialects that a file of IRDL defines; repeats
+    #[arg(long, value_name = "FILE")]
+    irdl_file: Vec<PathBuf>,
+    /// The command's own.
+    #[arg(skip)]
+    dialects: Vec<Dialect>,
     /// Override the cost model: auto, off, eager, or a number per cent
     #[arg(long, hide = true, default_value_t)]
     merge: Merge,
@@ -111,8 +118,14 @@ pub struct Codegen {
 }
 
 impl Codegen {
+    /// Adds the command's own, whose passes come before those of the flags.
+    pub fn extend(&mut self, dialects: Vec<Dialect>, passes: impl Iterator<Item = (Point, Pass)>) {
+        self.dialects = dialects;
+        self.pass.splice(..0, passes);
+    }
+
     /// A switch that is named wins over `--fast-math`, wherever it stands.
-    pub fn options(&self) -> Result<Options> {
+    fn options(&self) -> Result<Options> {
         let mut options =
             if self.fast_math { Options::default().with_fast_math() } else { Options::default() };
         options.arch = self.arch;
@@ -132,10 +145,22 @@ impl Codegen {
         options.link = self.link.iter().map(link).collect::<Result<_>>()?;
         options.lto = self.lto;
         options.remarks = self.remarks;
+        options.passes.clone_from(&self.pass);
+        options.dialects.clone_from(&self.dialects);
+        for path in &self.irdl_file {
+            let source = files::read_source(path)?;
+            options.dialects.push(Dialect::new(source.name(), source.bytes()));
+        }
         options.merge = self.merge;
         options.exact_up_to = self.exact_up_to;
         Ok(options)
     }
+}
+
+fn pass(text: &str) -> Result<(Point, Pass), String> {
+    let (point, pipeline) =
+        text.split_once('=').ok_or("write a point and a pipeline, like input=canonicalize,cse")?;
+    Ok((point.parse()?, Pass::pipeline(pipeline)))
 }
 
 fn opt_level() -> impl TypedValueParser<Value = OptLevel> {

@@ -30,7 +30,7 @@ pub struct Compile {
     #[command(flatten, next_help_heading = "The launch to specialise to, if any")]
     launch: Option<LaunchFlags>,
     #[command(flatten)]
-    codegen: Codegen,
+    pub codegen: Codegen,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -65,8 +65,8 @@ impl Compile {
         {
             return Err("the output is not text; name a file with -o".to_owned().into());
         }
-        self.input.protect(&self.codegen, self.launch.as_ref(), std::slice::from_ref(&self.output))?;
-        let (module, options) = (self.input.parse(&self.codegen, reporter)?, self.codegen.options()?);
+        self.input.protect(&self.codegen, self.launch.as_slice(), std::slice::from_ref(&self.output))?;
+        let (module, options) = self.input.parse(&self.codegen, reporter)?;
         let artifact = match &self.launch {
             Some(launch) => compile_variant(&module, launch, stage, &options)?,
             None => module.compile(stage, &options)?,

@@ -5,7 +5,7 @@ use kopt::{Dim3, Launch, Module, Signature};
 
 use crate::report::Result;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[group(requires_all = ["grid", "block"])]
 pub struct LaunchFlags {
     /// The kernel to launch, if the module has several

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use kopt::{Device, ErrorKind, Kernel, Module, OwnedArgument, Program, Signature};
+use kopt::{Device, ErrorKind, Kernel, Module, Options, OwnedArgument, Program, Signature};
 
 use crate::codegen::{Codegen, Input};
 use crate::data::{self, Arguments, Contents, npy, print};
@@ -38,7 +38,7 @@ pub struct Run {
     #[arg(long)]
     tune: bool,
     #[command(flatten)]
-    codegen: Codegen,
+    pub codegen: Codegen,
 }
 
 impl Run {
@@ -46,20 +46,26 @@ impl Run {
         // Whatever can be refused without a device is refused first.
         let prints = !self.print.is_empty() || self.save.is_empty();
         let outputs = self.save.iter().map(|(_, path)| path.clone()).chain(prints.then(|| "-".into()));
-        self.input.protect(&self.codegen, Some(&self.launch), &Vec::from_iter(outputs))?;
-        let module = self.input.parse(&self.codegen, reporter)?;
+        self.input.protect(&self.codegen, std::slice::from_ref(&self.launch), &Vec::from_iter(outputs))?;
+        let (module, options) = self.input.parse(&self.codegen, reporter)?;
         match &self.entry {
-            Some(name) => self.call(&module, name, reporter, timings),
-            None => self.launch(&module, reporter, timings),
+            Some(name) => self.call(&module, &options, name, reporter, timings),
+            None => self.launch(&module, &options, reporter, timings),
         }
     }
 
-    fn launch(&self, module: &Module, reporter: &Reporter, timings: &Timings) -> Result<()> {
+    fn launch(
+        &self,
+        module: &Module,
+        options: &Options,
+        reporter: &Reporter,
+        timings: &Timings,
+    ) -> Result<()> {
         let signature = self.launch.choose_kernel(module)?;
         let values = data::read(signature, &self.launch.args, Contents::Used)?;
         self.check_positions(signature, 0)?;
 
-        let (device, program) = self.load(module, reporter)?;
+        let (device, program) = self.load(module, options, reporter)?;
         let kernel = program.kernel(&signature.name)?;
         let arguments = Arguments::upload(&device, &signature.parameters, values)?;
         let (launch, list) = (self.launch.shape(), arguments.for_launch());
@@ -72,8 +78,15 @@ impl Run {
         self.time(timings, &device, ["kernel", "launches"], &arguments, || kernel.launch(launch, &list))
     }
 
-    fn call(&self, module: &Module, name: &str, reporter: &Reporter, timings: &Timings) -> Result<()> {
-        let (device, program) = self.load(module, reporter)?;
+    fn call(
+        &self,
+        module: &Module,
+        options: &Options,
+        name: &str,
+        reporter: &Reporter,
+        timings: &Timings,
+    ) -> Result<()> {
+        let (device, program) = self.load(module, options, reporter)?;
         let function = program.function(name)?;
         let signature = function.signature();
         let values = data::read(signature, &self.launch.args, Contents::Used)?;
@@ -88,7 +101,7 @@ impl Run {
         self.time(timings, &device, ["function", "calls"], &arguments, || function.call(&list).map(drop))
     }
 
-    fn load(&self, module: &Module, reporter: &Reporter) -> Result<(Device, Program)> {
+    fn load(&self, module: &Module, options: &Options, reporter: &Reporter) -> Result<(Device, Program)> {
         let device = Device::open(&self.device).map_err(|error| match error.kind() {
             ErrorKind::Invalid => Failure::from(error).usage(),
             _ => error.into(),
@@ -96,7 +109,7 @@ impl Run {
         if self.device == "auto" && device == Device::cpu() {
             tell("note: there is no GPU, so this runs on the simulator\n");
         }
-        let program = device.load(module, &self.codegen.options()?)?;
+        let program = device.load(module, options)?;
         reporter.show(program.diagnostics());
         Ok((device, program))
     }

@@ -1,6 +1,7 @@
-//! Compiles the C++ shim, and generates Rust views of ops from the same ODS records.
+//! Compiles the C++ shim, and generates Rust views and a table of ops from the same ODS records.
 
 mod ods;
+mod table;
 mod views;
 
 use std::error::Error;
@@ -10,7 +11,7 @@ use std::{env, fs};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// The dialects that get views, with their ODS files. Of a large one, only the ops with the listed prefixes do.
+/// The dialects in the table, with their ODS files. Of a large one, only the ops with the listed prefixes get views.
 #[rustfmt::skip]
 const DIALECTS: &[(&str, &str, &str)] = &[
     ("kernel", "Kernel.td", ""),
@@ -42,12 +43,16 @@ fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let prefix = mlir_prefix()?;
 
-    let mut code = String::new();
+    let (mut code, mut all) = (String::new(), Vec::new());
     for (dialect, file, prefixes) in DIALECTS {
-        let records = ods::parse(file, &prefix.join("include"))?;
-        views::write_dialect(&mut code, dialect, &ods::ops(&records, dialect, prefixes)?)?;
+        let ops = ods::ops(&ods::parse(file, &prefix.join("include"))?, dialect)?;
+        let has_view =
+            |op: &&ods::Op| prefixes.split(' ').any(|it| op.name[dialect.len() + 1..].starts_with(it));
+        views::write_dialect(&mut code, dialect, &Vec::from_iter(ops.iter().filter(has_view)))?;
+        all.extend(ops);
     }
     fs::write(out.join("ops.rs"), code)?;
+    fs::write(out.join("table.rs"), table::write(all.iter().collect()))?;
     compile_shim(&prefix, &out)
 }
 
@@ -84,7 +89,10 @@ fn compile_shim(prefix: &Path, out: &Path) -> Result<()> {
         .define("NDEBUG", None)
         .flag("-fno-exceptions")
         .includes([&include, out])
-        .files(["dialect", "ir", "opt_main", "pass", "registry"].map(|name| format!("shim/{name}.cpp")))
+        .files(
+            ["dialect", "everything", "ir", "opt_main", "pass", "registry", "upstream"]
+                .map(|name| format!("shim/{name}.cpp")),
+        )
         .try_compile("kopt_shim")?;
     Ok(())
 }

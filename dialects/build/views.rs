@@ -9,7 +9,7 @@ use heck::ToSnakeCase;
 
 use crate::ods::{Argument, Attribute, AttributeKind, Count, Enum, Group, Op, Presence, Storage};
 
-pub fn write_dialect(out: &mut String, dialect: &str, ops: &[Op]) -> Result {
+pub fn write_dialect(out: &mut String, dialect: &str, ops: &[&Op]) -> Result {
     writeln!(out, "/// The `{dialect}` dialect.\npub mod {dialect} {{\nuse super::*;\nviews! {{")?;
     for op in ops {
         let variant = op.class.strip_suffix("Op").unwrap_or(&op.class);
@@ -27,7 +27,7 @@ pub fn write_dialect(out: &mut String, dialect: &str, ops: &[Op]) -> Result {
     for op in ops {
         writeln!(out, "impl<'c> {}<'c> {{", op.class)?;
         write_operands(out, op)?;
-        for attribute in attributes(op) {
+        for attribute in op.attributes() {
             write_attribute(out, attribute)?;
             if let AttributeKind::Enum(enumeration) = &attribute.kind {
                 enums.insert(&enumeration.name, enumeration);
@@ -50,22 +50,8 @@ pub fn write_dialect(out: &mut String, dialect: &str, ops: &[Op]) -> Result {
     writeln!(out, "}}")
 }
 
-fn operands(op: &Op) -> impl Iterator<Item = &Group> {
-    op.arguments.iter().filter_map(|argument| match argument {
-        Argument::Operand(group) => Some(group),
-        Argument::Attribute(_) => None,
-    })
-}
-
-fn attributes(op: &Op) -> impl Iterator<Item = &Attribute> {
-    op.arguments.iter().filter_map(|argument| match argument {
-        Argument::Operand(_) => None,
-        Argument::Attribute(attribute) => Some(attribute),
-    })
-}
-
 fn write_operands(out: &mut String, op: &Op) -> Result {
-    let groups: Vec<_> = operands(op).collect();
+    let groups: Vec<_> = op.operands().collect();
     for (index, group) in groups.iter().enumerate() {
         let range = if op.has_segment_sizes {
             format!("self.0.segment({index})")
@@ -109,7 +95,7 @@ fn conversion(kind: &AttributeKind, value: &str) -> Conversion {
         AttributeKind::Enum(Enum { name, .. }) => {
             same(name, format!("{name}::from_attr"), format!("{value}.to_attr(cx)"))
         }
-        AttributeKind::Unit | AttributeKind::Other => same("Attr<'c>", "Some".into(), value.into()),
+        _ => same("Attr<'c>", "Some".into(), value.into()),
     }
 }
 

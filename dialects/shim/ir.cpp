@@ -1,6 +1,7 @@
 // Queries and edits of the IR that MLIR's C API lacks.
 
 #include "mlir-c/Diagnostics.h"
+#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/CAPI/Wrap.h"
@@ -42,6 +43,12 @@ MlirModule koptImportLlvm(MlirContext context, llvm::Module *module) {
                   .release());
 }
 
+// Null for any other text, of which nothing is reported.
+MlirAttribute koptReadAttribute(MlirContext context, MlirStringRef text) {
+  ScopedDiagnosticHandler silence(unwrap(context), [](Diagnostic &) {});
+  return wrap(parseAttribute(unwrap(text), unwrap(context)));
+}
+
 // It is -1 for any other type.
 int64_t koptLlvmArrayLength(MlirType type) {
   auto array = dyn_cast<LLVM::LLVMArrayType>(unwrap(type));
@@ -74,6 +81,13 @@ bool koptSetProperty(MlirOperation raw, MlirStringRef name, MlirAttribute value)
   properties.set(unwrap(name), unwrap(value));
   return succeeded(
       op->setPropertiesFromAttribute(properties.getDictionary(op->getContext()), [&] { return op->emitError(); }));
+}
+
+// Takes an op out of its block, and out of the lists of uses of all values and blocks.
+void koptUnlink(MlirOperation op) {
+  unwrap(op)->dropAllReferences();
+  unwrap(op)->dropAllDefinedValueUses();
+  unwrap(op)->remove();
 }
 
 MlirOperation koptPreviousOp(MlirOperation op) { return wrap(unwrap(op)->getPrevNode()); }

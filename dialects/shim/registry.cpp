@@ -20,8 +20,9 @@ using namespace mlir;
   X(kernel) X(affine) X(arith) X(cf) X(complex) X(dlti) X(func) X(gpu) X(index) X(llvm) X(math) X(memref) X(nvvm)      \
   X(scf) X(ub) X(vector)
 
-// What a frontend's host code commonly holds besides, and what is raised at once. These are loaded only when a source names them.
-#define HOST_DIALECTS(X) X(async) X(bufferization) X(linalg) X(nvgpu) X(tensor)
+// What a frontend's host code commonly holds besides, what is raised at once, and IRDL.
+// These are loaded only when a source names them.
+#define HOST_DIALECTS(X) X(async) X(bufferization) X(irdl) X(linalg) X(nvgpu) X(tensor)
 
 extern "C" {
 

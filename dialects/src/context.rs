@@ -6,14 +6,13 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::ffi::c_void;
 use std::rc::Rc;
-use std::sync::OnceLock;
 
 use melior::dialect::DialectRegistry;
-use melior::pass::PassManager;
 
 use crate::ffi::{self, MlirDiagnostic, MlirDiagnosticHandlerID, MlirLogicalResult, lend, mlir};
-use crate::ir::{Location, Op};
-use crate::{Diagnostic, Severity};
+use crate::ir::{Attr, Cx, Location, Op, erased};
+use crate::pass::prepare_for_upstream;
+use crate::{Diagnostic, Severity, extension, upstream};
 
 /// An MLIR context that knows the dialects that kopt lowers, and keeps its diagnostics as data.
 ///
@@ -24,15 +23,14 @@ pub struct Context {
     diagnostics: Rc<RefCell<Vec<Diagnostic>>>,
     /// How many more bytes of source it may read before it is worn out.
     allowance: Cell<usize>,
+    /// The sources of IRDL that it has loaded.
+    definitions: RefCell<HashSet<Vec<u8>>>,
 }
 
 /// A context never frees a type, an attribute or a location, so it grows with the source that it has read.
 const ALLOWANCE: usize = 1 << 20;
 /// What even the shortest source counts for.
 const LEAST_WEAR: usize = ALLOWANCE / 256;
-
-/// Set by [`Context::read_every_dialect`].
-static EVERY_DIALECT: OnceLock<fn(&DialectRegistry)> = OnceLock::new();
 
 /// A `builtin.module` that its holder owns.
 pub struct Module<'c> {
@@ -55,23 +53,53 @@ impl Context {
         let diagnostics = Rc::new(RefCell::new(Vec::new()));
         let sink = Rc::as_ptr(&diagnostics).cast_mut().cast();
         let handler = mlir!(mlirContextAttachDiagnosticHandler(context.to_raw(), Some(keep), sink, None));
-        Self { context, handler, diagnostics, allowance: Cell::new(ALLOWANCE) }
+        Self {
+            context,
+            handler,
+            diagnostics,
+            allowance: Cell::new(ALLOWANCE),
+            definitions: RefCell::default(),
+        }
     }
 
-    /// Lets the host code of any source in this process have every upstream dialect. The caller then links them all.
-    pub fn read_every_dialect() {
-        EVERY_DIALECT.get_or_init(|| melior::utility::register_all_dialects);
+    /// Loads the dialects that a source of IRDL defines, unless it has done so before.
+    pub fn define_dialects(&self, name: &str, bytes: &[u8]) -> Option<()> {
+        if !self.definitions.borrow_mut().insert(bytes.to_vec()) {
+            return Some(());
+        }
+        self.allowance.set(0);
+        let definitions = self.parse(name, bytes)?;
+        for op in definitions.op().children() {
+            let name =
+                op.attribute("sym_name").and_then(Attr::as_string).filter(|_| op.name() == "irdl.dialect");
+            let refusal = match name {
+                None => format!("a file of dialects holds only irdl.dialect ops, not '{}'", op.name()),
+                Some(name) if name.is_empty() || name.contains('.') => {
+                    format!("'{name}' is no name for a dialect")
+                }
+                Some(name) if mlir!(mlirContextGetOrLoadDialect(op.cx().raw, lend(name))).ptr.is_null() => {
+                    continue;
+                }
+                Some(name) => format!("there is a dialect named '{name}' already"),
+            };
+            op.error(refusal).emit(Severity::Error);
+            return None;
+        }
+        (mlir!(mlirLoadIRDLDialects(definitions.module.to_raw())).value != 0).then_some(())
+    }
+
+    /// Gives it all that the process has of upstream, which a later compilation must not find there.
+    pub fn widen(&self) {
+        self.context.append_dialect_registry(&upstream::registry());
+        self.allowance.set(0);
     }
 
     /// Reads and verifies text or bytecode. Locations that the source does not give point into `name`.
     pub fn parse(&self, name: &str, bytes: &[u8]) -> Option<Module<'_>> {
-        let mut wear = if may_define_names(bytes) { ALLOWANCE } else { bytes.len().max(LEAST_WEAR) };
-        // Registering takes longer than a small compilation does, and only a source with the gpu dialect has host code.
-        if let Some(register) = EVERY_DIALECT.get().filter(|_| may_hold(bytes, "gpu.")) {
-            let registry = DialectRegistry::new();
-            register(&registry);
-            self.context.append_dialect_registry(&registry);
-            wear = ALLOWANCE;
+        let wear = if may_define_names(bytes) { ALLOWANCE } else { bytes.len().max(LEAST_WEAR) };
+        // Only a source with the gpu dialect has host code.
+        if upstream::has_everything() && may_hold(bytes, "gpu.") {
+            self.widen();
         }
         self.allowance.update(|allowance| allowance.saturating_sub(wear));
         let raw = mlir!(koptParse(self.context.to_raw(), lend(name), lend(bytes)));
@@ -98,9 +126,10 @@ impl Context {
         module.op().verify().then_some(module)
     }
 
-    /// Whether another compilation may use it, and get the same result as in a new one.
-    pub fn is_reusable(&self) -> bool {
-        self.allowance.get() > 0
+    /// Itself, if another compilation may use it, and get the same result as in a new one.
+    pub fn recycled(self) -> Option<Self> {
+        erased::free(Cx::wrap(self.context.to_raw()));
+        (self.allowance.get() > 0).then_some(self)
     }
 
     /// Adds a diagnostic from outside MLIR to the context's.
@@ -124,6 +153,7 @@ impl Default for Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
+        erased::free(Cx::wrap(self.context.to_raw()));
         mlir!(mlirContextDetachDiagnosticHandler(self.context.to_raw(), self.handler));
     }
 }
@@ -138,16 +168,27 @@ impl<'c> Module<'c> {
     /// The IR is not verified between them.
     #[must_use]
     pub fn run(&mut self, passes: &str) -> Option<()> {
-        let manager = PassManager::new(&self.context.context);
-        manager.enable_verifier(false);
-        let pipeline = format!("builtin.module({passes})");
-        if let Err(error) =
-            melior::utility::parse_pass_pipeline(manager.as_operation_pass_manager(), &pipeline)
-        {
-            self.op().location().error(error.to_string()).emit(Severity::Error);
-            return None;
+        mlir!(koptRunPipeline(self.op().raw, lend(passes), None)).then_some(())
+    }
+
+    /// Runs a user's pass, and verifies what it leaves.
+    #[must_use]
+    pub fn run_extension(&mut self, pass: &extension::Pass) -> Option<()> {
+        // It may leave any number of types, attributes and dialects behind.
+        self.context.allowance.set(0);
+        if let Some(text) = pass.as_pipeline() {
+            self.context.widen();
+            return mlir!(koptRunPipeline(self.op().raw, lend(text), Some(prepare_for_upstream)))
+                .then_some(());
         }
-        manager.run(&mut self.module).ok()
+        erased::scope(|| ffi::callback(self.op(), || pass.call(self.op()))).then_some(())?;
+        if self.op().verify() {
+            return Some(());
+        }
+        let note =
+            Diagnostic::new(Severity::Note, None, format!("the pass '{}' has left it so", pass.name()));
+        self.context.diagnostics.borrow_mut().last_mut()?.notes.push(note);
+        None
     }
 }
 

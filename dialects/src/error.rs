@@ -1,8 +1,8 @@
 //! What a pass or a verifier has to say about a place in the program.
 
-use crate::Severity;
 use crate::ffi::{self, lend, mlir};
 use crate::ir::Location;
+use crate::{Diagnostic, Severity};
 
 /// The outcome of a pass or a verifier.
 pub type Result<'c, T = ()> = std::result::Result<T, Error<'c>>;
@@ -19,7 +19,19 @@ impl<'c> Error<'c> {
         Self { messages: vec![(location, message)] }
     }
 
-    pub(crate) fn already_reported() -> Self {
+    /// What has no location of its own gets this one.
+    pub(crate) fn of(diagnostic: &Diagnostic, otherwise: Location<'c>) -> Self {
+        let message = |Diagnostic { location, message, .. }: &Diagnostic| {
+            (
+                location.as_ref().map_or(otherwise, |place| Location::in_file(otherwise.cx(), place)),
+                message.clone(),
+            )
+        };
+        Self { messages: [diagnostic].into_iter().chain(&diagnostic.notes).map(message).collect() }
+    }
+
+    /// For a failure that is among the context's diagnostics by now.
+    pub fn already_reported() -> Self {
         Self { messages: Vec::new() }
     }
 

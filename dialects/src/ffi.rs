@@ -14,8 +14,8 @@ use crate::{OptFiles, Result, Severity};
 macro_rules! mlir {
     ($function:ident($($argument:expr),* $(,)?)) => {{
         #[allow(unsafe_code, unused_unsafe)]
-        // SAFETY: a handle is valid while its context lives, which its lifetime ensures, and until its op is
-        // erased, which `ir` documents. Callers check the kind of a type or an attribute before they query it.
+        // SAFETY: a handle is valid while its context lives, which its lifetime ensures, but for the few rewrites
+        // that `ir` names. Callers check the kind of a type or an attribute before they query it.
         let result = unsafe { $crate::ffi::$function($($argument),*) };
         result
     }};
@@ -66,6 +66,7 @@ unsafe extern "C" {
         registry: MlirDialectRegistry,
         files: &mut &mut dyn OptFiles,
         read: extern "C" fn(&mut &mut dyn OptFiles, MlirStringRef, MlirStringRef) -> MlirStringRef,
+        dialects: extern "C" fn(&mut &mut dyn OptFiles, MlirStringRef) -> MlirStringRef,
         write: extern "C" fn(&mut &mut dyn OptFiles, MlirStringRef, MlirStringRef, bool) -> bool,
         prepare: extern "C" fn(MlirOperation),
     ) -> bool;
@@ -74,11 +75,22 @@ unsafe extern "C" {
     pub fn koptPassRunNested(pass: MlirPass, pipeline: MlirStringRef) -> bool;
     pub fn koptPreviousOp(op: MlirOperation) -> MlirOperation;
     pub fn koptProperties(op: MlirOperation) -> MlirAttribute;
+    pub fn koptReadAttribute(context: MlirContext, text: MlirStringRef) -> MlirAttribute;
     pub fn koptRegisterDialects(registry: MlirDialectRegistry);
+    pub fn koptRegisterGeneralInterfaces(registry: MlirDialectRegistry);
+    pub fn koptRegisterGeneralPasses();
+    pub fn koptRegisterGpuPipeline();
+    pub fn koptRegisterGpuTranslations(registry: MlirDialectRegistry);
     pub fn koptRegisterHostDialects(registry: MlirDialectRegistry);
     pub fn koptRegisterLowerings(registry: MlirDialectRegistry);
     pub fn koptRegisterPass(info: PassInfo);
+    pub fn koptRunPipeline(
+        op: MlirOperation,
+        text: MlirStringRef,
+        prepare: Option<extern "C" fn(MlirOperation)>,
+    ) -> bool;
     pub fn koptSetProperty(op: MlirOperation, name: MlirStringRef, value: MlirAttribute) -> bool;
+    pub fn koptUnlink(op: MlirOperation);
 }
 
 /// Lends bytes to MLIR for the length of a call.

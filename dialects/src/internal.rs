@@ -14,8 +14,12 @@ pub fn message(cause: impl Display) -> String {
 
 /// The text for a panic that was caught.
 pub fn of_panic(panic: Box<dyn Any + Send>) -> String {
-    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-    message(text.unwrap_or("a panic"))
+    message(cause(&*panic))
+}
+
+/// What a panic says.
+pub fn cause(panic: &(dyn Any + Send)) -> &str {
+    panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied()).unwrap_or("a panic")
 }
 
 /// Whether a diagnostic is such an error.

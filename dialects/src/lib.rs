@@ -2,12 +2,13 @@
 //!
 //! [`ir`] has handles to the IR and a builder, [`ops`] has a view of each op that is generated from its ODS
 //! record, and [`pass`] makes a Rust function into an MLIR pass. So code that works on MLIR needs no `unsafe`,
-//! and builds no IR from text.
+//! and builds no IR from text. [`extension`] is the part that users' own passes get.
 
 mod context;
 mod diagnostic;
 mod element;
 mod error;
+pub mod extension;
 pub mod facts;
 mod ffi;
 mod foreign;
@@ -19,6 +20,8 @@ pub mod matrix;
 pub mod ops;
 mod opt_main;
 pub mod pass;
+pub mod table;
+pub mod upstream;
 mod verify;
 
 pub use context::{Context, Module};

@@ -4,44 +4,50 @@ use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use melior::dialect::DialectRegistry;
-use melior::utility::{register_all_dialects, register_all_passes};
-
-use crate::ffi::{self, MlirOperation, MlirStringRef, lend, mlir};
-use crate::ir::Op;
-use crate::lift_arrays;
+use crate::ffi::{self, MlirStringRef, lend, mlir};
+use crate::pass::prepare_for_upstream;
+use crate::upstream;
 
 /// The input and the output of [`opt_main`]. Each method reports its own failure.
 pub trait OptFiles {
     /// Gives the input, before anything is written to `output` or elsewhere.
     fn read(&mut self, path: &Path, output: &Path) -> Option<&[u8]>;
+    /// Gives the file of IRDL to load, in place of the one that the flags name. An empty path is none.
+    fn dialects(&mut self, named: &Path) -> Option<&Path>;
     /// Takes all that was printed, and says whether the whole run has succeeded.
     fn write(&mut self, path: &Path, bytes: &[u8], succeeded: bool) -> bool;
 }
 
-/// Runs `mlir-opt`'s main function with every upstream dialect and pass, and the passes registered so far.
+/// Runs `mlir-opt`'s main function with what the process has of [`upstream`], and the passes registered so far.
 ///
-/// It prints, and exits on a command line that it cannot parse, so it is for the `kopt` binary alone.
+/// It prints, and exits on a command line that it cannot parse, so it is for a command alone.
 pub fn opt_main(arguments: &[CString], mut files: &mut dyn OptFiles) -> bool {
-    let registry = DialectRegistry::new();
-    register_all_dialects(&registry);
-    register_all_passes();
-    mlir!(koptRegisterDialects(registry.to_raw()));
+    let registry = upstream::registry();
     let argv: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
-    mlir!(koptOptMain(argv.len() as _, argv.as_ptr(), registry.to_raw(), &mut files, read, write, prepare))
+    mlir!(koptOptMain(
+        argv.len() as _,
+        argv.as_ptr(),
+        registry.to_raw(),
+        &mut files,
+        read,
+        dialects,
+        write,
+        prepare_for_upstream
+    ))
 }
 
-/// Runs before each of upstream's passes, which copy any op that they like.
-extern "C" fn prepare(root: MlirOperation) {
-    lift_arrays(Op::wrap(root));
-}
+const REFUSED: MlirStringRef = MlirStringRef { data: std::ptr::null(), length: 0 };
 
 extern "C" fn read(
     files: &mut &mut dyn OptFiles,
     name: MlirStringRef,
     output: MlirStringRef,
 ) -> MlirStringRef {
-    files.read(path(name), path(output)).map_or(MlirStringRef { data: std::ptr::null(), length: 0 }, lend)
+    files.read(path(name), path(output)).map_or(REFUSED, lend)
+}
+
+extern "C" fn dialects(files: &mut &mut dyn OptFiles, named: MlirStringRef) -> MlirStringRef {
+    files.dialects(path(named)).map_or(REFUSED, |path| lend(path.as_os_str().as_bytes()))
 }
 
 extern "C" fn write(

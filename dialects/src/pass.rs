@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use crate::ffi::{self, MlirOperation, MlirPass, lend, mlir};
-use crate::ir::Op;
-use crate::{Error, Result};
+use crate::ir::{Op, erased};
+use crate::{Error, Result, lift_arrays};
 
 /// A pass over a `builtin.module` or a `gpu.module`.
 pub struct Pass {
@@ -32,7 +32,7 @@ impl Pass {
     pub fn register(&'static self) {
         extern "C" fn run(pass: &'static Pass, raw: MlirPass, root: MlirOperation) -> bool {
             let root = Op::wrap(root);
-            ffi::callback(root, || (pass.run)(&Run { root, pass, raw }))
+            erased::scope(|| ffi::callback(root, || (pass.run)(&Run { root, pass, raw })))
         }
         let options =
             self.options.iter().map(|(name, help)| ffi::PassOption { name: lend(name), help: lend(help) });
@@ -49,6 +49,11 @@ impl Pass {
 }
 
 impl<'c> Run<'c> {
+    /// The pass's name.
+    pub fn name(&self) -> &'static str {
+        self.pass.name
+    }
+
     /// The value of an option, if it was given.
     pub fn option<T: FromStr<Err: Display>>(&self, name: &str) -> Result<'c, Option<T>> {
         let invalid = |error| self.root.error(format!("option '{name}' of {}: {error}", self.pass.name));
@@ -67,29 +72,13 @@ impl<'c> Run<'c> {
 
     /// An option as it was written, if it was given.
     pub fn text(&self, name: &str) -> Option<String> {
-        let index = self
-            .pass
-            .options
-            .iter()
-            .position(|option| option.0 == name)
-            .expect("the pass declares the option");
+        let index = self.pass.options.iter().position(|option| option.0 == name)?;
         let text = mlir!(koptPassOption(self.raw, index));
         (!text.data.is_null()).then(|| String::from_utf8_lossy(ffi::bytes(text)).into_owned())
     }
 }
 
-/// Makes the upstream passes that kopt's pipelines name known to the whole process.
-pub fn register_upstream() {
-    mlir!(mlirRegisterConversionConvertGpuOpsToNVVMOps());
-    mlir!(mlirRegisterConversionConvertNVVMToLLVMPass());
-    mlir!(mlirRegisterConversionConvertToLLVMPass());
-    mlir!(mlirRegisterConversionConvertVectorToLLVMPass());
-    mlir!(mlirRegisterConversionLiftControlFlowToSCFPass());
-    mlir!(mlirRegisterConversionLowerAffinePass());
-    mlir!(mlirRegisterConversionReconcileUnrealizedCastsPass());
-    mlir!(mlirRegisterConversionSCFToControlFlowPass());
-    mlir!(mlirRegisterGPUGpuKernelOutliningPass());
-    mlir!(mlirRegisterGPUGpuLaunchSinkIndexComputationsPass());
-    mlir!(mlirRegisterLinalgConvertLinalgToLoopsPass());
-    mlir!(mlirRegisterLLVMDIScopeForLLVMFuncOpPass());
+/// Runs before each of upstream's passes in a user's pipeline, since they copy any op that they like.
+pub(crate) extern "C" fn prepare_for_upstream(root: MlirOperation) {
+    lift_arrays(Op::wrap(root));
 }

@@ -1,27 +1,58 @@
-//! Generates the second half of `docs/dialect.md` from the ODS records, and holds the page and `lit/dialect` to them.
+//! Generates the second halves of `docs/dialect.md` and `docs/builder.md` from the ODS records, and holds the pages and `lit/dialect` to them.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use kopt_dialects::table::{Entry, OPS};
 use serde_json::Value as Json;
 
 const MARKER: &str = "<!-- The rest is generated from dialects/ods by dialects/tests/reference.rs. -->\n";
 
 #[test]
 fn the_reference_is_current() {
-    let path = root().join("docs/dialect.md");
+    let families = families();
+    require_current("docs/dialect.md", &(names(&families) + &sections(&families)));
+}
+
+/// Ops with the same outside share a row.
+#[test]
+fn the_builders_ops_are_current() {
+    let mut text = String::new();
+    for dialect in ["kernel", "arith", "math", "complex", "vector", "memref"] {
+        let mut rows = Vec::<(Vec<&str>, String)>::new();
+        for entry in OPS.iter().filter(|entry| entry.regions == 0 && !entry.is_terminator) {
+            let Some((_, name)) = entry.name.split_once('.').filter(|(own, _)| *own == dialect) else {
+                continue;
+            };
+            match rows.iter_mut().find(|(_, other)| *other == outside(entry)) {
+                Some((names, _)) => names.push(name),
+                None => rows.push((vec![name], outside(entry))),
+            }
+        }
+        text += &format!("\n### {dialect}\n\n| ops | keywords | operands | results |\n|---|---|---|---|\n");
+        text.extend(rows.iter().map(|(names, outside)| format!("| `{}` | {outside} |\n", names.join("` `"))));
+    }
+    require_current("docs/builder.md", &text);
+}
+
+fn outside(entry: &Entry) -> String {
+    let keywords = Vec::from_iter(entry.keywords.iter().map(ToString::to_string)).join(" ");
+    [keywords, entry.describe(entry.operands), entry.describe(entry.results)].join(" | ")
+}
+
+fn require_current(name: &str, generated: &str) {
+    let path = root().join(name);
     let page = fs::read_to_string(&path).unwrap();
     let (head, _) = page.split_once(MARKER).expect("the page has its marker");
-    let families = families();
-    let current = format!("{head}{MARKER}{}{}", names(&families), sections(&families));
+    let current = format!("{head}{MARKER}{generated}");
     if env::var_os("KOPT_UPDATE_DOCS").is_some() {
         return fs::write(path, current).unwrap();
     }
     assert!(
         page == current,
-        "docs/dialect.md is stale; run `KOPT_UPDATE_DOCS=1 cargo test --workspace --test reference`"
+        "{name} is stale; run `KOPT_UPDATE_DOCS=1 cargo test --workspace --test reference`"
     );
 }
 

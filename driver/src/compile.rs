@@ -49,6 +49,10 @@ pub struct Artifact {
 }
 
 impl Artifact {
+    pub(crate) fn new(bytes: Vec<u8>, diagnostics: Vec<Diagnostic>) -> Self {
+        Self { bytes, diagnostics }
+    }
+
     /// The output.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
@@ -91,7 +95,15 @@ pub(crate) fn to_stage(source: &Source, stage: Stage, options: &Options) -> Resu
 
 /// What a GPU of this architecture loads.
 pub(crate) fn image(module: &Module, options: &Options, gpu: Arch) -> Result<Image> {
-    obtain(module.source(), options, Goal::Load(gpu))
+    match module.as_bundle() {
+        Some(bundle) => bundle.image(Some(gpu), options),
+        None => obtain(module.source(), options, Goal::Load(gpu)),
+    }
+}
+
+/// For the target that the options name.
+pub(crate) fn cubin(source: &Source, options: &Options) -> Result<Image> {
+    obtain(source, options, Goal::Stage(Stage::Cubin, None))
 }
 
 /// What to make, and for which GPU if the options name no target.
@@ -101,7 +113,7 @@ enum Goal {
     Load(Arch),
 }
 
-/// A hit loads none of NVIDIA's libraries.
+/// A hit loads none of NVIDIA's libraries. Nothing says what a user's pass will do, so one always runs.
 fn obtain(source: &Source, options: &Options, goal: Goal) -> Result<Image> {
     let flags = || {
         let (stage, gpu) = match goal {
@@ -118,7 +130,7 @@ fn obtain(source: &Source, options: &Options, goal: Goal) -> Result<Image> {
             Goal::Load(gpu) => compile_to_load(source, options, gpu),
         })
     };
-    if options.link.iter().any(Link::may_read_headers) {
+    if !options.passes.is_empty() || options.link.iter().any(Link::may_read_headers) {
         return compile();
     }
     cache::get_or(("image", source, options, goal, toolkit::stamps()), compile)
@@ -133,7 +145,10 @@ fn compile_to_stage(source: &Source, options: &Options, stage: Stage, gpu: Optio
         lower(source, &lowering_options(options, arch), level).map(Image::from)
     };
     let target = || Target::choose(options, gpu);
-    let linked = |product| target().and_then(|target| target.linked(source, options, target.arch, product));
+    let linked = |product| {
+        let target = target()?;
+        target.linked(source, target.nvvm_ir(source, options)?, options, target.arch, product)
+    };
     match stage {
         Stage::Kernel => without_toolkit(Level::Kernel),
         Stage::Gpu => without_toolkit(Level::Gpu),
@@ -143,7 +158,7 @@ fn compile_to_stage(source: &Source, options: &Options, stage: Stage, gpu: Optio
         Stage::Ptx if options.lto => Ok(linked(Product::Ptx)?.0),
         Stage::Ptx => target()?.alone(source, options, Format::Ptx),
         Stage::LtoIr => target()?.alone(source, options, Format::LtoIr),
-        Stage::Cubin => Ok(linked(Product::Cubin)?.0),
+        Stage::Cubin => target().and_then(|target| target.cubin(source, options, target.arch)),
         Stage::Manifest => {
             let (image, log) = linked(Product::Cubin)?;
             let manifest =
@@ -162,7 +177,7 @@ fn compile_to_load(source: &Source, options: &Options, gpu: Arch) -> Result<Imag
     let closest = target.toolkit.closest(gpu)?;
     if closest.number() / 10 == gpu.number() / 10 {
         // `sm_90a` sorts after `sm_90`, and its PTX assembles for nothing else.
-        return Ok(target.linked(source, options, closest.max(target.arch), Product::Cubin)?.0);
+        return target.cubin(source, options, closest.max(target.arch));
     }
     if !options.link.is_empty() {
         let message = format!("NVIDIA's libraries are too old to link for {gpu}; install a later release");
@@ -190,15 +205,28 @@ impl Target {
         Ok(Self { toolkit, arch })
     }
 
+    /// After users' passes, the cache is asked for what NVIDIA's libraries make of their result.
+    fn cubin(&self, source: &Source, options: &Options, arch: Arch) -> Result<Image> {
+        let mut lowered = self.nvvm_ir(source, options)?;
+        let link = |lowered| Ok(self.linked(source, lowered, options, arch, Product::Cubin)?.0);
+        if options.passes.is_empty() || options.link.iter().any(Link::may_read_headers) {
+            return link(lowered);
+        }
+        let (interface, earlier) = (lowered.interface.clone(), std::mem::take(&mut lowered.diagnostics));
+        let key = ("cubin", source, lowered.text.clone(), options, self.arch, arch, toolkit::stamps());
+        let Image { bytes, diagnostics, .. } = cache::get_or(key, || link(lowered))?;
+        Ok(Image { bytes, interface, diagnostics: [earlier, diagnostics].concat() })
+    }
+
     /// The module joined with its links, as code for `arch`, and nvJitLink's log.
     fn linked(
         &self,
         source: &Source,
+        mut lowered: Lowered,
         options: &Options,
         arch: Arch,
         product: Product,
     ) -> Result<(Image, String)> {
-        let mut lowered = self.nvvm_ir(source, options)?;
         let kernels = lowered.interface.kernels.clone();
         let mut linker = Linker::new(self.toolkit, Subject { source, kernels: &kernels, arch }, options);
         linker.add_compiled(source.name(), |format| self.generate(&mut lowered, options, format))?;
@@ -263,6 +291,8 @@ pub(crate) fn lowering_options(options: &Options, arch: Arch) -> kopt_passes::Op
         debug: options.debug,
         variant: options.variant().cloned(),
         lends_variables: options.purpose == Purpose::General,
+        dialects: options.dialects.clone(),
+        passes: options.passes.clone(),
         ..Default::default()
     }
 }

@@ -8,13 +8,13 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
-use kopt_passes::Arch;
 use kopt_passes::facts::LARGEST_GRID;
 use kopt_passes::interface::{self, Parameter};
+use kopt_passes::{Arch, Source};
 use kopt_simulator::{self as simulator, Failure};
 
 use crate::backend::{Backend, Entry, Event, Findings, Loaded, Memory, Owner, RawStream};
-use crate::compile::lowering_options;
+use crate::compile::{Image, lowering_options};
 use crate::{
     Argument, Dim3, Error, ErrorKind, Launch, MemoryKind, Module, Options, Properties, Resources, Result,
     abi, lock, reproducer,
@@ -34,6 +34,16 @@ static PROPERTIES: LazyLock<Properties> = LazyLock::new(|| Properties {
 
 pub(crate) fn open() -> Arc<dyn Backend> {
     Arc::new(Cpu::default())
+}
+
+/// What a bundle holds for the simulator.
+pub(crate) fn lower(source: &Source, options: &Options) -> Result<Image> {
+    let lower = || {
+        simulator::Program::begin(source, &lowering_options(options, Arch::OLDEST)).map_err(Error::compile)
+    };
+    let ((bytes, interface), diagnostics) =
+        reproducer::guard(source, || format!("--emit gpu {}", options.flags()), lower)?;
+    Ok(Image { bytes, interface, diagnostics })
 }
 
 #[derive(Default)]
@@ -75,8 +85,15 @@ impl Backend for Cpu {
 
     fn load(&self, module: &Module, options: &Options) -> Result<Loaded> {
         let _span = tracing::info_span!("simulator").entered();
-        let (source, lowering) = (module.source(), lowering_options(options, Arch::OLDEST));
-        let compile = || simulator::Program::compile(source, &lowering).map_err(Error::compile);
+        let (source, mut lowering) = (module.source(), lowering_options(options, Arch::OLDEST));
+        let compile = || match module.as_bundle() {
+            Some(bundle) => {
+                let Image { bytes, interface, .. } = bundle.image(None, options)?;
+                lowering.check = bundle.is_checked();
+                simulator::Program::finish(&bytes, interface, &lowering).map_err(Error::compile)
+            }
+            None => simulator::Program::compile(source, &lowering).map_err(Error::compile),
+        };
         let (program, diagnostics) =
             reproducer::guard(source, || format!("--emit gpu {}", options.flags()), compile)?;
         let program = Arc::new(program);

@@ -77,7 +77,7 @@ impl Cuda {
                 cache::get_or(("cuda", self, &flags, &clang, changed, toolkit::stamps()), compile)?
             }
         };
-        Module::of(Source::from_cuda(self.source.name(), bytes), diagnostics)
+        Module::of(Source::from_cuda(self.source.name(), bytes), diagnostics, options)
     }
 
     fn flags(&self, options: &Options) -> Vec<OsString> {

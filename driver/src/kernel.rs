@@ -13,8 +13,8 @@ use crate::module::no_such;
 use crate::options::Purpose;
 use crate::variant::{self, Outcome, Reason, Variant, Variants, Views};
 use crate::{
-    Argument, Array, Device, HostFunction, Launch, Module, Options, Properties, Result, Stream, deferred,
-    gate,
+    Argument, Array, Device, Error, HostFunction, Launch, Module, Options, Properties, Result, Stream,
+    deferred, gate,
 };
 
 /// A module that is loaded on a device, with its own instance of each device variable.
@@ -40,8 +40,8 @@ pub struct Program {
 
 impl Program {
     pub(crate) fn load(device: &Device, module: &Module, options: &Options, is_lazy: bool) -> Result<Self> {
-        let purpose = if options.bars_variants().is_some() { Purpose::Whole } else { Purpose::General };
-        let (is_lazy, general) = (is_lazy && purpose == Purpose::General, options.with_purpose(purpose));
+        let (module, general) = (&module.under(options)?, options.for_general_kernels());
+        let is_lazy = is_lazy && general.purpose == Purpose::General && module.as_bundle().is_none();
         let deferred = if is_lazy { deferred::load(device, module, &general)? } else { None };
         let loaded = deferred.map_or_else(|| device.backend().load(module, &general), Ok)?;
         let variable = |(variable, address): (interface::Variable, u64)| {
@@ -55,6 +55,10 @@ impl Program {
         let public =
             Arc::from_iter(variables.iter().filter(|(name, _)| is_public(name)).map(|it| it.1.clone()));
         let signatures = HashMap::<_, _>::from_iter(module.signatures().iter().map(|it| (&it.symbol, it)));
+        let is_known = |entry: &Arc<dyn Entry>| signatures.contains_key(&entry.signature().symbol);
+        if loaded.entries.len() != signatures.len() || !loaded.entries.iter().all(is_known) {
+            return Err(Error::invalid("a pass has made other kernels of the module than it did before"));
+        }
         let kernel = |entry: Arc<dyn Entry>| {
             let signature = Arc::new(signatures[&entry.signature().symbol].clone());
             let variants = variant::candidate(module, &signature, options)

@@ -125,7 +125,8 @@ pub enum OwnedArgument {
 }
 
 impl OwnedArgument {
-    pub(crate) fn new(argument: &Argument) -> Self {
+    /// A copy of a value, or another handle to an array.
+    pub fn new(argument: &Argument) -> Self {
         match *argument {
             Argument::Scalar(scalar) => Self::Scalar(scalar),
             Argument::Array(array) => Self::Array(array.clone()),

@@ -6,6 +6,7 @@
 mod abi;
 mod array;
 mod backend;
+mod bundle;
 pub mod cache;
 mod compile;
 mod cpu;

@@ -3,13 +3,19 @@
 use std::fmt;
 use std::sync::Arc;
 
-use kopt_dialects::Diagnostic;
-use kopt_passes::Source;
+use kopt_dialects::extension::Pass;
+use kopt_dialects::{Diagnostic, SourceLocation};
+use kopt_passes::extension::{Dialect, Point};
 use kopt_passes::interface::{self, Interface};
 use kopt_passes::mangle::cpp_names;
+use kopt_passes::{Arch, Source};
 
+use crate::bundle::{self, Bundle};
 use crate::compile::{self, Image};
-use crate::{Argument, Artifact, Cuda, Error, Launch, Options, Result, Stage, cache, reproducer, variant};
+use crate::{
+    Argument, Artifact, Cuda, Error, Launch, Options, OwnedArgument, Result, Stage, cache, reproducer,
+    variant,
+};
 
 /// A verified program. Clones are cheap, and threads may compile one module at the same time.
 ///
@@ -28,37 +34,112 @@ pub struct Module {
     interface: Arc<Interface>,
     /// What clang and the raising have said, which no later stage says again.
     diagnostics: Arc<[Diagnostic]>,
+    /// Those that it was read with. Others may give another interface.
+    dialects: Arc<[Dialect]>,
+    passes: Arc<[(Point, Pass)]>,
+    /// The source of a bundle is only a name.
+    bundle: Option<Arc<Bundle>>,
 }
 
 impl Module {
     /// Reads and verifies MLIR, as text or bytecode; or LLVM IR if `name` ends in `.ll` or `.bc`; or [CUDA C++](Cuda) if
-    /// it ends in `.cu`.
+    /// it ends in `.cu`. It also reads a [bundle](Module::bundle), whatever its name.
     ///
     /// `name` is the file name that diagnostics give; that file is not opened.
     pub fn parse(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Result<Self> {
-        match name.into() {
-            name if Source::names_cuda(&name) => Cuda::new(name, bytes).parse(&Options::default()),
-            name => Self::of(Source::new(name, bytes), Vec::new()),
+        Self::parse_with(name, bytes, &Options::default())
+    }
+
+    /// As [`Module::parse`], for a source that is a program only with the options' [dialects](Options::dialects) and
+    /// [passes](Options::passes). Each compilation needs those again.
+    pub fn parse_with(name: impl Into<String>, bytes: impl Into<Vec<u8>>, options: &Options) -> Result<Self> {
+        match (name.into(), bytes.into()) {
+            (name, bytes) if bundle::is_bundle(&bytes) => Self::of_bundle(name, &bytes),
+            (name, bytes) if Source::names_cuda(&name) => Cuda::new(name, bytes).parse(options),
+            (name, bytes) => Self::of(Source::new(name, bytes), Vec::new(), options),
         }
     }
 
-    pub(crate) fn of(source: Source, earlier: Vec<Diagnostic>) -> Result<Self> {
+    pub(crate) fn of(source: Source, earlier: Vec<Diagnostic>, options: &Options) -> Result<Self> {
         let _span = tracing::info_span!("verify").entered();
         let refuse = |error| Error::compile(vec![error]);
         source.check_size().map_err(refuse)?;
         let inspect = || {
             source.check_limits().map_err(refuse)?;
-            kopt_passes::inspect(&source).map_err(Error::compile)
+            kopt_passes::inspect(&source, &compile::lowering_options(options, Arch::OLDEST))
+                .map_err(Error::compile)
         };
-        let Image { interface, diagnostics, .. } = cache::get_or(("interface", &source), || {
+        let inspect = || {
             let (interface, diagnostics) = reproducer::guard(&source, || "--emit gpu".to_owned(), inspect)?;
             Ok(Image { bytes: Vec::new(), interface, diagnostics })
-        })?;
+        };
+        let Image { interface, mut diagnostics, .. } = match options.passes.is_empty() {
+            true => cache::get_or(("interface", &source, &options.dialects), inspect)?,
+            false => inspect()?,
+        };
+        diagnostics.retain(|diagnostic| !earlier.contains(diagnostic));
         Ok(Self {
             source,
             interface: Arc::new(interface),
             diagnostics: [earlier, diagnostics].concat().into(),
+            dialects: options.dialects[..].into(),
+            passes: options.passes[..].into(),
+            bundle: None,
         })
+    }
+
+    fn of_bundle(name: String, bytes: &[u8]) -> Result<Self> {
+        let file = || SourceLocation { file: name.clone(), line: 0, column: 0 };
+        let bundle = Bundle::read(bytes).map_err(|why| Diagnostic::error(Some(file()), why))?;
+        Ok(Self {
+            source: Source::new(name, []),
+            interface: Arc::new(bundle.interface().clone()),
+            diagnostics: [].into(),
+            dialects: [].into(),
+            passes: [].into(),
+            bundle: Some(Arc::new(bundle)),
+        })
+    }
+
+    /// The module as it is with these options' dialects and passes.
+    pub(crate) fn under(&self, options: &Options) -> Result<Self> {
+        match &self.bundle {
+            Some(bundle) => bundle.admit(options).map(|()| self.clone()),
+            None if *self.dialects == options.dialects && *self.passes == options.passes => Ok(self.clone()),
+            None => Self::of(self.source.clone(), self.diagnostics.to_vec(), options),
+        }
+    }
+
+    /// The module that a pass makes of this one, which must be MLIR. The result is checked as [`Module::parse`] does it.
+    ///
+    /// ```
+    /// # use kopt_driver::*;
+    /// # use kopt_dialects::extension::Pass;
+    /// # cache::set_folder(None);
+    /// let module = Module::parse("k.mlir", "kernel.func @k() { %unused = kernel.lane_id  kernel.return }")?;
+    /// let simpler = module.run_passes(&Pass::pipeline("canonicalize"))?;
+    /// assert!(!simpler.text().unwrap().contains("lane_id"));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn run_passes(&self, pass: &Pass) -> Result<Self> {
+        self.require_source("changed by a pass")?;
+        if self.source.is_llvm_ir() {
+            return Err(Error::invalid(format!(
+                "{} is not MLIR; give the pass in the options instead",
+                self.name()
+            )));
+        }
+        let transform = || kopt_passes::transform(&self.source, &self.dialects, pass).map_err(Error::compile);
+        let flags = || format!("--emit gpu --pass 'input={}'", pass.name());
+        let (text, diagnostics) = reproducer::guard(&self.source, flags, transform)?;
+        let options =
+            Options { dialects: self.dialects.to_vec(), passes: self.passes.to_vec(), ..Options::default() };
+        Self::of(Source::new(self.name(), text), [&self.diagnostics[..], &diagnostics].concat(), &options)
+    }
+
+    /// Its source, unless that is bytecode or it is a bundle. For CUDA C++, that is the LLVM IR.
+    pub fn text(&self) -> Option<&str> {
+        str::from_utf8(self.source.bytes()).ok().filter(|_| self.bundle.is_none())
     }
 
     /// The name that was given to [`Module::parse`].
@@ -89,6 +170,7 @@ impl Module {
 
     /// Compiles as far as `stage`. This needs no GPU.
     pub fn compile(&self, stage: Stage, options: &Options) -> Result<Artifact> {
+        self.require_source("compiled again")?;
         let mut artifact = compile::to_stage(&self.source, stage, options)?;
         artifact.diagnostics = options.sift(self.before(artifact.diagnostics));
         Ok(artifact)
@@ -125,7 +207,55 @@ impl Module {
         stage: Stage,
         options: &Options,
     ) -> Result<Artifact> {
-        variant::compile_ahead(self, kernel, launch, arguments, stage, options)
+        self.require_source("compiled again")?;
+        variant::compile_ahead(&self.under(options)?, kernel, launch, arguments, stage, options)
+    }
+
+    /// Compiles a bundle: one file with the general kernels, and a variant for each launch, for each target.
+    ///
+    /// A target is an architecture, or `cpu` for the simulator. A launch is given as for [`Module::compile_for`], after its
+    /// kernel's name. Launches that differ only in their sizes also get one variant for all sizes between them.
+    ///
+    /// [`Module::parse`] reads the result. A GPU then loads and launches it without compiling, and without NVIDIA's compiler.
+    ///
+    /// ```
+    /// # use kopt_driver::*;
+    /// # cache::set_folder(None);
+    /// # let module = Module::parse("saxpy.mlir", std::fs::read("../examples/saxpy.mlir").unwrap())?;
+    /// # let device = Device::cpu();
+    /// # let (x, y) = (Array::from_slice(&device, &[1.0f32, 2.0])?, Array::from_slice(&device, &[10.0f32, 20.0])?);
+    /// let (launch, arguments) = (Launch::new(1, 32), [3.0f32.into(), (&x).into(), (&y).into()]);
+    /// let launches = [("saxpy".into(), launch, arguments.iter().map(OwnedArgument::new).collect())];
+    /// let file = module.bundle(&["sm_80", "sm_90", "cpu"], &launches, &Options::default())?;
+    ///
+    /// let shipped = Module::parse("saxpy.kopt", file.bytes())?;
+    /// let saxpy = device.load(&shipped, &Options::default())?.kernel("saxpy")?;
+    /// assert_eq!(saxpy.explain(launch, &arguments)?.variant, Some(0));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn bundle(
+        &self,
+        targets: &[&str],
+        launches: &[(String, Launch, Vec<OwnedArgument>)],
+        options: &Options,
+    ) -> Result<Artifact> {
+        self.require_source("compiled again")?;
+        bundle::make(&self.under(options)?, targets, launches, options)
+    }
+
+    pub(crate) fn as_bundle(&self) -> Option<&Bundle> {
+        self.bundle.as_deref()
+    }
+
+    /// `done` completes "cannot be".
+    pub(crate) fn require_source(&self, done: &str) -> Result<()> {
+        let refusal = |_| {
+            Err(Error::invalid(format!(
+                "{} is a bundle, which has no source, and cannot be {done}",
+                self.name()
+            )))
+        };
+        self.bundle.as_ref().map_or(Ok(()), refusal)
     }
 
     pub(crate) fn interface(&self) -> &Interface {

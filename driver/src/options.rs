@@ -1,9 +1,10 @@
 //! The choices that shape generated code.
 
+use kopt_dialects::extension::Pass;
 use kopt_dialects::{Diagnostic, Severity};
 use kopt_passes::Arch;
 pub use kopt_passes::debug::DebugInfo;
-
+use kopt_passes::extension::{Dialect, Point};
 use kopt_passes::variant::{Merge, Variant};
 
 use crate::variant::Reason;
@@ -51,6 +52,10 @@ pub struct Options {
     pub lto: bool,
     /// Whether diagnostics include remarks: what the compiler did, and why it left the rest. Off by default.
     pub remarks: bool,
+    /// Dialects of the user's own that the source has ops of. A pass must lower those.
+    pub dialects: Vec<Dialect>,
+    /// Passes of the user's own, each with the point at which it runs. Those of one point run in this order.
+    pub passes: Vec<(Point, Pass)>,
     /// Overrides the cost model, for kopt's own tests. It may change in any release.
     #[doc(hidden)]
     pub merge: Merge,
@@ -102,6 +107,8 @@ impl Default for Options {
             link: Vec::new(),
             lto: false,
             remarks: false,
+            dialects: Vec::new(),
+            passes: Vec::new(),
             merge: Merge::Auto,
             exact_up_to: crate::variant::SMALL as u32,
             purpose: Purpose::Whole,
@@ -137,6 +144,8 @@ impl Options {
             link: _,
             lto,
             remarks: _,
+            ref dialects,
+            ref passes,
             merge: _,
             exact_up_to: _,
             purpose: _,
@@ -154,6 +163,8 @@ impl Options {
             ("--lto", lto),
         ];
         flags.extend(bare.into_iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_owned()));
+        flags.extend(dialects.iter().map(|dialect| format!("--irdl-file '{}'", dialect.source().name())));
+        flags.extend(passes.iter().map(|(point, pass)| format!("--pass '{point}={}'", pass.name())));
         let launch = |variant: &Variant| format!("--merge {} and the launch's flags", variant.merge);
         flags.extend(self.variant().map(launch));
         flags.join(" ")
@@ -161,6 +172,11 @@ impl Options {
 
     pub(crate) fn with_purpose(&self, purpose: Purpose) -> Self {
         Self { purpose, ..self.clone() }
+    }
+
+    /// The same, for a whole module that lends its variables if it may have variants.
+    pub(crate) fn for_general_kernels(&self) -> Self {
+        self.with_purpose(if self.bars_variants().is_some() { Purpose::Whole } else { Purpose::General })
     }
 
     pub(crate) fn variant(&self) -> Option<&Variant> {

@@ -62,6 +62,30 @@ pub mod cache {
     pub use kopt_driver::cache::{Usage, clear, folder, set_folder, usage};
 }
 
+/// Passes and dialects of one's own. The manual's page on extending kopt says where they run.
+///
+/// ```
+/// use kopt::extend::{Builder, Pass, Point};
+/// use kopt::{Module, Options, Stage};
+///
+/// # kopt::cache::set_folder(None);
+/// # let module = Module::parse("saxpy.mlir", include_str!("../../examples/saxpy.mlir"))?;
+/// let subtract = Pass::new("subtract", |module| {
+///     for op in module.walk().into_iter().filter(|op| op.name() == "arith.addf") {
+///         op.replace(&[Builder::before(op).op("arith.subf", &op.operands())?])?;
+///     }
+///     Ok(())
+/// });
+/// let mut options = Options::default();
+/// options.passes.push((Point::Kernel, subtract));
+/// assert!(module.compile(Stage::Gpu, &options)?.text().unwrap().contains("arith.subf"));
+/// # Ok::<(), kopt::Error>(())
+/// ```
+pub mod extend {
+    pub use kopt_dialects::extension::{Attribute, Block, Builder, Op, Pass, Result, Type, Value};
+    pub use kopt_passes::extension::{Dialect, Point};
+}
+
 /// What this machine has of NVIDIA's: the driver, and GPUs.
 pub mod cuda {
     #[doc(hidden)]

@@ -5,6 +5,7 @@
 pub mod analysis;
 pub mod conversion;
 pub mod debug;
+pub mod extension;
 pub mod facts;
 pub mod fault;
 pub mod host;
@@ -24,12 +25,16 @@ mod raised;
 mod rounding;
 mod source;
 pub mod space;
+mod stage;
 mod target;
 pub mod transforms;
 pub mod variable;
 pub mod variant;
 
-pub use lower::{Level, Lowered, Options, definition, first_use, in_context, inspect, lower, lower_to_gpu};
+pub use lower::{
+    Level, Lowered, Options, Route, definition, first_use, in_context, inspect, lower, lower_to_gpu,
+    transform,
+};
 pub use pipeline::{passes, register_passes};
 pub use raised::Raising;
 pub use rounding::{round_to_odd, saturated_width};

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use kopt_dialects::extension::Pass;
 use kopt_dialects::ir::Op;
 use kopt_dialects::ops::kernel;
 use kopt_dialects::ops::llvm::LLVMFuncOp;
@@ -12,9 +13,10 @@ use tracing::info_span;
 use crate::analysis::interface::{describe, variables};
 use crate::analysis::llvm_kernels;
 use crate::debug::{self, DebugInfo};
+use crate::extension::{self, Dialect, Point};
 use crate::interface::Interface;
 use crate::mangle::mangle;
-use crate::pipeline::{LOCKSTEP, RAISE, Stage, TO_GPU, TO_KERNEL};
+use crate::pipeline::{self, Phase};
 use crate::program::{self, Program};
 use crate::raised::{self, Raising};
 use crate::transforms::raise_llvm::PointerAccess;
@@ -39,9 +41,18 @@ pub enum Level {
     NvvmIr,
 }
 
+/// What the code is for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Route {
+    Gpu,
+    Simulator,
+    Host,
+}
+
 /// What a lowering depends on besides the source.
 #[derive(Clone, Debug)]
 pub struct Options {
+    pub route: Route,
     pub arch: Arch,
     pub optimize: bool,
     /// Whether libNVVM will flush subnormal f32 values to zero.
@@ -65,11 +76,14 @@ pub struct Options {
     pub lends_variables: bool,
     /// At the least. A variant, and a level that the source is below, ask for more.
     pub raising: Raising,
+    pub dialects: Vec<Dialect>,
+    pub passes: Vec<(Point, Pass)>,
 }
 
 impl Default for Options {
     fn default() -> Self {
         Self {
+            route: Route::Gpu,
             arch: Arch::OLDEST,
             optimize: true,
             ftz: false,
@@ -83,6 +97,8 @@ impl Default for Options {
             variant: None,
             lends_variables: false,
             raising: Raising::None,
+            dialects: Vec::new(),
+            passes: Vec::new(),
         }
     }
 }
@@ -101,7 +117,9 @@ pub struct Lowered {
 pub fn lower(source: &Source, options: &Options, level: Level) -> Result<Lowered, Vec<Diagnostic>> {
     let raising = match options.raising {
         _ if options.variant.is_some() || level == Level::Kernel => Raising::ToArrays,
-        Raising::None if source.is_llvm_ir() && level < Level::Llvm => Raising::KeepingPointers,
+        Raising::None if source.is_llvm_ir() && (level < Level::Llvm || !options.passes.is_empty()) => {
+            Raising::KeepingPointers
+        }
         raising => raising,
     };
     let options = &Options { raising, ..options.clone() };
@@ -120,9 +138,12 @@ pub fn lower(source: &Source, options: &Options, level: Level) -> Result<Lowered
     })
 }
 
-/// Checks a source, and reads its interface. The diagnostics say what keeps code at LLVM's level from being raised.
-pub fn inspect(source: &Source) -> Result<(Interface, Vec<Diagnostic>), Vec<Diagnostic>> {
-    let options = Options::default();
+/// Checks a source, and reads its interface, on which only the options' dialects and passes have a bearing.
+///
+/// The diagnostics say what keeps code at LLVM's level from being raised.
+pub fn inspect(source: &Source, options: &Options) -> Result<(Interface, Vec<Diagnostic>), Vec<Diagnostic>> {
+    let (dialects, passes) = (options.dialects.clone(), options.passes.clone());
+    let options = Options { dialects, passes, ..Options::default() };
     let inspect = |context: &Context| {
         let (module, interface) = lower_to_gpu(context, source, &options)?;
         let has_llvm_code = raised::has_llvm_code(module.op());
@@ -135,8 +156,21 @@ pub fn inspect(source: &Source) -> Result<(Interface, Vec<Diagnostic>), Vec<Diag
         true => (lower(source, &options, Level::Llvm)?.interface, true),
         false => in_context(inspect)?.0,
     };
-    let diagnostics = if has_llvm_code { raised::refine(&mut interface, source) } else { Vec::new() };
+    let diagnostics =
+        if has_llvm_code { raised::refine(&mut interface, source, &options) } else { Vec::new() };
     Ok((interface, diagnostics))
+}
+
+/// The text that a user's pass makes of a source of MLIR, with its locations; and the pass's warnings and remarks.
+pub fn transform(
+    source: &Source,
+    dialects: &[Dialect],
+    pass: &Pass,
+) -> Result<(Vec<u8>, Vec<Diagnostic>), Vec<Diagnostic>> {
+    in_context(|context| {
+        let mut module = extension::parse(context, source, dialects)?;
+        module.run_extension(pass).map(|()| module.op().text_with_locations())
+    })
 }
 
 /// Where a source first refers to the function or variable that has this name in PTX.
@@ -179,7 +213,7 @@ pub fn in_context<T>(
     match result {
         Some(result) if !has_error => {
             // A thread that is ending keeps nothing.
-            let _ = IDLE.try_with(|idle| idle.set(Some(context).filter(Context::is_reusable)));
+            let _ = IDLE.try_with(|idle| idle.set(context.recycled()));
             Ok((result, diagnostics))
         }
         // LLVM's verifier, for one, tells only standard error.
@@ -198,7 +232,7 @@ pub fn lower_to_gpu<'c>(
     let _span = info_span!("gpu").entered();
     let kernels = reported(Program::of(module.op()))?.op.children().into_iter().filter_map(Op::cast);
     let kernels = Vec::from_iter(kernels.map(|kernel: kernel::FuncOp| kernel.sym_name().to_owned()));
-    run_stages(&mut module, TO_GPU, options)?;
+    pipeline::run(&mut module, Phase::Gpu..=Phase::Gpu, options)?;
 
     let program = reported(Program::of(module.op()))?;
     let plan = options.variant.as_ref().and_then(|_| variant::take_plan(&program));
@@ -217,44 +251,27 @@ fn lower_to_kernel<'c>(context: &'c Context, source: &Source, options: &Options)
     let mut module = read(context, source, options)?;
     info_span!("kernel").in_scope(|| {
         reported(options.variant.iter().try_for_each(|variant| variant.isolate(module.op())))?;
-        run_stages(&mut module, TO_KERNEL, options)
+        pipeline::run(&mut module, Phase::Loops..=Phase::Kernel, options)
     })?;
-    if let Some(variant) = &options.variant {
-        let _span = info_span!("optimize").entered();
-        reported(variant.assume(module.op()))?;
-        module.run(&format!(
-            "kernel-optimize{{merge={} reassociate={}}}",
-            variant.merge, options.reassociate
-        ))?;
-        verify(context, &module)?;
-    }
+    let _span = options.variant.as_ref().map(|_| info_span!("optimize").entered());
+    reported(options.variant.iter().try_for_each(|variant| variant.assume(module.op())))?;
+    pipeline::run(&mut module, Phase::Optimize..=Phase::Optimize, options)?;
+    options.variant.iter().try_for_each(|_| verify(context, &module))?;
     Some(module)
 }
 
 /// The device code of any source, with what is to be raised raised.
 fn read<'c>(context: &'c Context, source: &Source, options: &Options) -> Option<Module<'c>> {
     if source.is_llvm_ir() {
-        return raised::read(context, source, options);
+        let mut module = raised::read(context, source, options)?;
+        return pipeline::run(&mut module, Phase::Input..=Phase::Input, options).map(|()| module);
     }
-    let mut module = info_span!("parse").in_scope(|| context.parse(source.name(), source.bytes()))?;
-    info_span!("kernel").in_scope(|| run_stages(&mut module, RAISE, options))?;
+    let mut module = extension::parse(context, source, &options.dialects)?;
+    info_span!("kernel").in_scope(|| pipeline::run(&mut module, Phase::Input..=Phase::Raise, options))?;
     match options.raising != Raising::None && raised::has_llvm_code(module.op()) {
         true => raised::raise(context, source, module, options),
         false => Some(module),
     }
-}
-
-/// None of these stages takes an option.
-pub(crate) fn run_stages(module: &mut Module, stages: &[Stage], options: &Options) -> Option<()> {
-    let is_skipped = |stage: &Stage| {
-        stage.only_with_check && !options.check || stage.pass == LOCKSTEP && options.keeps_races
-    };
-    for stage in stages.iter().filter(|stage| !is_skipped(stage)) {
-        if stage.only_for.is_none_or(|dialect| module.op().contains_dialect(dialect)) {
-            tracing::debug_span!("pass", name = stage.pass).in_scope(|| module.run(stage.pass))?;
-        }
-    }
-    Some(())
 }
 
 pub(crate) fn reported<T>(result: kopt_dialects::Result<T>) -> Option<T> {
@@ -304,7 +321,7 @@ fn lower_mlir(
 }
 
 fn lower_to_nvvm(module: &mut Module, source: &Source, options: &Options) -> Option<()> {
-    let Options { arch, approximate, debug, .. } = *options;
+    let debug = options.debug;
     if options.check
         && let Some(access) = module.op().descendants().into_iter().find_map(PointerAccess::of)
     {
@@ -313,8 +330,7 @@ fn lower_to_nvvm(module: &mut Module, source: &Source, options: &Options) -> Opt
     if debug == DebugInfo::Full {
         debug::keep_variables(module.op(), source);
     }
-    let pipeline = format!("kernel-lower-gpu-to-nvvm{{arch={arch} approximate={approximate}}}");
-    info_span!("nvvm").in_scope(|| module.run(&pipeline))?;
+    info_span!("nvvm").in_scope(|| pipeline::run(module, Phase::Llvm..=Phase::Llvm, options))?;
     if debug != DebugInfo::None {
         debug::attach_scopes(module.op(), source.name(), debug);
     }

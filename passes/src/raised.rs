@@ -11,6 +11,7 @@ use tracing::info_span;
 use crate::analysis::calls::Calls;
 use crate::analysis::waits::divergent_wait;
 use crate::debug::DebugInfo;
+use crate::extension::Point;
 use crate::interface::{Interface, Parameter};
 use crate::lower::{Options, in_context, lower_to_gpu, lower_to_llvm, parse_llvm_ir};
 use crate::mangle::source_name;
@@ -53,8 +54,11 @@ pub(crate) fn raise<'c>(
     if members.iter().any(|op| op.is::<Function>()) || !members.iter().any(|op| op.is::<LLVMFuncOp>()) {
         return run_pass(module, options);
     }
-    let as_written = Options { debug: DebugInfo::Lines, ..Options::default() };
-    let (_, translated, _) = lower_to_llvm(context, source, &Options { arch: options.arch, ..as_written })?;
+    // The later points come after the raising.
+    let passes = options.passes.iter().filter(|(point, _)| *point == Point::Input).cloned().collect();
+    let (arch, dialects) = (options.arch, options.dialects.clone());
+    let as_written = Options { arch, debug: DebugInfo::Lines, dialects, passes, ..Options::default() };
+    let (_, translated, _) = lower_to_llvm(context, source, &as_written)?;
     import(context, translated, options)
 }
 
@@ -72,8 +76,8 @@ fn run_pass<'c>(mut module: Module<'c>, options: &Options) -> Option<Module<'c>>
 }
 
 /// Adds what raising finds to the interface of a source as it was written. Returns the remarks and warnings.
-pub(crate) fn refine(interface: &mut Interface, source: &Source) -> Vec<Diagnostic> {
-    let options = Options { raising: Raising::ToArrays, keeps_races: true, ..Options::default() };
+pub(crate) fn refine(interface: &mut Interface, source: &Source, options: &Options) -> Vec<Diagnostic> {
+    let options = Options { raising: Raising::ToArrays, keeps_races: true, ..options.clone() };
     let raise = |context: &Context| {
         let (module, mut raised) = lower_to_gpu(context, source, &options)?;
         let program = Program::of(module.op()).ok()?;

@@ -33,6 +33,14 @@ impl Arch {
         (self.number >= 90 && self.suffix.is_none()).then_some(Self { suffix: Some('a'), ..self })
     }
 
+    /// Whether a GPU of this architecture runs a cubin: one of its generation that is no later, or for `sm_90a` and its like,
+    /// only its own.
+    #[doc(hidden)]
+    pub fn runs_cubins_of(self, target: Self) -> bool {
+        let is_compatible = self.number / 10 == target.number / 10 && self.number >= target.number;
+        is_compatible && (target.suffix != Some('a') || self.number == target.number)
+    }
+
     /// For a message, the targets that have all that this one has.
     pub(crate) fn or_later(self) -> String {
         format!("{self}{}", if self.suffix.is_none() { " or later" } else { "" })

@@ -62,22 +62,49 @@ pub enum Failure {
     OutOfMemory(io::Error),
 }
 
+/// A result with its warnings, or the errors.
+type Compiled<T> = Result<(T, Vec<Diagnostic>), Vec<Diagnostic>>;
+
 impl Program {
     /// With [`Options::check`], launches also look for races and the like. The diagnostics beside a program are warnings.
-    pub fn compile(source: &Source, options: &Options) -> Result<(Self, Vec<Diagnostic>), Vec<Diagnostic>> {
+    pub fn compile(source: &Source, options: &Options) -> Compiled<Self> {
         // What a GPU refuses too has a better explanation than "use a GPU".
         let on_gpu = || {
             kopt_passes::lower(source, &Options { arch: Arch::new(9, 0), ..options.clone() }, Level::NvvmIr)
         };
-        let compiled = kopt_passes::in_context(|context| Self::compile_in(context, source, options));
+        let compiled = kopt_passes::in_context(|context| {
+            let (module, interface) = Self::lower_to_gpu(context, source, options)?;
+            Self::from_gpu_module(context, module, interface, options)
+        });
         compiled.map_err(|own| on_gpu().err().unwrap_or(own))
     }
 
-    fn compile_in(context: &Context, source: &Source, options: &Options) -> Option<Self> {
+    /// The part of [`Self::compile`] that does not depend on the host. It gives the text of a `gpu.module`.
+    pub fn begin(source: &Source, options: &Options) -> Compiled<(Vec<u8>, interface::Interface)> {
+        kopt_passes::in_context(|context| {
+            let (module, interface) = Self::lower_to_gpu(context, source, options)?;
+            Some((module.op().text_with_locations(), interface))
+        })
+    }
+
+    /// The rest.
+    pub fn finish(text: &[u8], interface: interface::Interface, options: &Options) -> Compiled<Self> {
+        kopt_passes::in_context(|context| {
+            Self::from_gpu_module(context, context.parse("<bundle>", text)?, interface, options)
+        })
+    }
+
+    fn lower_to_gpu<'c>(
+        context: &'c Context,
+        source: &Source,
+        options: &Options,
+    ) -> Option<(Module<'c>, interface::Interface)> {
         let raising = if options.variant.is_some() { Raising::ToArrays } else { Raising::KeepingPointers };
-        let options = &Options { keeps_races: options.check, raising, ..options.clone() };
-        let (module, interface) = kopt_passes::lower_to_gpu(context, source, options)?;
-        Self::from_gpu_module(context, module, interface, options)
+        kopt_passes::lower_to_gpu(
+            context,
+            source,
+            &Options { keeps_races: options.check, raising, ..options.clone() },
+        )
     }
 
     pub(crate) fn from_gpu_module(
@@ -86,7 +113,7 @@ impl Program {
         interface: interface::Interface,
         options: &Options,
     ) -> Option<Self> {
-        let lowered = info_span!("host").in_scope(|| lower::lower(&mut module, options.check))?;
+        let lowered = info_span!("host").in_scope(|| lower::lower(&mut module, options))?;
         let _span = info_span!("jit").entered();
         let report =
             |cause| context.report(Diagnostic::error(None, format!("cannot compile for this host: {cause}")));

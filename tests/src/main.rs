@@ -2,5 +2,5 @@
 
 fn main() -> std::process::ExitCode {
     let args = Vec::from_iter(std::env::args_os());
-    if args[0] == "./kopt" { kopt_cli::main(&args, "").into() } else { kopt_tests::main() }
+    if args[0] == "./kopt" { kopt_cli::Command::default().run(&args).into() } else { kopt_tests::main() }
 }

@@ -491,7 +491,7 @@ const char *kopt_version(void);
 KOPT_MUST_USE kopt_error *kopt_cache_set_folder(const char *folder);
 
 // Reads and verifies MLIR, as text or bytecode, or LLVM IR or CUDA C++ if `name` ends in `.ll`, `.bc` or `.cu`.
-// `name` is the file name that diagnostics give; that file is not opened.
+// It also reads a bundle. `name` is the file name that diagnostics give; that file is not opened.
 KOPT_MUST_USE
 kopt_error *kopt_module_parse(const char *name,
                               const void *data,
@@ -509,6 +509,12 @@ kopt_error *kopt_module_parse_cuda(const char *name,
                                    const char *const *defines,
                                    size_t define_count,
                                    const kopt_options *options,
+                                   kopt_module **result);
+
+// The module that passes make of one of MLIR. They are written as for `--pass-pipeline`, such as "canonicalize,cse".
+KOPT_MUST_USE
+kopt_error *kopt_module_run_passes(const kopt_module *module,
+                                   const char *pipeline,
                                    kopt_module **result);
 
 // How many kernels it has.
@@ -585,6 +591,12 @@ kopt_error *kopt_options_link(const kopt_options *options,
                               size_t size,
                               const char *const *includes,
                               size_t include_count);
+
+// Adds passes, written as for `--pass-pipeline`, at a point of the lowering: "input", "kernel", "optimized" or "gpu".
+KOPT_MUST_USE
+kopt_error *kopt_options_add_passes(const kopt_options *options,
+                                    const char *point,
+                                    const char *pipeline);
 
 // Frees options.
 void kopt_options_free(kopt_options *options);
@@ -857,6 +869,19 @@ kopt_error *kopt_module_compile_for(const kopt_module *module,
                                     kopt_stage stage,
                                     const kopt_options *options,
                                     kopt_artifact **result);
+
+// Compiles a bundle: one file with the general kernels, and a variant for each launch, for each target.
+//
+// A target is an architecture such as "sm_90", or "cpu" for the simulator. The launches may be on any device, and do not
+// start. `kopt_module_parse` reads the result, which a GPU then runs without NVIDIA's compiler.
+KOPT_MUST_USE
+kopt_error *kopt_module_bundle(const kopt_module *module,
+                               const char *const *targets,
+                               size_t target_count,
+                               const kopt_launch *const *launches,
+                               size_t launch_count,
+                               const kopt_options *options,
+                               kopt_artifact **result);
 
 // A new stream.
 KOPT_MUST_USE kopt_error *kopt_stream_new(const kopt_device *device, kopt_stream **result);

@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::ptr;
 
+use kopt::extend::Pass;
 use kopt::{Diagnostic, Module, Stage};
 use num_enum::TryFromPrimitive;
 
@@ -68,7 +69,7 @@ pub unsafe extern "C" fn kopt_cache_set_folder(folder: *const c_char) -> Option<
 }
 
 /// Reads and verifies MLIR, as text or bytecode, or LLVM IR or CUDA C++ if `name` ends in `.ll`, `.bc` or `.cu`.
-/// `name` is the file name that diagnostics give; that file is not opened.
+/// It also reads a bundle. `name` is the file name that diagnostics give; that file is not opened.
 #[must_use]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kopt_module_parse(
@@ -104,6 +105,19 @@ pub unsafe extern "C" fn kopt_module_parse_cuda(
             cuda = cuda.with_define(text(definition, "defines")?);
         }
         Ok(cuda.parse(&kopt_options::get(options))?.into())
+    })
+}
+
+/// The module that passes make of one of MLIR. They are written as for `--pass-pipeline`, such as "canonicalize,cse".
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kopt_module_run_passes(
+    module: Option<&kopt_module>,
+    pipeline: *const c_char,
+    result: Option<&mut *mut kopt_module>,
+) -> Option<Box<kopt_error>> {
+    make(result, || {
+        Ok(need(module, "module")?.inner.run_passes(&Pass::pipeline(text(pipeline, "pipeline")?))?.into())
     })
 }
 

@@ -4,6 +4,7 @@ use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 use std::sync::Mutex;
 
+use kopt::extend::Pass;
 use kopt::{DebugInfo, Link, OptLevel, Options};
 use num_enum::TryFromPrimitive;
 
@@ -127,6 +128,24 @@ pub unsafe extern "C" fn kopt_options_link(
             link = link.with_include(text(folder, "includes")?);
         }
         lock(&need(options, "options")?.inner).link.push(link);
+        Ok(())
+    })
+}
+
+/// Adds passes, written as for `--pass-pipeline`, at a point of the lowering: "input", "kernel", "optimized" or "gpu".
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kopt_options_add_passes(
+    options: Option<&kopt_options>,
+    point: *const c_char,
+    pipeline: *const c_char,
+) -> Option<Box<kopt_error>> {
+    guard(|| {
+        let pass = (
+            text(point, "point")?.parse().map_err(|why: String| invalid(why))?,
+            Pass::pipeline(text(pipeline, "pipeline")?),
+        );
+        lock(&need(options, "options")?.inner).passes.push(pass);
         Ok(())
     })
 }

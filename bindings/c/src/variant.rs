@@ -1,10 +1,11 @@
 //! The code that is specialised to a launch.
 
+use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use kopt::{Explanation, Kernel};
+use kopt::{Explanation, Kernel, OwnedArgument};
 
-use crate::boundary::{answer, choice, free, make, need};
+use crate::boundary::{Result, answer, choice, free, list, make, need, text};
 use crate::error::{Diagnostics, kopt_diagnostic, kopt_error};
 use crate::launch::kopt_launch;
 use crate::module::{kopt_artifact, kopt_module, kopt_stage};
@@ -91,6 +92,40 @@ pub extern "C" fn kopt_module_compile_for(
         let artifact = need(launch, "launch")?.with(|kernel, shape, arguments| {
             module.compile_for(&kernel.signature().name, shape, arguments, stage, &kopt_options::get(options))
         })?;
+        Ok(kopt_artifact::new(artifact.bytes(), artifact.diagnostics()))
+    })
+}
+
+/// Compiles a bundle: one file with the general kernels, and a variant for each launch, for each target.
+///
+/// A target is an architecture such as "sm_90", or "cpu" for the simulator. The launches may be on any device, and do not
+/// start. `kopt_module_parse` reads the result, which a GPU then runs without NVIDIA's compiler.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kopt_module_bundle(
+    module: Option<&kopt_module>,
+    targets: *const *const c_char,
+    target_count: usize,
+    launches: *const *const kopt_launch,
+    launch_count: usize,
+    options: Option<&kopt_options>,
+    result: Option<&mut *mut kopt_artifact>,
+) -> Option<Box<kopt_error>> {
+    make(result, || {
+        let targets = list(targets, target_count, "targets")?.iter().map(|&target| text(target, "targets"));
+        let keep = |launch: &*const kopt_launch| {
+            need(launch.as_ref(), "launches")?.with(|kernel, shape, arguments| {
+                Ok((
+                    kernel.signature().name.clone(),
+                    shape,
+                    Vec::from_iter(arguments.iter().map(OwnedArgument::new)),
+                ))
+            })
+        };
+        let launches =
+            list(launches, launch_count, "launches")?.iter().map(keep).collect::<Result<Vec<_>>>()?;
+        let (targets, options) = (targets.collect::<Result<Vec<_>>>()?, kopt_options::get(options));
+        let artifact = need(module, "module")?.inner.bundle(&targets, &launches, &options)?;
         Ok(kopt_artifact::new(artifact.bytes(), artifact.diagnostics()))
     })
 }

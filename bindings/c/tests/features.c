@@ -196,6 +196,49 @@ static void variants(void) {
     kopt_array_free(x);
 }
 
+static void passes(void) {
+    kopt_module *lowered;
+    kopt_options *options;
+    size_t count;
+    OK(kopt_module_run_passes(module, "canonicalize,convert-kernel-to-gpu", &lowered));
+    OK(kopt_module_kernel_count(lowered, &count));
+    assert(count == 4);
+    kopt_module_free(lowered);
+    OK(kopt_options_new(&options));
+    OK(kopt_options_add_passes(options, "kernel", "kernel-check-bounds"));
+    assert(compiles_to(KOPT_STAGE_GPU, options, "out of bounds"));
+    kopt_options_free(options);
+}
+
+static void bundles(void) {
+    kopt_array *x = three(1, 2, 3);
+    kopt_launch *sample = addition(program, 1, x);
+    kopt_artifact *file;
+    const char *data;
+    size_t size;
+    OK(kopt_module_bundle(module, (const char *[]){"sm_90", "cpu"}, 2, (const kopt_launch *[]){sample}, 1, NULL, &file));
+    OK(kopt_artifact_data(file, &data, &size));
+
+    kopt_module *shipped;
+    kopt_program *loaded;
+    kopt_explanation *explanation;
+    ptrdiff_t variant;
+    OK(kopt_module_parse("kernels.kopt", data, size, &shipped));
+    OK(kopt_program_load(device, shipped, NULL, &loaded));
+    kopt_launch *launch = addition(loaded, 1, x);
+    OK(kopt_launch_explain(launch, &explanation));
+    OK(kopt_explanation_variant(explanation, &variant));
+    OK(kopt_launch_start(launch, NULL));
+    assert(variant == 0 && holds(x, 2, 3, 4));
+    kopt_explanation_free(explanation);
+    kopt_launch_free(launch);
+    kopt_program_free(loaded);
+    kopt_module_free(shipped);
+    kopt_artifact_free(file);
+    kopt_launch_free(sample);
+    kopt_array_free(x);
+}
+
 static void host_functions(void) {
     kopt_module *source = parse_file("tests/host.mlir");
     kopt_program *loaded;
@@ -245,6 +288,8 @@ int main(void) {
     streams_events_and_graphs();
     device_variables();
     variants();
+    passes();
+    bundles();
     host_functions();
     cuda_cpp();
     tear_down();

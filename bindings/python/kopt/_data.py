@@ -1,10 +1,14 @@
 """Exceptions and plain data. The extension makes these by position, so the order of fields matters."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from kopt._native import Link
+from kopt.extend import Op
+
+Pass: TypeAlias = str | Callable[[Op], object]
+Point: TypeAlias = Literal["input", "kernel", "optimized", "gpu"]
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,10 @@ class Options:
     """Whether diagnostics include what the optimiser did, and why it left the rest."""
     reassociate: bool = False
     """Whether the tensor cores may reorder sums of products of `f16` or `bf16`."""
+    dialects: Sequence[str] = ()
+    """The IRDL of dialects that the source has ops of."""
+    passes: Sequence[tuple[Point, Pass]] = ()
+    """Pipelines and functions, each after the point of the lowering at which it runs."""
 
 
 @dataclass(frozen=True)

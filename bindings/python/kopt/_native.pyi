@@ -9,12 +9,14 @@ from _typeshed import StrPath
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from typing_extensions import disjoint_base
 
+from kopt import extend as extend
 from kopt._data import (
     ArgumentType,
     Artifact,
     Diagnostic,
     Explanation,
     Options,
+    Pass,
     Properties,
     Resources,
     Signature,
@@ -45,6 +47,7 @@ __all__ = [
     "cache_folder",
     "copy",
     "driver_version",
+    "extend",
     "gpu_count",
     "run_command",
     "set_cache_folder",
@@ -85,10 +88,10 @@ class Module:
     """A verified program. Threads may compile one at the same time."""
 
     @staticmethod
-    def parse(source: str | bytes, name: str = "module.mlir") -> Module:
-        """Reads MLIR, or LLVM IR or CUDA C++ if `name` ends in `.ll`, `.bc` or `.cu`.
+    def parse(source: str | bytes, name: str = "module.mlir", *, options: Options | None = None) -> Module:
+        """Reads MLIR, or LLVM IR or CUDA C++ if `name` ends in `.ll`, `.bc` or `.cu`; or a bundle.
 
-        Diagnostics give `name` as the file.
+        Diagnostics give `name` as the file. `options` has the dialects and passes that the source needs.
         """
     @staticmethod
     def parse_cuda(
@@ -102,6 +105,21 @@ class Module:
         """Reads CUDA C++ through clang. A define is `NAME` or `NAME=VALUE`."""
     @property
     def name(self) -> str: ...
+    @property
+    def text(self) -> str | None:
+        """Its source, unless that is bytecode or it is a bundle."""
+    def run_passes(self, passes: Pass) -> Module:
+        """The module that a pipeline such as `canonicalize,cse`, or a function, makes of this one."""
+    def bundle(
+        self,
+        targets: Sequence[str],
+        launches: Sequence[tuple[Any, ...]] = ...,
+        options: Options | None = None,
+    ) -> Artifact:
+        """Compiles one file that `parse` reads, and that a GPU runs without a compiler.
+
+        A target is an architecture, or `cpu`. Each launch, `(name, grid, block, *args)`, gets a variant.
+        """
     @property
     def signatures(self) -> tuple[Signature, ...]: ...
     def compile(self, stage: _Stage, options: Options | None = None) -> Artifact:

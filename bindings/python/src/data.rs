@@ -1,9 +1,11 @@
 //! Errors and plain data, whose classes are written in Python (`kopt/_data.py`).
 
-use kopt::{Artifact, Diagnostic, ErrorKind, Explanation, Parameter, Resources, Signature};
+use kopt::{Artifact, Diagnostic, ErrorKind, Explanation, Parameter, Resources, Signature, SourceLocation};
 use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
+
+use crate::extend;
 
 /// An instance of the class of that name.
 pub(crate) fn record<'py>(
@@ -31,8 +33,14 @@ impl<T> Raise<T> for kopt::Result<T> {
                 ErrorKind::Cancelled => "CancelledError",
                 _ => "Error",
             };
-            exception(py, class, error.diagnostics())
+            extend::raised(error.diagnostics()).unwrap_or_else(|| exception(py, class, error.diagnostics()))
         })
+    }
+}
+
+impl<T> Raise<T> for kopt::extend::Result<T> {
+    fn raise(self, py: Python) -> PyResult<T> {
+        self.map_err(kopt::Error::from).raise(py)
     }
 }
 
@@ -41,17 +49,21 @@ pub(crate) fn invalid(message: impl Into<String>) -> PyErr {
     Python::attach(|py| exception(py, "InvalidError", &[Diagnostic::error(None, message)]))
 }
 
-fn exception(py: Python, class: &str, messages: &[Diagnostic]) -> PyErr {
+pub(crate) fn exception(py: Python, class: &str, messages: &[Diagnostic]) -> PyErr {
     let instance = diagnostics(py, messages).and_then(|messages| record(py, class, (messages,)));
     instance.map_or_else(|failure| failure, PyErr::from_value)
 }
 
 pub(crate) fn diagnostics<'py>(py: Python<'py>, all: &[Diagnostic]) -> PyResult<Bound<'py, PyTuple>> {
     tuple(py, all, |Diagnostic { severity, location, message, notes, .. }| {
-        let location = location.as_ref().map(|at| record(py, "Location", (&at.file, at.line, at.column)));
+        let location = location.as_ref().map(|at| self::location(py, at));
         let fields = (severity.to_string(), location.transpose()?, message, diagnostics(py, notes)?);
         record(py, "Diagnostic", fields)
     })
+}
+
+pub(crate) fn location<'py>(py: Python<'py>, at: &SourceLocation) -> PyResult<Bound<'py, PyAny>> {
+    record(py, "Location", (&at.file, at.line, at.column))
 }
 
 pub(crate) fn artifact<'py>(py: Python<'py>, artifact: &Artifact) -> PyResult<Bound<'py, PyAny>> {

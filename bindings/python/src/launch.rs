@@ -7,8 +7,8 @@ use kopt::{Dim3, Parameter, Scalar, ScalarType};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyInt, PyTuple};
 
-use crate::argument::{Argument, Few, blame};
-use crate::data::{self, a_type, invalid};
+use crate::argument::{self, Argument, Few, blame};
+use crate::data::{self, Raise, a_type, invalid};
 use crate::device::is_gpu;
 use crate::foreign::{Pending, Place};
 use crate::sequence::items;
@@ -94,6 +94,23 @@ impl Configuration {
             Outcome::Compiled(artifact) => data::artifact(py, &artifact),
         }
     }
+}
+
+/// A launch for a bundle, from a kernel's name, a grid, a block and the arguments.
+pub(crate) fn describe(
+    module: &kopt::Module,
+    items: &Bound<PyTuple>,
+) -> PyResult<(String, kopt::Launch, Vec<kopt::OwnedArgument>)> {
+    let (py, usage) = (items.py(), |_| {
+        invalid("a launch is a tuple of a kernel's name, a grid, a block, and then its arguments")
+    });
+    let (name, grid, block): (String, _, _) = items.get_slice(0, 3).extract().map_err(usage)?;
+    let (signature, shape) =
+        (module.signature(&name).raise(py)?, Configuration::new(&grid, &block, None, 0, None)?.shape);
+    let mut arguments = argument::all(&items.get_slice(3, items.len()), signature, 0)?;
+    let mut guests = Guests { are_kept: true, ..Guests::default() };
+    let values = guests.admit(py, "bundle", signature, &kopt::Device::cpu(), &mut arguments)?;
+    Ok((name, shape, values.iter().map(|value| kopt::OwnedArgument::new(&value.lend())).collect()))
 }
 
 /// Calls a host function. A result may be a view of any argument, so other libraries' arrays are kept.

@@ -12,6 +12,7 @@ mod device;
 mod dispatcher;
 mod dtype;
 mod export;
+mod extend;
 mod foreign;
 mod host;
 mod interrupt;
@@ -54,6 +55,13 @@ mod _native {
     #[pymodule_export]
     use crate::stream::{Event, Graph, Stream};
 
+    /// Its names are also those of the frontend's builder.
+    #[pymodule]
+    mod extend {
+        #[pymodule_export]
+        use crate::extend::{Attribute, Block, Builder, Op, Type, Value};
+    }
+
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -89,6 +97,6 @@ mod _native {
 
     #[pyfunction]
     fn run_command(py: Python, args: Vec<OsString>) -> u8 {
-        py.detach(|| kopt_cli::main(&args, ""))
+        py.detach(|| kopt_cli::Command::default().run(&args))
     }
 }

@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
+use kopt::extend::Dialect;
 use kopt::{Cuda, DebugInfo, OptLevel, Stage};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use pyo3::types::PyTuple;
 
 use crate::data::{self, Raise, choose, invalid};
+use crate::extend;
 use crate::kernel::Kernel;
-use crate::launch::{Configuration, Goal};
+use crate::launch::{Configuration, Goal, describe};
 use crate::sequence::items;
 
 #[pyclass(frozen, module = "kopt")]
@@ -18,10 +20,10 @@ pub(crate) struct Module(pub kopt::Module);
 #[pymethods]
 impl Module {
     #[staticmethod]
-    #[pyo3(signature = (source, name = "module.mlir"))]
-    fn parse(py: Python, source: Source, name: &str) -> PyResult<Self> {
-        let bytes = source.into_bytes();
-        py.detach(|| kopt::Module::parse(name, bytes)).map(Self).raise(py)
+    #[pyo3(signature = (source, name = "module.mlir", *, options = None))]
+    fn parse(py: Python, source: Source, name: &str, options: Option<Options>) -> PyResult<Self> {
+        let (bytes, options) = (source.into_bytes(), Options::resolve(options)?);
+        py.detach(|| kopt::Module::parse_with(name, bytes, &options)).map(Self).raise(py)
     }
 
     #[staticmethod]
@@ -42,6 +44,32 @@ impl Module {
     #[getter]
     fn name(&self) -> &str {
         self.0.name()
+    }
+
+    #[getter]
+    fn text(&self) -> Option<&str> {
+        self.0.text()
+    }
+
+    fn run_passes(&self, py: Python, passes: &Bound<PyAny>) -> PyResult<Self> {
+        let pass = extend::pass(passes)?;
+        py.detach(|| self.0.run_passes(&pass)).map(Self).raise(py)
+    }
+
+    #[pyo3(signature = (targets, launches = Vec::new(), options = None))]
+    fn bundle<'py>(
+        &self,
+        py: Python<'py>,
+        targets: Vec<String>,
+        launches: Vec<Bound<'py, PyTuple>>,
+        options: Option<Options>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let launches =
+            launches.iter().map(|launch| describe(&self.0, launch)).collect::<PyResult<Vec<_>>>()?;
+        let (targets, options) =
+            (Vec::from_iter(targets.iter().map(String::as_str)), Options::resolve(options)?);
+        let artifact = py.detach(|| self.0.bundle(&targets, &launches, &options)).raise(py)?;
+        data::artifact(py, &artifact)
     }
 
     #[getter]
@@ -169,6 +197,8 @@ pub(crate) struct Options {
     link: Vec<Py<Link>>,
     lto: bool,
     remarks: bool,
+    dialects: Vec<String>,
+    passes: Vec<(String, Py<PyAny>)>,
 }
 
 impl Options {
@@ -196,6 +226,11 @@ impl Options {
         options.link = given.link.iter().map(|link| link.get().0.clone()).collect();
         options.lto = given.lto;
         options.remarks = given.remarks;
+        options.dialects = given.dialects.into_iter().map(|irdl| Dialect::new("<dialect>", irdl)).collect();
+        for (point, pass) in given.passes {
+            let point = point.parse().map_err(|why: String| invalid(why))?;
+            options.passes.push((point, Python::attach(|py| extend::pass(pass.bind(py)))?));
+        }
         Ok(options)
     }
 }

@@ -15,9 +15,11 @@ impl<'c> Attr<'c> {
 
     /// A dialect's attribute that the C API cannot make, from its text.
     pub(crate) fn parse(cx: Cx<'c>, text: &str) -> Self {
-        Self::wrap(mlir!(mlirAttributeParseGet(cx.raw, lend(text))))
-            .non_null()
-            .expect("the text is an attribute")
+        Self::read(cx, text).expect("the text is an attribute")
+    }
+
+    pub(crate) fn read(cx: Cx<'c>, text: &str) -> Option<Self> {
+        Self::wrap(mlir!(koptReadAttribute(cx.raw, lend(text)))).non_null()
     }
 
     pub fn unit(cx: Cx<'c>) -> Self {

@@ -27,13 +27,13 @@ pub type Mapping<'c> = FxHashMap<Value<'c>, Value<'c>>;
 
 /// An op as the generated builders describe it.
 pub(crate) struct OpState<'a, 'c> {
-    pub name: &'static str,
+    pub name: &'a str,
     /// In groups; `None` has MLIR infer them.
     pub results: Option<&'a [&'a [Type<'c>]]>,
     pub operands: &'a [&'a [Value<'c>]],
     /// Whether the op records the size of each group of operands.
     pub segmented: bool,
-    pub attributes: &'a [(&'static str, Attr<'c>)],
+    pub attributes: &'a [(&'a str, Attr<'c>)],
     pub regions: usize,
     pub successors: &'a [Block<'c>],
 }

@@ -24,6 +24,10 @@ impl<'c> Location<'c> {
         Self::wrap(mlir!(mlirLocationUnknownGet(cx.raw)))
     }
 
+    pub(crate) fn in_file(cx: Cx<'c>, SourceLocation { file, line, column }: &SourceLocation) -> Self {
+        Self::wrap(mlir!(mlirLocationFileLineColGet(cx.raw, ffi::lend(file), *line, *column)))
+    }
+
     /// A message about this place.
     pub fn error(self, message: impl Into<String>) -> Error<'c> {
         Error::new(self, message.into())

@@ -1,13 +1,15 @@
 //! Handles to MLIR's IR, and a builder.
 //!
-//! A handle is a pointer that is `Copy`, hashes by identity, and cannot outlive its context. As in MLIR's C++,
-//! it does not keep its op alive: after [`Op::erase`], the handles to that op, to its results and to everything
-//! nested in it must not be used.
+//! A handle is a pointer that is `Copy`, hashes by identity, and cannot outlive its context. One to an op that has been
+//! [erased](Op::erase) is stale but harmless. That is not so where MLIR itself frees IR, which these methods make it do:
+//! [`Block::erase_argument`], [`Region::take_body`], and those of [`Op`] that apply upstream's rewrites. Users' passes get
+//! [a layer without them](crate::extension).
 
 mod attribute;
 mod block;
 mod builder;
 mod debug;
+pub(crate) mod erased;
 mod location;
 mod op;
 mod types;

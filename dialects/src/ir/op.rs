@@ -6,9 +6,11 @@ use std::ffi::c_void;
 use std::iter::{from_fn, successors};
 use std::ops::Range;
 
-use super::{Attr, Block, Cx, Location, Nullable, Region, Use, Value, handle};
+use super::{Attr, Block, Cx, Location, Nullable, Region, Use, Value, erased, handle};
 use crate::Error;
 use crate::ffi::{self, MlirOpOperand, MlirOperation, MlirValue, lend, mlir};
+
+const ERASED: &str = "the op has not been erased";
 
 handle! {
     /// An operation. [`Op::cast`] gives its typed view.
@@ -66,6 +68,16 @@ impl<'c> Op<'c> {
         self.raw
     }
 
+    /// As it displays, and with each op's location.
+    pub fn text_with_locations(self) -> Vec<u8> {
+        let flags = mlir!(mlirOpPrintingFlagsCreate());
+        mlir!(mlirOpPrintingFlagsEnableDebugInfo(flags, true, false));
+        let text =
+            ffi::collect(|write, data| mlir!(mlirOperationPrintWithFlags(self.raw, flags, write, data)));
+        mlir!(mlirOpPrintingFlagsDestroy(flags));
+        text
+    }
+
     /// Whether the op and all in it are valid. What is not goes to the context's diagnostics.
     #[must_use]
     pub fn verify(self) -> bool {
@@ -95,7 +107,7 @@ impl<'c> Op<'c> {
 
     pub fn operand(self, index: usize) -> Value<'c> {
         assert!(index < self.operand_count(), "{} has no operand {index}", self.name());
-        Value::wrap(mlir!(mlirOperationGetOperand(self.raw, index as isize)))
+        Value::wrap(mlir!(mlirOperationGetOperand(self.raw, index as isize))).non_null().expect(ERASED)
     }
 
     pub fn operands(self) -> impl Iterator<Item = Value<'c>> {
@@ -274,7 +286,9 @@ impl<'c> Op<'c> {
 
     pub fn successors(self) -> impl DoubleEndedIterator<Item = Block<'c>> {
         let count = mlir!(mlirOperationGetNumSuccessors(self.raw));
-        (0..count).map(move |index| Block::wrap(mlir!(mlirOperationGetSuccessor(self.raw, index))))
+        (0..count).map(move |index| {
+            Block::wrap(mlir!(mlirOperationGetSuccessor(self.raw, index))).non_null().expect(ERASED)
+        })
     }
 
     /// The ops directly in this op's regions.
@@ -317,10 +331,11 @@ impl<'c> Op<'c> {
         from_fn(visit).skip(1)
     }
 
-    /// Destroys the op, whose results must be unused.
+    /// Takes the op out of the IR for good. Its results must be unused.
     pub fn erase(self) {
         assert!(!self.results().any(Value::is_used), "{} is erased while in use", self.name());
-        mlir!(mlirOperationDestroy(self.raw));
+        assert!(self.parent().is_some(), "{} is erased twice, or is the root", self.name());
+        erased::keep(self);
     }
 
     /// Makes the users of each result use the value in its place, and erases the op.

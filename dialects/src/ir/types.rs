@@ -65,6 +65,10 @@ pub enum Layout {
 pub const DYNAMIC: i64 = i64::MIN;
 
 impl<'c> Cx<'c> {
+    pub(crate) fn has_op(self, name: &str) -> bool {
+        mlir!(mlirContextIsRegisteredOperation(self.raw, lend(name)))
+    }
+
     pub fn int(self, bits: u32) -> Type<'c> {
         Type::wrap(mlir!(mlirIntegerTypeGet(self.raw, bits)))
     }
@@ -121,6 +125,10 @@ impl<'c> Cx<'c> {
 }
 
 impl<'c> Type<'c> {
+    pub(crate) fn read(cx: Cx<'c>, text: &str) -> Option<Self> {
+        Attr::read(cx, text)?.as_ty()
+    }
+
     pub fn cx(self) -> Cx<'c> {
         Cx::wrap(mlir!(mlirTypeGetContext(self.raw)))
     }

@@ -78,6 +78,6 @@ impl<'c> Use<'c> {
     }
 
     pub fn value(self) -> Value<'c> {
-        Value::wrap(mlir!(mlirOpOperandGetValue(self.raw)))
+        Value::wrap(mlir!(mlirOpOperandGetValue(self.raw))).non_null().expect("its op has not been erased")
     }
 }

@@ -57,6 +57,7 @@ pub struct Returned {
 
 impl HostFunction {
     pub(crate) fn compile(program: &Program, name: &str) -> Result<Self> {
+        program.module.require_source("searched for host functions")?;
         let _span = tracing::info_span!("host code").entered();
         let (module, options) = (&program.module, lowering_options(&program.options, Arch::OLDEST));
         let compile = || {

@@ -17,9 +17,9 @@ use kopt_passes::mangle::mangle;
 use kopt_passes::variant::{self, Candidate, Merge};
 use smallvec::SmallVec;
 
-pub(crate) use self::ahead::compile_ahead;
-pub(crate) use self::profile::SMALL;
-use self::profile::{Assumptions, Profile};
+pub(crate) use self::ahead::{Sample, compile_ahead};
+use self::profile::Profile;
+pub(crate) use self::profile::{Assumptions, SMALL};
 use self::tune::Choice;
 pub(crate) use self::views::Views;
 use crate::backend::Entry;
@@ -46,6 +46,8 @@ pub(crate) struct Variants {
     borrowed: Vec<(Parameter, Array)>,
     list: [OnceLock<Box<Variant>>; MOST],
     compiling: Mutex<()>,
+    /// A bundle's, in place of the list. Each is loaded when it is first needed.
+    bundled: Option<Vec<(Assumptions, OnceLock<Variant>)>>,
 }
 
 pub(crate) struct Variant {
@@ -84,7 +86,10 @@ pub(crate) fn candidate<'a>(
         candidate.kernel == kernel.name || mangle(&candidate.kernel) == kernel.symbol
     };
     let found = module.interface().candidates.iter().find(is_its);
-    found.ok_or("a part of it cannot be raised from LLVM's level, or it may reach variables through a function's address")
+    found.ok_or(match module.as_bundle() {
+        Some(_) => "its bundle has no variant of it",
+        None => "a part of it cannot be raised from LLVM's level, or it may reach variables through a function's address",
+    })
 }
 
 impl Variants {
@@ -98,11 +103,9 @@ impl Variants {
     ) -> Self {
         let borrow = |(name, written): &(String, bool)| {
             let (_, array) = variables.iter().find(|(own, _)| own == name).expect("the module lends it");
-            let shape = array.shape().iter().map(|&size| Some(size as i64)).collect();
-            let mut ty = ArrayType::new(array.element(), shape, None);
-            ty.written = *written;
-            (Parameter::Array(ty), array.clone())
+            (as_parameter(array, *written), array.clone())
         };
+        let stored = |facts| (Assumptions::of_facts(facts), OnceLock::new());
         Self {
             device: device.clone(),
             module: module.clone(),
@@ -111,6 +114,9 @@ impl Variants {
             borrowed: candidate.variables.iter().map(borrow).collect(),
             list: Default::default(),
             compiling: Mutex::default(),
+            bundled: module
+                .as_bundle()
+                .map(|it| it.assumptions(&candidate.kernel, device.arch()).map(stored).collect()),
         }
     }
 
@@ -122,7 +128,7 @@ impl Variants {
         arguments: &[Argument],
         views: &mut Views,
     ) -> Result<&Variant, Reason> {
-        if self.options.opt_level < OptLevel::O3 && !is_big(launch, arguments) {
+        if self.options.opt_level < OptLevel::O3 && self.bundled.is_none() && !is_big(launch, arguments) {
             return Err("the launch is too small to pay for it at -O2");
         }
         views.take(&general.signature().parameters, &self.candidate.parameters, arguments)?;
@@ -131,10 +137,13 @@ impl Variants {
         let mut profile = Profile::default();
         profile.read(launch, all, self.candidate.has_pointers)?;
 
-        let variant = self.choose(&profile).unwrap_or_else(|| {
-            let _turn = lock(&self.compiling);
-            self.choose(&profile).unwrap_or_else(|| Ok(self.add(general, &profile)))
-        })?;
+        let variant = match &self.bundled {
+            Some(all) => self.unpack(general, all, &profile)?,
+            None => self.choose(&profile).unwrap_or_else(|| {
+                let _turn = lock(&self.compiling);
+                self.choose(&profile).unwrap_or_else(|| Ok(self.add(general, &profile)))
+            })?,
+        };
         let fits = variant.outcome().code.as_ref().is_none_or(|code| self.has_room(code, launch));
         if fits {
             Ok(variant)
@@ -187,6 +196,22 @@ impl Variants {
         first.diagnostics.extend(remark);
         self.list[number]
             .get_or_init(|| Box::new(Variant { number, assumptions, first, tuned: OnceLock::new() }))
+    }
+
+    /// The first of a bundle's variants whose assumptions hold.
+    fn unpack<'a>(
+        &self,
+        general: &dyn Entry,
+        all: &'a [(Assumptions, OnceLock<Variant>)],
+        profile: &Profile,
+    ) -> Result<&'a Variant, Reason> {
+        let number = all.iter().position(|(assumptions, _)| assumptions.hold(profile));
+        let number = number.ok_or("no variant in its bundle serves this launch")?;
+        let (assumptions, variant) = &all[number];
+        Ok(variant.get_or_init(|| {
+            let first = self.compile(general, &self.facts(assumptions), Some(Merge::Off));
+            Variant { number, assumptions: assumptions.clone(), first, tuned: OnceLock::new() }
+        }))
     }
 
     /// Those of each variant: the kernel's own, and then the variables.
@@ -265,6 +290,14 @@ impl Code {
         let launch = planned(*launch, self.plan.as_ref()).expect("the variant was found to fit");
         stream.launch(&self.entry, launch, &all, &[])
     }
+}
+
+/// What a variant takes a borrowed variable as.
+fn as_parameter(variable: &Array, is_written: bool) -> Parameter {
+    let shape = variable.shape().iter().map(|&size| Some(size as i64)).collect();
+    let mut ty = ArrayType::new(variable.element(), shape, None);
+    ty.written = is_written;
+    Parameter::Array(ty)
 }
 
 /// The ways to merge a variant, in the order that they are tried until one fits its registers.

@@ -21,7 +21,8 @@ const BOUNDED: i64 = 1 << 30;
 pub(super) struct Profile(SmallVec<[Number; 128]>);
 
 /// What a variant assumes of each number, and the number's class in the launch that it was made for.
-pub(super) struct Assumptions(Vec<(Known, i32)>);
+#[derive(Clone)]
+pub(crate) struct Assumptions(Vec<(Known, i32)>);
 
 #[derive(Clone, Copy)]
 struct Number {
@@ -125,12 +126,40 @@ impl Profile {
 }
 
 impl Assumptions {
-    pub fn hold(&self, profile: &Profile) -> bool {
+    pub(super) fn hold(&self, profile: &Profile) -> bool {
         self.0.iter().zip(&profile.0).all(|((known, _), number)| known.holds(number.value))
     }
 
-    pub fn are_kin(&self, profile: &Profile) -> bool {
+    pub(super) fn are_kin(&self, profile: &Profile) -> bool {
         self.0.iter().zip(&profile.0).all(|((_, class), number)| *class == number.class())
+    }
+
+    /// The tightest that hold wherever those of either of two kin do. `None` if they are not kin.
+    pub fn span(&self, other: &Self) -> Option<Self> {
+        let span = |(&(one, class), &(other, theirs)): (&(Known, i32), &(Known, i32))| {
+            let (min, max) = (one.min.min(other.min), one.max.max(other.max));
+            (class == theirs)
+                .then_some((Known { min, max, multiple: one.multiple.min(other.multiple) }, class))
+        };
+        self.0.iter().zip(&other.0).map(span).collect::<Option<_>>().map(Self)
+    }
+
+    /// The reverse of [`Self::to_facts`], but for the classes, which only the choice of a new variant needs.
+    pub(super) fn of_facts(facts: &Facts) -> Self {
+        let mut all =
+            Vec::from_iter(facts.block.map(|size| Known::exactly(size.into())).into_iter().chain(facts.grid));
+        for fact in &facts.parameters {
+            match fact {
+                Fact::None => {}
+                Fact::Integer(known) => all.push(*known),
+                Fact::Array(ArrayFacts { alignment, exclusive, sizes, strides }) => {
+                    all.push(Known { multiple: (*alignment).into(), ..Known::ANY });
+                    all.push(Known::between((*exclusive).into(), 1));
+                    all.extend(sizes.iter().chain(strides));
+                }
+            }
+        }
+        Self(all.into_iter().map(|known| (known, 0)).collect())
     }
 
     /// Undoes the flattening of [`Profile::read`].

@@ -44,6 +44,7 @@ impl Variants {
         arguments: &[Argument],
     ) -> Result<()> {
         let name = &self.candidate.kernel;
+        self.module.require_source("tuned")?;
         if self.candidate.has_pointers {
             return Err(Error::invalid(format!(
                 "cannot tune '{name}': what its pointers reach cannot be copied"

@@ -43,7 +43,6 @@ mod literal;
 mod ops;
 mod print;
 mod symbols;
-mod table;
 mod tree;
 mod types;
 

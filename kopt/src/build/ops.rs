@@ -1,10 +1,10 @@
 //! Ops: constants, those that are built by name, and those that carry text.
 
 use half::{bf16, f16};
+use kopt_dialects::table::{Entry, Relation, Types};
 use kopt_passes::round_to_odd;
 
 use super::literal::{self, list, quote};
-use super::table::{Family, Slot};
 use super::tree::{Known, Op, Statement};
 use super::{Builder, Step, Type, Value};
 use crate::{ElementType, Scalar, ScalarType};
@@ -15,23 +15,16 @@ impl Builder {
     /// `op` is MLIR's name, then the keyword that the op needs, then any options as `name=value`. Operands are in
     /// MLIR's order, an array followed by its indices. `result` is the type of a result that they do not determine.
     ///
+    /// The manual's page on the builder's ops lists them all. These take other operands than MLIR's:
+    ///
     /// | ops | for example | operands | `result` |
     /// |---|---|---|---|
-    /// | `kernel` | `kernel.global_id x`, `kernel.shuffle xor width=8`, `kernel.atomic add scope=block order=acq_rel` | as in the dialect's reference | |
-    /// | `kernel.shared_array`, `dynamic_shared`, `local_array` | `kernel.shared_array alignment=16` | | the array |
-    /// | `kernel.matrix_load`, `multiply`, `store` | `kernel.matrix_load b shape=16x8x16 transposed=true` | as in the dialect's reference | the fragment, for `load` |
-    /// | `kernel.async_copy` | `kernel.async_copy count=4` | source, its indices, target, its indices, and `valid` if any | |
     /// | `arith.extf`, `truncf` of fp8, which is held in an i8 | `arith.extf f8E4M3FN`, `arith.truncf f8E5M2` | the i8; the float | the float, for `extf` |
-    /// | `arith`, `math`, `complex` | `arith.cmpi slt`, `arith.addi overflow=nsw`, `math.sin fastmath=afn,nnan` | as in MLIR | for a conversion |
-    /// | `vector.from_elements`, `extract`, `insert` | `vector.insert 2` | lanes; vector; lane, vector | |
-    /// | `vector.broadcast`, `bitcast`, `load`, `store` | `vector.load alignment=16` | as in MLIR | the vector, but for `store` |
-    /// | `memref.load`, `store`, `copy` | | as in MLIR | |
     /// | `memref.dim`, `memref.stride` | `memref.dim 0` | array | |
     /// | `memref.subview` | `memref.subview at range all`, a word for each dimension | array; an index for each `at`; start, length and step for each `range` | |
     /// | `memref.reinterpret_cast` | | array, new sizes, new strides; the first element stays | |
     /// | `memref.view` | | array of i8, offset in bytes, dynamic sizes | the array |
     /// | `memref.cast` | | array | the array |
-    /// | `llvm.ptrtoint`, `inttoptr`, `load`, `store` | | as in MLIR | but for `store` |
     ///
     /// Constants, tables, calls, printing, assertions and inline PTX have methods of their own.
     ///
@@ -52,16 +45,20 @@ impl Builder {
         let values = self.attempt(|b| {
             let types = b.operands(operands)?;
             result.iter().try_for_each(Type::check)?;
-            let values = match (Family::of(name), &words[..]) {
+            let values = match (entry(name), &words[..]) {
                 (_, &[format @ ("f8E4M3FN" | "f8E5M2")]) if matches!(name, "arith.extf" | "arith.truncf") => {
                     vec![b.convert_fp8(name, format, operands, result.as_ref())?]
                 }
-                (Some(family), _) => {
+                (Some(entry), _) => {
                     let named = |rule| format!("'{name}' {rule}");
-                    let mut properties = family.properties(&words).map_err(named)?;
-                    let results = infer(family, &types, result.as_ref()).map_err(named)?;
-                    properties.extend(segments(family, &types));
-                    b.emit(name, properties.join(", "), operands, &results)?
+                    if entry.regions > 0 || entry.is_terminator {
+                        return Err(named("is built by the methods for functions and control flow".into()));
+                    }
+                    let mut attributes = entry.attributes(&words, |_| false).map_err(named)?;
+                    let results =
+                        entry.infer(&Own, &types, result.as_slice(), &mut attributes).map_err(named)?;
+                    let properties = list(attributes.iter().map(|(name, value)| format!("{name} = {value}")));
+                    b.emit(name, properties, operands, &results)?
                 }
                 (None, _) => vec![b.view(name, &words, operands, result.as_ref())?],
             };
@@ -72,9 +69,7 @@ impl Builder {
             b.learn(name, operands, &values);
             Ok(Some(values))
         });
-        values.unwrap_or_else(|| {
-            vec![Value::default(); Family::of(name).map_or(1, |family| family.results.len())]
-        })
+        values.unwrap_or_else(|| vec![Value::default(); entry(name).map_or(1, |entry| entry.results.len())])
     }
 
     /// [`apply`](Self::apply) without a type, for the first result. An op that has none gives a value for nothing.
@@ -305,81 +300,43 @@ impl Builder {
     }
 }
 
-/// Checks the operands against the family's, and gives the types of the results. A refusal follows the op's name.
-fn infer(family: &Family, operands: &[Type], given: Option<&Type>) -> Step<Vec<Type>> {
-    let refusal =
-        || format!("takes ({}), not ({})", list(family.operands.iter().map(describe)), list(operands));
-    let (mut rest, mut ts) = (operands, Vec::new());
-    for &slot in family.operands {
-        if slot == Slot::Limit && rest.is_empty() {
-            break;
-        }
-        let (first, others) = rest.split_first().ok_or_else(refusal)?;
-        rest = others;
-        match (slot, first) {
-            (Slot::T, _) => ts.push(first.clone()),
-            (Slot::Several, _) => ts.extend([first].into_iter().chain(std::mem::take(&mut rest)).cloned()),
-            (Slot::Cell, Type::Array { element, shape, .. })
-                if rest.starts_with(&vec![Type::Index; shape.len()]) =>
-            {
-                ts.push((*element).into());
-                rest = &rest[shape.len()..];
-            }
-            _ if slot == Slot::Any || fixed(slot).as_ref() == Some(first) => {}
-            _ => return Err(refusal()),
-        }
+/// Views have simpler operands than MLIR's.
+fn entry(name: &str) -> Option<&'static Entry> {
+    let is_view = ["dim", "subview", "reinterpret_cast", "view", "cast"]
+        .map(Some)
+        .contains(&name.strip_prefix("memref."));
+    Entry::of(name).filter(|_| !is_view)
+}
+
+/// The builder's own [`Type`]s.
+struct Own;
+
+impl Types for Own {
+    type Type = Type;
+
+    fn named(&self, name: &str) -> Option<Type> {
+        Type::parse(name)
     }
-    if !rest.is_empty() || ts.iter().any(|t| *t != ts[0]) {
-        return Err(refusal());
+
+    fn rank(&self, ty: &Type) -> Option<usize> {
+        if let Type::Array { shape, .. } = ty { Some(shape.len()) } else { None }
     }
-    let result = |&slot: &Slot| {
-        let ty = match (slot, ts.first()) {
-            (Slot::Given, _) => {
-                return given.cloned().ok_or_else(|| "needs the type of its result".to_owned());
+
+    fn related(&self, ty: &Type, relation: Relation, count: usize) -> Option<Type> {
+        let related = match (relation, ty) {
+            (Relation::Same, _) => Some(ty.clone()),
+            (Relation::Element, Type::Array { element, .. }) => Some((*element).into()),
+            (Relation::Element, _) => part(ty),
+            (Relation::Booleans, _) => Some(ElementType { scalar: ScalarType::I1, lanes: lanes(ty) }.into()),
+            (Relation::Complex, _) => {
+                [Type::COMPLEX64, Type::COMPLEX128].into_iter().find(|whole| part(whole).as_ref() == Some(ty))
             }
-            (Slot::T, t) => t.cloned(),
-            (Slot::Booleans, Some(t)) => Some(ElementType { scalar: ScalarType::I1, lanes: lanes(t) }.into()),
-            (Slot::Part, Some(t)) => part(t),
-            (Slot::Complex, Some(t)) => {
-                [Type::COMPLEX64, Type::COMPLEX128].into_iter().find(|ty| part(ty).as_ref() == Some(t))
+            (Relation::Vector, &Type::Element(ElementType { scalar, lanes: None })) => {
+                Some(ElementType { scalar, lanes: Some(count.try_into().ok()?) }.into())
             }
-            (Slot::Vector, Some(&Type::Element(ElementType { scalar, lanes: None }))) => {
-                u8::try_from(ts.len()).ok().map(|lanes| ElementType { scalar, lanes: Some(lanes) }.into())
-            }
-            _ => fixed(slot),
+            (Relation::Vector, _) => None,
         };
-        ty.filter(|ty| ty.check().is_ok()).ok_or_else(|| format!("cannot take ({})", list(operands)))
-    };
-    family.results.iter().map(result).collect()
-}
-
-/// The property that tells two arrays' indices apart, for operands that [`infer`] has accepted.
-fn segments(family: &Family, operands: &[Type]) -> Option<String> {
-    let [Slot::Cell, Slot::Cell, Slot::Limit] = family.operands else { return None };
-    let rank = |ty: &Type| if let Type::Array { shape, .. } = ty { shape.len() } else { 0 };
-    let first = rank(&operands[0]);
-    let second = rank(&operands[1 + first]);
-    let limit = operands.len() - 2 - first - second;
-    Some(format!("operandSegmentSizes = array<i32: 1, {first}, 1, {second}, {limit}>"))
-}
-
-fn fixed(slot: Slot) -> Option<Type> {
-    match slot {
-        Slot::I1 => Some(Type::I1),
-        Slot::I32 => Some(Type::I32),
-        Slot::Index | Slot::Limit => Some(Type::Index),
-        Slot::Pointer => Some(Type::Pointer),
-        _ => None,
-    }
-}
-
-fn describe(&slot: &Slot) -> String {
-    match slot {
-        Slot::T => "T".into(),
-        Slot::Cell => "an array of T, an index for each dimension".into(),
-        Slot::Several => "T, …".into(),
-        Slot::Limit => "perhaps an index".into(),
-        _ => fixed(slot).map_or("a value".into(), |ty| ty.to_string()),
+        related.filter(|ty| ty.check().is_ok())
     }
 }
 

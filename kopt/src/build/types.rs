@@ -98,7 +98,7 @@ impl Type {
             .find_map(|(ty, bits)| (ty == *self).then_some(bits))
     }
 
-    fn parse(text: &str) -> Option<Self> {
+    pub(super) fn parse(text: &str) -> Option<Self> {
         let Some(array) = text.strip_prefix("memref<") else {
             return match text {
                 "index" => Some(Self::Index),

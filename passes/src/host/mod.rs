@@ -34,12 +34,12 @@ use crate::analysis::arrays::{Arrays, Origin};
 use crate::analysis::calls;
 use crate::analysis::interface::as_parameter;
 use crate::interface::{Kernel, Parameter};
-use crate::lower::{reported, run_stages};
-use crate::pipeline::{HOST_TO_KERNEL, HOST_TO_LOOPS, TO_GPU};
+use crate::lower::reported;
+use crate::pipeline::{self, Phase};
 use crate::program::{Program, symbol};
 use crate::transforms::place_buffers::inline_scope;
 use crate::transforms::raise_gpu::outline;
-use crate::{Options, Source};
+use crate::{Options, Route, Source, extension};
 
 /// The outside of a host function.
 pub struct Host {
@@ -57,8 +57,9 @@ pub fn lower<'c>(
     kernels: &[Kernel],
     name: &str,
 ) -> Option<(Module<'c>, Host)> {
-    let mut module = context.parse(source.name(), source.bytes())?;
-    module.run(crate::pipeline::RAISE_NVGPU.pass)?;
+    let options = &Options { route: Route::Host, ..options.clone() };
+    let mut module = extension::parse(context, source, &options.dialects)?;
+    pipeline::run(&mut module, Phase::Input..=Phase::Raise, options)?;
     if reported(outline::prepare(module.op()))? {
         module.run(outline::PASSES)?;
     }
@@ -69,16 +70,16 @@ pub fn lower<'c>(
     }
     let targets = reported(Targets::of(module.op(), kernels))?;
     reported(isolate(module.op(), name))?;
-    run_stages(&mut module, HOST_TO_LOOPS, options)?;
+    pipeline::run(&mut module, Phase::Loops..=Phase::Loops, options)?;
 
     let mut requests = Requests::default();
     let results = reported(make_requests(module.op(), name, &targets, &mut requests))?;
-    run_stages(&mut module, HOST_TO_KERNEL, options)?;
+    pipeline::run(&mut module, Phase::Kernel..=Phase::Kernel, options)?;
 
     let program = reported(Program::of(module.op()))?;
     let parameters = parameters(&program, program.lookup(name)?);
     program.functions().into_iter().for_each(|function| accesses::announce(function, &mut requests));
-    run_stages(&mut module, TO_GPU, options)?;
+    pipeline::run(&mut module, Phase::Gpu..=Phase::Gpu, options)?;
     Some((module, Host { signature: Kernel::new(name, name, parameters), results, requests: requests.list }))
 }
 

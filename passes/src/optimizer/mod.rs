@@ -44,8 +44,8 @@ use crate::analysis::calls;
 use crate::analysis::integers::{INTERIOR, Integers};
 use crate::analysis::waits::divergent_wait;
 use crate::facts::{Facts, WIDEST_ACCESS};
-use crate::pipeline::{Stage, run_stages};
 use crate::program::Program;
+use crate::stage::{Stage, run_nested};
 
 /// The optimiser's passes, in the order that a kernel first meets them.
 pub static PASSES: &[&Pass] = &[
@@ -127,7 +127,7 @@ static PIPELINE: Pass = Pass {
     name: "kernel-optimize",
     summary: "Pipeline: optimise each kernel that has launch facts",
     options: &[plan::OPTION, plan::REASSOCIATE],
-    run: |run| run_stages(run, STAGES),
+    run: |run| run_nested(run, STAGES),
 };
 
 /// On a loop that runs only at the edges of a problem, and that is to stay small.

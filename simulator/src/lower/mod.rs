@@ -22,9 +22,10 @@ use kopt_dialects::ir::Op;
 use kopt_dialects::ir::Type;
 use kopt_dialects::{Module, Result, Severity};
 use kopt_passes::conversion::arrays::lower_arrays;
-use kopt_passes::pipeline::{Stage, TO_LIBDEVICE, TO_LLVM};
+use kopt_passes::pipeline::{self, Phase};
 use kopt_passes::program::Program;
 use kopt_passes::transforms::expand_ops::{Hardware, expand_ops};
+use kopt_passes::{Options, Route};
 
 pub use self::functions::{ARGUMENT_BYTES, entry_name};
 use self::memory::HostMemory;
@@ -56,15 +57,13 @@ pub struct Needs {
     pub local_bytes: u64,
 }
 
-/// Leaves only `llvm` ops in the module. With `checks`, each access and fence is told to the checker.
-pub fn lower(module: &mut Module, checks: bool) -> Option<Lowered> {
-    let lowered = lower_kernel_ops(module.op(), checks).map_err(|error| error.emit(Severity::Error)).ok()?;
-    let last = [Stage::new("reconcile-unrealized-casts"), Stage::new("kernel-finalize")];
-    for stage in [TO_LIBDEVICE, TO_LLVM, &last].into_iter().flatten() {
-        if stage.only_for.is_none_or(|dialect| module.op().contains_dialect(dialect)) {
-            module.run(stage.pass)?;
-        }
-    }
+/// Leaves only `llvm` ops in the module. With [`Options::check`], each access and fence is told to the checker.
+pub fn lower(module: &mut Module, options: &Options) -> Option<Lowered> {
+    let lowered =
+        lower_kernel_ops(module.op(), options.check).map_err(|error| error.emit(Severity::Error)).ok()?;
+    // The host has no approximate functions to match a GPU's.
+    let options = Options { route: Route::Simulator, approximate: false, ..options.clone() };
+    pipeline::run(module, Phase::Llvm..=Phase::Llvm, &options)?;
     guards::freeze_branches(module.op());
     module.op().verify().then_some(lowered)
 }

@@ -29,7 +29,7 @@ const MISUSES: &[Misuse] = &[
         b.op("math.absi", &[counter]);
     }),
     ("a condition is (i1), not (i32)", |b, [_, n, _]| b.begin_if(n)),
-    ("'arith.addi' takes (T, T), not (i1, i32)", |b, [c, n, _]| _ = b.op("arith.addi", &[c, n])),
+    ("'arith.addi' takes (lhs, rhs: as lhs), not (i1, i32)", |b, [c, n, _]| _ = b.op("arith.addi", &[c, n])),
     ("'arith.addf' op operand #0 must be floating", |b, [_, n, _]| _ = b.op("arith.addf", &[n, n])),
     ("an index for each dimension", |b, [_, n, x]| _ = b.load(x, &[n])),
     ("no op named 'arith.add'", |b, _| _ = b.op("arith.add", &[])),

@@ -78,6 +78,11 @@ pub const UPSTREAM: &str = "
     vector.insert | 1 | f64 vector<2xf64> |
     vector.load | alignment=16 | memref<?xf32> index | vector<4xf32>
     vector.store | | vector<4xf32> memref<?xf32> index |
+    vector.shuffle | 1,0,3 | vector<2xf32> vector<2xf32> | vector<3xf32>
+    vector.reduction | add | vector<4xf32> | f32
+    math.sincos | | f32 |
+    index.add | | index index |
+    memref.atomic_rmw | addf | f32 memref<?xf32> index |
     memref.load | | memref<?xcomplex<f32>> index |
     memref.store | | i1 memref<i1> |
     memref.copy | | memref<?xf32> memref<?xf32,strided<[?]>> |

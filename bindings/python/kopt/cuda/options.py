@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, TypedDict
 
 import kopt
+from kopt._data import Pass, Point
 from kopt.cuda.compiler import Compiled, JitOptions
 from kopt.cuda.links import as_link
 
@@ -28,6 +29,7 @@ class Keywords(TypedDict, total=False):
     inline: bool | str
     forceinline: bool
     cache: bool
+    passes: Iterable[tuple[Point, Pass]]
 
 
 class Settings(NamedTuple):
@@ -61,6 +63,7 @@ def read(keywords: Keywords) -> Settings:
         "remarks": bool(keywords.get("remarks")),
         "debug": "full" if debug else "lines" if keywords.get("lineinfo") else "none",
         "lto": bool(keywords.get("lto")),
+        "passes": tuple(keywords.get("passes") or ()),
     }
     return Settings(JitOptions(fastmath, debug, tuple(link), keywords.get("max_registers"), bounds), backend)
 

@@ -1,0 +1,127 @@
+//! Compiling a bundle.
+
+use kopt_dialects::{Diagnostic, Severity};
+use kopt_passes::Arch;
+use kopt_passes::interface::{Interface, Variable};
+use kopt_passes::machine::Machine;
+
+use super::{Bundle, Code, Index, SIMULATOR, Target, Variant};
+use crate::compile::{self, Image};
+use crate::options::Purpose;
+use crate::variant::{self, Assumptions, Sample};
+use crate::{Artifact, Error, Launch, Module, Options, OwnedArgument, Result, cpu};
+
+struct Maker<'a> {
+    module: &'a Module,
+    options: &'a Options,
+    code: Vec<u8>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+pub(crate) fn make(
+    module: &Module,
+    targets: &[&str],
+    launches: &[(String, Launch, Vec<OwnedArgument>)],
+    options: &Options,
+) -> Result<Artifact> {
+    let targets = targets.iter().map(|name| target(name)).collect::<Result<Vec<_>>>()?;
+    let mut maker = Maker { module, options, code: Vec::new(), diagnostics: module.before(Vec::new()) };
+    let generals = targets.iter().map(|&gpu| maker.general(gpu)).collect::<Result<Vec<_>>>()?;
+    let first = generals.first().ok_or_else(|| Error::invalid("a bundle needs a target, such as sm_90"))?;
+    let samples = maker.samples(launches, &first.interface.variables)?;
+
+    let target = |(gpu, general): (Option<Arch>, Code)| {
+        let variants = samples.iter().map(|sample| maker.variant(gpu, sample)).collect::<Result<_>>()?;
+        Ok(Target { name: gpu.map_or(SIMULATOR.into(), |arch| arch.to_string()), general, variants })
+    };
+    let targets = targets.into_iter().zip(generals).map(target).collect::<Result<_>>()?;
+    let variant = |it: &Sample| Variant { kernel: it.candidate.kernel.clone(), assumptions: it.facts() };
+    let variants = Vec::from_iter(samples.iter().map(variant));
+
+    let mut interface: Interface = module.interface().clone();
+    interface
+        .candidates
+        .retain(|candidate| variants.iter().any(|variant| variant.kernel == candidate.kernel));
+    let index = Index { interface, is_checked: options.check, variants, targets };
+    let bytes = Bundle { index, code: maker.code }.write();
+    if bytes.len() > kopt_passes::Source::MAX_BYTES {
+        return Err(Error::invalid("a bundle may have 256 MiB at most; make one for each target"));
+    }
+    Ok(Artifact::new(bytes, options.sift(maker.diagnostics)))
+}
+
+/// `None` for the simulator.
+fn target(name: &str) -> Result<Option<Arch>> {
+    let arch = (name != SIMULATOR).then(|| name.parse::<Arch>());
+    arch.transpose().map_err(|why| Error::invalid(format!("{why}, or {SIMULATOR} for the simulator")))
+}
+
+impl<'a> Maker<'a> {
+    fn general(&mut self, gpu: Option<Arch>) -> Result<Code> {
+        let options = Options { arch: gpu, ..self.options.for_general_kernels() };
+        self.compile(&options)
+    }
+
+    /// One for each launch, and then for each kind of launch that has several, one that spans them.
+    fn samples(
+        &mut self,
+        launches: &[(String, Launch, Vec<OwnedArgument>)],
+        variables: &[Variable],
+    ) -> Result<Vec<Sample<'a>>> {
+        let (mut exact, mut spans) = (Vec::<Sample>::new(), Vec::<Sample>::new());
+        for (name, launch, arguments) in launches {
+            let arguments = Vec::from_iter(arguments.iter().map(OwnedArgument::lend));
+            match Sample::of(self.module, name, *launch, &arguments, Some(variables), self.options)? {
+                Ok(sample) => exact.push(sample),
+                Err(reason) => {
+                    self.diagnostics.push(variant::not_specialised(Severity::Warning, name, reason))
+                }
+            }
+        }
+        for sample in &exact {
+            let span = |other: &Sample| Assumptions::span(&other.assumptions, &sample.assumptions);
+            let mut same_kernel = spans.iter_mut().filter(|other| other.candidate == sample.candidate);
+            match same_kernel.find_map(|other| Some((span(other)?, other))) {
+                Some((wider, other)) => other.assumptions = wider,
+                None => spans.push(sample.clone()),
+            }
+        }
+        let mut samples = Vec::<Sample>::new();
+        for sample in exact.into_iter().chain(spans) {
+            if !samples
+                .iter()
+                .any(|other| other.candidate == sample.candidate && other.facts() == sample.facts())
+            {
+                samples.push(sample);
+            }
+        }
+        Ok(samples)
+    }
+
+    fn variant(&mut self, gpu: Option<Arch>, sample: &Sample) -> Result<Option<Code>> {
+        let (options, machine) =
+            (Options { arch: gpu, ..self.options.clone() }, gpu.map_or(Machine::H100, Machine::of));
+        let special = match gpu {
+            Some(_) => sample.choose(machine, &options, Purpose::Variant, &mut self.diagnostics)?,
+            None => Some(options.with_purpose(Purpose::Variant(sample.variant(machine, options.merge)))),
+        };
+        special.map(|special| self.compile(&special)).transpose()
+    }
+
+    /// For the simulator if the options have no target.
+    fn compile(&mut self, options: &Options) -> Result<Code> {
+        let Image { bytes, mut interface, diagnostics } = match options.arch {
+            Some(_) => compile::cubin(self.module.source(), options)?,
+            None => cpu::lower(self.module.source(), options)?,
+        };
+        interface.candidates.clear();
+        for diagnostic in diagnostics {
+            if !self.diagnostics.contains(&diagnostic) {
+                self.diagnostics.push(diagnostic);
+            }
+        }
+        let start = self.code.len();
+        self.code.extend(bytes);
+        Ok(Code { interface, start, end: self.code.len() })
+    }
+}
