@@ -19,7 +19,7 @@ from kopt.types import float32, int32
 
 #: The most time that a product of halves may take, by that of cuBLAS.
 SLOWEST = 2.5
-#: Each with its elements, its side, and the orders in which its two operands lie. A flat one is the job of `outside/`.
+#: Each with its elements, its side, and how its two operands lie. A flat one is the job of `outside/`.
 PRODUCTS = {
     "hgemm": ("float16", 4096, "CC"),
     "hgemm, b transposed": ("float16", 4096, "CF"),
@@ -82,7 +82,8 @@ def measure(
         for order in orders.replace("flat", "CC")
     )
     c, grid = cp.zeros((n, n), element if is_half else "int32"), (-(-n // 16),) * 2
-    launch, views = (hgemm if is_half else igemm)[grid, (16, 16)], [cuda.as_cuda_array(x) for x in (a, b, c)]
+    launch = (hgemm if is_half else igemm)[grid, (16, 16)]
+    views: list[Any] = [cuda.as_cuda_array(x) for x in (a, b, c)]
     if orders == "flat":
         launch, views = flat_hgemm[grid, (16, 16)], [*(view.ravel() for view in views), np.int32(n)]
     tensors = [torch.as_tensor(x, device="cuda") for x in (a, b)]

@@ -1,6 +1,7 @@
 //! Measures kopt beside its peers. Each suite prints a table, with the hardware that it ran on.
 
 mod allocations;
+mod bundle;
 mod compile;
 mod cuda;
 mod inputs;
@@ -90,6 +91,8 @@ enum Suite {
     Results,
     /// The host's time for a launch: from Rust beside the bare driver, and from Python beside CuPy
     Launch,
+    /// A kernel from a bundle: its first launch and its later ones, beside those from source
+    Bundle,
     /// The host's time to allocate, free and copy from Python, beside numba-cuda and CuPy
     Host,
     /// The simulator's time and memory, beside a plain loop and Numba's simulator
@@ -114,6 +117,7 @@ pub fn main() -> ExitCode {
             Suite::Linalg => linalg::run(&choice),
             Suite::Results => reference::run(&choice),
             Suite::Launch => on_gpu(launch::from_rust).and_then(|()| launch::from_python()),
+            Suite::Bundle => on_gpu(bundle::run),
             Suite::Host => on_gpu(|_| python::host_calls()),
             Suite::Simulator => simulator::run(),
         };

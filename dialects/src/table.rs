@@ -145,7 +145,9 @@ impl Entry {
         given: &[T::Type],
         attributes: &mut Attributes,
     ) -> Result<Vec<T::Type>, Refusal> {
-        let refusal = || format!("takes ({}), not ({})", self.describe(self.operands), list(operands));
+        let has_indices = self.operands.iter().any(|group| group.count == Count::Indices);
+        let hint = if has_indices { "; an array needs an index for each dimension" } else { "" };
+        let refusal = || format!("takes ({}), not ({}){hint}", self.describe(self.operands), list(operands));
         let groups = self.split(types, operands).ok_or_else(refusal)?;
         let follow = |rule| match rule {
             Rule::Free => None,

@@ -7,7 +7,12 @@ use melior::dialect::DialectRegistry;
 use crate::ffi::mlir;
 
 /// Functions, so that only a program that calls [`use_everything`] links all that they register.
-static EVERYTHING: OnceLock<(fn(&DialectRegistry), fn())> = OnceLock::new();
+static EVERYTHING: OnceLock<Everything> = OnceLock::new();
+
+struct Everything {
+    dialects: fn(&DialectRegistry),
+    passes: fn(),
+}
 
 /// Gives pipelines, and any source's host code, every upstream dialect and pass. It is for a command of one thread.
 pub fn use_everything() {
@@ -15,7 +20,7 @@ pub fn use_everything() {
         melior::utility::register_all_dialects(registry);
         mlir!(koptRegisterGpuTranslations(registry.to_raw()));
     };
-    EVERYTHING.get_or_init(|| (dialects, melior::utility::register_all_passes));
+    EVERYTHING.get_or_init(|| Everything { dialects, passes: melior::utility::register_all_passes });
 }
 
 /// Makes the general and GPU passes known by name. Call it once, before any pipeline is parsed.
@@ -38,7 +43,7 @@ pub(crate) fn registry() -> DialectRegistry {
     let registry = DialectRegistry::new();
     mlir!(koptRegisterDialects(registry.to_raw()));
     mlir!(koptRegisterHostDialects(registry.to_raw()));
-    if let Some((dialects, passes)) = EVERYTHING.get() {
+    if let Some(Everything { dialects, passes }) = EVERYTHING.get() {
         dialects(&registry);
         PASSES.call_once(passes);
     } else {

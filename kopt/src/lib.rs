@@ -70,15 +70,17 @@ pub mod cache {
 ///
 /// # kopt::cache::set_folder(None);
 /// # let module = Module::parse("saxpy.mlir", include_str!("../../examples/saxpy.mlir"))?;
-/// let subtract = Pass::new("subtract", |module| {
-///     for op in module.walk().into_iter().filter(|op| op.name() == "arith.addf") {
-///         op.replace(&[Builder::before(op).op("arith.subf", &op.operands())?])?;
+/// let unfuse = Pass::new("unfuse", |module| {
+///     for op in module.walk().into_iter().filter(|op| op.name() == "math.fma") {
+///         let (b, operands) = (Builder::before(op), op.operands());
+///         let product = b.op("arith.mulf", &operands[..2])?;
+///         op.replace(&[b.op("arith.addf", &[product, operands[2]])?])?;
 ///     }
 ///     Ok(())
 /// });
 /// let mut options = Options::default();
-/// options.passes.push((Point::Kernel, subtract));
-/// assert!(module.compile(Stage::Gpu, &options)?.text().unwrap().contains("arith.subf"));
+/// options.passes.push((Point::Kernel, unfuse));
+/// assert!(module.compile(Stage::Gpu, &options)?.text().unwrap().contains("arith.mulf"));
 /// # Ok::<(), kopt::Error>(())
 /// ```
 pub mod extend {

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import final
 
 from kopt._data import CompileError, Location
@@ -106,7 +106,7 @@ class Builder:
         /,
         *operands: Value,
         results: Sequence[Type | str] = ...,
-        attributes: dict[str, Attribute | str] = ...,
+        attributes: Mapping[str, Attribute | str] = ...,
     ) -> Op:
         """Builds an op from its name and keywords, such as `arith.cmpi slt`. Its regions are empty."""
     def take(self, op: Op) -> None:
