@@ -43,3 +43,17 @@ def test_an_overrun_is_at_its_line(cpu, module):
 def test_an_error_is_at_its_line():
     with pytest.raises(CompileError, match=r"k\.cu:2:.*undeclared"):
         Module.parse("\n__global__ void k() { missing(); }", "k.cu")
+
+
+def test_it_is_raised_for_a_pass(cpu):
+    def sevens_to_eights(module):
+        for op in module.walk("arith.constant"):
+            if op.attribute("value").value == 7:
+                op.set_attribute("value", "8 : i32")
+
+    source = 'extern "C" __global__ void k(int *y) { y[threadIdx.x] = 7; }'
+    options, y = kopt.Options(passes=[("kernel", sevens_to_eights)]), np.zeros(2, "i")
+    module = kopt.Module.parse(source, "k.cu")
+    cpu.load(module, options).kernel("k").launch(1, 2, y)
+    assert [*y] == [8, 8]
+    assert module.compile("ptx", options).text != module.compile("ptx").text

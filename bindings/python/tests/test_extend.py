@@ -149,20 +149,6 @@ def test_a_dialect_is_lowered_by_a_pass(device):
         kopt.Module.parse(source)
 
 
-def test_cuda_cpp_is_raised_for_a_pass(cpu):
-    def sevens_to_eights(module):
-        for op in module.walk("arith.constant"):
-            if op.attribute("value").value == 7:
-                op.set_attribute("value", "8 : i32")
-
-    source = 'extern "C" __global__ void k(int *y) { y[threadIdx.x] = 7; }'
-    options, y = kopt.Options(passes=[("kernel", sevens_to_eights)]), np.zeros(2, "i")
-    module = kopt.Module.parse(source, "k.cu")
-    cpu.load(module, options).kernel("k").launch(1, 2, y)
-    assert [*y] == [8, 8]
-    assert module.compile("ptx", options).text != module.compile("ptx").text
-
-
 def test_a_jitted_kernel_takes_passes():
     @cuda.jit(passes=[("kernel", adding(2))])
     def one(y):

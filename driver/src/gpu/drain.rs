@@ -19,7 +19,7 @@ const EMPTY_MODULE: &CStr = c".version 7.0\n.target sm_75\n.address_size 64\n";
 /// Each takes 30 µs to load as a cubin. As PTX it would take 6 ms, wherever the driver's cache is off.
 const STOCK: usize = 64;
 
-/// Both methods need the context to be current.
+/// Its methods need the context to be current.
 #[derive(Default)]
 pub(super) struct Drains {
     modules: Mutex<Vec<usize>>,
@@ -44,11 +44,16 @@ impl Drains {
         self.restock(missing.min(STOCK / 16))
     }
 
+    /// The first call starts the driver's assembler, which takes longer than loading a bundle does.
+    pub fn cubin(&self) -> Result<&[u8], DriverError> {
+        match self.cubin.get() {
+            Some(cubin) => Ok(cubin),
+            None => assemble().map(|cubin| &self.cubin.get_or_init(|| cubin)[..]),
+        }
+    }
+
     fn restock(&self, count: usize) -> Result<(), DriverError> {
-        let cubin = match self.cubin.get() {
-            Some(cubin) => cubin,
-            None => assemble().map(|cubin| self.cubin.get_or_init(|| cubin))?,
-        };
+        let cubin = self.cubin()?;
         for _ in 0..count {
             // SAFETY: the image says where it ends.
             let module = unsafe { cuda::module::load_data(cubin.as_ptr().cast()) }?;

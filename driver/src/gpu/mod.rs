@@ -37,6 +37,7 @@ static CONTEXTS: Mutex<Vec<Arc<Context>>> = Mutex::new(Vec::new());
 
 pub(crate) fn open(ordinal: usize) -> Result<Arc<dyn Backend>> {
     let context = Arc::new(Context::retain(ordinal)?);
+    context.release(|| context.drains.cubin().map(drop));
     lock(&CONTEXTS).push(context.clone());
     Ok(Arc::new(Gpu { context, lanes: staging::Lanes::default() }))
 }

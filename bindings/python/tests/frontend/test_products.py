@@ -80,3 +80,21 @@ def test_flat_arrays_whose_side_changes():
         assert "tensor cores: a block" in str(
             launch.prepare(a.ravel(), b.ravel(), c, np.int32(n)).diagnostics
         )
+
+
+@pytest.mark.parametrize(("dtype", "orders"), [("f", "CC"), ("f", "FC"), ("d", "FF")])
+def test_ordinary_tiles_are_copied_at_ragged_sizes(dtype, orders):
+    @cuda.jit(remarks=True)
+    def product(a, b, c):
+        j, i = cuda.grid(2)
+        if i < c.shape[0] and j < c.shape[1]:
+            for k in range(a.shape[1]):
+                c[i, j] += a[i, k] * b[k, j]
+
+    random, c = np.random.default_rng(1), np.zeros((500, 516), dtype)
+    sizes = zip([(500, 268), (268, 516)], orders, strict=True)
+    a, b = (random.integers(0, 4, size).astype(dtype, order=order) for size, order in sizes)
+    launch = product[(33, 32), (16, 16)]
+    launch(a, b, c)
+    np.testing.assert_array_equal(c, a @ b)
+    assert "tile asynchronously" in str(launch.prepare(a, b, c).diagnostics)

@@ -173,7 +173,7 @@ impl<'a, 'c> Fetch<'a, 'c> {
                     );
                     continue;
                 }
-                let indices = self.recipes.run_start(b, load, width, &mut cells[0]);
+                let indices = self.recipes.run_start(b, load, width, &mut cells[0], None);
                 let wide = vector::LoadOp::build(b, load.value().ty().vector(&[width]), load.array, &indices);
                 held.push(wide.set_alignment(width * load.element_bytes()).result());
             }
@@ -194,7 +194,7 @@ impl<'a, 'c> Fetch<'a, 'c> {
         let ((load, _), width) = (&self.operand.loads[0], self.sharing.width);
         self.each_piece(b, |b, piece| {
             let place = self.place(b, piece, 0);
-            let source = self.recipes.run_start(b, load, width, &mut self.iteration(b, chunk, &place));
+            let source = self.recipes.run_start(b, load, width, &mut self.iteration(b, chunk, &place), None);
             kernel::AsyncCopyOp::build(
                 b,
                 load.array,

@@ -12,7 +12,8 @@
 //! A recipe also runs for iterations that the launch does not have, so its loads are clamped to their arrays.
 
 use kopt_dialects::ir::{Builder, Mapping, Op, Value};
-use kopt_dialects::ops::{arith, memref, scf};
+use kopt_dialects::ops::arith::{self, CmpIPredicate};
+use kopt_dialects::ops::{memref, scf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::axes::Nest;
@@ -110,21 +111,30 @@ impl<'c> Recipes<'c> {
     }
 
     /// The clamped indices from which a load's run of `count` elements starts, in the iteration of `mapping`.
+    ///
+    /// All runs past the end of a flat array are clamped to its last, unless each has a `spare` start to take instead.
     pub fn run_start(
         &self,
         b: Builder<'c>,
         load: &Access<'c>,
         count: i64,
         mapping: &mut Mapping<'c>,
+        spare: Option<Value<'c>>,
     ) -> Vec<Value<'c>> {
         let indices = Vec::from_iter(load.indices.iter().map(|index| self.evaluate(b, *index, mapping)));
-        if !self.narrowable.contains(&load.op) {
+        let is_narrow = self.narrowable.contains(&load.op);
+        if indices.len() != 1 || !is_narrow && spare.is_none() {
             return clamped(b, load.array, &indices, count);
         }
         // An index within the array is its own low 32 bits, and any other may become whichever is cheapest.
+        let narrow = |value| b.resize(value, if is_narrow { b.int(32) } else { b.index() });
         let last = arith::subi(b, memref::dim(b, load.array, index(b, 0)), index(b, count));
-        let [own, last] = [indices[0], last].map(|value| b.resize(value, b.int(32)));
-        vec![b.resize(arith::minui(b, own, last), b.index())]
+        let [own, last] = [indices[0], last].map(narrow);
+        let start = match spare.map(|spare| arith::minui(b, narrow(spare), last)) {
+            Some(spare) => arith::select(b, arith::cmpi(b, CmpIPredicate::Ule, own, last), own, spare),
+            None => arith::minui(b, own, last),
+        };
+        vec![b.resize(start, b.index())]
     }
 
     /// The ops that [`Self::evaluate`] would repeat, short of those whose results are `given`.

@@ -113,7 +113,9 @@ impl<'c> Tile<'_, 'c> {
                     };
                     arith::select(b, is_due, some, index(b, 0))
                 });
-                let source = self.recipes.run_start(b, load, width, &mut mapping);
+                // Copies pass the L1 cache by, so those of whole rows past the edge would queue for one sector of L2.
+                let spare = lies_along_loop.then(|| times(b, thread, width));
+                let source = self.recipes.run_start(b, load, width, &mut mapping, spare);
                 kernel::AsyncCopyOp::build(b, load.array, &source, self.array, &[cell], valid)
                     .set_count(width as i32);
             });
