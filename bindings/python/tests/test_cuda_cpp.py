@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
+import kopt
 from kopt import CompileError, FaultError, Module, Options
 
 HAS_CLANG = os.environ.get("KOPT_CLANG") or shutil.which("clang-22") or shutil.which("clang")

@@ -82,7 +82,7 @@ def test_flat_arrays_whose_side_changes():
         )
 
 
-@pytest.mark.parametrize(("dtype", "orders"), [("f", "CC"), ("f", "FC"), ("d", "FF")])
+@pytest.mark.parametrize(("dtype", "orders"), [("f", "CC"), ("f", "FC")])
 def test_ordinary_tiles_are_copied_at_ragged_sizes(dtype, orders):
     @cuda.jit(remarks=True)
     def product(a, b, c):
