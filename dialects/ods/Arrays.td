@@ -85,3 +85,22 @@ def Kernel_AddressOfOp : Kernel_VerifiedOp<"address_of", [Pure]> {
   let results = (outs Kernel_Pointer:$result);
   let assemblyFormat = "$array `[` $indices `]` attr-dict `:` type($array)";
 }
+
+def Kernel_ReinterpretOp : Kernel_VerifiedOp<"reinterpret", [Pure]> {
+  let summary = "A view of an array's bytes as an element of any type";
+  let description = [{
+    An array of rank 0, whose element lies `offset` bytes after the first element of `array`, in the same allocation.
+    The offset may be negative, and the address must be aligned for the new type. `memref.reinterpret_cast` then gives
+    the view sizes and strides. It serves the fields of records, the parts of complex numbers, and a change of type.
+    Give a shared or local array the `alignment` that its views need; a constant table is aligned to 16 bytes.
+
+    ```mlir
+    %imaginary = kernel.reinterpret %z[%four] : memref<?xcomplex<f32>> to memref<f32>
+    ```
+  }];
+  let numba = ["a.view(dtype)"];
+  let cuda = ["reinterpret_cast"];
+  let arguments = (ins AnyMemRef:$array, Index:$offset);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat = "$array `[` $offset `]` attr-dict `:` type($array) `to` type($result)";
+}

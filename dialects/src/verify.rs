@@ -23,6 +23,7 @@ fn verify(op: Op) -> Verdict {
         Some(Any::DynamicShared(op)) => dynamic_shared(op.result().ty()).and(alignment(op.alignment())),
         Some(Any::ConstArray(op)) => const_array(op),
         Some(Any::AddressOf(op)) => one_index_for_each_dimension(op.array(), &op.indices()),
+        Some(Any::Reinterpret(op)) => reinterpret(op),
         Some(Any::Shuffle(op)) => shuffle(op),
         Some(Any::MatchAny(_) | Any::MatchAll(_)) => one_of(op.operand(1), WORDS),
         Some(Any::WarpReduce(op)) => kind_takes(op.kind().into(), op.value()),
@@ -122,6 +123,18 @@ fn dynamic_shared(ty: Type) -> Verdict {
 fn const_array(op: kernel::ConstArrayOp) -> Verdict {
     static_array(op.result().ty())?;
     require(op.value().is_dense(), || "needs its table written as dense<…> of numbers, not of vectors".into())
+}
+
+fn reinterpret(op: kernel::ReinterpretOp) -> Verdict {
+    check_array_type(op.array().ty()).map_err(|reason| format!("cannot use its array: {reason}"))?;
+    let ty = op.result().ty();
+    let view = check_array_type(ty).map_err(|reason| format!("cannot make its view: {reason}"))?;
+    let has_offset = matches!(view.layout, Layout::Strided { offset: Some(offset), .. } if offset != 0);
+    require(view.rank() == 0 && !has_offset && view.memory_space.is_none(), || {
+        format!(
+            "makes an array of rank 0 with no static offset and no memory space, as in memref<f32>, not {ty}"
+        )
+    })
 }
 
 fn alignment(alignment: Option<i32>) -> Verdict {

@@ -102,3 +102,20 @@ kernel.func @table_of_vectors() {
   %table = kernel.const_array dense<"0x0000803F00000040"> : memref<1xvector<2xf32>>
   kernel.return
 }
+
+// -----
+
+// CHECK-LABEL: @reinterpret
+// CHECK-NEXT:  kernel.reinterpret %arg0[%arg1] : memref<?x3xi8> to memref<f64, strided<[], offset: ?>>
+func.func @reinterpret(%x: memref<?x3xi8>, %offset: index) {
+  %0 = kernel.reinterpret %x[%offset] : memref<?x3xi8> to memref<f64, strided<[], offset: ?>>
+  return
+}
+
+// -----
+
+func.func @reinterpret_with_a_shape(%x: memref<?xi8>, %offset: index) {
+  // expected-error @+1 {{makes an array of rank 0 with no static offset and no memory space, as in memref<f32>, not memref<4xf32>}}
+  %0 = kernel.reinterpret %x[%offset] : memref<?xi8> to memref<4xf32>
+  return
+}

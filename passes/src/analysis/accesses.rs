@@ -4,7 +4,7 @@ use kopt_dialects::ir::{Layout, Op, TypeKind, Value};
 use kopt_dialects::ops::kernel::{self, Order, Scope};
 use kopt_dialects::ops::{arith, func, llvm, memref, vector};
 
-use super::arrays::{Arrays, Origin};
+use super::arrays::{Arrays, Origin, may_stray};
 use super::calls;
 use super::integers::{Form, Integers};
 use super::waits::is_exchange;
@@ -250,7 +250,8 @@ impl<'a, 'c> Memory<'a, 'c> {
         let listens = kernel.descendants().into_iter().any(may_acquire);
         let may_write = |origin| arrays.effects(origin).may_write() || arrays.effects(origin).atomics;
         // Such a view may reach past its argument, into any other.
-        let mut views = functions.iter().flat_map(|function| function.all::<memref::ReinterpretCastOp>());
+        let mut views =
+            functions.iter().flat_map(|function| function.descendants()).filter(|op| may_stray(*op));
         let strays = views.any(|view| {
             let mut origins = arrays.origins(view.result()).iter();
             origins
@@ -273,9 +274,9 @@ impl<'a, 'c> Memory<'a, 'c> {
                     return Root::Local(array);
                 }
                 (_, Some(kernel::Any::DynamicShared(_))) => return Root::DynamicShared,
-                // A view that `reinterpret_cast` makes may reach past what the driver has measured.
-                (Some(view), _)
-                    if !matches!(view, memref::Any::ReinterpretCast(_))
+                // A view that strays may reach past what the driver has measured.
+                (Some(_), _) | (_, Some(kernel::Any::Reinterpret(_)))
+                    if !may_stray(op)
                         && op.operands().next().is_some_and(|source| source.ty().is_memref()) =>
                 {
                     array = op.operand(0);

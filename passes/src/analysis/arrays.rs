@@ -7,7 +7,7 @@
 use std::ops::BitOr;
 
 use kopt_dialects::Function;
-use kopt_dialects::ir::{MemRef, Op, Use, Value};
+use kopt_dialects::ir::{Layout, MemRef, Op, Use, Value};
 use kopt_dialects::ops::{arith, func, kernel, memref, vector};
 use rustc_hash::FxHashMap;
 
@@ -177,6 +177,19 @@ pub fn kept_dimensions(op: memref::SubViewOp, ty: &MemRef) -> Vec<usize> {
     sizes.filter_map(|(axis, size)| wanted.next_if_eq(&&MemRef::known(size)).map(|_| axis)).collect()
 }
 
+/// Whether `op` makes a view that may hold bytes that its source does not.
+pub fn may_stray(op: Op) -> bool {
+    let Some(op) = op.cast::<kernel::ReinterpretOp>() else { return op.is::<memref::ReinterpretCastOp>() };
+    let [source, view] =
+        [op.array(), op.result()].map(|array| array.ty().as_memref().expect("it is an array"));
+    let bytes = match &source.layout {
+        Layout::Strided { strides, .. } if !matches!(strides[..], [] | [Some(1)]) => None,
+        _ => source.size_in_memory(),
+    };
+    let start = op.offset().as_constant().and_then(|offset| u64::try_from(offset).ok());
+    start.zip(bytes).is_none_or(|(start, bytes)| start + view.element.size_in_memory() > bytes)
+}
+
 fn is_array(value: &Value) -> bool {
     value.ty().is_memref()
 }
@@ -192,7 +205,7 @@ fn origin<'c>(program: &Program<'c>, op: Op<'c>) -> Option<Origin<'c>> {
         _ if op.is::<kernel::ConstArrayOp>() => Some(Origin::Table),
         _ if op.is::<kernel::SharedArrayOp>() || op.is::<kernel::DynamicSharedOp>() => Some(Origin::Shared),
         Some(_) if op.operands().any(|operand| is_array(&operand)) => None,
-        _ if op.is::<arith::SelectOp>() => None,
+        _ if op.is::<arith::SelectOp>() || op.is::<kernel::ReinterpretOp>() => None,
         _ => Some(Origin::Unknown),
     }
 }
@@ -209,7 +222,7 @@ fn direct_effects(operand: Use) -> Effects {
         (Some(K::Atomic(_) | K::AtomicCas(_) | K::AtomicStore(_)), ..)
         | (_, Some(M::AtomicRMW(_) | M::GenericAtomicRMW(_)), _) => UPDATES,
         (Some(K::AtomicLoad(_)), ..) => Effects { atomics: true, ..READS },
-        (Some(K::MatrixLoad(_) | K::HintedLoad(_)), ..) => READS,
+        (Some(K::MatrixLoad(_) | K::HintedLoad(_) | K::Reinterpret(_)), ..) => READS,
         (Some(K::AsyncCopy(_)), ..) if operand.index() == 0 => READS,
         (Some(K::MatrixStore(_) | K::HintedStore(_) | K::AsyncCopy(_)), ..) => STORES,
         (Some(_), ..) | (_, Some(M::ExtractAlignedPointerAsIndex(_)), _) => ESCAPES,

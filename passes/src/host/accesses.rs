@@ -12,7 +12,7 @@
 use indexmap::IndexMap;
 use kopt_dialects::Function;
 use kopt_dialects::ir::{Block, Builder, Op, Region, Value};
-use kopt_dialects::ops::{func, scf};
+use kopt_dialects::ops::{func, kernel, scf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::request::{Request, Requests};
@@ -54,8 +54,10 @@ fn access(op: Op) -> Option<(Value, bool)> {
         _ => (op.dialect() == "kernel").then_some(true)?,
     };
     let mut array = first_array(op)?;
-    while let Some(source) =
-        array.defining_op().filter(|view| view.dialect() == "memref").and_then(first_array)
+    while let Some(source) = array
+        .defining_op()
+        .filter(|view| view.dialect() == "memref" || view.is::<kernel::ReinterpretOp>())
+        .and_then(first_array)
     {
         array = source;
     }

@@ -52,9 +52,13 @@ fn hoist_tables<'c>(program: &mut Program<'c>) -> Result<'c> {
             free = free.saturating_sub(variable.bytes.next_multiple_of(variable.alignment.max(16)));
         }
     }
+    let may_hold_records = !program.op.all::<kernel::ReinterpretOp>().is_empty();
     let mut globals = FxHashMap::default();
     for op in program.op.all::<kernel::ConstArrayOp>() {
         let global = *globals.entry(op.value()).or_insert_with(|| define_table(program, op, &mut free));
+        if may_hold_records {
+            global.set_alignment(16);
+        }
         replace_with_global(*op, global);
     }
     Ok(())

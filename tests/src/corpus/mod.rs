@@ -21,6 +21,7 @@ mod math;
 mod optimizer;
 mod position;
 mod printf;
+mod reinterpret;
 mod shared;
 mod shuffle;
 mod types;
@@ -45,6 +46,7 @@ pub fn modules() -> Vec<Module> {
         position::module(),
         position::huge_grid(),
         printf::module(),
+        reinterpret::module(),
         lockstep::module(),
         shared::module(),
         shared::large(),

@@ -87,6 +87,13 @@ impl<'c> Thread<'_, 'c> {
             return View::whole(self.home(op), result.ty());
         };
         let ty = || result.ty().as_memref();
+        if let Some(op) = op.cast::<kernel::ReinterpretOp>() {
+            let base = source.byte(&[]).wrapping_add(self.datum(op.offset()).as_integer()?);
+            return Some(Datum::Array(Rc::new(View {
+                base,
+                ..View::contiguous(source.home, &ty()?, Vec::new())
+            })));
+        }
         let view = match Any::of(op)? {
             Any::Dim(op) => {
                 let dimension = self.datum(op.index()).as_integer()?;

@@ -26,7 +26,11 @@ impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
             None => {
                 let Some(view) = self.view(b, op, &ty) else { return Ok(false) };
                 let view = view.with_static_parts(&ty);
-                if !op.is::<memref::MemorySpaceCastOp>() && !op.is::<memref::ExtractStridedMetadataOp>() {
+                // The last two only name an address, which an empty array also has.
+                if !op.is::<memref::MemorySpaceCastOp>()
+                    && !op.is::<memref::ExtractStridedMetadataOp>()
+                    && !op.is::<kernel::ReinterpretOp>()
+                {
                     self.memory.view(b, &view);
                 }
                 view
@@ -105,6 +109,13 @@ impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
 
     fn view(&self, b: Builder<'c>, op: Op<'c>, ty: &MemRef<'c>) -> Option<Array<'c>> {
         let source = self.arrays.get(&op.operands().next()?)?.clone();
+        if let Some(op) = op.cast::<kernel::ReinterpretOp>() {
+            let base = b.offset(source.address(b, &[]), b.int(8), op.offset());
+            return Some(Array {
+                allocation: source.allocation,
+                ..Array::contiguous(b, ty.element, base, Vec::new())
+            });
+        }
         Some(match Any::of(op)? {
             Any::Cast(_) | Any::MemorySpaceCast(_) | Any::AssumeAlignment(_) => source,
             Any::SubView(op) => subview(b, source, op, ty),
