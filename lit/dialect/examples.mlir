@@ -64,3 +64,8 @@ kernel.func @output(%i: i32, %x: f32, %ok: i1, %fits: i1, %row: index, %last: in
   kernel.assert %fits, "row {} is past the last, {}"(%row, %last)
   kernel.return
 }
+
+kernel.func @parts(%z: memref<?xcomplex<f32>>, %four: index) {
+  %imaginary = kernel.reinterpret %z[%four] : memref<?xcomplex<f32>> to memref<f32>
+  kernel.return
+}
