@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager as _With
 from pathlib import Path
 from types import EllipsisType
@@ -59,6 +59,8 @@ _Index: TypeAlias = SupportsIndex | slice | EllipsisType | None
 _Memory: TypeAlias = Literal["device", "pinned", "managed"]
 _Stage: TypeAlias = Literal["kernel", "gpu", "nvvm", "llvm", "nvvm-ir", "ptx", "ltoir", "cubin", "manifest"]
 _Stream: TypeAlias = Stream | Literal[0] | None
+_Encode: TypeAlias = Callable[[Any], tuple[Hashable, tuple[Any, ...]] | None]
+_Adapt: TypeAlias = Callable[[tuple[Any, ...]], tuple[tuple[Any, ...], Callable[[], object] | None]]
 
 VERSION: Final[str]
 
@@ -252,9 +254,19 @@ class Dispatcher:
 
     The kernel's parameters are the numbers and arrays in order, with tuples flattened and each `None` left
     out. Numbers are converted as for `Kernel.launch`, so a parameter need not have the type that was passed.
+
+    `encode` is asked about any other argument. It gives a hashable type, which `compile` gets in that
+    argument's place, and the numbers and arrays to pass; or `None` to refuse it.
+
+    `compile` may give a function beside the kernel. That takes each launch's arguments, and gives those to
+    pass instead, with `None` or a function to call after the launch.
     """
 
-    def __new__(cls, compile: Callable[[tuple[ArgumentType, ...]], Kernel]) -> Self: ...
+    def __new__(
+        cls,
+        compile: Callable[[tuple[ArgumentType, ...]], Kernel | tuple[Kernel, _Adapt | None]],
+        encode: _Encode | None = None,
+    ) -> Self: ...
     def configure(
         self,
         grid: _Sizes,
@@ -271,7 +283,7 @@ class Dispatcher:
     def kernel_for(self, *args: object) -> Kernel:
         """The kernel that these arguments would launch."""
     @staticmethod
-    def types_of(*args: object) -> tuple[ArgumentType, ...]:
+    def types_of(*args: object, encode: _Encode | None = None) -> tuple[ArgumentType, ...]:
         """What `compile` would be given for these arguments."""
     def clear(self) -> None:
         """Forgets every kernel."""
@@ -288,7 +300,9 @@ class Launcher:
 class Array:
     """An array on a device. Views share the memory, which is freed with the last of them."""
 
-    def __new__(cls, source: object, device: Device | None = None, *, sync: bool = True) -> Self:
+    def __new__(
+        cls, source: object, device: Device | None = None, *, sync: bool = True, _is_encoded: bool = False
+    ) -> Self:
         """Any library's array without a copy. NumPy's is the simulator's.
 
         With `sync`, its uses follow that library's work so far.
@@ -341,6 +355,11 @@ class Array:
     def transpose(self, axes: Sequence[int] | None = None) -> Array: ...
     def view(self, dtype: DTypeLike) -> Array:
         """The same bytes as another type."""
+    def _view_at(self, dtype: DTypeLike, offset: int, shape: Sequence[int], strides: Sequence[int]) -> Array:
+        """Any view within the allocation. `offset` counts this array's elements, and `strides` the view's."""
+    @property
+    def _placement(self) -> int:
+        """The address, only to tell its alignment. Reading `address` delays the memory's reuse."""
     def __getitem__(self, key: _Index | tuple[_Index, ...], /) -> Array:
         """Always a view; of rank 0 for one element."""
     def __len__(self) -> int: ...

@@ -24,6 +24,8 @@ pub(crate) struct Array {
     pub inner: ManuallyDrop<kopt::Array>,
     pub dtype: DType,
     pub memory: MemoryKind,
+    /// Whether these are the bytes of a subclass's elements, so that a dispatcher asks its frontend about it.
+    pub is_encoded: bool,
 }
 
 const MEMORIES: [(&str, MemoryKind); 3] =
@@ -37,9 +39,10 @@ fn sizes(shape: &Bound<PyAny>) -> PyResult<Vec<isize>> {
 #[pymethods]
 impl Array {
     #[new]
-    #[pyo3(signature = (source, device = None, *, sync = true))]
-    fn new(source: &Bound<PyAny>, device: Option<&Device>, sync: bool) -> PyResult<Self> {
-        let array = Self::wrap(source, device.map(|device| &device.0), sync)?;
+    #[pyo3(signature = (source, device = None, *, sync = true, _is_encoded = false))]
+    fn new(source: &Bound<PyAny>, device: Option<&Device>, sync: bool, _is_encoded: bool) -> PyResult<Self> {
+        let mut array = Self::wrap(source, device.map(|device| &device.0), sync)?;
+        array.is_encoded = _is_encoded;
         match device {
             Some(Device(wanted)) if wanted != array.inner.device() => Err(invalid(format!(
                 "the array is on {}, not on {}; Array.from_numpy makes a copy",
@@ -176,6 +179,24 @@ impl Array {
         Ok(Self::of(view::reinterpret(py, &self.inner, dtype.scalar().into())?, dtype, self.memory))
     }
 
+    /// The offset counts this array's elements, and the strides those of the view.
+    fn _view_at(
+        &self,
+        dtype: &Bound<PyAny>,
+        offset: isize,
+        shape: Vec<usize>,
+        strides: Vec<isize>,
+    ) -> PyResult<Self> {
+        let (py, dtype) = (dtype.py(), DType::of(dtype)?);
+        let inner = self.inner.view_as(dtype.scalar().into(), offset, &shape, &strides).raise(py)?;
+        Ok(Self::of(inner, dtype, self.memory))
+    }
+
+    #[getter]
+    fn _placement(&self) -> u64 {
+        self.inner.placement().0
+    }
+
     #[pyo3(signature = (tile, *, swizzle = 0, fills_nan = false))]
     fn tensor_map(&self, py: Python, tile: Vec<usize>, swizzle: usize, fills_nan: bool) -> PyResult<Self> {
         let mut tiles = kopt::Tiles::new(&tile);
@@ -216,7 +237,7 @@ impl Array {
 
     #[getter]
     fn __array_interface__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        if is_gpu(self.inner.device()) && self.memory == MemoryKind::Device || self.dtype == DType::BFLOAT16 {
+        if is_gpu(self.inner.device()) && self.memory == MemoryKind::Device || !self.dtype.is_numpys() {
             return Err(PyAttributeError::new_err("NumPy can read this array only as a copy"));
         }
         export::array_interface(py, self)
@@ -257,7 +278,7 @@ impl Array {
     }
 
     pub fn of(inner: kopt::Array, dtype: DType, memory: MemoryKind) -> Self {
-        Self { inner: ManuallyDrop::new(inner), dtype, memory }
+        Self { inner: ManuallyDrop::new(inner), dtype, memory, is_encoded: false }
     }
 
     /// Any library's array, without a copy. With `sync`, its uses follow that library's work so far.

@@ -3,34 +3,55 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyTuple};
-use pyo3::{PyTraverseError, PyVisit, intern};
+use pyo3::types::PyTuple;
+use pyo3::{PyTraverseError, PyVisit};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
-use crate::argument::{Argument, Few, blame};
-use crate::data::{self, invalid, record};
-use crate::dtype::DType;
+use crate::argument::Few;
+use crate::call::{Call, Encoder, Token};
+use crate::data::invalid;
 use crate::kernel::Kernel;
 use crate::launch::{Configuration, Goal};
-use crate::view;
-
-/// Tuples within tuples go no deeper.
-const MAX_DEPTH: usize = 32;
 
 #[pyclass(frozen, weakref, module = "kopt")]
 pub(crate) struct Dispatcher {
     compile: Py<PyAny>,
+    encoder: Option<Encoder>,
     /// Never locked across a call into Python.
-    kernels: Mutex<FxHashMap<Box<[Token]>, Py<Kernel>>>,
+    kernels: Mutex<FxHashMap<Box<[Token]>, Entry>>,
+}
+
+/// What serves one combination of types.
+struct Entry {
+    kernel: Py<Kernel>,
+    /// Takes a launch's arguments, and gives the kernel's, with a function to call afterwards or `None`.
+    adapt: Option<Py<PyAny>>,
+}
+
+impl Entry {
+    fn new(compiled: Bound<PyAny>) -> PyResult<Self> {
+        let (kernel, adapt) = if compiled.is_instance_of::<PyTuple>() {
+            compiled.extract()?
+        } else {
+            (compiled.cast_into::<Kernel>()?.unbind(), None)
+        };
+        Ok(Self { kernel, adapt })
+    }
+
+    fn clone_ref(&self, py: Python) -> Self {
+        Self {
+            kernel: self.kernel.clone_ref(py),
+            adapt: self.adapt.as_ref().map(|adapt| adapt.clone_ref(py)),
+        }
+    }
 }
 
 #[pymethods]
 impl Dispatcher {
     #[new]
-    fn new(compile: Py<PyAny>) -> Self {
-        Self { compile, kernels: Mutex::default() }
+    #[pyo3(signature = (compile, encode = None))]
+    fn new(compile: Py<PyAny>, encode: Option<Bound<PyAny>>) -> Self {
+        Self { compile, encoder: encode.map(Encoder::new), kernels: Mutex::default() }
     }
 
     #[pyo3(signature = (grid, block, stream = None, shared_bytes = 0, cluster = None))]
@@ -65,13 +86,16 @@ impl Dispatcher {
 
     #[pyo3(signature = (*args))]
     fn kernel_for(&self, args: &Bound<PyTuple>) -> PyResult<Py<Kernel>> {
-        self.find(args.py(), &Call::new(args, 0)?.key)
+        Ok(self.find(args.py(), &Call::new(args, 0, self.encoder.as_ref())?)?.kernel)
     }
 
     #[staticmethod]
-    #[pyo3(signature = (*args))]
-    fn types_of<'py>(args: &Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyAny>> {
-        types(args.py(), &mut Call::new(args, 0)?.key.iter())
+    #[pyo3(signature = (*args, encode = None))]
+    fn types_of<'py>(
+        args: &Bound<'py, PyTuple>,
+        encode: Option<Bound<PyAny>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        Call::new(args, 0, encode.map(Encoder::new).as_ref())?.types(args.py())
     }
 
     fn clear(&self) {
@@ -80,21 +104,29 @@ impl Dispatcher {
     }
 
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
+        if let Some(Encoder { encode, types }) = &self.encoder {
+            visit.call(encode)?;
+            visit.call(types)?;
+        }
+        // An adapter that is passed over only lives until a later collection.
+        if let Ok(kernels) = self.kernels.try_lock() {
+            kernels.values().try_for_each(|entry| visit.call(&entry.adapt))?;
+        }
         visit.call(&self.compile)
     }
 }
 
 impl Dispatcher {
     /// Threads that miss at once each compile, and all go on with the first result.
-    fn find(&self, py: Python, key: &[Token]) -> PyResult<Py<Kernel>> {
-        if let Some(kernel) = self.kernels().get(key) {
-            return Ok(kernel.clone_ref(py));
+    fn find<'py>(&self, py: Python<'py>, call: &Call<'_, 'py>) -> PyResult<Entry> {
+        if let Some(entry) = self.kernels().get(&call.key[..]) {
+            return Ok(entry.clone_ref(py));
         }
-        let kernel = self.compile.bind(py).call1((types(py, &mut key.iter())?,))?.cast_into::<Kernel>()?;
-        Ok(self.kernels().entry(key.into()).or_insert_with(|| kernel.clone().unbind()).clone_ref(py))
+        let entry = Entry::new(self.compile.bind(py).call1((call.types(py)?,))?)?;
+        Ok(self.kernels().entry(call.key[..].into()).or_insert_with(|| entry.clone_ref(py)).clone_ref(py))
     }
 
-    fn kernels(&self) -> MutexGuard<'_, FxHashMap<Box<[Token]>, Py<Kernel>>> {
+    fn kernels(&self) -> MutexGuard<'_, FxHashMap<Box<[Token]>, Entry>> {
         self.kernels.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -129,107 +161,19 @@ impl Launcher {
 
 impl Launcher {
     fn run<'py>(&self, args: &Bound<'py, PyTuple>, goal: Goal) -> PyResult<Bound<'py, PyAny>> {
-        let mut call = Call::new(args, self.configuration.stream_handle())?;
-        let kernel = self.dispatcher.get().find(args.py(), &call.key)?;
-        self.configuration.run(args.py(), &kernel.get().0, &mut call.leaves, goal)
-    }
-}
-
-/// One part of the arguments' types, which are listed in prefix order.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Token {
-    Tuple { length: usize, class: Option<usize> },
-    None,
-    Number(DType),
-    Array { dtype: DType, rank: usize, layout: char, is_read_only: bool },
-}
-
-/// The arguments' types, and the numbers and arrays among them.
-#[derive(Default)]
-struct Call<'py> {
-    key: SmallVec<[Token; 16]>,
-    leaves: Few<(usize, Argument<'py>)>,
-}
-
-impl<'py> Call<'py> {
-    fn new(args: &Bound<'py, PyTuple>, stream: usize) -> PyResult<Self> {
-        let mut call = Self::default();
-        call.key.push(Token::Tuple { length: args.len(), class: None });
-        for (position, object) in args.iter().enumerate() {
-            call.add(position, object, stream, 0).map_err(|error| blame(args.py(), position, error))?;
-        }
-        Ok(call)
-    }
-
-    fn add(
-        &mut self,
-        position: usize,
-        object: Bound<'py, PyAny>,
-        stream: usize,
-        depth: usize,
-    ) -> PyResult<()> {
-        if object.is_none() {
-            self.key.push(Token::None);
-            return Ok(());
-        }
-        if let Ok(tuple) = object.cast::<PyTuple>() {
-            if depth == MAX_DEPTH {
-                return Err(invalid(format!("tuples nest at most {MAX_DEPTH} deep")));
-            }
-            self.key.push(Token::Tuple { length: tuple.len(), class: named_class(tuple)? });
-            return tuple.iter().try_for_each(|item| self.add(position, item, stream, depth + 1));
-        }
-        let array = |dtype, shape: &[usize], strides: &[isize], is_read_only| Token::Array {
-            dtype,
-            rank: shape.len(),
-            layout: view::layout(shape, strides),
-            is_read_only,
+        let (py, dispatcher, stream) = (args.py(), self.dispatcher.get(), self.configuration.stream_handle());
+        let mut call = Call::new(args, stream, dispatcher.encoder.as_ref())?;
+        let Entry { kernel, adapt } = dispatcher.find(py, &call)?;
+        let Some(adapt) = adapt else {
+            return self.configuration.run(py, &kernel.get().0, &mut call.leaves, goal);
         };
-        let argument = Argument::new(object, stream, true)?;
-        self.key.push(match &argument {
-            Argument::Number(_, dtype) => Token::Number(*dtype),
-            Argument::Own(own) => {
-                let (dtype, inner) = (own.get().dtype, &own.get().inner);
-                array(dtype, inner.shape(), inner.strides(), inner.is_read_only())
-            }
-            Argument::Foreign(it) => array(it.dtype, &it.shape, &it.strides, it.is_read_only),
-            other => {
-                let rule = "a kernel takes numbers of up to 64 bits, arrays, None and tuples of these";
-                return Err(invalid(format!("{rule}, not {}", other.describe())));
-            }
-        });
-        self.leaves.push((position, argument));
-        Ok(())
-    }
-}
-
-/// The classes of the named tuples that were passed, by address. Holding one keeps its address its own.
-fn named_classes(py: Python<'_>) -> &Bound<'_, PyDict> {
-    static CLASSES: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
-    CLASSES.get_or_init(py, || PyDict::new(py).unbind()).bind(py)
-}
-
-/// The address of a named tuple's class.
-fn named_class(tuple: &Bound<PyTuple>) -> PyResult<Option<usize>> {
-    if tuple.is_exact_instance_of::<PyTuple>() || !tuple.hasattr(intern!(tuple.py(), "_make"))? {
-        return Ok(None);
-    }
-    let address = tuple.get_type_ptr().addr();
-    named_classes(tuple.py()).set_item(address, tuple.get_type()).map(|()| Some(address))
-}
-
-/// The type that starts at the next token.
-fn types<'py>(py: Python<'py>, key: &mut std::slice::Iter<Token>) -> PyResult<Bound<'py, PyAny>> {
-    match key.next().copied().unwrap_or(Token::None) {
-        Token::Tuple { length, class } => {
-            let items = data::tuple(py, 0..length, |_| types(py, key))?.into_any();
-            let Some(class) = class else { return Ok(items) };
-            named_classes(py).as_any().get_item(class)?.call_method1("_make", (items,))
+        let (args, finish): (Bound<PyTuple>, Option<Bound<PyAny>>) =
+            adapt.bind(py).call1((args,))?.extract()?;
+        let mut call = Call::new(&args, stream, dispatcher.encoder.as_ref())?;
+        let outcome = self.configuration.run(py, &kernel.get().0, &mut call.leaves, goal)?;
+        if let (Some(finish), Goal::Launch) = (finish, goal) {
+            finish.call0()?;
         }
-        Token::None => Ok(py.None().into_bound(py)),
-        Token::Number(dtype) => record(py, "NumberType", (dtype.name(),)),
-        Token::Array { dtype, rank, layout, is_read_only } => {
-            record(py, "ArrayType", (dtype.name(), rank, layout, is_read_only))
-        }
+        Ok(outcome)
     }
 }

@@ -8,12 +8,12 @@ use pyo3::types::{PyDict, PyType};
 
 use crate::data::invalid;
 
-/// A kernel's scalar type, with the signedness that a kernel's integers lack.
+/// A kernel's scalar type, with the signedness that a kernel's integers lack. A float of 8 bits is a byte there.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct DType(u8);
 
 /// The name, the array interfaces' type string less its byte order, and DLPack's code.
-const TABLE: [(&str, &str, Code, ScalarType); 15] = [
+const TABLE: [(&str, &str, Code, ScalarType); 17] = [
     ("bool", "b1", Code::BOOL, ScalarType::I1),
     ("int64", "i8", Code::INT, ScalarType::I64),
     ("uint64", "u8", Code::UINT, ScalarType::I64),
@@ -29,6 +29,8 @@ const TABLE: [(&str, &str, Code, ScalarType); 15] = [
     ("uint16", "u2", Code::UINT, ScalarType::I16),
     ("int8", "i1", Code::INT, ScalarType::I8),
     ("uint8", "u1", Code::UINT, ScalarType::I8),
+    ("float8_e4m3fn", "V1", Code::FLOAT8_E4M3FN, ScalarType::I8),
+    ("float8_e5m2", "V1", Code::FLOAT8_E5M2, ScalarType::I8),
 ];
 
 impl DType {
@@ -37,7 +39,6 @@ impl DType {
     pub const UINT64: Self = Self(2);
     pub const FLOAT64: Self = Self(3);
     pub const COMPLEX128: Self = Self(4);
-    pub const BFLOAT16: Self = Self(5);
 
     /// From anything that `numpy.dtype` takes. A plain name needs no NumPy.
     pub fn of(object: &Bound<PyAny>) -> PyResult<Self> {
@@ -65,12 +66,12 @@ impl DType {
         Self::find(|row| row.0 == name)
     }
 
-    /// `None` for raw bytes too, which is all that a type string can say of bfloat16.
+    /// `None` for raw bytes too, which is all that a type string can say of the floats that NumPy lacks.
     pub fn of_type_string(text: &str) -> Option<Self> {
         let text = text
             .strip_prefix(['<', '|', '='])
             .or(text.strip_prefix('>').filter(|rest| rest.get(1..) == Some("1")))?;
-        Self::find(|row| row.1 == text).filter(|dtype| *dtype != Self::BFLOAT16)
+        Self::find(|row| row.1 == text).filter(|dtype| dtype.is_numpys())
     }
 
     /// From a buffer's format, in the `struct` module's letters.
@@ -112,6 +113,15 @@ impl DType {
         TABLE[usize::from(self.0)].3
     }
 
+    /// The others come from the package `ml_dtypes`.
+    pub fn is_numpys(self) -> bool {
+        !TABLE[usize::from(self.0)].1.starts_with('V')
+    }
+
+    pub fn is_float8(self) -> bool {
+        self.size() == 1 && !self.is_numpys()
+    }
+
     pub fn size(self) -> usize {
         self.scalar().size()
     }
@@ -127,7 +137,7 @@ impl DType {
     pub fn numpy(self, py: Python) -> PyResult<Bound<PyAny>> {
         static DTYPES: [PyOnceLock<Py<PyAny>>; TABLE.len()] = [const { PyOnceLock::new() }; TABLE.len()];
         let find = || {
-            if self == Self::BFLOAT16 {
+            if !self.is_numpys() {
                 // It registers the name with NumPy.
                 py.import("ml_dtypes")?;
             }

@@ -1,11 +1,12 @@
 //! `kopt._native`: the Python package's classes, each a thin cover over the `kopt` crate's.
 //!
-//! A launch goes `kernel` or `dispatcher` → `argument` (what was passed) → `launch` (what the kernel takes).
+//! A launch goes `kernel` or `dispatcher` and `call` → `argument` (what was passed) → `launch` (what the kernel takes).
 //! The interpreter's lock is released for whatever compiles or waits. `kopt/_native.pyi` documents the classes.
 
 mod argument;
 mod array;
 mod builder;
+mod call;
 mod copy;
 mod data;
 mod device;

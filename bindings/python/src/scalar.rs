@@ -88,6 +88,9 @@ fn number(object: &Bound<PyAny>, dtype: Option<DType>, wanted: ScalarType) -> Py
             let value = match dtype {
                 Some(DType::BOOL) => object.is_truthy()?.into(),
                 Some(DType::INT64) => object.extract::<i64>()?.into(),
+                Some(dtype) if dtype.is_float8() && wanted == I8 => {
+                    object.call_method1("view", ("uint8",))?.extract::<u8>()?.into()
+                }
                 _ => object.extract::<i128>().map_err(|_| mismatch())?,
             };
             // A kernel's integers are signless, so either reading of the bits will do.

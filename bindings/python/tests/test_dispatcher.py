@@ -63,3 +63,27 @@ def test_a_cycle_through_the_callback_is_collected():
     reference = weakref.ref(Function())
     gc.collect()
     assert reference() is None
+
+
+def test_a_frontend_encodes_other_arguments(device, load):
+    asked, kernel, out = [], load(device, SUM), Array.zeros(device, 1, "float64")
+    dispatcher = Dispatcher(
+        lambda types: asked.append(types) or kernel,
+        lambda it: (f"list of {len(it)}", tuple(it)) if isinstance(it, list) else None,
+    )
+    dispatcher[1, 1]([1.0, 2.0], out)
+    dispatcher[1, 1]([3.0, 4.0], out)
+    assert (asked, out.to_numpy()[0]) == ([("list of 2", ArrayType("float64", 1, "C", False))], 7)
+    with pytest.raises(kopt.InvalidError, match=r"argument 1: .* not a dict"):
+        dispatcher[1, 1]([], {})
+
+
+def test_a_frontend_adapts_each_launch(device, load):
+    kernel, out, seen = load(device, SUM), Array.zeros(device, 1, "float64"), []
+    dispatcher = Dispatcher(
+        lambda types: (kernel, lambda args: ((*args, 10.0, out), lambda: seen.append(out.to_numpy()[0])))
+    )
+    dispatcher[1, 1](1.0)
+    dispatcher[1, 1].prepare(2.0)
+    dispatcher[1, 1](3.0)
+    assert seen == [11, 13]

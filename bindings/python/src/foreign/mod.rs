@@ -86,6 +86,13 @@ impl Foreign {
         Self::import(object, stream)?.map_or_else(|| interface::of_buffer(object), |array| Ok(Some(array)))
     }
 
+    /// Whether it is in the host's memory, at an address that no kernel can load its elements from.
+    pub fn is_misaligned_on_host(&self) -> bool {
+        self.place == Place::Host
+            && !self.address.is_multiple_of(kopt::ElementType::from(self.dtype.scalar()).alignment() as u64)
+            && !self.shape.contains(&0)
+    }
+
     /// The same memory as an array of the simulator if it is the host's, and of `gpu` if it is not.
     ///
     /// The array takes over the keeping of the memory.

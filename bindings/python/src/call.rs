@@ -1,0 +1,176 @@
+//! A dispatcher's arguments, as the types that choose a kernel and the numbers and arrays that it gets.
+
+use pyo3::exceptions::PyException;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyTuple};
+use smallvec::SmallVec;
+
+use crate::argument::{Argument, Few, blame};
+use crate::data::{self, invalid, record};
+use crate::dtype::DType;
+use crate::view;
+
+/// Tuples within tuples go no deeper.
+const MAX_DEPTH: usize = 32;
+
+/// One part of the arguments' types, which are listed in prefix order.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Token {
+    Tuple {
+        length: usize,
+        class: Option<usize>,
+    },
+    None,
+    Number(DType),
+    Array {
+        dtype: DType,
+        rank: usize,
+        layout: char,
+        is_read_only: bool,
+    },
+    /// The address of one of an [`Encoder`]'s types.
+    Encoded(usize),
+}
+
+/// A frontend's function that gives a type, and the numbers and arrays to pass, for any other kind of argument.
+pub(crate) struct Encoder {
+    pub encode: Py<PyAny>,
+    /// The first of each set of equal types that it has given. Holding one keeps its address its own.
+    pub types: Py<PyDict>,
+}
+
+impl Encoder {
+    pub fn new(encode: Bound<PyAny>) -> Self {
+        Self { types: PyDict::new(encode.py()).unbind(), encode: encode.unbind() }
+    }
+}
+
+pub(crate) struct Call<'a, 'py> {
+    pub key: SmallVec<[Token; 16]>,
+    pub leaves: Few<(usize, Argument<'py>)>,
+    /// The type of each [`Token::Encoded`], in order.
+    encoded: Vec<Bound<'py, PyAny>>,
+    encoder: Option<&'a Encoder>,
+    stream: usize,
+}
+
+impl<'a, 'py> Call<'a, 'py> {
+    pub fn new(args: &Bound<'py, PyTuple>, stream: usize, encoder: Option<&'a Encoder>) -> PyResult<Self> {
+        let mut call =
+            Self { key: SmallVec::new(), leaves: Few::new(), encoded: Vec::new(), encoder, stream };
+        call.key.push(Token::Tuple { length: args.len(), class: None });
+        for (position, object) in args.iter_borrowed().enumerate() {
+            call.add(position, &object, 0).map_err(|error| blame(args.py(), position, error))?;
+        }
+        Ok(call)
+    }
+
+    /// What the frontend is asked to compile for.
+    pub fn types(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        types(py, &mut self.key.iter(), &mut self.encoded.iter())
+    }
+
+    fn add(&mut self, position: usize, object: &Bound<'py, PyAny>, depth: usize) -> PyResult<()> {
+        if object.is_none() {
+            self.key.push(Token::None);
+            return Ok(());
+        }
+        if let Ok(tuple) = object.cast::<PyTuple>() {
+            if depth == MAX_DEPTH {
+                return Err(invalid(format!("tuples nest at most {MAX_DEPTH} deep")));
+            }
+            self.key.push(Token::Tuple { length: tuple.len(), class: named_class(tuple)? });
+            return tuple.iter_borrowed().try_for_each(|item| self.add(position, &item, depth + 1));
+        }
+        let array = |dtype, shape: &[usize], strides: &[isize], is_read_only| Token::Array {
+            dtype,
+            rank: shape.len(),
+            layout: view::layout(shape, strides),
+            is_read_only,
+        };
+        let argument = match Argument::new(object.clone(), self.stream, true) {
+            Ok(argument) => argument,
+            Err(refusal) => return self.add_encoded(position, object, Some(refusal)),
+        };
+        let token = match &argument {
+            Argument::Number(_, dtype) => Token::Number(*dtype),
+            Argument::Own(own) if !own.get().is_encoded => {
+                let (dtype, inner) = (own.get().dtype, &own.get().inner);
+                array(dtype, inner.shape(), inner.strides(), inner.is_read_only())
+            }
+            Argument::Foreign(it) if it.is_misaligned_on_host() => {
+                let refusal = invalid(format!("the array's address is not aligned for {}", it.dtype.name()));
+                return self.add_encoded(position, object, Some(refusal));
+            }
+            Argument::Foreign(it) => array(it.dtype, &it.shape, &it.strides, it.is_read_only),
+            _ => return self.add_encoded(position, object, None),
+        };
+        self.key.push(token);
+        self.leaves.push((position, argument));
+        Ok(())
+    }
+
+    /// `refusal` says why the object is no plain number or array, and stands if the encoder does not know it.
+    #[cold]
+    fn add_encoded(
+        &mut self,
+        position: usize,
+        object: &Bound<'py, PyAny>,
+        refusal: Option<PyErr>,
+    ) -> PyResult<()> {
+        let py = object.py();
+        let is_interrupted = refusal.as_ref().is_some_and(|error| !error.is_instance_of::<PyException>(py));
+        let encoder = self.encoder.filter(|_| !is_interrupted);
+        let answer = encoder.map(|encoder| encoder.encode.bind(py).call1((object,))).transpose()?;
+        let Some((encoder, answer)) = encoder.zip(answer.filter(|answer| !answer.is_none())) else {
+            let rule = "a kernel takes numbers of up to 64 bits, arrays, None and tuples of these";
+            return Err(refusal.unwrap_or_else(|| invalid(format!("{rule}, not {}", data::a_type(object)))));
+        };
+        let (ty, values): (Bound<PyAny>, Bound<PyTuple>) = answer.extract()?;
+        let ty = encoder.types.bind(py).call_method1(intern!(py, "setdefault"), (&ty, &ty))?;
+        self.key.push(Token::Encoded(ty.as_ptr().addr()));
+        self.encoded.push(ty);
+        for value in values {
+            self.leaves.push((position, Argument::new(value, self.stream, true)?));
+        }
+        Ok(())
+    }
+}
+
+/// The classes of the named tuples that were passed, by address. Holding one keeps its address its own.
+fn named_classes(py: Python<'_>) -> &Bound<'_, PyDict> {
+    static CLASSES: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
+    CLASSES.get_or_init(py, || PyDict::new(py).unbind()).bind(py)
+}
+
+/// The address of a named tuple's class.
+fn named_class(tuple: &Bound<PyTuple>) -> PyResult<Option<usize>> {
+    if tuple.is_exact_instance_of::<PyTuple>() || !tuple.hasattr(intern!(tuple.py(), "_make"))? {
+        return Ok(None);
+    }
+    let address = tuple.get_type_ptr().addr();
+    named_classes(tuple.py()).set_item(address, tuple.get_type()).map(|()| Some(address))
+}
+
+/// The type that starts at the next token.
+fn types<'py>(
+    py: Python<'py>,
+    key: &mut std::slice::Iter<Token>,
+    encoded: &mut std::slice::Iter<Bound<'py, PyAny>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    match key.next().copied().unwrap_or(Token::None) {
+        Token::Tuple { length, class } => {
+            let items = data::tuple(py, 0..length, |_| types(py, key, encoded))?.into_any();
+            let Some(class) = class else { return Ok(items) };
+            named_classes(py).as_any().get_item(class)?.call_method1("_make", (items,))
+        }
+        Token::None => Ok(py.None().into_bound(py)),
+        Token::Encoded(_) => Ok(encoded.next().map_or_else(|| py.None().into_bound(py), Bound::clone)),
+        Token::Number(dtype) => record(py, "NumberType", (dtype.name(),)),
+        Token::Array { dtype, rank, layout, is_read_only } => {
+            record(py, "ArrayType", (dtype.name(), rank, layout, is_read_only))
+        }
+    }
+}
