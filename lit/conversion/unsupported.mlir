@@ -1,8 +1,9 @@
 // RUN: kopt %s --kernel-lower-to-nvvm --split-input-file --verify-diagnostics
 
 kernel.func @heap(%n: index) {
-  // expected-error @+1 {{'memref.alloc' needs a heap, which kernels do not have; give the array a static shape}}
   %x = memref.alloc(%n) : memref<?xf32>
+  // expected-error @+1 {{kopt has no lowering for 'memref.realloc'; allocate a new array, and copy to it}}
+  %y = memref.realloc %x(%n) : memref<?xf32> to memref<?xf32>
   kernel.return
 }
 

@@ -19,6 +19,7 @@ use crate::mangle::mangle;
 use crate::pipeline::{self, Phase};
 use crate::program::{self, Program};
 use crate::raised::{self, Raising};
+use crate::transforms::heap;
 use crate::transforms::raise_llvm::PointerAccess;
 use crate::variant::{self, Variant};
 use crate::{Arch, Source, llvm, marks, nvvm_ir, register_passes};
@@ -323,7 +324,12 @@ fn lower_mlir(
 fn lower_to_nvvm(module: &mut Module, source: &Source, options: &Options) -> Option<()> {
     let debug = options.debug;
     if options.check
-        && let Some(access) = module.op().descendants().into_iter().find_map(PointerAccess::of)
+        && let Some(access) = module
+            .op()
+            .descendants()
+            .into_iter()
+            .filter_map(PointerAccess::of)
+            .find(|it| !heap::is_own(it.op))
     {
         access.op.error(UNCHECKED).emit(Severity::Warning);
     }

@@ -10,8 +10,8 @@ use crate::conversion::{complex, finalize, flatten, kernel_to_gpu, kernel_to_nvv
 use crate::extension::Point;
 use crate::stage::{Runner, Stage, When};
 use crate::transforms::{
-    check_bounds, check_program, define_results, expand_fp8, expand_ops, hoist_arrays, keep_rolled, lockstep,
-    normalize, pin_convergent, place_buffers, raise_gpu, raise_llvm, raise_nvgpu, warn_divergence,
+    check_bounds, check_program, define_results, expand_fp8, expand_ops, heap, hoist_arrays, keep_rolled,
+    lockstep, normalize, pin_convergent, place_buffers, raise_gpu, raise_llvm, raise_nvgpu, warn_divergence,
 };
 use crate::{Arch, Options};
 
@@ -71,7 +71,14 @@ const PIPELINE: &[(Phase, &[Stage])] = &[
             Stage::point(Point::Optimized),
         ],
     ),
-    (Phase::Gpu, &[Stage::new("convert-kernel-to-gpu"), Stage::point(Point::Gpu).when(When::Device)]),
+    (
+        Phase::Gpu,
+        &[
+            Stage::new("kernel-manage-heap").only_for("memref").when(When::Device),
+            Stage::new("convert-kernel-to-gpu"),
+            Stage::point(Point::Gpu).when(When::Device),
+        ],
+    ),
     (
         Phase::Llvm,
         &[
@@ -133,6 +140,7 @@ static EARLY_PASSES: &[&Pass] = &[
 ];
 
 static LATE_PASSES: &[&Pass] = &[
+    &heap::PASS,
     &hoist_arrays::PASS,
     &kernel_to_gpu::PASS,
     &keep_rolled::PASS,

@@ -16,6 +16,7 @@ use crate::interface::{Interface, Parameter};
 use crate::lower::{Options, in_context, lower_to_gpu, lower_to_llvm, parse_llvm_ir};
 use crate::mangle::source_name;
 use crate::program::Program;
+use crate::transforms::heap;
 use crate::transforms::raise_llvm::{self, ADDRESSES};
 use crate::variable::Variable;
 use crate::variant::can_change;
@@ -35,7 +36,9 @@ pub enum Raising {
 
 /// Whether there is anything to raise.
 pub(crate) fn has_llvm_code(root: Op) -> bool {
-    root.contains_dialect("llvm") || root.contains_dialect("nvvm")
+    let is_written = |op: Op| op.dialect() == "llvm" && !heap::is_own(op);
+    root.contains_dialect("nvvm")
+        || root.contains_dialect("llvm") && root.descendants().into_iter().any(is_written)
 }
 
 /// A source of LLVM IR, raised.

@@ -22,6 +22,7 @@ use crate::launch::LaunchPlan;
 use crate::machine::Machine;
 use crate::program::Program;
 use crate::space::Space;
+use crate::transforms::heap;
 use crate::variable::{Contents, Variable};
 
 /// What to compile in place of the whole module.
@@ -113,7 +114,10 @@ pub(crate) fn candidates(program: &Program, kernels: &[String], described: &Inte
         }));
         // A function whose address is taken must keep its type.
         let is_stuck = !variables.is_empty() && ops.iter().any(|op| op.is::<func::ConstantOp>());
-        let made = ops.iter().filter(|op| !op.is::<kernel::AddressOfOp>()).flat_map(|op| op.results());
+        let made = ops
+            .iter()
+            .filter(|op| !op.is::<kernel::AddressOfOp>() && !heap::is_own(**op))
+            .flat_map(|op| op.results());
         let given = kernel.entry()?.arguments().into_iter().filter(|parameter| parameter.is_used());
         let has_pointers = made.chain(given).map(Value::ty).any(Type::is_pointer);
         let parameters = signatures.get(name)?.parameters.clone();

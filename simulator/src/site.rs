@@ -37,6 +37,7 @@ pub enum Action {
     },
     /// (address): frees the local arrays from there on.
     Release,
+    Heap(HeapOp),
     /// (address, argument): ends the thread unless these bytes belong to an array, which is the argument's if that is not 0.
     Dereference {
         bytes: u64,
@@ -53,6 +54,17 @@ pub enum Action {
         number: usize,
         bytes: u64,
     },
+}
+
+/// A use of the device's heap.
+#[derive(Clone, Copy)]
+pub enum HeapOp {
+    /// (bytes) → the address of a new block, or 0.
+    Allocate,
+    /// (a block's address)
+    Free,
+    /// (address, bytes): ends the thread unless they lie in one of its blocks.
+    Adopt,
 }
 
 /// An op that waits for other threads.

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use crate::host;
 use crate::program::Program;
 use crate::space::Space;
+use crate::transforms::heap;
 
 /// Where an array came from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -242,7 +243,7 @@ fn direct_effects(operand: Use) -> Effects {
         }
         // An array that a function returns may be a variable, which the caller's view is not traced back to.
         _ if op.is::<func::ReturnOp>() => ESCAPES,
-        _ if op.is::<arith::SelectOp>() || matches!(op.dialect(), "cf" | "scf") => READS,
+        _ if op.is::<arith::SelectOp>() || heap::is_cast(op) || matches!(op.dialect(), "cf" | "scf") => READS,
         _ => ESCAPES,
     }
 }

@@ -9,6 +9,7 @@ mod flood;
 pub mod integers;
 pub mod interface;
 pub mod large_shared;
+pub mod lifetimes;
 pub mod llvm_kernels;
 pub mod steps;
 mod trial;

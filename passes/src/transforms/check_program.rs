@@ -2,7 +2,7 @@
 //!
 //! The rules here span several ops, or concern upstream's; those of one `kernel` op are in its verifier.
 
-use kopt_dialects::ir::{Attr, Op, Value};
+use kopt_dialects::ir::{Attr, Layout, Op, Value};
 use kopt_dialects::ops::{builtin, cf, func, gpu, kernel, llvm, memref, vector};
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Function, Result, check_array_type};
@@ -12,7 +12,7 @@ use crate::analysis::arrays::{Arrays, Origin};
 use crate::analysis::calls::Calls;
 use crate::host::request_number;
 use crate::program::Program;
-use crate::space::MAX_LOCAL_BYTES;
+use crate::space::{MAX_LOCAL_BYTES, Space};
 
 pub static PASS: Pass = Pass {
     name: "kernel-check-program",
@@ -68,13 +68,12 @@ fn check(op: Op) -> Result {
             op.error("a program is one module, so this nested one cannot be compiled; move its contents out")
         );
     }
-    if op.is::<memref::AllocOp>() || op.is::<memref::ReallocOp>() || op.is::<memref::DeallocOp>() {
-        return Err(op.error(format!(
-            "'{}' needs a heap, which kernels do not have; give the array a static shape and the identity layout, \
-             or allocate it on the host",
-            op.name()
-        )));
+    if op.is::<memref::ReallocOp>() {
+        return Err(
+            op.error("kopt has no lowering for 'memref.realloc'; allocate a new array, and copy to it")
+        );
     }
+    op.cast().map_or(Ok(()), check_allocation)?;
     if op.dialect() == "gpu" {
         check_gpu_op(op)?;
     }
@@ -116,6 +115,24 @@ fn check(op: Op) -> Result {
     op.definitions().try_for_each(check_type)
 }
 
+/// For one that is left for the heap.
+fn check_allocation(op: memref::AllocOp) -> Result {
+    let ty = check_array_type(op.result().ty()).map_err(|reason| op.error(reason))?;
+    Err(op.error(match Space::of(&ty) {
+        _ if ty.layout != Layout::Identity => {
+            "an array that a kernel allocates must have the identity layout"
+        }
+        Some(Space::Shared) => {
+            "a shared array needs a static shape; kernel.dynamic_shared takes its size from the launch"
+        }
+        Some(Space::Constant) => "a kernel cannot allocate constant memory; use kernel.const_array",
+        _ if op.alignment().is_some_and(|bytes| bytes.count_ones() != 1 || bytes > 1 << 30) => {
+            "an array's alignment must be a power of two up to 2^30"
+        }
+        _ => return Ok(()),
+    }))
+}
+
 fn check_gpu_op(op: Op) -> Result {
     use gpu::Any::*;
     let name = op.name();
@@ -152,6 +169,13 @@ fn check_cases(switch: cf::SwitchOp) -> Result {
 
 /// A call counts as all that its callee does to the argument.
 fn check_array_uses<'c>(op: Op<'c>, arrays: &Arrays<'c>) -> Result<'c> {
+    let may_be_allocated = |origin: &Origin| match origin {
+        Origin::Parameter(_) => !op.enclosing().is_some_and(Function::is_kernel),
+        _ => matches!(origin, Origin::Unknown | Origin::Local),
+    };
+    if op.is::<memref::DeallocOp>() && !arrays.origins(op.operand(0)).iter().any(may_be_allocated) {
+        return Err(op.error("a kernel can free only an array that it has allocated"));
+    }
     for operand in op.operand_uses() {
         for origin in arrays.origins(operand.value()) {
             let effects = arrays.effects_of(operand);
@@ -213,10 +237,15 @@ fn check_c_signature(function: Function) -> Result {
 
 fn check_exported_assertions<'c>(function: Function<'c>, calls: &Calls<'c>) -> Result<'c> {
     let reached = function.is_export().then(|| calls.reachable_ops(function));
-    let Some(assertion) = reached.into_iter().flatten().find(|op| is_assertion(*op)) else { return Ok(()) };
-    let error = assertion.error(format!(
-        "an assertion cannot be reached from the export '{}', whose caller reads no fault record; \
-         return a status, or make the function private",
+    let may_fail = |op: &Op| is_assertion(*op) || op.is::<memref::AllocOp>();
+    let Some(op) = reached.into_iter().flatten().find(may_fail) else { return Ok(()) };
+    let (what, remedy) = match is_assertion(op) {
+        true => ("an assertion", "return a status"),
+        false => ("an allocation on the heap, which may fail,", "use a local array"),
+    };
+    let error = op.error(format!(
+        "{what} cannot be reached from the export '{}', whose caller reads no fault record; \
+         {remedy}, or make the function private",
         function.symbol()
     ));
     Err(error.with_note(function.location(), "it is exported here"))

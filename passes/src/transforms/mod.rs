@@ -7,6 +7,7 @@ pub mod check_program;
 pub mod define_results;
 pub mod expand_fp8;
 pub mod expand_ops;
+pub mod heap;
 pub mod hoist_arrays;
 pub(crate) mod intrinsics;
 pub mod keep_rolled;

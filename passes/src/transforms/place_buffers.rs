@@ -5,58 +5,159 @@
 //! memref.alloc() : memref<8xf32>                                   →    memref.alloca() : memref<8xf32>
 //! ```
 //!
-//! Each is one array however often its op runs, so it must not outlive its function or its turn of a loop. Nothing is
-//! then left to free, and an `alloca_scope` is just its body. A buffer of a dynamic size stays, to be refused.
+//! Each is then one array however often its op runs, which is right if no earlier instance is live when the op runs, and
+//! none outlives the function. Nothing is left to free, and an `alloca_scope` is just its body. Any other buffer stays
+//! for [the heap](super::heap), as does one that is large, or is used in a way that local memory does not allow.
 
-use kopt_dialects::ir::{Attr, Builder, Layout, Op, Value};
+use std::cell::LazyCell;
+
+use indexmap::IndexSet;
+use kopt_dialects::ir::{Attr, Builder, Layout, Op, Use, Value};
 use kopt_dialects::ops::{func, kernel, memref};
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Function, Result, check_array_type};
 use rustc_hash::FxHashSet;
 
+use crate::analysis::accesses::is_local_array;
+use crate::analysis::arrays::Arrays;
+use crate::analysis::calls::Calls;
+use crate::analysis::lifetimes::{Lifetimes, loses_address};
 use crate::program::Program;
 use crate::space::Space;
 
 pub static PASS: Pass = Pass {
     name: "kernel-place-buffers",
-    summary: "Turn allocations of a static size into shared and local arrays, and inline alloca scopes",
+    summary: "Turn allocations that need no heap into shared and local arrays, and inline alloca scopes",
     options: &[],
-    run: |run| Program::of(run.root)?.functions().into_iter().try_for_each(place),
+    run: |run| place_all(&Program::of(run.root)?),
 };
 
-fn place(function: Function) -> Result {
-    function.all().into_iter().for_each(inline_scope);
-    let allocates = |op: &Op| op.is::<memref::AllocOp>() || op.is::<memref::AllocaOp>();
-    for op in Vec::from_iter(function.descendants().into_iter().filter(allocates)) {
-        let Ok(ty) = check_array_type(op.result().ty()) else { continue };
-        let Some(shape) = ty.static_shape().filter(|_| ty.layout == Layout::Identity) else { continue };
-        let is_shared = Space::of(&ty) == Some(Space::Shared);
-        if op.is::<memref::AllocaOp>() && !is_shared {
-            continue;
-        }
-        let views = views_of(op)?;
-        let users = Vec::from_iter(views.iter().flat_map(|view| view.uses()).map(|operand| operand.owner()));
-        if users.iter().any(|user| user.is::<func::ReturnOp>()) {
-            return Err(op.error(
-                "a device function cannot return an array that it allocates; have its caller pass one",
-            ));
-        }
-        users.into_iter().filter(|user| user.is::<memref::DeallocOp>()).for_each(Op::erase);
+/// What a function's local arrays may grow to. A GPU reserves that much for every thread that it can hold at once.
+const MOST_LOCAL_BYTES: u64 = 64 << 10;
 
-        let (b, alignment) = (Builder::before(op), op.attribute("alignment").and_then(Attr::as_i32));
-        let array = if is_shared {
-            let array = kernel::SharedArrayOp::build(b, ty.element.memref(&shape, Attr::i64(*b, 0)));
-            if !alignment.map_or(array, |bytes| array.set_alignment(bytes)).verify() {
-                return Err(op.error("this buffer cannot be a shared array"));
-            }
-            memref::memory_space_cast(b, op.result().ty(), array.result())
-        } else {
-            let array = memref::AllocaOp::build(b, op.result().ty(), &[], &[]);
-            alignment.map_or(array, |bytes| array.set_alignment(bytes.into())).result()
-        };
-        op.replace(&[array]);
+fn place_all<'c>(program: &Program<'c>) -> Result<'c> {
+    let mut buffers = Vec::new();
+    for function in program.functions() {
+        function.all().into_iter().for_each(inline_scope);
+        for (op, _) in static_buffers(function).filter(|(op, _)| is_shared(*op)) {
+            make_shared(op)?;
+        }
+        buffers.push((
+            function,
+            Vec::from_iter(static_buffers(function).filter(|(op, _)| !is_local_array(*op))),
+        ));
     }
+    let uses = LazyCell::new(|| Uses::of(program));
+    let mut locals = Vec::new();
+    for (function, buffers) in buffers.into_iter().filter(|(_, buffers)| !buffers.is_empty()) {
+        let lifetimes = Lifetimes::of(function);
+        let declared = function.descendants().into_iter().filter(|op| is_local_array(*op)).filter_map(bytes);
+        let mut room = declared.fold(MOST_LOCAL_BYTES, u64::saturating_sub);
+        for (op, bytes) in buffers {
+            let views = lifetimes.views([op.result()]);
+            if bytes <= room && uses.allow_local(function, &lifetimes, op, &views) {
+                room -= bytes;
+                locals.push((function, op, views));
+            }
+        }
+    }
+    locals.iter().for_each(|(_, _, views)| erase_deallocs(views));
+    locals.into_iter().for_each(|(function, op, _)| make_local(function, op));
     Ok(())
+}
+
+/// The allocations of a static size, with their bytes.
+fn static_buffers(function: Function<'_>) -> impl Iterator<Item = (Op<'_>, u64)> {
+    let allocates = |op: &Op| op.is::<memref::AllocOp>() || op.is::<memref::AllocaOp>();
+    function.descendants().into_iter().filter(allocates).filter_map(|op| Some((op, bytes(op)?)))
+}
+
+fn bytes(op: Op) -> Option<u64> {
+    check_array_type(op.result().ty()).ok().filter(|ty| ty.layout == Layout::Identity)?.size_in_memory()
+}
+
+fn is_shared(op: Op) -> bool {
+    op.result().ty().as_memref().and_then(|ty| Space::of(&ty)) == Some(Space::Shared)
+}
+
+/// What the program's functions do with the arrays that they are given.
+struct Uses<'a, 'c> {
+    program: &'a Program<'c>,
+    arrays: Arrays<'c>,
+    calls: Calls<'c>,
+    recursive: IndexSet<Function<'c>>,
+}
+
+impl<'a, 'c> Uses<'a, 'c> {
+    fn of(program: &'a Program<'c>) -> Self {
+        let calls = Calls::new(program);
+        Self { program, arrays: Arrays::new(program), recursive: calls.recursive(), calls }
+    }
+
+    fn allow_local(
+        &self,
+        function: Function<'c>,
+        lifetimes: &Lifetimes<'c>,
+        op: Op<'c>,
+        views: &IndexSet<Value<'c>>,
+    ) -> bool {
+        let lasts_for_the_thread = function.is_kernel() && function.entry() == Some(op.block());
+        let needs_heap = |operand: Use<'c>| {
+            operand.owner().is::<func::ReturnOp>()
+                || self.arrays.effects_of(operand).atomics
+                || !lasts_for_the_thread && self.may_lose_address(operand)
+        };
+        // A GPU's stack has room for little recursion.
+        !self.recursive.contains(&function)
+            && !views.iter().flat_map(|view| view.uses()).any(needs_heap)
+            && !views.iter().any(|view| lifetimes.is_live(&lifetimes.lifetime(*view), op))
+    }
+
+    fn may_lose_address(&self, operand: Use<'c>) -> bool {
+        let call = operand.owner().cast::<func::CallOp>();
+        let Some(callee) = call.and_then(|call| self.program.lookup::<Function>(call.callee())) else {
+            return loses_address(operand);
+        };
+        self.arrays.effects_of(operand).escapes
+            && self.calls.reachable_ops(callee).into_iter().flat_map(Op::operand_uses).any(loses_address)
+    }
+}
+
+fn make_shared(op: Op) -> Result {
+    let views = views_of(op)?;
+    if views.iter().flat_map(|view| view.uses()).any(|operand| operand.owner().is::<func::ReturnOp>()) {
+        return Err(op.error(
+            "a device function cannot return a shared array that it allocates; have its caller pass one",
+        ));
+    }
+    erase_deallocs(&views);
+    let (b, ty) = (Builder::before(op), op.result().ty().as_memref().expect("it is an array"));
+    let shape = ty.static_shape().expect("it has a size");
+    let array = kernel::SharedArrayOp::build(b, ty.element.memref(&shape, Attr::i64(*b, 0)));
+    if !alignment(op).map_or(array, |bytes| array.set_alignment(bytes)).verify() {
+        return Err(op.error("this buffer cannot be a shared array"));
+    }
+    op.replace(&[memref::memory_space_cast(b, op.result().ty(), array.result())]);
+    Ok(())
+}
+
+/// An array that goes on to other blocks is declared where it runs once.
+fn make_local<'c>(function: Function<'c>, op: Op<'c>) {
+    let b = match views_of(op) {
+        Ok(_) => Builder::before(op),
+        Err(_) => Builder::at_start(function.entry().expect("it has a body"), op.location()),
+    };
+    let array = memref::AllocaOp::build(b, op.result().ty(), &[], &[]);
+    op.replace(&[alignment(op).map_or(array, |bytes| array.set_alignment(bytes.into())).result()]);
+}
+
+fn alignment(op: Op) -> Option<i32> {
+    op.attribute("alignment").and_then(Attr::as_i32)
+}
+
+fn erase_deallocs<'a, 'c: 'a>(views: impl IntoIterator<Item = &'a Value<'c>>) {
+    let users = Vec::from_iter(views.into_iter().flat_map(|view| view.uses()).map(|operand| operand.owner()));
+    users.into_iter().filter(|user| user.is::<memref::DeallocOp>()).for_each(Op::erase);
 }
 
 pub(crate) fn inline_scope(scope: memref::AllocaScopeOp) {

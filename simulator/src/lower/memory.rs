@@ -11,7 +11,7 @@ use kopt_passes::space::MAX_LOCAL_BYTES;
 
 use super::runtime::{Runtime, register, require, word};
 use super::variables::Variables;
-use crate::site::{Access, Action};
+use crate::site::{Access, Action, HeapOp};
 
 pub struct HostMemory<'a, 'c> {
     pub runtime: &'a mut Runtime<'c>,
@@ -155,6 +155,10 @@ impl<'c> Memory<'c> for HostMemory<'_, 'c> {
         }
         emit(address, 1);
         Ok(())
+    }
+
+    fn adopt(&mut self, b: Builder<'c>, Allocation { start, bytes }: Allocation<'c>) {
+        self.runtime.act(b, Action::Heap(HeapOp::Adopt), &[start, bytes.i64(b)]);
     }
 
     fn view(&mut self, b: Builder<'c>, view: &Array<'c>) {

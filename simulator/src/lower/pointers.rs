@@ -13,8 +13,9 @@ use kopt_passes::program::Program;
 use kopt_passes::transforms::raise_llvm::{PointerAccess, VPRINTF, intrinsic_name, scope_of};
 
 use super::memory::{HostMemory, spill};
+use super::refusals::heap_op;
 use super::runtime::{register, word};
-use crate::site::{Access, Action};
+use crate::site::{Access, Action, HeapOp};
 
 impl<'c> HostMemory<'_, 'c> {
     pub fn guard_pointers(&mut self, program: &Program<'c>) -> Result<'c> {
@@ -131,6 +132,11 @@ impl<'c> HostMemory<'_, 'c> {
         if call.callee() == VPRINTF {
             let count = self.runtime.act(b, Action::PrintFrom, &Vec::from_iter(Op::operands(*call)));
             return call.replace(&[b.resize(count, b.int(32))]);
+        }
+        if let Some(op) = heap_op(call) {
+            let answer = self.runtime.act(b, Action::Heap(op), &[call.operand(0)]);
+            let block = matches!(op, HeapOp::Allocate).then(|| llvm::inttoptr(b, b.pointer(), answer));
+            return call.replace(block.as_slice());
         }
         let parameters = libdevice::signature(call.callee()).into_iter().flat_map(|it| &it.parameters);
         for (operand, kind) in parameters.enumerate() {

@@ -5,9 +5,11 @@ use kopt_dialects::ops::{func, gpu, llvm, vector};
 use kopt_dialects::{Function, Result, check_parameter_type};
 use kopt_passes::libdevice;
 use kopt_passes::program::Program;
+use kopt_passes::transforms::heap;
 use kopt_passes::transforms::raise_llvm::{PointerAccess, VPRINTF, intrinsic_name, is_pure_intrinsic};
 
 use crate::libdevice::host_function;
+use crate::site::HeapOp;
 
 pub fn check<'c>(program: &Program<'c>) -> Result<'c> {
     let ops = program.op.descendants();
@@ -32,7 +34,7 @@ fn refusal<'c>(program: &Program<'c>, op: Op<'c>) -> Option<String> {
         };
         let is_print =
             name == VPRINTF && call.results().map(Value::ty).eq([op.cx().int(32)]) && op.operand_count() == 2;
-        return (is_import && !is_print && host_function(name).is_none())
+        return (is_import && !is_print && heap_op(call).is_none() && host_function(name).is_none())
             .then(|| format!("'{name}', which {cause}"));
     }
     // A thread's stack is cut to fit its values.
@@ -70,6 +72,19 @@ fn refusal<'c>(program: &Program<'c>, op: Op<'c>) -> Option<String> {
         _ => !op.is::<vector::PrintOp>() && !op.is::<vector::VectorScaleOp>(),
     };
     (!runs).then(|| format!("'{}'", op.name()))
+}
+
+/// What a call does, if it is the lowering's own of `malloc` or `free`. A program's may keep memory for a later launch.
+pub fn heap_op(call: func::CallOp) -> Option<HeapOp> {
+    heap::is_own(*call).then_some(())?;
+    let cx = call.cx();
+    let signature =
+        (Vec::from_iter(Op::operands(*call).map(Value::ty)), Vec::from_iter(call.results().map(Value::ty)));
+    match call.callee() {
+        "malloc" if signature == (vec![cx.int(64)], vec![cx.pointer()]) => Some(HeapOp::Allocate),
+        "free" if signature == (vec![cx.pointer()], vec![]) => Some(HeapOp::Free),
+        _ => None,
+    }
 }
 
 fn holds_large_array(ty: Type) -> bool {

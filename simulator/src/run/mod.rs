@@ -5,6 +5,7 @@
 
 mod block;
 mod fiber;
+mod heap;
 mod print;
 pub mod thread;
 mod transfers;
@@ -19,6 +20,7 @@ use std::time::{Duration, Instant};
 
 use kopt_passes::fault::thread_name;
 
+use self::heap::Heap;
 use self::worker::Worker;
 pub use self::worker::resident_blocks;
 use crate::findings::Findings;
@@ -37,6 +39,7 @@ pub struct Grid<'a> {
     /// The global memory that the kernel can reach.
     pub regions: Vec<Region>,
     pub serve: Option<&'a Serve<'a>>,
+    heap: Heap,
     blocks: u64,
     next_block: AtomicU64,
     /// Whether a thread has ended with an error.
@@ -69,6 +72,7 @@ impl<'a> Grid<'a> {
             launch,
             regions,
             serve: None,
+            heap: Heap::default(),
             blocks,
             next_block: 0.into(),
             faulted: false.into(),

@@ -2,6 +2,10 @@
 
 use std::ffi::{CString, c_int, c_longlong};
 use std::io::Write;
+use std::ptr;
+
+use super::thread::Thread;
+use crate::site::SiteId;
 
 /// What one conversion prints at most. The largest double has 309 digits, and `kernel.printf`'s precision is under 1000.
 const MOST_BYTES: usize = 4096;
@@ -79,4 +83,45 @@ fn convert(conversion: &[u8], operands: &mut impl Operands) -> Option<Vec<u8>> {
     };
     buffer.truncate((length.max(0) as usize).min(room - 1));
     Some(buffer)
+}
+
+impl Thread<'_> {
+    pub(super) fn print_from(&self, site: SiteId, format: u64, buffer: u64) -> u64 {
+        let mut operands = Packed { thread: self, site, next: buffer, count: 0 };
+        print(&operands.string(format), &mut operands);
+        operands.count
+    }
+}
+
+/// The operands of a `vprintf`, each aligned to its size.
+struct Packed<'t, 'a> {
+    thread: &'t Thread<'a>,
+    site: SiteId,
+    next: u64,
+    count: u64,
+}
+
+impl Packed<'_, '_> {
+    fn read(&self, address: u64, bytes: u64) -> u64 {
+        self.thread.dereference(self.site, [address, 0, 0], bytes, 1);
+        let mut value = [0; 8];
+        // SAFETY: the bytes are in an array of this launch, or the thread has ended. There are at most 8.
+        unsafe { ptr::copy_nonoverlapping(address as *const u8, value.as_mut_ptr(), bytes as usize) };
+        u64::from_le_bytes(value)
+    }
+}
+
+impl Operands for Packed<'_, '_> {
+    fn next(&mut self, bytes: u64) -> u64 {
+        let address = self.next.wrapping_add(bytes - 1) & !(bytes - 1);
+        (self.next, self.count) = (address.wrapping_add(bytes), self.count + 1);
+        self.read(address, bytes)
+    }
+
+    fn string(&mut self, address: u64) -> Vec<u8> {
+        match address {
+            0 => b"(null)".to_vec(),
+            _ => (address..).map(|at| self.read(at, 1) as u8).take_while(|byte| *byte != 0).collect(),
+        }
+    }
 }

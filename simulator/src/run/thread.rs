@@ -11,7 +11,8 @@ use kopt_dialects::Diagnostic;
 use kopt_dialects::ops::kernel::AssertOp;
 
 use super::Grid;
-use super::print::{self, Operands};
+use super::heap::Blocks;
+use super::print;
 use super::worker::Core;
 use crate::check::Checker;
 use crate::findings::{Findings, Kind};
@@ -51,7 +52,8 @@ pub struct Registers {
 pub struct Thread<'a> {
     registers: Registers,
     yielder: Cell<*const Yielder<u64, Stop>>,
-    grid: &'a Grid<'a>,
+    pub(super) grid: &'a Grid<'a>,
+    pub(super) blocks: RefCell<Blocks>,
     pub locals: Range<u64>,
     /// Under the checker, whether each byte of the local arrays has been written.
     initialised: RefCell<Vec<bool>>,
@@ -125,6 +127,7 @@ impl<'a> Thread<'a> {
             registers,
             yielder: ptr::null::<Yielder<_, _>>().into(),
             grid: core.grid,
+            blocks: RefCell::default(),
             locals,
             initialised: RefCell::default(),
             polls: Default::default(),
@@ -183,6 +186,7 @@ impl Thread<'_> {
             Action::Local { bytes, alignment } => {
                 return self.allocate(site, bytes.saturating_mul(words[0]), *alignment);
             }
+            Action::Heap(op) => return self.use_heap(site, *op, words),
             Action::Release => self.registers.locals_top.update(|top| words[0].clamp(self.locals.start, top)),
             Action::Fail(assertion) => self.fail(site, |block| {
                 let values = self.values().map(|value| value as i64);
@@ -295,7 +299,7 @@ impl Thread<'_> {
                     ),
                 );
             }
-            None if !own.iter().any(holds) && !arrays.any(holds) => {
+            None if !own.iter().any(holds) && !arrays.any(holds) && !self.has_on_heap(address, bytes) => {
                 self.refuse(
                     site,
                     format_args!(
@@ -330,15 +334,12 @@ impl Thread<'_> {
         }
     }
 
-    fn print_from(&self, site: SiteId, format: u64, buffer: u64) -> u64 {
-        let mut operands = Packed { thread: self, site, next: buffer, count: 0 };
-        print::print(&operands.string(format), &mut operands);
-        operands.count
-    }
-
     #[inline(always)]
     pub(super) fn check_access(&self, site: SiteId, access: &Access, [address, extra, _]: [u64; 3]) {
         let Some(checker) = &self.checker else { return };
+        if self.grid.heap.contains(address) {
+            return self.check_heap_access(site, access, address);
+        }
         let mut checker = checker.borrow_mut();
         if self.locals.contains(&address) {
             let (mut initialised, offset) =
@@ -374,40 +375,8 @@ impl Thread<'_> {
         let ([x, y, z], [width, height, _]) = (self.registers.block_id.get(), self.registers.grid_dim);
         let block = (z * height + y) * width + x;
         self.findings.borrow_mut().add(Kind::Fault, [site; 2], block, || describe(block));
+        self.free_blocks();
         self.stop(Stop::Failed);
         unreachable!("a thread that has failed is not resumed")
-    }
-}
-
-/// The operands of a `vprintf`, each aligned to its size.
-struct Packed<'t, 'a> {
-    thread: &'t Thread<'a>,
-    site: SiteId,
-    next: u64,
-    count: u64,
-}
-
-impl Packed<'_, '_> {
-    fn read(&self, address: u64, bytes: u64) -> u64 {
-        self.thread.dereference(self.site, [address, 0, 0], bytes, 1);
-        let mut value = [0; 8];
-        // SAFETY: the bytes are in an array of this launch, or the thread has ended. There are at most 8.
-        unsafe { ptr::copy_nonoverlapping(address as *const u8, value.as_mut_ptr(), bytes as usize) };
-        u64::from_le_bytes(value)
-    }
-}
-
-impl Operands for Packed<'_, '_> {
-    fn next(&mut self, bytes: u64) -> u64 {
-        let address = self.next.wrapping_add(bytes - 1) & !(bytes - 1);
-        (self.next, self.count) = (address.wrapping_add(bytes), self.count + 1);
-        self.read(address, bytes)
-    }
-
-    fn string(&mut self, address: u64) -> Vec<u8> {
-        match address {
-            0 => b"(null)".to_vec(),
-            _ => (address..).map(|at| self.read(at, 1) as u8).take_while(|byte| *byte != 0).collect(),
-        }
     }
 }

@@ -84,6 +84,8 @@ pub const UPSTREAM: &str = "
     math.sincos | | f32 |
     index.add | | index index |
     memref.atomic_rmw | addf | f32 memref<?xf32> index |
+    memref.alloc | | index index | memref<?x3x?xf32>
+    memref.alloc | alignment=64 | | memref<4xf32>
     memref.load | | memref<?xcomplex<f32>> index |
     memref.store | | i1 memref<i1> |
     memref.copy | | memref<?xf32> memref<?xf32,strided<[?]>> |

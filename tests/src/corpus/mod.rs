@@ -12,6 +12,7 @@ mod edges;
 mod examples;
 mod functions;
 mod half;
+mod heap;
 mod launch;
 mod levels;
 mod libdevice;
@@ -40,6 +41,7 @@ pub fn modules() -> Vec<Module> {
         complex::module(),
         control::module(),
         functions::module(),
+        heap::module(),
         launch::module(),
         lock::module(),
         optimizer::module(),

@@ -63,6 +63,9 @@ pub trait Memory<'c> {
         emit: impl FnOnce(Value<'c>, u64) -> Option<Value<'c>>,
     ) -> Result<'c>;
 
+    /// Sees each part of the heap that becomes an array.
+    fn adopt(&mut self, _b: Builder<'c>, _allocation: Allocation<'c>) {}
+
     /// Sees each view as it is made.
     fn view(&mut self, _b: Builder<'c>, _view: &Array<'c>) {}
 }

@@ -10,6 +10,7 @@ use kopt_dialects::{Result, check_array_type};
 
 use super::{Allocation, Array, Lowering, Memory, Number};
 use crate::analysis::arrays::kept_dimensions;
+use crate::transforms::heap;
 
 impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
     /// Lowers `op` if it is such an op.
@@ -43,6 +44,9 @@ impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
 
     fn query(&self, b: Builder<'c>, op: Op<'c>) -> Option<Value<'c>> {
         let source = || self.array(op.operand(0));
+        if heap::is_cast(op) && op.operand_count() == 1 && op.results().map(Value::ty).eq([b.pointer()]) {
+            return self.arrays.get(&op.operand(0)).map(|array| array.base);
+        }
         Some(match Any::of(op)? {
             Any::Rank(_) => b.constant(b.index(), source().sizes.len() as i64),
             Any::Dim(op) => size(b, &source().sizes, op.index()),
@@ -66,11 +70,23 @@ impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
                 self.local(*op, bytes()?, ty, op.alignment().map(i64::from))?
             }
             (_, Some(kernel::Any::DynamicShared(op))) => return self.dynamic_shared(b, op, ty).map(Some),
+            _ if heap::is_cast(op) && op.results().count() == 1 => return Ok(self.on_heap(b, op, ty)),
             _ => return Ok(None),
         };
         let array = Array::contiguous(b, ty.element, base, Number::mixed(ty.shape.clone(), Vec::new()));
         let allocation = Allocation { start: base, bytes: Number::Static(bytes()? as i64) };
         Ok(Some(Array { allocation: M::TRACKS_ALLOCATIONS.then_some(allocation), ..array }))
+    }
+
+    fn on_heap(&mut self, b: Builder<'c>, cast: Op<'c>, ty: &MemRef<'c>) -> Option<Array<'c>> {
+        let &[start, bytes, ref sizes @ ..] = &Vec::from_iter(cast.operands())[..] else { return None };
+        let sizes = Number::mixed(ty.shape.clone(), sizes.to_vec());
+        let are_indices = cast.operands().skip(1).all(|number| number.ty() == b.index());
+        (start.ty() == b.pointer() && are_indices && sizes.len() == ty.rank()).then_some(())?;
+        let allocation = Allocation { start, bytes: Number::Dynamic(bytes) };
+        self.memory.adopt(b, allocation);
+        let array = Array::contiguous(b, ty.element, start, sizes);
+        Some(Array { allocation: M::TRACKS_ALLOCATIONS.then_some(allocation), ..array })
     }
 
     fn dynamic_shared(
