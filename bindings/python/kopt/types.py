@@ -258,6 +258,9 @@ class Tuple(Type):
         items = [f"{field}={ty}" for field, ty in zip(fields, self.types, strict=False)] or self.types
         super().__init__(f"Tuple({', '.join(map(str, items))})")
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tuple, (self.types, self.fields)
+
     def with_parts(self, parts: Sequence[Type]) -> Type:
         return Tuple(parts, self.fields)
 
@@ -294,6 +297,10 @@ class EnumMember(Type):
     def __repr__(self) -> str:
         return f"a member of '{self.instance_class.__name__}'"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The name has the class's address, which differs in another process."""
+        return EnumMember, (self.instance_class, self.dtype)
+
     def with_parts(self, parts: Sequence[Type]) -> Type:
         return EnumMember(self.instance_class, *parts)
 
@@ -310,6 +317,9 @@ class Opaque(Type):
         is_plain = isinstance(value, str | bytes | Type | np.dtype)
         super().__init__(f"object {value!r}" if is_plain else f"object {id(value)}")
         self.value = value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Opaque, (self.value,)
 
     def __repr__(self) -> str:
         if type(self.value).__name__ in ("Intrinsic", "ExternFunction") or isinstance(self.value, Type):
@@ -378,7 +388,7 @@ def unify_each(first: Sequence[Type], second: Sequence[Type]) -> list[Type] | No
 
 
 def alignment(ty: Type, is_word: bool = False) -> int:
-    """What the address of an array's element is a multiple of. Only an aligned record has more than its word."""
+    """What an element's address is a multiple of. Only an aligned record has more than its word."""
     assert ty.storage
     if isinstance(ty, Record) and not is_word:
         return max(ty.storage.word_size, math.gcd(ty.size, ty.numpy.alignment))
@@ -428,6 +438,10 @@ def as_type(ty: Any) -> Type:
             return as_type(from_dtype(ty.dtype if name.startswith("Record") else spelled))
         if name.startswith("OptionalType("):
             return Optional(ty.type)
+        if name.startswith("class(") and isinstance(number := as_type(ty.instance_type), Scalar):
+            return Opaque(number.numpy.type)
+        if name.startswith("dtype(") and isinstance(number := as_type(ty.dtype), Scalar):
+            return Opaque(number.numpy)
         if name.endswith("*"):
             return CPointer(ty.dtype)
         raise TypeError(f"the type {name} is not supported")

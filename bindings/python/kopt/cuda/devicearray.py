@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import ctypes
+import operator
 from collections.abc import Iterator, Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 import kopt
-from kopt.cuda import copies, streams
+from kopt.cuda import bytearrays, copies, elements, streams
+from kopt.cuda.bytearrays import ByteArray
 from kopt.cuda.devices import get_current_device
-from kopt.cuda.hostarray import Order, Shape, Strides, allocate, as_dtype, order_of
+from kopt.cuda.hostarray import Order, Shape, Strides, allocate, order_of
 from kopt.cuda.streams import AnyStream
 
 __all__ = [
@@ -50,15 +52,21 @@ class DeviceNDArray(kopt.Array):
         return _bound(self, stream)
 
     def __getitem__(self, key: Any, /) -> Any:
-        """A view; or for one element, its value."""
+        """A view, also of a field by its name. For one element it is the value, or a `DeviceRecord`."""
         view = super().__getitem__(key)
-        return _bound(view, self.stream) if view.ndim else view.to_numpy()[()]
+        if view.ndim:
+            return _bound(view, self.stream)
+        if isinstance(view, ByteArray) and view.dtype.names:
+            return _bound(view, self.stream, DeviceRecord)
+        return view.to_numpy()[()]
 
     def __setitem__(self, key: Any, value: Any, /) -> None:
-        """Writes a number or an array, which is converted and broadcast as by NumPy."""
-        view, source = super().__getitem__(key), _as_array(value)
-        if source.dtype != self.dtype:
-            source = np.asarray(source if isinstance(source, kopt.Array) else value, self.dtype)
+        """Writes a value or an array, which is converted and broadcast as by NumPy."""
+        view = super().__getitem__(key)
+        # A tuple may be one record.
+        source = _as_array(value, view.dtype if view.dtype.names else None)
+        if source.dtype != view.dtype:
+            source = np.asarray(source if isinstance(source, kopt.Array) else value, view.dtype)
         while source.ndim > view.ndim and len(source) == 1:
             source = source.squeeze(0)
         if np.broadcast_shapes(source.shape, view.shape) != view.shape:
@@ -91,14 +99,16 @@ class DeviceNDArray(kopt.Array):
         view = super().transpose(axes)
         if (view.shape, view.strides) == (self.shape, self.strides):
             return self
-        result = _bound(kopt.Array.zeros(self.device, view.shape, view.dtype), self.stream)
+        result = _bound(bytearrays.zeros(self.device, view.shape, view.dtype), self.stream)
         copies.copy(view, result, self.stream)
         return result
 
     T = property(transpose)
 
     def view(self, dtype: Any) -> DeviceNDArray:
-        return _bound(super().view(as_dtype(dtype)), self.stream)
+        if elements.is_encoded(dtype := elements.as_dtype(dtype)):
+            return _bound(bytearrays.view(self, dtype), self.stream)
+        return _bound(super().view(dtype), self.stream)
 
     def split(self, section: int, stream: AnyStream = 0) -> Iterator[DeviceNDArray]:
         """Views of `section` rows each, and of the rest."""
@@ -132,11 +142,54 @@ class DeviceNDArray(kopt.Array):
         return to_device, (self.to_numpy(),)
 
 
+class DeviceByteArray(DeviceNDArray, ByteArray):
+    """A device array of records, times or strings, or of a field that is not aligned."""
+
+
+class DeviceRecord(DeviceByteArray):
+    """One record on a device, which a kernel takes by reference. A new one holds zeros."""
+
+    def __new__(cls, dtype: Any, stream: AnyStream = 0) -> Self:
+        array = allocate((), dtype, None, "C", "device", streams.explicit(stream))
+        if not isinstance(array, ByteArray) or not array.dtype.names:
+            raise TypeError(f"a record has a structured dtype, not {array.dtype}")
+        return cast(Self, _bound(array, stream, cls))
+
+    def copy_to_host(self, ary: Any = None, stream: AnyStream = 0) -> Any:
+        """Copies into a record of NumPy's, or a new one."""
+        copy = super().copy_to_host(elements.host_record(ary) if isinstance(ary, np.void) else ary, stream)
+        return copy[()] if ary is None else ary
+
+    def bind(self, stream: AnyStream = 0) -> DeviceNDArray:
+        return _bound(self, stream, DeviceRecord)
+
+    def __getitem__(self, key: Any, /) -> Any:
+        """A field, by its name or its position."""
+        return super().__getitem__(self._named(key))
+
+    def __setitem__(self, key: Any, value: Any, /) -> None:
+        super().__setitem__(self._named(key), value)
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[name] for name in self.dtype.names or ())
+
+    def __bool__(self) -> bool:
+        return bool(self.copy_to_host())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.getitem, (_bound(self, 0), ())
+
+    def _named(self, key: Any) -> Any:
+        return (self.dtype.names or ())[key] if isinstance(key, int | np.integer) else key
+
+
 def to_device(
     obj: Any, stream: AnyStream = 0, copy: bool = True, to: DeviceNDArray | None = None
 ) -> DeviceNDArray:
     """A copy of the host's array or sequence, in `to` or in a new array. A device's array is not copied."""
-    if to is None:
+    if to is None and isinstance(obj, np.void):
+        to = DeviceRecord(obj.dtype, stream)
+    elif to is None:
         if isinstance(obj := _as_array(obj), DeviceNDArray):
             return obj
         to = device_array_like(obj, stream)
@@ -167,25 +220,49 @@ def as_cuda_array(obj: object, sync: bool = True) -> DeviceNDArray:
         return obj
     if not is_cuda_array(obj):
         raise TypeError(f"a {type(obj).__name__} is not an array on a device; to_device copies one there")
-    return DeviceNDArray(
-        obj, None if isinstance(obj, kopt.Array) else get_current_device()._native, sync=sync
-    )
+    if isinstance(obj, kopt.Array):
+        return _bound(obj, 0)
+    device = get_current_device()._native
+    try:
+        return DeviceNDArray(obj, device, sync=sync)
+    except kopt.InvalidError:
+        # Its elements may be of a kind, or at strides, that only their bytes can describe.
+        interface = cast(Any, obj).__cuda_array_interface__
+        dtype = elements.interface_dtype(interface, obj)
+        element = elements.element_type(dtype)
+        data = elements.reinterpreted(interface, obj, np.dtype(np.uint8), dtype.itemsize)
+        if not elements.is_encoded(dtype) and _has_whole_strides(interface, dtype):
+            raise
+    return DeviceByteArray._over(kopt.Array(data, device, sync=sync), dtype, element)
 
 
 def from_cuda_array_interface(desc: dict[str, Any], owner: object = None, sync: bool = True) -> DeviceNDArray:
     """The array that `desc` describes, which keeps `owner` alive."""
-    return as_cuda_array(SimpleNamespace(__cuda_array_interface__=desc, owner=owner), sync)
+    dtype = elements.interface_dtype(desc, owner)
+    return as_cuda_array(SimpleNamespace(__cuda_array_interface__=desc, owner=owner, dtype=dtype), sync)
 
 
-def _as_array(obj: Any) -> Any:
+def _has_whole_strides(interface: dict[str, Any], dtype: np.dtype[Any]) -> bool:
+    return not any(stride % dtype.itemsize for stride in interface.get("strides") or ())
+
+
+def _as_array(obj: Any, dtype: np.dtype[Any] | None = None) -> Any:
     """A device's array, or else NumPy's."""
-    if isinstance(obj, np.ndarray) and hasattr(obj, "mask"):
+    if elements.is_masked(obj):
         raise TypeError("a masked array cannot be copied to a device; fill it first")
-    return as_cuda_array(obj) if is_cuda_array(obj) and not isinstance(obj, np.ndarray) else np.asarray(obj)
+    if is_cuda_array(obj) and not isinstance(obj, np.ndarray):
+        return as_cuda_array(obj)
+    return np.asarray(obj, dtype)
 
 
-def _bound(array: kopt.Array, stream: AnyStream) -> DeviceNDArray:
-    bound = DeviceNDArray(array)
+def _bound(
+    array: kopt.Array, stream: AnyStream, kind: type[DeviceByteArray] = DeviceByteArray
+) -> DeviceNDArray:
+    """`kind` is the class for an array that is held as bytes."""
+    if isinstance(array, ByteArray):
+        bound: DeviceNDArray = kind._over(array._bytes, array.dtype, array._element)
+    else:
+        bound = DeviceNDArray(array)
     if stream:
         bound.stream = streams.resolve(stream, array.device)
     return bound

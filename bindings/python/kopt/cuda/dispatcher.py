@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import linecache
 import math
 import operator
 from collections.abc import Callable, Sequence
@@ -14,16 +13,16 @@ import numpy as np
 
 import kopt
 from kopt import types
-from kopt.cuda import options, overloads
+from kopt.cuda import adapters, arguments, options, overloads
 from kopt.cuda.compiler import (
     Compiled,
     Jitted,
     compile_device,
     compile_kernel,
+    freeze,
     jitted_function,
     parse_signature,
 )
-from kopt.cuda.compiler.frozen import freeze
 from kopt.cuda.devices import Device, get_current_device
 from kopt.cuda.overloads import Arguments
 from kopt.cuda.streams import AnyStream
@@ -53,7 +52,6 @@ def jit(func_or_sig: Any = None, **keywords: Unpack[options.Keywords]) -> Any:
         function = jitted_function(function) or function
         if not isinstance(function, FunctionType):
             raise TypeError(f"cuda.jit takes a Python function, not a {type(function).__name__}")
-        _keep_source(function)
         frozen = freeze(function) if is_device and declared else None
         dispatcher = Dispatcher(function, declared, settings, is_device, frozen)
         for signature in [] if is_device else declared:
@@ -164,7 +162,7 @@ class Dispatcher(Jitted):
 
     def specialize(self, *args: object) -> Dispatcher:
         """A kernel that is compiled now, and takes only the types of these arguments."""
-        signature = types.void(*self._signature_for(kopt.Dispatcher.types_of(*args)))
+        signature = types.void(*self._signature_for(kopt.Dispatcher.types_of(*args, encode=arguments.encode)))
         special = Dispatcher(self.py_func, [signature], self._settings, self._is_device)
         special.overloads[signature.args] = self.compile(signature)
         return special
@@ -219,13 +217,18 @@ class Dispatcher(Jitted):
         if self._is_device:
             self()
         if device not in self._natives:
-            self._natives[device] = kopt.Dispatcher(
-                lambda given: self.compile(self._signature_for(given))._kernel(device._native)
-            )
+            self._natives[device] = kopt.Dispatcher(functools.partial(self._serve, device), arguments.encode)
         return self._natives[device]
 
+    def _serve(self, device: Device, given: tuple[kopt.ArgumentType, ...]) -> tuple[kopt.Kernel, Any]:
+        """The kernel for arguments of these types, and what each launch must do to them first."""
+        args = self._signature_for(given)
+        chosen = self.compile(args)
+        kernel = chosen._kernel(device._native)
+        return kernel, adapters.adapter(kernel, given, args, chosen._compiled.captured)
+
     def _signature_for(self, given: Sequence[kopt.ArgumentType]) -> Arguments:
-        args = tuple(map(overloads.as_type, given))
+        args = tuple(map(arguments.as_type, given))
         declared = [signature.args for signature in self._declared]
         return overloads.nearest(self.__name__, declared, args) if declared else args
 
@@ -247,11 +250,3 @@ def kernel_arguments(signature: types.Signature) -> Arguments:
             f"a kernel returns void, not {signature.return_type}; a device function has device=True"
         )
     return signature.args
-
-
-def _keep_source(function: FunctionType) -> None:
-    """The file may change before the function is compiled, and another process may not have it at all."""
-    file = function.__code__.co_filename
-    linecache.checkcache(file)
-    if lines := linecache.getlines(file, function.__globals__):
-        vars(function)["_kopt_lines"] = function.__code__, lines

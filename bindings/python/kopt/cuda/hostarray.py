@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 import kopt
-from kopt import _native, types
+from kopt import _native
+from kopt.cuda.bytearrays import bytes_of, zeros
 from kopt.cuda.devices import get_current_device
+from kopt.cuda.elements import as_dtype, host_bytes
 from kopt.cuda.streams import AnyStream
 
 __all__ = [
@@ -42,7 +44,7 @@ def pinned_array(
     shape: Shape, dtype: Any = np.float64, strides: Strides = None, order: Order = "C"
 ) -> NDArray[Any]:
     """Zeros in locked memory, which a copy on a stream does not wait for."""
-    return np.asarray(allocate(shape, dtype, strides, order, "pinned"))
+    return _in_place(allocate(shape, dtype, strides, order, "pinned"))
 
 
 def mapped_array(
@@ -67,7 +69,7 @@ def managed_array(
     attach_global: bool = True,
 ) -> NDArray[Any]:
     """Zeros that move to whichever of the host and the GPU touches them."""
-    return np.asarray(allocate(shape, dtype, strides, order, "managed")).view(MappedNDArray)
+    return _in_place(allocate(shape, dtype, strides, order, "managed")).view(MappedNDArray)
 
 
 def pinned_array_like(ary: Any) -> NDArray[Any]:
@@ -86,7 +88,7 @@ def pinned(*arrays: NDArray[Any]) -> Iterator[None]:
     device = get_current_device()._native
     with contextlib.ExitStack() as pins:
         for array in arrays:
-            pins.callback(_native.Pin(device, _bytes_of(array)).close)
+            pins.callback(_native.Pin(device, kopt.Array(host_bytes(array))).close)
         yield
 
 
@@ -101,30 +103,24 @@ def allocate(
     """Zeros on the current device. `strides` may lay the axes out in any order, without gaps."""
     device = get_current_device()._native
     if strides is None:
-        return kopt.Array.zeros(device, shape, as_dtype(dtype), order=order, memory=memory, stream=stream)
+        return zeros(device, shape, as_dtype(dtype), order=order, memory=memory, stream=stream)
     sizes = np.atleast_1d(np.asarray(shape))
     if len(strides) == len(sizes):
         axes = np.argsort(np.negative(strides), kind="stable")
-        array = kopt.Array.zeros(device, sizes[axes].tolist(), as_dtype(dtype), memory=memory, stream=stream)
+        array = zeros(device, sizes[axes].tolist(), as_dtype(dtype), memory=memory, stream=stream)
         array = array.transpose(np.argsort(axes).tolist())
         if not array.size or all((sizes == 1) | np.equal(array.strides, strides)):
             return array
     raise ValueError(f"strides {strides} do not fill an array of shape {shape}; slice a larger array")
 
 
-def as_dtype(dtype: Any) -> Any:
-    """NumPy's dtype for a type of kopt's or Numba's. Anything else is left for NumPy to read."""
-    ty = types.as_type(dtype) if types.is_type(dtype) else dtype
-    return ty.numpy if isinstance(ty, types.Scalar) else dtype
-
-
 def order_of(ary: Any) -> Order:
     return "F" if (ary.layout == "F" if isinstance(ary, kopt.Array) else ary.flags.fnc) else "C"
 
 
-def _bytes_of(array: NDArray[Any]) -> kopt.Array:
-    """A view of the bytes of each element, whatever its type."""
-    return kopt.Array(np.asarray(array)[..., None].view(np.uint8))
+def _in_place(array: kopt.Array) -> NDArray[Any]:
+    """NumPy's view of it. The array interface cannot name every dtype, so this goes by its bytes."""
+    return np.asarray(bytes_of(array)).view(array.dtype)[..., 0]
 
 
 def _owner(array: object) -> kopt.Array | None:

@@ -1,7 +1,8 @@
-"""A kernel pickles by value, with its source and its callees'. Importable modules and classes go by name."""
+"""A kernel pickles by value, with its code and its callees'. Importable modules and classes go by name."""
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import io
 import pickle
@@ -10,6 +11,8 @@ from typing import Any
 
 import cloudpickle
 
+from kopt.cuda.compiler import TypingError, freeze
+from kopt.cuda.devicearray import is_cuda_array
 from kopt.cuda.dispatcher import Dispatcher
 
 
@@ -19,6 +22,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, obj: object) -> Any:
         if isinstance(obj, Dispatcher):
             function, *rest = obj.__getstate__()
+            # A function that cannot be compiled says so when it is launched.
+            with contextlib.suppress(TypingError):
+                _refuse_device_arrays(function, obj._frozen or freeze(function))
             return object.__new__, (Dispatcher,), (_copy(function), *rest)
         return super().reducer_override(obj)
 
@@ -35,6 +41,16 @@ def loads(data: bytes) -> Any:
     return pickle.loads(data)
 
 
+def _refuse_device_arrays(function: FunctionType, named: dict[str, Any]) -> None:
+    """The other process would get a copy, and what the kernel wrote to it would be lost."""
+    for name, value in named.items():
+        if any(map(is_cuda_array, value if isinstance(value, tuple) else (value,))):
+            raise pickle.PicklingError(
+                f"cannot pickle '{function.__name__}', since its global '{name}' holds a device array; "
+                "pass that as an argument"
+            )
+
+
 def _copy(function: FunctionType) -> FunctionType:
     """A function that no module holds, which therefore cannot be pickled by name."""
     copy = FunctionType(
@@ -45,6 +61,4 @@ def _copy(function: FunctionType) -> FunctionType:
         function.__closure__,
     )
     copy.__kwdefaults__ = function.__kwdefaults__
-    # The other attributes of a wrapper may be those of a kernel, with its loaded code.
-    vars(copy).update((name, value) for name, value in vars(function).items() if name == "_kopt_lines")
     return copy

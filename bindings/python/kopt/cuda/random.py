@@ -1,6 +1,6 @@
 """Random numbers in kernels, from Blackman and Vigna's xoroshiro128+. A seed gives Numba's numbers.
 
-An array of states has a complex128 for each generator, whose bits are the generator's two words.
+An array of states has a record for each generator, whose fields `s0` and `s1` are the generator's two words.
 """
 
 import math
@@ -29,8 +29,8 @@ __all__ = [
     "xoroshiro128p_uniform_float64",
 ]
 
-xoroshiro128p_type = types.complex128
-xoroshiro128p_dtype = xoroshiro128p_type.numpy
+xoroshiro128p_dtype = np.dtype([("s0", np.uint64), ("s1", np.uint64)], align=True)
+xoroshiro128p_type = types.Record(xoroshiro128p_dtype)
 
 #: A row of two words for each state.
 _Words: TypeAlias = NDArray[np.uint64]
@@ -116,13 +116,14 @@ def _box_muller(states: Any, index: Any, real: Any) -> Any:
 @jit(device=True)
 def _load(states: Any, index: Any) -> Any:
     state = states[int(index)]
-
-    return state.real.view(uint64), state.imag.view(uint64)
+    return state["s0"], state["s1"]
 
 
 @jit(device=True)
 def _store(states: Any, index: Any, words: Any) -> None:
-    states[int(index)] = complex(words[0].view(float64), words[1].view(float64))
+    state = states[int(index)]
+    state["s0"] = words[0]
+    state["s1"] = words[1]
 
 
 @jit(device=True)

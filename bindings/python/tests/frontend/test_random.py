@@ -36,6 +36,8 @@ def test_states_are_numbas(seed, start):
     states = random.create_xoroshiro128p_states(3, seed, start)
     assert (states.shape, states.size) == ((3,), 3)
     assert [f"{word:016x}" for word in words(states)] == STATES[seed, start].split()
+    assert states.dtype == np.dtype([("s0", "u8"), ("s1", "u8")])
+    assert f"{states[1]['s0']:016x}" == STATES[seed, start].split()[2]
 
 
 def test_draws_are_numbas():
@@ -65,8 +67,6 @@ def test_each_state_is_one_jump_past_the_last():
         random.xoroshiro128p_jump(states, cuda.grid(1))
 
     states = random.create_xoroshiro128p_states(20_480, 7, 2**40 - 3)
-    # Some of these words are signalling NaNs as floats, and must keep their bits.
-    assert (words(states) >> np.uint64(51) & np.uint64(0xFFF) == 0xFFE).any()
     jump[80, 256](states)
     assert_array_equal(words(states), words(random.create_xoroshiro128p_states(20_480, 7, 2**40 - 2)))
 
@@ -82,7 +82,7 @@ def test_states_of_any_number_and_only_of_their_type():
     def k(a):
         a[0] = random.xoroshiro128p_uniform_float32(a, 0)
 
-    with pytest.raises(cuda.TypingError, match="complex128"):
+    with pytest.raises(cuda.TypingError, match=r"s0|float64"):
         k[1, 1](np.zeros(1))
 
 

@@ -133,7 +133,7 @@ def test_new_arrays():
     same(cuda.to_device(GRID, copy=False), GRID * 0)
     with pytest.raises(ValueError, match="do not fill"):
         cuda.device_array(3, strides=(16,))
-    for dtype in ("datetime64[s]", "U3", [("x", "f4")]):
+    for dtype in ("O", ">f4", "V4", ">M8[s]", [("x", "O")]):
         with pytest.raises(InvalidError):
             cuda.to_device(np.zeros(2, dtype))
 

@@ -70,6 +70,13 @@ def test_a_pickle_needs_no_source_file(script):
     assert script(text).stdout == "[7 7]\n[8 8]\n"
 
 
+def test_a_generated_kernel_pickles(script):
+    make = f"exec({FILL.format('kopt', 7)!r}); import pickle; open('kernel', 'wb').write(pickle.dumps(fill))"
+    script("", prefix=["-c", make])
+    text = FILL.format("kopt", 8) + "import pickle; run(pickle.load(open('kernel', 'rb')))"
+    assert script(text).stdout == "[7 7]\n"
+
+
 def test_a_function_that_its_module_holds_pickles_by_value(script, tmp_path):
     (tmp_path / "lib.py").write_text("""
 from kopt import cuda
