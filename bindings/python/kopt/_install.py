@@ -7,6 +7,8 @@ from importlib.util import module_from_spec
 
 _MODULES = {
     "numba.cuda": "kopt.cuda",
+    "numba.cuda.bf16": "kopt.cuda.bf16",
+    "numba.cuda.extending": "kopt.cuda.extending",
     "numba.cuda.cudadrv": "kopt.cuda.cudadrv",
     "numba.cuda.cudadrv.devicearray": "kopt.cuda.cudadrv.devicearray",
     "numba.cuda.libdevice": "kopt.cuda.libdevice",

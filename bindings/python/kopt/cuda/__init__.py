@@ -54,7 +54,7 @@ if not TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
-    """Imports `random` when it is first used, which keeps this module's import fast."""
-    if name == "random":
-        return import_module("kopt.cuda.random")
+    """Imports some modules when they are first used, which keeps this module's import fast."""
+    if name in ("bf16", "extending", "random"):
+        return import_module(f"kopt.cuda.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

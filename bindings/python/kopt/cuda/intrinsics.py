@@ -90,6 +90,10 @@ stwb = Intrinsic("stwb")
 stcg = Intrinsic("stcg")
 stcs = Intrinsic("stcs")
 
+literal_unroll = Intrinsic("literal_unroll")
+carray = Intrinsic("carray")
+farray = Intrinsic("farray")
+
 popc = Intrinsic("popc")
 brev = Intrinsic("brev")
 clz = Intrinsic("clz")

@@ -7,8 +7,8 @@ import pytest
 
 from kopt import cuda, types
 from kopt.cuda.compiler import JitOptions
-from kopt.cuda.compiler.program import Program
-from kopt.cuda.compiler.tape import Tape
+from kopt.cuda.compiler.model.tape import Tape
+from kopt.cuda.compiler.walk.program import Program
 
 
 @pytest.fixture(autouse=True)

@@ -20,8 +20,6 @@ SETTINGS = Settings()
 def plain(x): return x
 homeless = eval('lambda x: x', {})
 @cuda.jit(device=True)
-def spread(*xs): return xs
-@cuda.jit(device=True)
 def endless(x): return endless(x)
 @cuda.jit(device=True)
 def growing(x): return growing((x,))
@@ -31,34 +29,25 @@ def k(a, n):
 
 # A body, whose line at fault is its last unless one is marked, and words of the message.
 REFUSED = {
-    "x = [1, 2]": "a list is not",
     "x = {1: 2}": "a dict is not",
     "x = {1}": "a set is not",
-    "x = [i for i in range(3)]": "a list comprehension",
-    "x = sum(i for i in range(3))": "a generator",
     "print(f'{n}')": "an f-string",
-    "x = 'a' + 'b'": "string operations",
+    "x = 'a' * n": "string operations",
     "x = 'a'.upper()": "string operations",
-    "x = 'ab'[0]": "string operations",
+    "x = 'ab'[n]": "string operations",
     "x = len('ab')": "string operations",
     "x = str(n)": "calling 'str'",
     "x, *y = 1, 2": "a starred target",
     "try: pass  # here\nfinally: pass": "'try'",
     "with a: pass": "'with'",
-    "match n:  # here\n  case 1: pass": "'match'",
     "yield 1": "'yield'",
     "import os": "'import'",
     "class C: pass": "a class",
-    "global g  # here\ng = 1": "assigning to a global",
-    "def f():\n  nonlocal n  # here\n  n = 1\nf()": "'nonlocal'",
+    "global g\ng = 1": "assigning to a global",
+    "def f():\n  nonlocal n\n  n = 1  # here\nf()": "'nonlocal'",
     "raise": "a bare 'raise'",
     "raise n": "an exception's class",
     "a[0] = a @ a": "'@'",
-    "a += 1": "whole arrays",
-    "x = a > 0": "whole arrays",
-    "x = np.zeros(3)": "cannot allocate",
-    "x = a.copy()": "cannot allocate",
-    "x = np.sin(a)": "cannot allocate",
     "x = np.linalg.norm(a)": "calling 'norm'",
     "x = a.sum(axis=0)": "wrong arguments",
     "x = a[a]": "an index must be an integer",
@@ -67,7 +56,6 @@ REFUSED = {
     "x = a[None]": "a new axis",
     "x = a[::0]": "slice step cannot be zero",
     "x = range(0, n, 0)": "range() arg 3 must not be zero",
-    "x = a.view(np.int32)": "'view' changes only",
     "x = n[0]": "int64 cannot be subscripted",
     "x = ITEMS[0]": "list cannot be subscripted",
     "x = (1, 2)[2]": "outside a tuple",
@@ -76,7 +64,7 @@ REFUSED = {
     "x, y = 1, 2, 3": "cannot unpack 3 values into 2",
     "TABLE[0] = 1": "read-only",
     "cuda.atomic.add(TABLE, 0, 1)": "read-only",
-    "x = RECORDS[0]": "records are not supported",
+    "x = RECORDS[0]['y']": "no field 'y', but x",
     "x = MASKED[0]": "a masked array",
     "x = SETTINGS.size": "raised KeyError",
     "print('\\ud800')": "a surrogate",
@@ -89,7 +77,6 @@ REFUSED = {
     "TABLE.reshape(1, 3).T.flat[0] = 1": "read-only",
     "z = zip(a, a)\nfor x in z: break\nfor x in z: pass": "'z' may be used twice",
     "z = enumerate(a)\nfor i in range(n):\n  for x in z: pass": "'z' may be used twice",
-    "x = DAY": "datetime64",
     "x = WIDE": "does not fit 64 bits",
     "a[0] = 1j": "cannot convert complex128 to float32",
     "a[0] = 'x'": "cannot convert a string to float32",
@@ -107,7 +94,6 @@ REFUSED = {
     "return 1": "a kernel cannot return a value",
     "plain(1)": "decorate it with @cuda.jit(device=True)",
     "homeless(1)": "a plain Python function",
-    "spread(1)": "*args",
     "n(1)": "cannot be called",
     "math.sqrt(1, 2)": "wrong arguments",
     "math.factorial(3)": "calling 'factorial'",
@@ -132,7 +118,13 @@ REFUSED = {
     "x = cuda.float2(1, 2).z": "no attribute 'z'",
     "x = cuda.float2(1, 2, 3)": "float32x2 cannot take",
     "print(a)": "'print' takes",
-    "x = " + "n + " * 600 + "n": "nests too deeply",
+    "x = [i for i in range(n)]": "known at compile time",
+    "x = [1]\nx[0] = 2": "a list cannot be changed",
+    "match a:\n  case [x]: pass": "this pattern",
+    "x = DAY + DAY": "'+' cannot take (datetime64[D], datetime64[D])",
+    "x = np.array([[1], [2, 3]])": "of one length",
+    "x = RECORDS[0][n]": "known at compile time",
+    "RECORDS[0].x = 1": "read-only",
 }
 
 
@@ -188,33 +180,13 @@ def test_an_error_in_a_callee_shows_each_call(tmp_path):
     )
 
 
-def test_a_function_without_source():
+def test_an_error_without_a_source_has_its_line_and_column():
     scope = {}
-    exec("def k(a, n): pass", scope)
-    assert "the source of 'k' cannot be found" in error_of(cuda.jit(scope["k"]))
-
-
-def test_a_file_that_was_edited_after_its_import(tmp_path):
-    text = "def k(a, n):\n    a[0] = n + 1\n"
-    module = load(tmp_path / "user.py", text)
-    (tmp_path / "user.py").write_text(text.replace("+", "-"))
-    assert "has changed since it was imported" in error_of(cuda.jit(module.k))
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "\ufeffdef k(a):\r\n\ta[0] = 1\r\n\r\n# A comment.\r\n\ta[0] += 1",
-        "class C:\n  @staticmethod\n  def k(a):\n    '''A\nmargin'''\n    a[0] = (1 +\n1)\nk = C.k\n",
-        "def k(a):\n    a[0] = 1\ndef k(a):\n    a[0] = 2\n\f\ndef other(): pass\n",
-        "if True:\n    def k(a): a[0] = 2; return\n    x = [\n1]\n",
-        "import numpy as np\n_, k = lambda a: np.add(a, 1, a).fill(1), lambda a: np.add(a, 1, a).fill(2)\n",
-    ],
-)
-def test_source_is_found_however_it_is_laid_out(tmp_path, text):
-    a = np.zeros(1)
-    cuda.jit(load(tmp_path / "user.py", text).k)[1, 1](a)
-    assert a[0] == 2
+    exec("def k(a, n):\n    a[0] = n.nothing", scope)
+    assert (
+        error_of(cuda.jit(scope["k"]))
+        == "<string>:2:12: error: int64 has no attribute 'nothing' in device code"
+    )
 
 
 def remarks(function):
@@ -233,7 +205,7 @@ def test_a_literal_that_widens_float32_gets_a_remark():
             total += a[i]
         a[1] = max(a[0], -1 / 3) + total
 
-    expected = [(1, "0.5"), (2, "0.0"), (5, "-1 / 3")]
+    expected = [(1, "0.5"), (2, "0.0"), (5, "-0.3333333333333333")]
     message = "{0} makes float32 arithmetic float64; to keep it float32, write float32({0})"
     assert remarks(k) == [(line, message.format(literal)) for line, literal in expected]
 

@@ -1,0 +1,40 @@
+"""Why a function cannot be compiled, and where."""
+
+from __future__ import annotations
+
+import linecache
+
+from kopt import CompileError, Diagnostic
+
+
+class TypingError(CompileError):
+    """A function cannot be compiled. The message names the cause, and shows the line if there is a source."""
+
+    def __str__(self) -> str:
+        return "\n".join(_show(each) for error in self.diagnostics for each in (error, *error.notes))
+
+
+class PrecisionWarning(UserWarning):
+    """A literal turns float32 arithmetic into float64, which a GPU does at half the speed or far less."""
+
+
+class Refusal(Exception):
+    """Why the construct at hand cannot be compiled. Its function adds the place, to make a `TypingError`."""
+
+
+class NotConstant(Refusal):
+    """A value is needed at compile time. A caller that has it as a constant may try again."""
+
+
+class Unresolved(Refusal):
+    """A type is not known yet: that of a variable that a later round assigns, or of a recursive call."""
+
+
+def _show(diagnostic: Diagnostic) -> str:
+    place = diagnostic.location
+    head = f"{place}: {diagnostic.severity}: {diagnostic.message}"
+    line = linecache.getline(place.file, place.line).rstrip() if place and place.column else ""
+    if not (place and line):
+        return head
+    before = line.encode()[: place.column - 1].decode(errors="replace").lstrip()
+    return f"{head}\n    {line.lstrip()}\n    {' ' * len(before)}^"

@@ -1,0 +1,1 @@
+"""What the compiler works with: values, their types, and the tape that records code."""

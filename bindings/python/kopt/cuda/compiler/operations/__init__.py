@@ -1,0 +1,1 @@
+"""What the operators and subscripts do, for each family of types."""

@@ -1,0 +1,1 @@
+"""Reads a function's bytecode as structured code: `instructions` → `duplicates` → `blocks` → `structure`."""
