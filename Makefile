@@ -81,7 +81,7 @@ test-wheel: setup-tests
 	$(VENV)/python -m venv --clear $(FRESH)
 	$(MATURIN) --profile dev --out $(FRESH)
 	$(FRESH)/bin/pip install --quiet --disable-pip-version-check --constraint scripts/requirements.txt \
-		"$$(echo $(FRESH)/*.whl)[cuda13]" distributed ipython llvmlite mypy pytest
+		"$$(echo $(FRESH)/*.whl)[cuda13]" distributed ipython llvmlite ml_dtypes mypy pytest
 	env -u CUDA_HOME -u CUDA_PATH -u KOPT_CUDA_HOME $(FRESH)/bin/kopt doctor | grep $(FRESH)
 	$(FRESH)/bin/pytest $(PYTEST)
 	$(CARGO) build --quiet --bin kopt-bench

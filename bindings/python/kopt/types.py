@@ -254,15 +254,28 @@ class Tuple(Type):
 
     def __init__(self, types: Iterable[Type], fields: tuple[str, ...] = ()) -> None:
         self.types, self.fields = tuple(map(as_type, types)), fields
-        self.parts = self.types
+        self.parts, self.count = self.types, len(self.types)
         items = [f"{field}={ty}" for field, ty in zip(fields, self.types, strict=False)] or self.types
         super().__init__(f"Tuple({', '.join(map(str, items))})")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tuple, (self.types, self.fields)
 
+    def __len__(self) -> int:
+        return self.count
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[Type]:
+        return iter(self.types)
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.types[key] if isinstance(key, int) else super().__getitem__(key)
+
     def with_parts(self, parts: Sequence[Type]) -> Type:
-        return Tuple(parts, self.fields)
+        is_uniform = len(set(parts)) == 1 and not self.fields
+        return UniTuple(parts[0], len(parts)) if is_uniform else Tuple(parts, self.fields)
 
     def common(self, other: Type) -> Type | None:
         if not isinstance(other, Tuple) or (parts := unify_each(self.types, other.types)) is None:
@@ -275,6 +288,10 @@ class UniTuple(Tuple):
 
     def __init__(self, dtype: Type, count: int) -> None:
         super().__init__([dtype] * count)
+        self.dtype = as_type(dtype)
+
+
+BaseTuple = Tuple
 
 
 class CPointer(Type):
@@ -328,6 +345,22 @@ class Opaque(Type):
             return "a string"
         name = getattr(self.value, "__name__", None)
         return f"'{name}'" if isinstance(name, str) else type(self.value).__name__
+
+
+class Literal(Type):
+    """What an overload sees of a constant, if it takes no other type or prefers this."""
+
+    def __init__(self, value: Any) -> None:
+        super().__init__(f"Literal[{type(value).__name__}]({value})")
+        self.literal_value = value
+
+
+class IntegerLiteral(Literal):
+    """An integer."""
+
+
+class StringLiteral(Literal):
+    """A string."""
 
 
 class Optional(Type):

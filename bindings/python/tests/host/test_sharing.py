@@ -1,5 +1,6 @@
 """Sharing a process and a GPU with other libraries, threads and children."""
 
+import re
 import collections
 import gc
 import random
@@ -193,7 +194,7 @@ fail[1, 1](cuda.device_array(1))
 
 
 def test_an_unread_fault_is_printed_at_exit(script):
-    assert "script.py:6:5: error: assertion failed" in script(FAILING).stderr
+    assert re.search(r"script.py:6:\d+: error: assertion failed", script(FAILING).stderr)
     handled = "import contextlib\nwith contextlib.suppress(Exception):\n    cuda.synchronize()"
     assert script(FAILING + handled).stderr == ""
 

@@ -1,6 +1,7 @@
 """Compiles Python functions to the `kernel` dialect.
 
-Its folders are layers, each of which imports only those before it: `reader`, `model`, `operations`, `namespace`, `walk`.
+Its folders are layers, each of which imports only those before it:
+`reader`, `model`, `operations`, `namespace`, `walk`.
 
 A kernel's parameters are its arguments in order, with each tuple flattened and each `None` left out. An array
 of layout `C` has the identity layout; one of `F` has a first stride of 1; one of `A` has any strides.

@@ -19,6 +19,7 @@ from kopt.types import Type
 
 # From the most specific.
 _TARGETS = ("cuda", "gpu", "generic")
+_BUILT_IN = ("numpy", "builtins", "math", "cmath", "_operator")
 _REGISTRIES = ("numba.cuda.typing.templates", "numba.core.typing.templates")
 
 
@@ -57,11 +58,8 @@ def overloads_of(function: object) -> list[Overload]:
         for template in (
             it for key, ty in registry.globals if key is function for it in getattr(ty, "templates", ())
         ):
-            # Numba's own rest on its internals; `register_jitable` wraps a user's function.
-            if not (
-                _is_numbas(template)
-                and _module_of(function) in ("numba", "numpy", "builtins", "math", "_operator")
-            ):
+            # Numba's own for Python and NumPy rest on its internals.
+            if not (_is_numbas(template) and _module_of(function) in _BUILT_IN):
                 found += _adopt(template)
     return _by_target(found)
 
@@ -86,15 +84,18 @@ def spellings(overload: Overload) -> Sequence[Callable[[Value], Any]]:
     """Ways to give it a value's type, to be tried in order. They are in the types that its code names."""
     named = freeze(overload.choose).values() if isinstance(overload.choose, FunctionType) else ()
     homes = {_home_of_types(each) for each in named} - {None}
-    if not (homes == {"numba"} if len(homes) == 1 else overload.is_numbas):
-        return [lambda value: as_public(value.ty)]
-    return [lambda value: numba_type(value.ty), _numba_literal][:: -1 if overload.prefers_literals else 1]
+    is_numbas = homes == {"numba"} if len(homes) == 1 else overload.is_numbas
+    own: list[Callable[..., Any]] = [lambda value: as_public(value.ty), _literal]
+    both = [lambda value, spell=spell: numba_type(spell(value)) for spell in own] if is_numbas else own
+    return both[::-1] if overload.prefers_literals else both
 
 
 def numba_type(ty: Type) -> Any:
     numba = sys.modules["numba"]
     theirs = numba.core.types
     match as_public(ty):
+        case types.Literal() as literal:
+            return theirs.literal(literal.literal_value)
         case types.Array() as array:
             return theirs.Array(numba_type(array.dtype), array.ndim, array.layout, readonly=not array.mutable)
         case types.Tuple() as items:
@@ -114,9 +115,14 @@ def numba_type(ty: Type) -> Any:
     return theirs.pyobject
 
 
-def _numba_literal(value: Value) -> Any:
-    is_literal = isinstance(value, Constant) and isinstance(value.value, int | str)
-    return sys.modules["numba"].core.types.literal(value.value) if is_literal else numba_type(value.ty)  # type: ignore[attr-defined]
+def _literal(value: Value) -> Type:
+    if isinstance(value, Constant) and isinstance(value.value, str):
+        return types.StringLiteral(value.value)
+    return (
+        types.IntegerLiteral(value.low)
+        if isinstance(value, Constant) and value.ty == types.int64
+        else as_public(value.ty)
+    )
 
 
 def _home_of_types(named: object) -> str | None:

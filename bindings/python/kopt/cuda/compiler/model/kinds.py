@@ -38,7 +38,7 @@ class Compound(Type):
 class Memref(types.Array):
     """An array with what is static about it. `strides` is `None` for a whole array in row-major order.
 
-    Strides count the words of the element's storage. If an element is several, MLIR has an axis more for them.
+    Strides count the words of the element's storage. If an element is several, MLIR has an axis for them.
     A packed record's field has that record's words for its `element`.
     """
 

@@ -1,6 +1,6 @@
 """What each function does in device code, and what each family of types does that is its own.
 
-A function is known by its value rather than its name. A type is known by its class, or a class that it inherits from.
+A function is known by its value rather than its name, and a type by its class or a base of that.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ ATTRIBUTES: dict[tuple[type, str], Lowering] = {}
 
 #: One that gives `None` leaves the matter to the next. Numbers and tuples need none.
 Hooks: TypeAlias = dict[type, Callable[..., "Value | None"]]
-#: Each takes the tape, an operator's symbol or one of `bool`, `len`, `abs`, `min` and `max`, and the operands.
+#: Each takes the tape, an operator's symbol (or `bool`, `len`, `abs`, `min` or `max`), and the operands.
 OPERATORS: Hooks = {}
 #: Each takes the tape, a value and a type, either of which is of its family.
 CASTS: Hooks = {}

@@ -69,7 +69,7 @@ class Dynamic(Value):
 
 
 class Aggregate(Value):
-    """A value that is made of others: a tuple, or with a `kind` a `Compound`, or one `like` any other type."""
+    """A value that is made of others: a tuple, with a `kind` a `Compound`, or one `like` any other type."""
 
     def __init__(self, items: Iterable[Value], kind: str = "", fields: tuple[str, ...] = ()) -> None:
         self.items, self.kind, self.fields = tuple(items), kind, fields

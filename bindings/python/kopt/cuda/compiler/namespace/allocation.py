@@ -1,4 +1,4 @@
-"""NumPy's functions that make arrays. The dialect puts each in local memory if it can, or else on the heap."""
+"""NumPy's functions that make arrays. The dialect puts each in local memory, or else on the heap."""
 
 from __future__ import annotations
 

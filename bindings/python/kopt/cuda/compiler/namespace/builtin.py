@@ -37,6 +37,7 @@ from kopt.cuda.compiler.model.values import (
     one_or_more,
     opaque,
 )
+from kopt.cuda.compiler.namespace.device import position
 from kopt.cuda.compiler.operations import arrays, cells, copies, folds, iteration, library, ranges, views
 from kopt.cuda.compiler.operations.casts import branch, cast, coerce, truth
 from kopt.cuda.compiler.operations.operators import binary, compare, extremum, unary
@@ -243,7 +244,10 @@ def _divmod(t: Tape, a: Value, b: Value) -> Value:
 
 @lowers(print)
 def _print(t: Tape, *values: Value, sep: Value | None = None, end: Value | None = None) -> Value:
-    pieces = [*_joined(values, sep or opaque(" ")), end or opaque("\n")]
+    pieces = [
+        *_joined(tuple(_printable(t, each) for each in values), sep or opaque(" ")),
+        end or opaque("\n"),
+    ]
     if (
         sum(isinstance(each, Dynamic) and each.ty == types.boolean for each in pieces)
         > _MOST_PRINTED_BOOLEANS
@@ -251,6 +255,17 @@ def _print(t: Tape, *values: Value, sep: Value | None = None, end: Value | None 
         raise Refusal(f"'print' takes at most {_MOST_PRINTED_BOOLEANS} booleans")
     _printf(t, pieces)
     return NONE
+
+
+def _printable(t: Tape, value: Value) -> Value:
+    """`threadIdx` and its kin print as tuples."""
+    name = (
+        value.value.name
+        if isinstance(value, Constant) and isinstance(value.value, intrinsics.Intrinsic)
+        else ""
+    )
+    axes = [found for axis in "xyz" if (found := position(t, f"{name}.{axis}"))]
+    return Aggregate(axes) if axes else value
 
 
 def _joined(values: tuple[Value, ...], separator: Value) -> list[Value]:

@@ -1,4 +1,4 @@
-"""What a `for` can loop over: ranges, arrays, tuples, lists, `ndindex`, and `enumerate` and `zip` of those."""
+"""What a `for` can loop over: ranges, arrays, tuples, lists, `ndindex`, `enumerate` and `zip`."""
 
 from __future__ import annotations
 

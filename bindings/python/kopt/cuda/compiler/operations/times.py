@@ -78,6 +78,7 @@ def _operate(t: Tape, symbol: str, *operands: Value) -> Value | None:
     x, y = (_count(each) if isinstance(each.ty, Time) else each for each in (a, b))
     missing = [is_nat(t, each) if isinstance(each.ty, Time) else FALSE for each in (a, b)]
     is_missing = binary(t, "|", *missing)
+    x = select(t, missing[0], cast(t, FALSE, x.ty), x)
     if symbol in COMPARISONS:
         return select(t, is_missing, TRUE if symbol == "!=" else FALSE, compare(t, symbol, x, y))
     if symbol in ("min", "max"):

@@ -50,7 +50,7 @@ class Lazy(NamedTuple):
 
 
 class Marker(NamedTuple):
-    """What has no value: the NULL beside a callee, or the name that a comprehension has hidden a variable as."""
+    """What has no value: the NULL beside a callee, or the name of a variable that a comprehension hides."""
 
     saved: str = ""
 

@@ -1,7 +1,7 @@
 """Undoes the copies that Python makes of code, so that paths meet where they do in the source.
 
-Python repeats a `while`'s test at the end of its body, and a short run up to a `return` at the end of each arm
-before it. Variables get their types where paths meet, so the copies would give other types than the source.
+Python repeats a `while`'s test at the end of its body, and a short run up to a `return` at the end of each
+arm before it. Variables get their types where paths meet, so the copies would give other types.
 
     test; L: body; test → L            L: test; body → L
 """

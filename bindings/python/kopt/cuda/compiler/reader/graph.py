@@ -1,4 +1,4 @@
-"""Simplifies the graph of blocks: skips the empty ones, and joins the tests of an `and` or an `or` into one."""
+"""Simplifies the graph of blocks: skips the empty ones, and joins the tests of an `and` or an `or`."""
 
 from __future__ import annotations
 

@@ -24,12 +24,12 @@ _PLAIN = {
     "LOAD_CONST": "constant", "LOAD_SMALL_INT": "constant", "LOAD_FAST": "local", "LOAD_FAST_CHECK": "local",
     "LOAD_FAST_BORROW": "local", "LOAD_CLOSURE": "local", "LOAD_DEREF": "read", "LOAD_FAST_AND_CLEAR": "save",
     "STORE_FAST": "assign", "STORE_DEREF": "assign", "DELETE_FAST": "delete", "DELETE_DEREF": "delete",
-    "STORE_ATTR": "set_attribute", "BINARY_SUBSCR": "item", "STORE_SUBSCR": "set_item", "COMPARE_OP": "compare",
+    "STORE_ATTR": "set_attribute", "BINARY_SUBSCR": "item", "STORE_SUBSCR": "set_item",
     "TO_BOOL": "truth", "COPY": "copy", "SWAP": "swap", "PUSH_NULL": "null", "BUILD_TUPLE": "tuple",
     "BUILD_LIST": "list", "BUILD_SLICE": "slice", "BUILD_MAP": "keywords", "BUILD_CONST_KEY_MAP": "named",
     "LIST_APPEND": "append", "LIST_EXTEND": "extend", "LIST_TO_TUPLE": "freeze", "UNPACK_SEQUENCE": "unpack",
     "CALL": "call", "SET_FUNCTION_ATTRIBUTE": "equip", "RAISE_VARARGS": "raise", "RETURN_VALUE": "return",
-    "INTRINSIC_LIST_TO_TUPLE": "freeze",
+    "INTRINSIC_LIST_TO_TUPLE": "freeze", "COMPARE_OP": "compare",
 }
 _UNARY = {
     "UNARY_POSITIVE": "+", "INTRINSIC_UNARY_POSITIVE": "+", "UNARY_NEGATIVE": "-", "UNARY_INVERT": "~",
@@ -62,7 +62,7 @@ class Instruction:
 
 
 def read(code: CodeType) -> list[Instruction]:
-    """The instructions in their order, with the entry first. Those that only pass control on are `nothing`."""
+    """The instructions in their order. Those that only pass control on are `nothing`."""
     bytecode, result = dis.Bytecode(code), list[Instruction]()
     raw = list(bytecode)
     handlers = {each.offset for each in raw if each.opname == "PUSH_EXC_INFO"}

@@ -2,11 +2,11 @@
 
 Code is written in order, with a list of the paths that are still open, each on its way to a block. A block is
 written once all the paths to it are in that list. Paths that must get past it jump if they can: by `break`,
-`continue` or `return`. Else each sets a variable to say where it is going, and an `if` tests that. So any graph
-has a form, and that of ordinary code is the one that it was written in.
+`continue` or `return`. Else each sets a variable to say where it is going, and an `if` tests that. So any
+graph has a form, and that of ordinary code is the one that it was written in.
 
-An arm takes all that only it leads to. `if done: return` thus has the rest of the function as its other arm, and
-needs no jump. Without jumps the builder writes `scf` ops, which the optimiser can reason about.
+An arm takes all that only it leads to. `if done: return` thus has the rest of the function as its other arm,
+and needs no jump. Without jumps the builder writes `scf` ops, which the optimiser can reason about.
 """
 
 from __future__ import annotations
@@ -36,7 +36,7 @@ from kopt.cuda.compiler.reader.tree import (
     steps,
 )
 
-# The later arm of a branch this deep takes nothing, since the builder limits how deep constructs nest.
+# From this depth only an arm that has an `else` after it takes anything, since the builder limits nesting.
 _DEEPEST = 32
 
 
@@ -168,12 +168,12 @@ class _Writer:
             return [_Path(body, block.next, block.place)]
         body.append(branch := If(block.place, block.condition, [], []))
         has_failure, paths = any(map(self.fails, block.successors)), list[_Path]()
-        earlier = min(block.successors, key=lambda each: each.order)
+        earlier, later = sorted(block.successors, key=lambda each: each.order)
         for arm, target in zip((branch.then, branch.otherwise), block.successors, strict=True):
             own = [_Path(arm, target, block.place)]
             if self.fails(target):
                 own = self.straight(target, arm, loop, depth)
-            elif not has_failure and (depth < _DEEPEST or target is earlier):
+            elif not has_failure and (depth < _DEEPEST or (target is earlier and self.edges[later] == 1)):
                 own = self.write(arm, own, loop, depth + 1)
             paths += own
         join = paths[0].target if paths else None

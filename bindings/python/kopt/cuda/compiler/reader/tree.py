@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 
 class Place:
-    """Where in the source something is. Each statement has one of its own, which also tells it from others."""
+    """Where in the source something is. Each statement has its own, which also tells it from others."""
 
     __slots__ = ("column", "line", "text")
 

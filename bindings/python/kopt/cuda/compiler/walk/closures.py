@@ -1,8 +1,8 @@
 """Functions that are defined in others, as values.
 
-Such a value is the function's source, its defaults, and the variables that it captures. Those are read only when it is
-called or leaves the function that made it, and then become arguments. They include those that the functions among
-them capture in turn, so that functions can call each other.
+Such a value is the function's source, its defaults, and the variables that it captures. Those are read only
+when it is called or leaves the function that made it, and then become arguments. They include those that the
+functions among them capture in turn, so that functions can call each other.
 """
 
 from __future__ import annotations

@@ -51,7 +51,7 @@ def export(
 
 
 def _as_passed(ty: Type) -> Type:
-    """Numba passes an array as its owner, its parent, its size, its item's size, its data, shape and strides."""
+    """Numba passes an array as its owner, parent, size, item size, data, shape and strides."""
     if isinstance(ty, types.Array):
         return types.Tuple([voidptr, voidptr, int64, int64, voidptr, *[types.UniTuple(int64, ty.ndim)] * 2])
     if isinstance(ty, types.Tuple):

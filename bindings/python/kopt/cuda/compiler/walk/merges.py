@@ -73,6 +73,8 @@ class Merge:
 
     value: Value | None = None
     has_assumed_bounds = False
+    #: Whether it was read before it had a type.
+    was_missed = False
 
     def __init__(self, join: Join, name: str) -> None:
         self.join, self.name, self.key = join, name, (join.key, name)
@@ -92,6 +94,7 @@ class Merger:
             self.pending.append((binding, self.t.place))
             ty, inputs, loops = self._survey(binding)
             if ty is None:
+                binding.was_missed = True
                 raise Unresolved(f"'{binding.name}' is read before it is assigned")
             with self.t.into(binding.join.gap, binding.join.place):
                 binding.value = value = self.t.get(_variable(binding.name), ty)
@@ -116,7 +119,7 @@ class Merger:
             ty, inputs, _ = self._survey(merge)
             if ty is None:
                 continue
-            if merge.value is None or merge.value.ty != ty:
+            if merge.was_missed or merge.value is None or merge.value.ty != ty:
                 self.guesses.types[merge.key], is_settled = ty, False
                 continue
             if merge.has_assumed_bounds and not _are_indices(inputs):

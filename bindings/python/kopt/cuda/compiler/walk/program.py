@@ -213,7 +213,8 @@ class Program:
 
         made = t.produce(len([*instance.result.leaves()]) + (self.abi == "numba"), play)
         if self.abi == "numba":
-            t.pass_on(made.pop(0))
+            status, *made = made
+            t.pass_on(status)
         lends_local = any(holds_local(value.ty) for value in bound.values())
         return assemble(as_local(instance.result) if lends_local else instance.result, iter(made))
 

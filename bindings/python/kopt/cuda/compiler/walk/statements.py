@@ -17,7 +17,7 @@ from kopt.cuda.compiler.reader import tree
 from kopt.cuda.compiler.reader.tree import Body, Do, For, If, Jump, Junction, Raise, Refuse, Return, While
 from kopt.cuda.compiler.walk import unrolling
 from kopt.cuda.compiler.walk.merges import Edge, Guesses, Join, Scope, given
-from kopt.cuda.compiler.walk.steps import Steps
+from kopt.cuda.compiler.walk.steps import LAZY, Steps
 
 # An `and` of more is worked out whole, since the builder limits how deep constructs nest.
 _MOST_NESTED = 4
@@ -104,7 +104,7 @@ class Statements(Steps):
         self.branch(statement, self.test(condition), *(partial(self.body, arm) for arm in arms))
 
     def nest(self, statement: If, is_and: bool, operands: Sequence[tree.Condition]) -> None:
-        """`if a and b:` is one test if `b` is cheap, and else an `if` in another. So is `if not (a or b):`."""
+        """`if a and b:` is one test if `b` is cheap, and else two `if`s. So is `if not (a or b):`."""
         t, test, rest = self.t, self.test(operands[0]), operands[1:]
         while rest and (isinstance(test, Constant) or self.is_cheap(is_and, test, rest[0])):
             test, rest = self.join(is_and, test, rest[0]), rest[1:]
@@ -148,8 +148,11 @@ class Statements(Steps):
         self.is_reachable = bool(edges)
 
     def for_(self, statement: For, iterable: Value) -> None:
-        if kind_of(iterable) == "generator" and unrolling.jumps(statement.body):
-            raise Refusal("a loop over a generator expression cannot end early; make a tuple of it first")
+        only_collects = all(
+            isinstance(it, Do) and it.op in ("read", "append", "assign") for it in statement.body
+        )
+        if kind_of(iterable) == "generator" and not (statement.collects and only_collects):
+            raise Refusal(LAZY)
         if statement.collects or kind_of(iterable) == "unrolled" or iteration.is_empty(iterable):
             return self.unroll(
                 statement, iteration.known_items(self.t, iterable, "what a comprehension goes over")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from enum import EnumType
 
 from kopt import types
 from kopt.cuda.compiler.errors import Refusal, Unresolved
@@ -18,7 +19,8 @@ from kopt.cuda.compiler.walk import closures
 from kopt.cuda.compiler.walk.calls import call
 from kopt.cuda.compiler.walk.merges import Guesses, Merger, Scope, given
 
-_ITERATORS = ("enumerate", "zip", "ndindex", "generator")
+_ITERATORS = ("enumerate", "zip", "ndindex")
+LAZY = "a generator expression must go straight to sum, min, max, tuple or list; elsewhere write a list"
 
 
 class Steps:
@@ -36,7 +38,10 @@ class Steps:
 
     def do(self, step: Do) -> None:
         self.t.place = step.place
-        self.results[step] = getattr(self, f"_{step.op}")(step, *map(self.results.__getitem__, step.operands))
+        operands = [self.results[each] for each in step.operands]
+        if "generator" in map(kind_of, operands) and not _exhausts(step, operands[0]):
+            raise Refusal(LAZY)
+        self.results[step] = getattr(self, f"_{step.op}")(step, *operands)
 
     def test(self, condition: Condition) -> Value:
         match condition:
@@ -148,6 +153,8 @@ class Steps:
         set_attribute(self.t, unwrap(self.t, owner), step.argument, value)
 
     def _item(self, step: Do, container: Value, key: Value) -> Value:
+        if isinstance(container, Constant) and isinstance(container.value, EnumType):
+            return attribute(self.t, container, str(getattr(key, "value", key.ty)))
         return indexing.item(self.t, unwrap(self.t, container), key)
 
     def _set_item(self, step: Do, value: Value, container: Value, key: Value) -> None:
@@ -219,3 +226,12 @@ class Steps:
         if isinstance(value.ty, types.Array) or (kind_of(value) is None and as_sequence(value) is None):
             raise Refusal("'*' can spread only a tuple")
         return iteration.known_items(self.t, value, "what '*' spreads")
+
+
+def _exhausts(step: Do, first: Value) -> bool:
+    """Whether a step may take a generator, whose items have all been computed before they are asked for."""
+    if step.op == "call":
+        return any(getattr(first, "value", None) is each for each in (sum, min, max, tuple, list))
+    return step.op in ("append", "extend", "unpack", "spread_call") or (
+        step.op == "assign" and step.argument[0] == "$"
+    )

@@ -1,10 +1,12 @@
 """A loop's body as the code of one round, for a loop whose rounds are each compiled apart.
 
-if a: break            if going:
-if b: continue             while True:
-c()                            if a: going = False; break
-                               if b: break
-                               c(); break
+For example:
+
+    if a: break            if going:
+    if b: continue             while True:
+    c()                            if a: going = False; break
+                                   if b: break
+                                   c(); break
 """
 
 from __future__ import annotations
@@ -12,14 +14,14 @@ from __future__ import annotations
 import functools
 from dataclasses import replace
 
-from kopt.cuda.compiler.reader.tree import Body, Do, For, If, Jump, Return, Test, While
+from kopt.cuda.compiler.reader.tree import Body, Do, For, If, Jump, Test, While
 
 
 @functools.lru_cache(maxsize=256)
 def one_round(loop: For) -> tuple[str, Body]:
-    """The variable that says whether the loop goes on, and the code. Merges are known by it, so it is kept."""
+    """The variable that says whether the loop goes on, and the code. That is kept, as merges know it."""
     flag, place = f"$going {id(loop)}", loop.place
-    if not jumps(loop.body, Jump):
+    if not _jumps(loop.body):
         return flag, loop.body
     false, going = Do("constant", False, (), place), Do("read", flag, (), place)
 
@@ -38,7 +40,7 @@ def one_round(loop: For) -> tuple[str, Body]:
     return flag, [If(place, Test([going], going), [once], [])]
 
 
-def jumps(body: Body, kinds: type | tuple[type, ...] = (Jump, Return)) -> bool:
+def _jumps(body: Body) -> bool:
     """Whether a loop's body has a jump of its own."""
     arms = (each.then + each.otherwise for each in body if isinstance(each, If))
-    return any(isinstance(each, kinds) for each in body) or any(jumps(arm, kinds) for arm in arms)
+    return any(isinstance(each, Jump) for each in body) or any(map(_jumps, arms))
