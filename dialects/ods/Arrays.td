@@ -86,6 +86,24 @@ def Kernel_AddressOfOp : Kernel_VerifiedOp<"address_of", [Pure]> {
   let assemblyFormat = "$array `[` $indices `]` attr-dict `:` type($array)";
 }
 
+def Kernel_ArrayAtOp : Kernel_VerifiedOp<"array_at", [Pure]> {
+  let summary = "The array at a pointer";
+  let description = [{
+    The inverse of `kernel.address_of`: an array of rank 0, whose element is at a generic address. `memref.reinterpret_cast`
+    then gives it sizes and strides. The address must be aligned for the element, and accesses must stay in the allocation
+    that it points into. The optimiser takes the array to overlap any other, and `kernel-lockstep` does not follow it.
+
+    ```mlir
+    %first = kernel.array_at %pointer : memref<f32>
+    ```
+  }];
+  let numba = ["cuda.carray", "cuda.farray"];
+  let cuda = ["*pointer"];
+  let arguments = (ins Kernel_Pointer:$pointer);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat = "$pointer attr-dict `:` type($result)";
+}
+
 def Kernel_ReinterpretOp : Kernel_VerifiedOp<"reinterpret", [Pure]> {
   let summary = "A view of an array's bytes as an element of any type";
   let description = [{

@@ -23,6 +23,7 @@ fn verify(op: Op) -> Verdict {
         Some(Any::DynamicShared(op)) => dynamic_shared(op.result().ty()).and(alignment(op.alignment())),
         Some(Any::ConstArray(op)) => const_array(op),
         Some(Any::AddressOf(op)) => one_index_for_each_dimension(op.array(), &op.indices()),
+        Some(Any::ArrayAt(op)) => single_element(op.result().ty()),
         Some(Any::Reinterpret(op)) => reinterpret(op),
         Some(Any::Shuffle(op)) => shuffle(op),
         Some(Any::MatchAny(_) | Any::MatchAll(_)) => one_of(op.operand(1), WORDS),
@@ -127,7 +128,10 @@ fn const_array(op: kernel::ConstArrayOp) -> Verdict {
 
 fn reinterpret(op: kernel::ReinterpretOp) -> Verdict {
     check_array_type(op.array().ty()).map_err(|reason| format!("cannot use its array: {reason}"))?;
-    let ty = op.result().ty();
+    single_element(op.result().ty())
+}
+
+fn single_element(ty: Type) -> Verdict {
     let view = check_array_type(ty).map_err(|reason| format!("cannot make its view: {reason}"))?;
     let has_offset = matches!(view.layout, Layout::Strided { offset: Some(offset), .. } if offset != 0);
     require(view.rank() == 0 && !has_offset && view.memory_space.is_none(), || {

@@ -119,3 +119,20 @@ func.func @reinterpret_with_a_shape(%x: memref<?xi8>, %offset: index) {
   %0 = kernel.reinterpret %x[%offset] : memref<?xi8> to memref<4xf32>
   return
 }
+
+// -----
+
+// CHECK-LABEL: @array_at
+// CHECK-NEXT:  kernel.array_at %arg0 : memref<f32>
+func.func @array_at(%pointer: !llvm.ptr) {
+  %0 = kernel.array_at %pointer : memref<f32>
+  return
+}
+
+// -----
+
+func.func @array_at_with_a_shape(%pointer: !llvm.ptr) {
+  // expected-error @+1 {{makes an array of rank 0 with no static offset and no memory space, as in memref<f32>, not memref<4xf32>}}
+  %0 = kernel.array_at %pointer : memref<4xf32>
+  return
+}

@@ -69,3 +69,8 @@ kernel.func @parts(%z: memref<?xcomplex<f32>>, %four: index) {
   %imaginary = kernel.reinterpret %z[%four] : memref<?xcomplex<f32>> to memref<f32>
   kernel.return
 }
+
+kernel.func @pointed(%pointer: !llvm.ptr) {
+  %first = kernel.array_at %pointer : memref<f32>
+  kernel.return
+}

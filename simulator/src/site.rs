@@ -43,6 +43,9 @@ pub enum Action {
         bytes: u64,
         alignment: u64,
     },
+    /// (address, argument): answers with the start of the allocation that the argument is in, or else the address, and
+    /// leaves its bytes in the first of the thread's values. It has none if there is no such allocation.
+    Locate,
     /// (address, extra): tells the checker. A store's extra points to the new value, if that is known, and an
     /// atomic op's says whether it wrote.
     Access(Access),

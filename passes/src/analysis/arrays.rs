@@ -180,7 +180,9 @@ pub fn kept_dimensions(op: memref::SubViewOp, ty: &MemRef) -> Vec<usize> {
 
 /// Whether `op` makes a view that may hold bytes that its source does not.
 pub fn may_stray(op: Op) -> bool {
-    let Some(op) = op.cast::<kernel::ReinterpretOp>() else { return op.is::<memref::ReinterpretCastOp>() };
+    let Some(op) = op.cast::<kernel::ReinterpretOp>() else {
+        return op.is::<memref::ReinterpretCastOp>() || op.is::<kernel::ArrayAtOp>();
+    };
     let [source, view] =
         [op.array(), op.result()].map(|array| array.ty().as_memref().expect("it is an array"));
     let bytes = match &source.layout {

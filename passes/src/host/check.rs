@@ -1,7 +1,7 @@
 //! What host code cannot have, in a host programmer's terms.
 
 use kopt_dialects::ir::{Op, Type};
-use kopt_dialects::ops::{func, llvm, memref};
+use kopt_dialects::ops::{func, kernel, llvm, memref};
 use kopt_dialects::{Function, Result, check_parameter_type};
 
 use super::called_import;
@@ -42,6 +42,9 @@ pub fn op<'c>(program: &Program<'c>, op: Op<'c>) -> Result<'c> {
             "'{}' has no body; of the functions from outside, host code can call only the runner's print functions and rtclock",
             import.symbol()
         )));
+    }
+    if op.is::<kernel::ArrayAtOp>() {
+        return Err(op.error(NO_ADDRESS));
     }
     let builds_struct = matches!(
         llvm::Any::of(op),

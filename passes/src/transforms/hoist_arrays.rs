@@ -52,7 +52,11 @@ fn hoist_tables<'c>(program: &mut Program<'c>) -> Result<'c> {
             free = free.saturating_sub(variable.bytes.next_multiple_of(variable.alignment.max(16)));
         }
     }
-    let may_hold_records = !program.op.all::<kernel::ReinterpretOp>().is_empty();
+    let may_hold_records = program
+        .op
+        .descendants()
+        .into_iter()
+        .any(|op| op.is::<kernel::ReinterpretOp>() || op.is::<kernel::ArrayAtOp>());
     let mut globals = FxHashMap::default();
     for op in program.op.all::<kernel::ConstArrayOp>() {
         let global = *globals.entry(op.value()).or_insert_with(|| define_table(program, op, &mut free));

@@ -9,6 +9,7 @@ use kopt_passes::conversion::arrays::{self, AccessKind, Allocation, Array, Memor
 use kopt_passes::program::Program;
 use kopt_passes::space::MAX_LOCAL_BYTES;
 
+use super::pointers::argument_behind;
 use super::runtime::{Runtime, register, require, word};
 use super::variables::Variables;
 use crate::site::{Access, Action, HeapOp};
@@ -159,6 +160,13 @@ impl<'c> Memory<'c> for HostMemory<'_, 'c> {
 
     fn adopt(&mut self, b: Builder<'c>, Allocation { start, bytes }: Allocation<'c>) {
         self.runtime.act(b, Action::Heap(HeapOp::Adopt), &[start, bytes.i64(b)]);
+    }
+
+    fn locate(&mut self, b: Builder<'c>, pointer: Value<'c>) -> Option<Allocation<'c>> {
+        let words = Vec::from_iter([llvm::freeze(b, pointer)].into_iter().chain(argument_behind(pointer)));
+        let start = llvm::inttoptr(b, b.pointer(), self.runtime.act(b, Action::Locate, &words));
+        let bytes = b.resize(self.runtime.get(b, register!(values[0])), b.index());
+        Some(Allocation { start, bytes: Number::Dynamic(bytes) })
     }
 
     fn view(&mut self, b: Builder<'c>, view: &Array<'c>) {

@@ -161,7 +161,7 @@ impl<'c> HostMemory<'_, 'c> {
 }
 
 /// The kernel's parameter that a pointer evidently comes from. An access must then be to that argument, and no other.
-fn argument_behind(pointer: Value) -> Option<Value> {
+pub fn argument_behind(pointer: Value) -> Option<Value> {
     let moved = |op: &Op| op.is::<llvm::GEPOp>() || op.is::<llvm::AddrSpaceCastOp>();
     let base =
         successors(Some(pointer), |pointer| Some(pointer.defining_op().filter(moved)?.operand(0))).last()?;

@@ -106,6 +106,10 @@ impl Thread<'_> {
         self.blocks.borrow_mut().find(address, bytes).is_some()
     }
 
+    pub(super) fn block_around(&self, address: u64) -> Option<Range<u64>> {
+        self.blocks.borrow_mut().find(address, 1).map(|(block, offset)| address - offset as u64..block.end)
+    }
+
     /// For the checker. No other thread can reach the bytes, so there is no race to look for.
     pub(super) fn check_heap_access(&self, site: SiteId, access: &Access, address: u64) {
         let is_sound = self.blocks.borrow_mut().find(address, access.bytes).map(|(block, offset)| {

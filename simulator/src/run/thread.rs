@@ -203,6 +203,11 @@ impl Thread<'_> {
             Action::Yield => self.pause(),
             Action::Poll => self.poll(site, words[0]),
             Action::Dereference { bytes, alignment } => self.dereference(site, words, *bytes, *alignment),
+            Action::Locate => {
+                let Range { start, end } = self.locate(words[0], words[1]).unwrap_or_default();
+                self.set_value(0, end - start);
+                return start;
+            }
             Action::Access(access) => self.check_access(site, access, words),
             Action::Fence(scope) => self.tell(|checker| checker.fence(self.number(), *scope)),
         }
@@ -284,9 +289,7 @@ impl Thread<'_> {
         bytes: u64,
         alignment: u64,
     ) {
-        let registers = &self.registers;
-        let shared = registers.shared.get()..registers.dynamic_shared.get() + registers.dynamic_shared_bytes;
-        let own = [shared, self.locals.start..registers.locals_top.get()];
+        let own = self.shared_and_local();
         let mut arrays = self.grid.regions.iter().map(|region| &region.addresses);
         let holds = |range: &Range<u64>| range.contains(&address) && bytes <= range.end - address;
         match arrays.clone().find(|array| array.contains(&argument)) {
@@ -310,6 +313,23 @@ impl Thread<'_> {
             _ => {}
         }
         self.require_aligned(site, address, alignment);
+    }
+
+    /// A pointer may also be just past the end of its allocation.
+    fn locate(&self, address: u64, argument: u64) -> Option<Range<u64>> {
+        let around = |address: u64| {
+            let arrays = self.grid.regions.iter().map(|region| region.addresses.clone());
+            let found = arrays.chain(self.shared_and_local()).find(|range| range.contains(&address));
+            found.or_else(|| self.block_around(address))
+        };
+        let given = Some(argument).filter(|argument| *argument != 0);
+        given.and_then(around).or_else(|| around(address)).or_else(|| around(address.wrapping_sub(1)))
+    }
+
+    fn shared_and_local(&self) -> [Range<u64>; 2] {
+        let registers = &self.registers;
+        let shared = registers.shared.get()..registers.dynamic_shared.get() + registers.dynamic_shared_bytes;
+        [shared, self.locals.start..registers.locals_top.get()]
     }
 
     pub(super) fn in_shared(&self, site: SiteId, address: u64, bytes: u64, alignment: u64) {

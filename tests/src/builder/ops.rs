@@ -15,6 +15,7 @@ pub const KERNEL: &str = "
     kernel.shared_array local_array | alignment=16 | | memref<4xf32>
     kernel.dynamic_shared | | | memref<?xf32>
     kernel.address_of | | memref<?xf32> index |
+    kernel.array_at | | !llvm.ptr | memref<f32>
     kernel.reinterpret | | memref<?xcomplex<f32>> index | memref<f32,strided<[]>>
     kernel.barrier_count barrier_all barrier_any | | i1 |
     kernel.sync_warp nanosleep brev ffs | | i32 |

@@ -20,6 +20,7 @@ mod lock;
 mod lockstep;
 mod math;
 mod optimizer;
+mod pointers;
 mod position;
 mod printf;
 mod reinterpret;
@@ -45,6 +46,7 @@ pub fn modules() -> Vec<Module> {
         launch::module(),
         lock::module(),
         optimizer::module(),
+        pointers::module(),
         position::module(),
         position::huge_grid(),
         printf::module(),

@@ -77,7 +77,12 @@ impl<'c, T: Memory<'c>> Lowering<'_, 'c, T> {
                 self.atomic_store(b, op)?;
                 None
             }
-            (.., Some(K::AddressOf(op))) => Some(self.arrays[&op.array()].address(b, &op.indices())),
+            (.., Some(K::AddressOf(op))) => {
+                let array = &self.arrays[&op.array()];
+                let pointer = array.address(b, &op.indices());
+                self.pointers.extend(array.allocation.map(|allocation| (pointer, allocation)));
+                Some(pointer)
+            }
             _ => return Ok(false),
         };
         op.replace(result.as_slice());

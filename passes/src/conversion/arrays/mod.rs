@@ -66,6 +66,11 @@ pub trait Memory<'c> {
     /// Sees each part of the heap that becomes an array.
     fn adopt(&mut self, _b: Builder<'c>, _allocation: Allocation<'c>) {}
 
+    /// The allocation that a pointer is in, if allocations are tracked.
+    fn locate(&mut self, _b: Builder<'c>, _pointer: Value<'c>) -> Option<Allocation<'c>> {
+        None
+    }
+
     /// Sees each view as it is made.
     fn view(&mut self, _b: Builder<'c>, _view: &Array<'c>) {}
 }
@@ -74,7 +79,8 @@ pub trait Memory<'c> {
 pub fn lower_arrays<'c>(program: &mut Program<'c>, memory: &mut impl Memory<'c>) -> Result<'c> {
     for function in program.functions() {
         function.erase_unreachable_blocks();
-        Lowering { program, memory, function, arrays: FxHashMap::default(), dead: Vec::new() }.run()?;
+        let (arrays, pointers) = Default::default();
+        Lowering { program, memory, function, arrays, pointers, dead: Vec::new() }.run()?;
     }
     Ok(())
 }
@@ -84,6 +90,8 @@ struct Lowering<'a, 'c, M> {
     memory: &'a mut M,
     function: Function<'c>,
     arrays: FxHashMap<Value<'c>, Array<'c>>,
+    /// The allocation behind each pointer that `kernel.address_of` has given.
+    pointers: FxHashMap<Value<'c>, Allocation<'c>>,
     /// The ops that made arrays, to be erased once nothing uses those.
     dead: Vec<Op<'c>>,
 }

@@ -1,5 +1,6 @@
 //! The ops that make an array, or a view of one, or ask about its shape.
 
+use std::iter::successors;
 use std::ops::Range;
 
 use kopt_dialects::ir::{Attr, Builder, Layout, MemRef, Op, Value};
@@ -70,12 +71,21 @@ impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
                 self.local(*op, bytes()?, ty, op.alignment().map(i64::from))?
             }
             (_, Some(kernel::Any::DynamicShared(op))) => return self.dynamic_shared(b, op, ty).map(Some),
+            (_, Some(kernel::Any::ArrayAt(op))) => return Ok(Some(self.at_pointer(b, op.pointer(), ty))),
             _ if heap::is_cast(op) && op.results().count() == 1 => return Ok(self.on_heap(b, op, ty)),
             _ => return Ok(None),
         };
         let array = Array::contiguous(b, ty.element, base, Number::mixed(ty.shape.clone(), Vec::new()));
         let allocation = Allocation { start: base, bytes: Number::Static(bytes()? as i64) };
         Ok(Some(Array { allocation: M::TRACKS_ALLOCATIONS.then_some(allocation), ..array }))
+    }
+
+    /// A pointer that evidently comes from an array keeps its allocation, however far it has moved.
+    fn at_pointer(&mut self, b: Builder<'c>, pointer: Value<'c>, ty: &MemRef<'c>) -> Array<'c> {
+        let mut sources = successors(Some(pointer), |it| Some(it.defined_by::<llvm::GEPOp>()?.base()));
+        let known = sources.find_map(|source| self.pointers.get(&source).copied());
+        let allocation = known.or_else(|| self.memory.locate(b, pointer));
+        Array { allocation, ..Array::contiguous(b, ty.element, pointer, Vec::new()) }
     }
 
     fn on_heap(&mut self, b: Builder<'c>, cast: Op<'c>, ty: &MemRef<'c>) -> Option<Array<'c>> {

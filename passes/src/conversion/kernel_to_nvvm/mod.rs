@@ -150,8 +150,8 @@ fn convert_op<'c>(program: &mut Program<'c>, formats: &mut Formats<'c>, op: Op<'
             return too_early("kernel-normalize");
         }
         // Those in functions have been lowered.
-        Assert(_) | GridSync(_) | LocalArray(_) | DynamicShared(_) | AddressOf(_) | Reinterpret(_)
-        | Atomic(_) | AtomicCas(_) | AtomicLoad(_) | AtomicStore(_) => {
+        Assert(_) | GridSync(_) | LocalArray(_) | DynamicShared(_) | AddressOf(_) | ArrayAt(_)
+        | Reinterpret(_) | Atomic(_) | AtomicCas(_) | AtomicLoad(_) | AtomicStore(_) => {
             return Err(op.error(format!("'{}' must be in a kernel.func or a func.func", op.name())));
         }
     };
