@@ -1,0 +1,122 @@
+"""The inputs and outputs of a call: what the caller passed, and what stands for it on the device."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from kopt.cuda import elements
+from kopt.cuda.devicearray import DeviceNDArray, _as_array, device_array, to_device
+from kopt.cuda.streams import AnyStream
+from kopt.cuda.vectorizers import loops, matching
+from kopt.cuda.vectorizers.layouts import Shape
+from kopt.types import Array, Type
+
+
+def read_input(position: int, obj: Any) -> Any:
+    """A device array, or else NumPy's."""
+    array = _as_array(obj)
+    if array.dtype.kind == "O":
+        raise TypeError(f"input {position} is a {type(obj).__name__}, and not a number or an array of them")
+    return array
+
+
+def read_output(position: int, obj: Any) -> Any:
+    array = _as_array(obj)
+    is_device = isinstance(array, DeviceNDArray)
+    if not is_device and not isinstance(obj, np.ndarray):
+        raise TypeError(f"output {position} is a {type(obj).__name__}, and not an array")
+    if array.is_read_only if is_device else not array.flags.writeable:
+        raise ValueError(f"output {position} is read-only")
+    return array
+
+
+def dtype_of(parameter: Type) -> np.dtype[Any]:
+    """The dtype of a parameter, or of its elements."""
+    element = parameter.dtype if isinstance(parameter, Array) else parameter
+    if isinstance(dtype := elements.as_dtype(element), Type):
+        raise TypeError(f"a vectorized function cannot take or return {parameter}")
+    return np.dtype(dtype)
+
+
+def place_input(position: int, array: Any, parameter: Type, outputs: list[Any], stream: AnyStream) -> Any:
+    """A scalar of the parameter's type, or a device array that the parameter can take a part of."""
+    dtype, is_core = dtype_of(parameter), isinstance(parameter, Array)
+    if isinstance(array, DeviceNDArray):
+        # The kernel converts a number as it reads it.
+        is_converted = not is_core and array.dtype.kind in "biufc" and dtype.kind in "biufc"
+        is_usable = is_converted or _fits(array, parameter)
+        if is_usable and not any(_is_overwritten(array, output) for output in outputs):
+            return array
+        return _copied(array, dtype, stream)
+    if not array.ndim:
+        scalar = matching.as_scalar(position, array, dtype)
+        return to_device(np.asarray(scalar), stream) if is_core or dtype.names else scalar
+    # What NumPy has broadcast is sent once. A core is needed at its full size.
+    outer = array.ndim - (parameter.ndim if isinstance(parameter, Array) else 0)
+    once = array[tuple(slice(None if stride else 1) for stride in array.strides[:outer])]
+    return to_device(np.asarray(once, dtype, "C" if _needs_rows(parameter) else "K"), stream)
+
+
+def place_output(
+    position: int, array: Any, shape: Shape, parameter: Type, stream: AnyStream
+) -> DeviceNDArray:
+    """The array for the kernel to write to. A function that gets a part of it may also read what it holds."""
+    dtype = dtype_of(parameter)
+    if array is not None and not np.can_cast(dtype, array.dtype, "same_kind"):
+        raise TypeError(
+            f"output {position} is an array of {array.dtype}, which cannot hold results of {dtype}"
+        )
+    if isinstance(array, DeviceNDArray) and _fits(array, parameter):
+        return array
+    if array is None or not isinstance(parameter, Array):
+        return device_array(shape, dtype, stream=stream)
+    if isinstance(array, DeviceNDArray):
+        return _copied(array, dtype, stream)
+    return to_device(np.asarray(array.real if dtype.kind != "c" else array, dtype, "C"), stream)
+
+
+def deliver(placed: DeviceNDArray, array: Any, stream: AnyStream) -> None:
+    """Brings the results to the caller's array, unless the kernel wrote them there."""
+    if placed is array:
+        return
+    if isinstance(array, DeviceNDArray):
+        loops.assign(array, placed, stream)
+    elif array.dtype == placed.dtype:
+        placed.copy_to_host(array, stream)
+    else:
+        array[...] = placed.copy_to_host(stream=stream)
+
+
+def _needs_rows(parameter: Type) -> bool:
+    return isinstance(parameter, Array) and parameter.layout == "C"
+
+
+def _fits(array: DeviceNDArray, parameter: Type) -> bool:
+    return array.dtype == dtype_of(parameter) and (array.layout == "C" or not _needs_rows(parameter))
+
+
+def _copied(array: DeviceNDArray, dtype: np.dtype[Any], stream: AnyStream) -> DeviceNDArray:
+    copy = device_array(array.shape, dtype, stream=stream)
+    if array.dtype == dtype:
+        copy.copy_to_device(array, stream)
+    else:
+        loops.assign(copy, array, stream)
+    return copy
+
+
+def _is_overwritten(array: DeviceNDArray, output: Any) -> bool:
+    """Whether one thread may write what another reads. In the very same view, each has its own elements."""
+    if not isinstance(output, DeviceNDArray) or output is array:
+        return False
+    if (array._placement, array.shape, array.strides) == (output._placement, output.shape, output.strides):
+        return False
+    (start, end), (output_start, output_end) = _extent(array), _extent(output)
+    return start < output_end and output_start < end
+
+
+def _extent(array: DeviceNDArray) -> tuple[int, int]:
+    spans = [(size - 1) * stride for size, stride in zip(array.shape, array.strides, strict=True)]
+    start = array._placement + sum(span for span in spans if span < 0)
+    return start, start + sum(map(abs, spans)) + array.dtype.itemsize
