@@ -1,9 +1,10 @@
-"""The `kopt` command."""
+"""The `kopt` command. As `python -m kopt`, it also runs a Python program with `numba.cuda` bound to kopt."""
 
 import signal
 import sys
 
 from kopt import _native
+from kopt._run import command
 
 
 def main() -> int:
@@ -13,4 +14,8 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    if command.names_program(sys.argv[1:]):
+        command.run(sys.argv[1:])
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        print(command.USAGE, flush=True)
     sys.exit(main())
