@@ -5,6 +5,7 @@
 # make c-header    brings the header up to date with the sources
 # make test        every check: lint, test-cargo, test-lit, test-outside and test-wheel, each a target too
 # make test-python the Python tests on the checkout, which is quicker than test-wheel; PYTEST='ARG...' goes to pytest
+# make test-releases  the frontend's tests on each of RELEASES of Python, which micromamba installs
 # make bench       the benchmarks; SUITES='compile kernels outside ragged spellings products linalg small launch bundle host simulator' chooses
 # make gpu-bundle  dist/kopt-gpu.tar.xz: the tests and benchmarks, for a machine with a GPU and no Rust;
 #                  CARRY='FILE...' adds files to it; if one is the wheel, the Python tests run on that
@@ -15,6 +16,7 @@ CARGO ?= cargo
 PROFILE ?= release
 CARGO_TARGET_DIR ?= target
 PREFIX ?= /usr/local
+RELEASES ?= 3.11 3.12 3.13 3.14 3.15
 
 OUT := $(CARGO_TARGET_DIR)/$(PROFILE:dev=debug)
 VENV := .venv/bin
@@ -27,7 +29,7 @@ HEADER := $(CBINDGEN) --quiet --config bindings/c/cbindgen.toml bindings/c/src/l
 # The package then imports from the checkout, with bindings/python on PYTHONPATH.
 link-extension = ln -sf $(abspath $(1))/lib_native.so bindings/python/kopt/_native.abi3.so
 
-.PHONY: build wheel demo c install c-header test lint test-cargo test-lit test-outside extension test-python test-wheel bench gpu-bundle setup setup-tests
+.PHONY: build wheel demo c install c-header test lint test-cargo test-lit test-outside extension test-python test-releases test-wheel bench gpu-bundle setup setup-tests
 .NOTPARALLEL:
 
 build: setup
@@ -76,6 +78,14 @@ extension: setup-tests
 
 test-python: extension
 	PYTHONPATH=$(CURDIR)/bindings/python $(VENV)/python -m pytest $(PYTEST)
+
+test-releases: extension
+	for release in $(RELEASES); do \
+		home=$(abspath $(CARGO_TARGET_DIR))/pythons/$$release; \
+		[ -d $$home ] || micromamba create -qy -p $$home -c conda-forge python=$$release pip || exit; \
+		$$home/bin/pip install --quiet cloudpickle numpy pytest && \
+		PYTHONPATH=$(CURDIR)/bindings/python $$home/bin/python -m pytest $(or $(PYTEST),bindings/python/tests/frontend) || exit; \
+	done
 
 test-wheel: setup-tests
 	$(VENV)/python -m venv --clear $(FRESH)

@@ -207,9 +207,31 @@ def test_a_literal_that_widens_float32_gets_a_remark():
             total += a[i]
         a[1] = max(a[0], -1 / 3) + total
 
-    expected = [(1, "0.5"), (2, "0.0"), (5, "-0.3333333333333333")]
-    message = "{0} makes float32 arithmetic float64; to keep it float32, write float32({0})"
-    assert remarks(k) == [(line, message.format(literal)) for line, literal in expected]
+    advice = "0.5 makes float32 arithmetic float64; to keep it float32, write float32(0.5)"
+    first = k.__code__.co_firstlineno
+    assert remarks(k) == [(1, f"{advice}. So do literals at line {first + 2}, line {first + 5}")]
+
+
+def test_no_remark_and_no_float64_where_float32_gives_the_same(each):
+    def k(a, x):
+        a[0] += 1
+        a[1] = max(a[0], 0)
+        y = a[1]
+        a[2] = y if x else 0.5
+        a[3] /= 3.0
+
+    assert remarks(k) == []
+    numbers = np.random.default_rng(0).integers(0, 0x7F800000, 2000, np.uint32).view(np.float32)
+    results = each(lambda x: (np.float32(x / 3.0), np.float32(x + 1), np.float32(x * 0.1)), numbers)
+    wide = numbers.astype(float)
+    np.testing.assert_array_equal(results, np.float32([wide / 3, wide + 1, wide * 0.1]))
+
+
+def test_no_remark_in_an_installed_package(tmp_path):
+    (folder := tmp_path / "site-packages").mkdir()
+    k = load(folder / "library.py", "def k(a, x):\n    a[0] *= 0.1").k
+    with warnings.catch_warnings(action="error"):
+        cuda.jit(k).compile((types.float32[:], types.float64))
 
 
 def test_no_remark_where_no_literal_is_at_fault():

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import linecache
+import os
+import warnings
 
 from kopt import CompileError, Diagnostic
 
@@ -28,6 +30,20 @@ class NotConstant(Refusal):
 
 class Unresolved(Refusal):
     """A type is not known yet: that of a variable that a later round assigns, or of a recursive call."""
+
+
+def warn_of_widening(literals: dict[tuple[str, int], str]) -> None:
+    """Gives one warning for them all. Those in installed packages are not the user's to change."""
+    own = [place for place in literals if not {"site-packages", "dist-packages"} & {*place[0].split(os.sep)}]
+    if not own:
+        return
+    (file, line), *others = own
+    text = literals[file, line]
+    message = f"{text} makes float32 arithmetic float64; to keep it float32, write float32({text})"
+    if others:
+        places = (f"line {at}" if name == file else f"{name}:{at}" for name, at in others)
+        message += f". So do literals at {', '.join(places)}"
+    warnings.warn_explicit(message, PrecisionWarning, file, line)
 
 
 def _show(diagnostic: Diagnostic) -> str:

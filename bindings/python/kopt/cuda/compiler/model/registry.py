@@ -6,11 +6,12 @@ A function is known by its value rather than its name, and a type by its class o
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
+from importlib import import_module
 from typing import TypeAlias, TypeVar
 
 from kopt.cuda.compiler.model.values import Value
-from kopt.types import Type
+from kopt.types import Array, Text, Time, Type
 
 #: Takes the tape, and then the call's arguments.
 Lowering: TypeAlias = Callable[..., Value]
@@ -32,6 +33,13 @@ FIELDS: Hooks = {}
 _H = TypeVar("_H", bound=Callable[..., "Value | None"])
 
 
+@cache
+def load_rare() -> None:
+    """Registers what few kernels use, and so need not delay a first launch."""
+    for name in ("operations.strings", "operations.times", "namespace.tiles", "namespace.ufuncs"):
+        import_module(f"kopt.cuda.compiler.{name}")
+
+
 def hook(hooks: Hooks, *families: type) -> Callable[[_H], _H]:
     def register(function: _H) -> _H:
         hooks.update(dict.fromkeys(families, function))
@@ -43,6 +51,8 @@ def hook(hooks: Hooks, *families: type) -> Callable[[_H], _H]:
 def ask(hooks: Hooks, given: Iterable[Type], *arguments: object) -> Value | None:
     """The first answer from the hook of one of the types."""
     for ty in given:
+        if isinstance(ty, Text | Time) or (hooks is OPERATORS and isinstance(ty, Array)):
+            load_rare()
         for family in type(ty).__mro__:
             if family in hooks and (answer := hooks[family](*arguments)):
                 return answer

@@ -6,7 +6,6 @@ can take a conversion at the end of an arm once the other arm has been seen; the
 
 from __future__ import annotations
 
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,7 +13,6 @@ from types import CodeType, FunctionType
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from kopt import build, types
-from kopt.cuda.compiler.errors import PrecisionWarning
 from kopt.cuda.compiler.model.functions import JitOptions
 from kopt.cuda.compiler.model.kinds import mlir
 from kopt.cuda.compiler.model.values import TRUE, Aggregate, Constant, Dynamic, Ref, Value, assemble
@@ -43,8 +41,8 @@ class Program(Protocol):
 
     #: That of the export, if it is one. Under Numba's, each function returns a status before its result.
     abi: str | None
-    #: The lines that have had a remark.
-    remarks: set[tuple[str, int]]
+    #: By file and line, the first literal there that widens float32 arithmetic.
+    widening: dict[tuple[str, int], str]
     #: Where arrays come from, for those that are no views and have not passed through a variable.
     origins: dict[Ref, Origin]
 
@@ -149,6 +147,8 @@ class Tape:
                 number -= 1 << ty.bitwidth
             return self.constant(number, mlir(ty))
         assert isinstance(value, Ref | Dynamic)
+        if isinstance(value, Dynamic) and value.narrowed:
+            self.remark(value.narrowed[1])
         return value if isinstance(value, Ref) else value.ref
 
     def constant(self, number: Any, ty: str) -> Ref:
@@ -209,7 +209,17 @@ class Tape:
                 b.do(condition.handle)
                 self.play(b, body)
 
-        self.record(play)
+        def play_in_body(b: build.Builder) -> None:
+            """A condition cannot return a status."""
+            with b.while_():
+                b.do(b.constant(True, "i1"))
+                self.play(b, test)
+                with b.if_(condition.handle):
+                    b.else_()
+                    b.break_()
+                self.play(b, body)
+
+        self.record(play_in_body if self.program.abi == "numba" else play)
 
     def results(self) -> list[str]:
         return ["i32"] * (self.program.abi == "numba") + [mlir(ty) for _, ty in self.result.leaves()]
@@ -254,20 +264,11 @@ class Tape:
         )
         return assemble(result, iter(made))
 
-    def remark(self, literal: Place) -> None:
-        """Warns of a literal that widens float32 arithmetic, once for each line, if the tape is played."""
-        file, line, said = self.source.file, literal.line, self.program.remarks
-
-        def play(_: build.Builder) -> None:
-            if (file, line) not in said:
-                said.add((file, line))
-                text = literal.text
-                message = (
-                    f"{text} makes float32 arithmetic float64; to keep it float32, write float32({text})"
-                )
-                warnings.warn_explicit(message, PrecisionWarning, file, line)
-
-        self.record(play, cheap=True)
+    def remark(self, literal: Place | None) -> None:
+        """Notes a literal that widens float32 arithmetic, if the tape is played."""
+        if literal:
+            key, widening = (self.source.file, literal.line), self.program.widening
+            self.record(lambda _: widening.setdefault(key, literal.text), cheap=True)
 
 
 def handles(refs: Sequence[Ref]) -> list[build.Value]:

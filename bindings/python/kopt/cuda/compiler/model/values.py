@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
 
@@ -58,6 +58,8 @@ class Dynamic(Value):
     index: Ref | None = None
     #: The array that this one is a view of.
     base: Ref | None = None
+    #: For a float64 that a literal has widened: a way to its rounding to float32, and that literal.
+    narrowed: tuple[Callable[[], Value], Place | None] | None = None
 
     def __init__(self, ty: Type, ref: Ref, bounds: tuple[int, int] | None = None) -> None:
         self.ty, self.ref = ty, ref

@@ -20,6 +20,7 @@ from kopt.cuda.compiler.model.registry import (
     METHODS,
     ask,
     hook,
+    load_rare,
     lowers_each,
     member,
 )
@@ -97,6 +98,7 @@ def attribute(t: Tape, owner: Value, name: str) -> Value:
         return field
     if getter := member(ATTRIBUTES, ty, name):
         return getter(t, owner)
+    load_rare()
     if method := member(METHODS, ty, name):
         return Aggregate([opaque(method), owner], "method")
     if own := extensions.attribute(t, owner, name):
@@ -154,7 +156,7 @@ def _of_aggregate(t: Tape, owner: Aggregate, name: str) -> Value | None:
 @hook(FIELDS, Reference, Memref)
 def _of_record(t: Tape, owner: Value, name: str) -> Value | None:
     """An array's own attributes come first."""
-    is_taken = member(ATTRIBUTES, owner.ty, name) or member(METHODS, owner.ty, name)
+    is_taken = isinstance(owner.ty, Memref) and hasattr(np.ndarray, name)
     return (
         indexing.item(t, owner, opaque(name))
         if name in records.fields_of(owner.ty) and not is_taken

@@ -99,13 +99,13 @@ def view_of(array: Value, view: Dynamic) -> Dynamic:
 
 def restride(t: Tape, array: Value, layout: str, sizes: Sequence[Value], steps: Sequence[Value]) -> Value:
     """A view that starts at the same element."""
-    ty = type_of(array).view(layout, [1 if step.low == step.high == 1 else None for step in steps])
-    return view_of(array, shaped(t, array, ty, sizes, steps))
+    return view_of(array, shaped(t, array, type_of(array), layout, sizes, steps))
 
 
 def shaped(
-    t: Tape, start: Value | Ref, ty: Memref, sizes: Sequence[Value], steps: Sequence[Value]
+    t: Tape, start: Value | Ref, like: Memref, layout: str, sizes: Sequence[Value], steps: Sequence[Value]
 ) -> Dynamic:
+    ty = like.view(layout, [1 if isinstance(step, Constant) and step.low == 1 else None for step in steps])
     numbers = *sizes, *map(integer, ty.inner), *steps, *[integer(1) for _ in ty.inner]
     return t.value(ty, "memref.reinterpret_cast", start, *[to_index(t, number) for number in numbers])
 

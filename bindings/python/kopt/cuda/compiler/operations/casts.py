@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from kopt.cuda.compiler.model.values import (
     kind_of,
 )
 from kopt.cuda.compiler.operations import conditions
+from kopt.cuda.compiler.reader.tree import Place
 from kopt.types import Type
 
 # Past this many ops, skipping an arm saves more than its branch costs.
@@ -37,6 +39,8 @@ def cast(t: Tape, value: Value, ty: Type) -> Value:
     source = value.ty
     if source == ty:
         return value
+    if ty == types.float32 and isinstance(value, Dynamic) and value.narrowed:
+        return value.narrowed[0]()
     if isinstance(ty, types.Optional):
         if isinstance(value, Aggregate) and isinstance(source, types.Optional):
             return Aggregate.like(ty, [value.items[0], cast(t, value.items[1], ty.type)])
@@ -153,12 +157,12 @@ def choose(t: Tape, condition: Value, yes: Callable[[], Value], no: Callable[[],
             arms.append((block, evaluate()))
     (then, first), (otherwise, second) = arms
     ty = unify_all("this expression", [first.ty, second.ty])
-    note_widening(t, ty, first, second)
     code = list(steps([then, otherwise]))
     if isinstance(ty, types.Scalar) and len(code) <= _MOST_SPECULATED and all(step.cheap for step in code):
         t.block += [then, otherwise]
-        result = select(t, condition, cast(t, first, ty), cast(t, second, ty))
+        result = in_type(t, ty, partial(select, t, condition), first, second)
     else:
+        note_widening(t, ty, first, second)
         key = object()
         for block, value in arms:
             with t.into(block):
@@ -180,11 +184,35 @@ def branch(t: Tape, condition: Value, yes: Callable[[], object], no: Callable[[]
 
 
 def note_widening(t: Tape, ty: Type, *operands: Value) -> None:
-    """Remarks on a literal if it alone makes an operation on float32 one on float64."""
-    if ty == types.float64 and any(operand.ty == types.float32 for operand in operands):
-        wide = [operand.literal for operand in operands if operand.ty != types.float32]
-        if wide and wide[0] and all(wide):
-            t.remark(wide[0])
+    t.remark(_widening(ty, operands))
+
+
+def in_type(t: Tape, ty: Type, compute: Callable[..., Value], *operands: Value) -> Value:
+    """A `compute` that rounds at most once, on the operands as a `ty`.
+
+    If float32 holds them, its float64 rounds to what it gives in float32, which has under half the digits.
+    So `x[i] += 1` needs no float64.
+    """
+    result, literal = compute(*[cast(t, each, ty) for each in operands]), _widening(ty, operands)
+    is_widened = ty == types.float64 and any(each.ty == types.float32 for each in operands)
+    if is_widened and isinstance(result, Dynamic) and all(map(_fits_float32, operands)):
+        result.narrowed = lambda: compute(*[cast(t, each, types.float32) for each in operands]), literal
+    else:
+        t.remark(literal)
+    return result
+
+
+def _widening(ty: Type, operands: Sequence[Value]) -> Place | None:
+    """The literal that alone makes an operation on float32 one on float64, if one does."""
+    wide = [operand.literal for operand in operands if operand.ty != types.float32]
+    return wide[0] if ty == types.float64 and 0 < len(wide) < len(operands) and all(wide) else None
+
+
+def _fits_float32(value: Value) -> bool:
+    if is_integral(value.ty):
+        return max(-value.low, value.high) <= 1 << 24
+    rounded = _fold(value, types.float32)
+    return value.ty == types.float32 or bool(rounded and rounded.value == getattr(value, "value", None))
 
 
 def _span(first: Value, second: Value) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from kopt import types
@@ -26,7 +26,7 @@ from kopt.cuda.compiler.model.values import (
     may_be_none,
 )
 from kopt.cuda.compiler.operations import conditions, library
-from kopt.cuda.compiler.operations.casts import cast, note_widening, select, truth
+from kopt.cuda.compiler.operations.casts import cast, in_type, note_widening, select, truth
 from kopt.types import Type, boolean, float64, int64, uint64
 
 _INTEGERS, _REALS, _COMPLEX = "i8 i8, i8 u8, u8 i8, u8 u8", "f4 f4, f8 f8", "c8 c8, c16 c16"
@@ -79,11 +79,14 @@ def binary(t: Tape, symbol: str, a: Value, b: Value) -> Value:
     ty = _result(symbol, a, b)
     if symbol == "**" and is_integral(b.ty) and not isinstance(ty, types.Complex):
         return _integer_power(t, cast(t, a, ty), b)
-    note_widening(t, ty, a, b)
-    x, y = cast(t, a, ty), cast(t, b, ty)
     if symbol in ("/", "//", "%") and t.options.debug:
-        t.assert_(truth(t, y), "ZeroDivisionError: division by zero")
-    result = _integer(t, symbol, x, y) if is_integral(ty) else _real(t, symbol, x, y)
+        t.assert_(truth(t, b), "ZeroDivisionError: division by zero")
+    compute = partial(_integer if is_integral(ty) else _real, t, symbol)
+    if symbol in ("+", "-", "*", "/"):
+        result = in_type(t, ty, compute, a, b)
+    else:
+        note_widening(t, ty, a, b)
+        result = compute(cast(t, a, ty), cast(t, b, ty))
     if a.literal and b.literal and isinstance(result, Constant):
         return Constant(ty, result.value, t.place)
     return result
@@ -175,10 +178,9 @@ def extremum(t: Tape, which: str, *values: Value) -> Value:
         if not all(is_integral(each.ty) or isinstance(each.ty, types.Float) for each in (a, b)):
             raise refuse(f"'{which}'", *values)
         ty = unify_all(f"the {which}", [a.ty, b.ty])
-        note_widening(t, ty, a, b)
-        a, b = cast(t, a, ty), cast(t, b, ty)
         if isinstance(ty, types.Float):
-            return t.real(ty, f"arith.{which}numf", a, b)
+            return in_type(t, ty, lambda x, y: t.real(x.ty, f"arith.{which}numf", x, y), a, b)
+        a, b = cast(t, a, ty), cast(t, b, ty)
         if a.high <= b.low or b.high <= a.low:
             return a if (a.high <= b.low) == (which == "min") else b
         bounds = pick(a.low, b.low), pick(a.high, b.high)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
+import math
 
 import numpy as np
 
@@ -144,10 +144,10 @@ def _size(ty: Time) -> tuple[int, bool]:
 
 
 def _scale(t: Tape, count: Value, old: int, new: int) -> Value:
-    ratio = Fraction(old, new)
-    if max(ratio.numerator, ratio.denominator) > int64.maxval:
+    old, new = old // math.gcd(old, new), new // math.gcd(old, new)
+    if max(old, new) > int64.maxval:
         raise Refusal("these units of time are too far apart for 64 bits")
-    return binary(t, "//", binary(t, "*", count, integer(ratio.numerator)), integer(ratio.denominator))
+    return binary(t, "//", binary(t, "*", count, integer(old)), integer(new))
 
 
 def _count(time: Value) -> Value:

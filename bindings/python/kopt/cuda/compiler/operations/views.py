@@ -34,12 +34,11 @@ def part(name: str, t: Tape, array: Value) -> Value:
     if name == "real":
         return array
     zero = arrays.table(t, ty.dtype.numpy.type(0).reshape(1))
-    zeros = Memref(ty.dtype, "A", (None,) * ty.ndim, (None,) * ty.ndim, readonly=True)
-    return arrays.shaped(t, zero, zeros, arrays.shape(t, array), [integer(0)] * ty.ndim)
+    return arrays.shaped(t, zero, arrays.type_of(zero), "A", arrays.shape(t, array), [integer(0)] * ty.ndim)
 
 
 def retyped(t: Tape, array: Value, dtype: Value) -> Value:
-    """`view`. Elements of another size change the length of the last axis, which must be contiguous."""
+    """`view`. Elements of another size change the length of the last axis."""
     ty, element = arrays.type_of(array), arrays.as_dtype(dtype)
     old, new = ty.element.size, arrays.item_size(element)
     if element.spelling == ty.dtype.spelling and not ty.inner and isinstance(array, Dynamic):
@@ -74,9 +73,11 @@ def at_pointer(
     steps: Sequence[Value] | None = None,
 ) -> Value:
     """The array that starts at an address. It is dense unless it has `steps`."""
-    ty, order = Memref(dtype, layout, (None,) * len(sizes), (None,) * len(sizes)), -1 if layout == "F" else 1
+    ty, order = Memref(dtype, "C", (), None), -1 if layout == "F" else 1
     start = t.op("kernel.array_at", pointer, result=Memref(ty.element.word, "C", (), None).spelling)
-    return arrays.shaped(t, start, ty, sizes, steps or arrays.dense_steps(t, ty, sizes[::order])[::order])
+    return arrays.shaped(
+        t, start, ty, layout, sizes, steps or arrays.dense_steps(t, ty, sizes[::order])[::order]
+    )
 
 
 def _view(
@@ -84,9 +85,7 @@ def _view(
 ) -> Value:
     word = start.holding(start.element.word).spelling
     first = t.op("kernel.reinterpret", array, t.constant(offset, "index"), result=word)
-    ty = start.view(layout, [1 if step.low == step.high == 1 else None for step in steps])
-    view = arrays.shaped(t, first, ty, sizes, steps)
-    return arrays.view_of(array, view)
+    return arrays.view_of(array, arrays.shaped(t, first, start, layout, sizes, steps))
 
 
 def _steps(t: Tape, array: Value, start: Memref, checked: int = 0) -> list[Value]:

@@ -66,18 +66,19 @@ def read(code: CodeType) -> list[Instruction]:
     bytecode, result = dis.Bytecode(code), list[Instruction]()
     raw = list(bytecode)
     handlers = {each.offset for each in raw if each.opname == "PUSH_EXC_INFO"}
-    tried = [range(it.start, it.end) for it in bytecode.exception_entries if it.target in handlers]  # type: ignore[attr-defined]
+    entries = [it for it in vars(bytecode)["exception_entries"] if it.target in handlers]
+    tried = {offset for entry in entries for offset in range(entry.start, entry.end)}
     starts: dict[int, int] = {}
     jumps: list[tuple[Instruction, str, int]] = []
     for each in raw:
         starts[each.offset] = len(result)
-        is_tried = any(each.offset in offsets for offsets in tried)
+        is_tried = each.offset in tried
         steps = [_refusal("'try'")] if is_tried else list(_steps(each, code)) or [("nothing", None)]
         for position, (op, argument) in enumerate(steps):
             is_joined = position and isinstance(each.argval, tuple) and "FAST" in each.opname
             result.append(Instruction(op, argument, None if is_joined else each.positions, len(result)))
         if each.opcode in dis.hasjrel and not is_tried:
-            last = next(it for it in result[::-1][: len(steps)] if it.op != "pop" or len(steps) == 1)
+            last = next(it for it in reversed(result[-len(steps) :]) if it.op != "pop" or len(steps) == 1)
             is_taken_if_true = each.opname.endswith(("IF_TRUE", "IF_NONE", "TRUE_OR_POP"))
             is_next = is_taken_if_true or last.op == "nothing"
             jumps.append((last, "next" if is_next else "otherwise", each.argval))

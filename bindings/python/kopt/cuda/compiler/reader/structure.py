@@ -145,9 +145,8 @@ class _Writer:
             own = [path for path in paths if path.target is target]
             arm, place = body, Place(own[0].place.line, own[0].place.column)
             if number < len(targets) - 1:
-                operands = Do("read", name, (), place), Do("constant", number, (), place)
-                test = Do("compare", "==", operands, place)
-                body.append(branch := If(place, Test([*operands, test], test), [], []))
+                test = Do("took", (name, number), (), place)
+                body.append(branch := If(place, Test([test], test), [], []))
                 arm, body = branch.then, branch.otherwise
             own = [_Path(arm, target, place, sum(path.edges for path in own))]
             own = self.block(target, arm, loop, depth + 1) if target is due else own
@@ -198,13 +197,14 @@ class _Writer:
                 for it in paths
                 if it.body is body or not (it.target and _is_end(it.target) and self.jump(it, None))
             ]
+        body += header.steps if header.iterable else []
         flag = self.flag(paths, normal) if len({path.target for path in paths}) > 1 else None
         for path in paths[bool(normal) :]:
             path.body.append(Jump(path.place, is_break=True))
 
         if header.iterable:
             collects = any(step.op == "append" and step.argument < header.depth for step in steps(inner))
-            body += [*header.steps, For(header.place, header.iterable, slot(header.depth), inner, collects)]
+            body.append(For(header.place, header.iterable, slot(header.depth), inner, collects))
         else:
             body.append(While(header.place, _condition(header, inside) if normal else None, inner))
         if flag:

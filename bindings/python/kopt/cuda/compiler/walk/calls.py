@@ -14,18 +14,20 @@ from kopt import types
 from kopt.cuda import intrinsics
 from kopt.cuda.compiler.errors import Refusal
 from kopt.cuda.compiler.model.extensions import overloads_of
-from kopt.cuda.compiler.model.functions import ExternFunction, jitted_function
-from kopt.cuda.compiler.model.registry import FUNCTIONS, Lowering
+from kopt.cuda.compiler.model.functions import ExternFunction, Jitted, jitted_function
+from kopt.cuda.compiler.model.registry import FUNCTIONS, Lowering, load_rare
 from kopt.cuda.compiler.model.rules import refuse
 from kopt.cuda.compiler.model.tape import Tape
 from kopt.cuda.compiler.model.values import NONE, Aggregate, Value, integer, opaque
-from kopt.cuda.compiler.namespace import builtin, device, extensions, maths, tiles, ufuncs  # noqa: F401
+from kopt.cuda.compiler.namespace import builtin, device, extensions, maths  # noqa: F401
 from kopt.cuda.compiler.namespace.attributes import lift
-from kopt.cuda.compiler.operations import arrays, cells, library, strings  # noqa: F401
+from kopt.cuda.compiler.operations import arrays, cells, library
 from kopt.cuda.compiler.operations.casts import cast, coerce, unwrap
 from kopt.cuda.compiler.operations.operators import compare
 from kopt.cuda.intrinsics import Intrinsic
 from kopt.types import Opaque
+
+_CASTS: set[object] = {np.dtype(code).type for code in np.typecodes["AllInteger"] + np.typecodes["AllFloat"]}
 
 
 def call(t: Tape, callee: Value, arguments: list[Value], keywords: dict[str, Value]) -> Value:
@@ -60,8 +62,11 @@ def call(t: Tape, callee: Value, arguments: list[Value], keywords: dict[str, Val
 
 
 def _known(host: Any) -> Lowering | None:
-    if isinstance(host, Hashable) and host in FUNCTIONS:
-        return FUNCTIONS[host]
+    if isinstance(host, Hashable):
+        if host not in FUNCTIONS and not (isinstance(host, types.Type | Jitted) or host in _CASTS):
+            load_rare()
+        if host in FUNCTIONS:
+            return FUNCTIONS[host]
     if isinstance(host, types.Vector):
         return lambda t, *parts: _vector(t, host, parts)
     if isinstance(host, Intrinsic) and host.name.startswith("bf16."):

@@ -36,6 +36,8 @@ def export(
             _deliver(t, pointer, result)
         elif isinstance(result.ty, types.Optional):
             raise Refusal("a function with C's ABI cannot return a value that may be None; declare its type")
+        elif any(part.parts for part in result.ty.parts or ()):
+            raise Refusal("a function with C's ABI returns a tuple as a struct, which holds only numbers")
         returned = NONE if abi == "numba" else result
         _require_numbers(returned.ty)
         t.result = returned.ty

@@ -111,6 +111,10 @@ class Merger:
                 value.literal = inputs[0].literal
         return binding.value
 
+    def inputs(self, binding: Value | Merge) -> list[Value]:
+        """The values that are known to reach it."""
+        return [binding] if isinstance(binding, Value) else self._survey(binding)[1]
+
     def finish(self) -> bool:
         """Assigns the variables that were read, on each edge. False if a guess has changed instead."""
         is_settled = True

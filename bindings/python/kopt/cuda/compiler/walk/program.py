@@ -8,7 +8,7 @@ from types import CodeType, FunctionType
 from typing import Any, TypeAlias
 
 from kopt import CompileError, Diagnostic, Module, build, types
-from kopt.cuda.compiler.errors import NotConstant, Refusal, TypingError, Unresolved
+from kopt.cuda.compiler.errors import NotConstant, Refusal, TypingError, Unresolved, warn_of_widening
 from kopt.cuda.compiler.model.functions import Compiled, JitOptions, jitted_function
 from kopt.cuda.compiler.model.kinds import as_local, as_parameter, holds_local, mlir
 from kopt.cuda.compiler.model.rules import choose_signature, unify_all
@@ -88,7 +88,7 @@ class Program:
         self.instances: dict[object, Instance] = {}
         self.depth = 0
         self.abi: str | None = None
-        self.remarks: set[tuple[str, int]] = set()
+        self.widening: dict[tuple[str, int], str] = {}
         self.captured: list[Captured] = []
         self.origins: dict[Ref, Origin] = {}
         self.entry = self.source(function)
@@ -308,6 +308,7 @@ class Program:
         locate(b, self.entry)
         try:
             play(b)
+            warn_of_widening(self.widening)
             return b.finish()
         except CompileError as error:
             raise TypingError(error.diagnostics) from None

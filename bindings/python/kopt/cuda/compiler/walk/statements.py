@@ -17,10 +17,7 @@ from kopt.cuda.compiler.reader import tree
 from kopt.cuda.compiler.reader.tree import Body, Do, For, If, Jump, Junction, Raise, Refuse, Return, While
 from kopt.cuda.compiler.walk import unrolling
 from kopt.cuda.compiler.walk.merges import Edge, Guesses, Join, Scope, given
-from kopt.cuda.compiler.walk.steps import LAZY, Steps
-
-# An `and` of more is worked out whole, since the builder limits how deep constructs nest.
-_MOST_NESTED = 4
+from kopt.cuda.compiler.walk.steps import LAZY, MOST_NESTED, Steps
 
 
 class Loop:
@@ -98,7 +95,7 @@ class Statements(Steps):
         if (
             isinstance(condition, Junction)
             and not arms[condition.is_and]
-            and len(condition.operands) <= _MOST_NESTED
+            and len(condition.operands) <= MOST_NESTED
         ):
             return self.nest(statement, condition.is_and, condition.operands)
         self.branch(statement, self.test(condition), *(partial(self.body, arm) for arm in arms))
@@ -106,6 +103,8 @@ class Statements(Steps):
     def nest(self, statement: If, is_and: bool, operands: Sequence[tree.Condition]) -> None:
         """`if a and b:` is one test if `b` is cheap, and else two `if`s. So is `if not (a or b):`."""
         t, test, rest = self.t, self.test(operands[0]), operands[1:]
+        if rest and self.is_cheap(is_and, test, Junction(is_and, [*rest])):
+            test, rest = self.join(is_and, test, Junction(is_and, [*rest])), []
         while rest and (isinstance(test, Constant) or self.is_cheap(is_and, test, rest[0])):
             test, rest = self.join(is_and, test, rest[0]), rest[1:]
         inside = partial(self.body, statement.then if is_and else statement.otherwise)

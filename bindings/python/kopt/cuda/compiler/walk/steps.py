@@ -8,11 +8,22 @@ from enum import EnumType
 from kopt import types
 from kopt.cuda.compiler.errors import Refusal, Unresolved
 from kopt.cuda.compiler.model.tape import Tape
-from kopt.cuda.compiler.model.values import NONE, Aggregate, Constant, Dynamic, Value, as_sequence, kind_of
+from kopt.cuda.compiler.model.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    Aggregate,
+    Constant,
+    Dynamic,
+    Value,
+    as_sequence,
+    integer,
+    kind_of,
+)
 from kopt.cuda.compiler.namespace.attributes import attribute, lift, set_attribute
 from kopt.cuda.compiler.operations import comparisons, indexing, iteration
 from kopt.cuda.compiler.operations.casts import choose, truth, unwrap
-from kopt.cuda.compiler.operations.operators import binary, in_place, unary
+from kopt.cuda.compiler.operations.operators import binary, compare, in_place, unary
 from kopt.cuda.compiler.reader.frozen import host_path
 from kopt.cuda.compiler.reader.tree import Condition, Do, Junction, Not, Place, Test
 from kopt.cuda.compiler.walk import closures
@@ -20,6 +31,8 @@ from kopt.cuda.compiler.walk.calls import call
 from kopt.cuda.compiler.walk.merges import Guesses, Merger, Scope, given
 
 _ITERATORS = ("enumerate", "zip", "ndindex")
+#: The operands of a longer `and` follow each other, since the builder limits how deep constructs nest.
+MOST_NESTED = 8
 LAZY = "a generator expression must go straight to sum, min, max, tuple or list; elsewhere write a list"
 
 
@@ -52,6 +65,8 @@ class Steps:
                 return truth(self.t, self.results[operand])
             case Not(inner):
                 return unary(self.t, "not", self.test(inner))
+            case Junction(is_and, [first, *rest]) if 0 < len(rest) < MOST_NESTED:
+                return self.join(is_and, self.test(first), Junction(is_and, rest))
             case Junction(is_and, [first, *rest]):
                 result = self.test(first)
                 for other in rest:
@@ -139,6 +154,14 @@ class Steps:
         self.scope.pop(new, None)
         if (value := self.scope.pop(old, None)) is not None:
             self.scope[new] = value
+
+    def _took(self, step: Do) -> Value:
+        """Whether a flag says that a path was taken. One that a constant has cut off was not."""
+        name, number = step.argument
+        taken = {at for each in self.merger.inputs(self.scope[name]) for at in range(each.low, each.high + 1)}
+        if number not in taken or len(taken) == 1:
+            return TRUE if number in taken else FALSE
+        return compare(self.t, "==", self.merger.read(self.scope[name]), integer(number))
 
     def _refuse(self, step: Do) -> None:
         raise Refusal(step.argument)
