@@ -39,8 +39,8 @@ def guvectorize(
 ) -> Callable[[Callable[..., Any]], GUFunc]:
     """Makes a function of small arrays, which writes to its last ones, into one of stacks of them.
 
-    `ftylist` is a list of signatures. `signature` is a layout, such as `"(m,n),(n)->(m)"`, which names the last
-    axes of each input and output. The other axes broadcast, and one thread serves each position along them.
+    `ftylist` is a list of signatures. `signature` is a layout, such as `"(m,n),(n)->(m)"`, which names the
+    last axes of each operand. The other axes broadcast, and one thread serves each position along them.
     """
     from kopt.cuda.vectorizers.ufuncs import GUFunc
 
@@ -52,7 +52,7 @@ def guvectorize(
 
 
 def serve(numba: ModuleType) -> None:
-    """Makes `numba.vectorize` and `numba.guvectorize` use kopt for `target="cuda"`, and for no other target."""
+    """Makes `numba.vectorize` and `numba.guvectorize` use kopt for `target="cuda"`, and for no other."""
     ufunc = sys.modules.get(f"{numba.__name__}.np.ufunc")
     if ufunc is None:
         # This module only stands in for Numba, whose default target is the CPU.
@@ -66,7 +66,7 @@ def serve(numba: ModuleType) -> None:
         targets["cuda"] = functools.partial(_Builder, decorator)
 
 
-_DECORATORS = (vectorize, guvectorize)
+_DECORATORS: tuple[Callable[..., Any], ...] = (vectorize, guvectorize)
 
 
 class _Builder:

@@ -42,9 +42,11 @@ class Layout(NamedTuple):
             for name in core:
                 if name not in sizes:
                     raise ValueError(f"no input gives the size of '{name}', so output {at} must be passed")
-            results.append((*loop, *(sizes[name] for name in core)))
-            if shape not in (None, results[at]):
-                raise ValueError(f"output {at} has shape {shape}, but the result has shape {results[at]}")
+            result = (*loop, *(sizes[name] for name in core))
+            # As in Numba, an output need not have the axes of a loop that has only one position.
+            if shape not in (None, result) and set(loop) != {1}:
+                raise ValueError(f"output {at} has shape {shape}, but the result has shape {result}")
+            results.append(result if shape is None else shape)
         return loop, results
 
 

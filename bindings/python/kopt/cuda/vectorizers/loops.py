@@ -12,7 +12,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from kopt.cuda import bytearrays
 from kopt.cuda import intrinsics as cuda
@@ -20,6 +20,14 @@ from kopt.cuda.devicearray import DeviceNDArray
 from kopt.cuda.dispatcher import Dispatcher, jit
 from kopt.cuda.streams import AnyStream
 from kopt.cuda.vectorizers.layouts import Shape
+
+#: The axes of the loop that index each operand, or `None` for one that is passed whole.
+_Picks: TypeAlias = tuple[tuple[int, ...] | None, ...]
+
+
+class _Geometry(NamedTuple):
+    shape: Shape
+    strides: tuple[int, ...]
 
 
 class _Axis(NamedTuple):
@@ -42,20 +50,16 @@ def run(
     """
     if not (count := math.prod(loop)):
         return
-    axes = _merged(loop, [_strides(each, rank, loop) for each, rank in zip(operands, ranks, strict=True)])
-    views, picks = [], []
-    for position, (operand, rank) in enumerate(zip(operands, ranks, strict=True)):
-        own = [at for at, axis in enumerate(axes) if axis.strides[position]]
-        if isinstance(operand, DeviceNDArray):
-            outer = operand.ndim - rank
-            shape = (*(axes[at].size for at in own), *operand.shape[outer:])
-            strides = (*(axes[at].strides[position] for at in own), *operand.strides[outer:])
-            operand = _view(operand, shape, strides)
-        is_whole = not own and (rank > 0 or not isinstance(operands[position], DeviceNDArray))
-        views.append(operand)
-        picks.append(None if is_whole else tuple(own))
-    kernel = _kernel(function, len(axes), tuple(picks), returns)
-    kernel.forall(count, stream=stream)(count, tuple(axis.size for axis in axes[1:]), *views)
+    given = tuple(
+        _Geometry(it.shape, it.strides) if isinstance(it, DeviceNDArray) else None for it in operands
+    )
+    sizes, picks, wanted = _plan(loop, given, tuple(ranks))
+    views = [
+        operand if view is None or view == own else _view(operand, view)
+        for operand, own, view in zip(operands, given, wanted, strict=True)
+    ]
+    kernel = _kernel(function, len(sizes), picks, returns)
+    kernel.forall(count, stream=stream)(count, sizes[1:], *views)
 
 
 def assign(target: DeviceNDArray, source: DeviceNDArray, stream: AnyStream) -> None:
@@ -63,11 +67,31 @@ def assign(target: DeviceNDArray, source: DeviceNDArray, stream: AnyStream) -> N
     run(_same, target.shape, (source, target), (0, 0), stream, returns=True)
 
 
-def _strides(operand: Any, rank: int, loop: Shape) -> list[int]:
+@functools.lru_cache(maxsize=1024)
+def _plan(
+    loop: Shape, operands: tuple[_Geometry | None, ...], ranks: tuple[int, ...]
+) -> tuple[Shape, _Picks, tuple[_Geometry | None, ...]]:
+    """The merged loop, and how each operand is indexed and viewed in it. `None` is a scalar."""
+    axes = _merged(loop, [_strides(each, rank, loop) for each, rank in zip(operands, ranks, strict=True)])
+    picks: list[tuple[int, ...] | None] = []
+    views: list[_Geometry | None] = []
+    for position, (operand, rank) in enumerate(zip(operands, ranks, strict=True)):
+        own = tuple(at for at, axis in enumerate(axes) if axis.strides[position])
+        picks.append(None if operand is None or (rank and not own) else own)
+        if operand is not None:
+            outer = len(operand.shape) - rank
+            shape = (*(axes[at].size for at in own), *operand.shape[outer:])
+            strides = (*(axes[at].strides[position] for at in own), *operand.strides[outer:])
+            operand = _Geometry(shape, strides)
+        views.append(operand)
+    return tuple(axis.size for axis in axes), tuple(picks), tuple(views)
+
+
+def _strides(operand: _Geometry | None, rank: int, loop: Shape) -> list[int]:
     """An operand's stride along each axis of the loop."""
-    if not isinstance(operand, DeviceNDArray):
+    if operand is None:
         return [0] * len(loop)
-    outer = operand.ndim - rank
+    outer = len(operand.shape) - rank
     own = [stride * (size > 1) for size, stride in zip(operand.shape[:outer], operand.strides, strict=False)]
     return [0] * (len(loop) - outer) + own
 
@@ -84,22 +108,18 @@ def _merged(loop: Shape, strides: Sequence[Sequence[int]]) -> list[_Axis]:
     return merged or [_Axis(1, (0,) * len(strides))]
 
 
-def _view(array: DeviceNDArray, shape: Shape, strides: Shape) -> Any:
-    if (shape, strides) == (array.shape, array.strides):
-        return array
+def _view(array: DeviceNDArray, view: _Geometry) -> Any:
+    dtype = array.dtype
     if isinstance(array, bytearrays.ByteArray):
-        return bytearrays._within(array, array.dtype, 0, shape, strides)
-    return array._view_at(array.dtype, 0, shape, [stride // array.dtype.itemsize for stride in strides])
+        return bytearrays._within(array, dtype, 0, view.shape, view.strides)
+    return array._view_at(dtype, 0, view.shape, [stride // dtype.itemsize for stride in view.strides])
 
 
 @functools.lru_cache(maxsize=512)
-def _kernel(
-    function: Dispatcher, rank: int, picks: tuple[tuple[int, ...] | None, ...], returns: bool
-) -> Dispatcher:
-    """`picks` has the axes of the loop that index each operand, or `None` for one that is passed whole."""
+def _kernel(function: Dispatcher, rank: int, picks: _Picks, returns: bool) -> Dispatcher:
     unravel = _unraveller(rank)
     readers = tuple(_whole if axes is None else _reader(axes) for axes in picks[: -1 if returns else None])
-    stored = picks[-1]
+    stored = picks[-1] or ()
 
     def each_element(count: int, sizes: Any, *operands: Any) -> None:
         at = cuda.grid(1)
@@ -122,7 +142,7 @@ def _kernel(
 
 @functools.cache
 def _unraveller(rank: int) -> Any:
-    """A function from a thread's number, and the sizes of all axes but the first, to its index in the loop."""
+    """A function from a thread's number, and the sizes of all axes but the first, to its index."""
     if rank == 1:
         return _first
     outer = _unraveller(rank - 1)
@@ -134,7 +154,7 @@ def _unraveller(rank: int) -> Any:
 
 
 @functools.cache
-def _reader(axes: tuple[int, ...]) -> Dispatcher:
+def _reader(axes: tuple[int, ...]) -> Any:
     def read(array: Any, index: Any) -> Any:
         return array[tuple([index[axis] for axis in axes])]
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import functools
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
+
+_Conversion: TypeAlias = tuple[np.dtype[Any], np.dtype[Any]]
 
 
 class Given(NamedTuple):
@@ -41,7 +43,8 @@ def _cost(dtypes: tuple[np.dtype[Any], ...], given: tuple[Given, ...]) -> tuple[
     As in NumPy, a scalar follows the arrays unless it is of a higher kind: with an array of `float32`, 0.5 is
     a `float32`, but with an array of `int32` it asks for a signature of floats.
     """
-    arrays, scalars = [], []
+    arrays: list[_Conversion] = []
+    scalars: list[_Conversion] = []
     for (source, casting), target in zip(given, dtypes, strict=True):
         if not _is_allowed(source, target, casting):
             return None

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+import functools
+from typing import Any, cast
 
 import numpy as np
 
@@ -18,7 +19,7 @@ def read_input(position: int, obj: Any) -> Any:
     """A device array, or else NumPy's."""
     array = _as_array(obj)
     if array.dtype.kind == "O":
-        raise TypeError(f"input {position} is a {type(obj).__name__}, and not a number or an array of them")
+        raise TypeError(f"input {position} must be a number or an array of numbers, not {obj!r:.60}")
     return array
 
 
@@ -26,18 +27,19 @@ def read_output(position: int, obj: Any) -> Any:
     array = _as_array(obj)
     is_device = isinstance(array, DeviceNDArray)
     if not is_device and not isinstance(obj, np.ndarray):
-        raise TypeError(f"output {position} is a {type(obj).__name__}, and not an array")
+        raise TypeError(f"output {position} must be an array, not {type(obj).__name__}")
     if array.is_read_only if is_device else not array.flags.writeable:
         raise ValueError(f"output {position} is read-only")
     return array
 
 
+@functools.cache
 def dtype_of(parameter: Type) -> np.dtype[Any]:
     """The dtype of a parameter, or of its elements."""
     element = parameter.dtype if isinstance(parameter, Array) else parameter
     if isinstance(dtype := elements.as_dtype(element), Type):
         raise TypeError(f"a vectorized function cannot take or return {parameter}")
-    return np.dtype(dtype)
+    return cast(np.dtype[Any], np.dtype(dtype))
 
 
 def place_input(position: int, array: Any, parameter: Type, outputs: list[Any], stream: AnyStream) -> Any:
@@ -65,16 +67,14 @@ def place_output(
     """The array for the kernel to write to. A function that gets a part of it may also read what it holds."""
     dtype = dtype_of(parameter)
     if array is not None and not np.can_cast(dtype, array.dtype, "same_kind"):
-        raise TypeError(
-            f"output {position} is an array of {array.dtype}, which cannot hold results of {dtype}"
-        )
+        raise TypeError(f"output {position} has dtype {array.dtype}, which cannot hold results of {dtype}")
     if isinstance(array, DeviceNDArray) and _fits(array, parameter):
         return array
-    if array is None or not isinstance(parameter, Array):
+    if array is None or not isinstance(parameter, Array) or (array.dtype.kind == "c" and dtype.kind != "c"):
         return device_array(shape, dtype, stream=stream)
     if isinstance(array, DeviceNDArray):
         return _copied(array, dtype, stream)
-    return to_device(np.asarray(array.real if dtype.kind != "c" else array, dtype, "C"), stream)
+    return to_device(np.asarray(array, dtype, "C"), stream)
 
 
 def deliver(placed: DeviceNDArray, array: Any, stream: AnyStream) -> None:
@@ -117,6 +117,8 @@ def _is_overwritten(array: DeviceNDArray, output: Any) -> bool:
 
 
 def _extent(array: DeviceNDArray) -> tuple[int, int]:
+    if array.layout != "A":
+        return array._placement, array._placement + array.nbytes
     spans = [(size - 1) * stride for size, stride in zip(array.shape, array.strides, strict=True)]
     start = array._placement + sum(span for span in spans if span < 0)
     return start, start + sum(map(abs, spans)) + array.dtype.itemsize

@@ -143,9 +143,7 @@ class UFunc(_Vectorized):
             if len(each.args) != count:
                 raise TypeError(f"the signatures {declared[0]} and {each} differ in length")
             if each.return_type == types.void or any(isinstance(ty, types.Array) for ty in each.args):
-                raise TypeError(
-                    f"vectorize takes and returns scalars, unlike {each}; guvectorize takes arrays"
-                )
+                raise TypeError(f"vectorize takes and returns scalars, unlike {each}; use guvectorize")
         super().__init__(self._generic, Layout(((),) * count, ((),)), declared, keywords)
 
     def reduce(self, arg: Any, stream: AnyStream = 0) -> Any:
@@ -206,7 +204,7 @@ def _signatures(given: Any) -> list[Signature]:
 
 
 def _for_layout(signature: Signature, layout: Layout, text: str) -> Signature:
-    """Checks a signature against the layout. A core of a stack is never column-major, so that asks for any."""
+    """Checks a signature against the layout. A column-major parameter becomes one of any strides."""
     if signature.return_type not in (None, types.void):
         raise TypeError(f"guvectorize's functions write to their outputs and return void, unlike {signature}")
     cores = layout.inputs + layout.outputs
@@ -217,11 +215,10 @@ def _for_layout(signature: Signature, layout: Layout, text: str) -> Signature:
         rank, is_output = ty.ndim if isinstance(ty, types.Array) else None, at >= len(layout.inputs)
         needed = max(len(core), 1)
         if rank != needed and (core or is_output or rank is not None):
-            raise TypeError(
-                f"for the layout '{text}', parameter {at} must be an array of rank {needed}, not {ty}"
-            )
-        is_columns = isinstance(ty, types.Array) and ty.layout == "F"
-        args.append(types.Array(ty.dtype, ty.ndim, "A") if isinstance(ty, types.Array) and is_columns else ty)
+            raise TypeError(f"for '{text}', parameter {at} must be an array of rank {needed}, not {ty}")
+        if isinstance(ty, types.Array) and ty.layout == "F":
+            ty = types.Array(ty.dtype, ty.ndim, "A")
+        args.append(ty)
     return Signature(types.void, args)
 
 
