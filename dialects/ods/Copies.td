@@ -39,26 +39,36 @@ def Kernel_AsyncWaitOp : Kernel_Op<"async_wait"> {
   let assemblyFormat = "attr-dict";
 }
 
-def Kernel_CacheHint : Kernel_Enum<"CacheHint", "how an access uses the caches", ["all", "global", "streaming"]>;
+def Kernel_CacheHint : Kernel_Enum<"CacheHint", "how an access uses the caches",
+                                   ["all", "global", "streaming", "last_use", "volatile", "write_through"]>;
 
 def Kernel_HintedLoadOp : Kernel_VerifiedOp<"hinted_load", [ElementOf<"array", "result">]> {
   let summary = "A load with a hint for the caches";
   let description = [{
-    It means what `memref.load` does. `all` caches at every level, `global` only in L2, and `streaming` says that the element
-    will not be used again. The hint is dropped for an element of an odd size, and may be in a variant.
+    It means what `memref.load` does. `all` caches at every level, and `global` only in L2. `streaming` says that the element
+    is used once, and `last_use` that this use is its last. These hints are dropped for an element that is no integer or
+    float of 8 to 64 bits, and may be in a variant. `write_through` is only for stores.
+
+    A `volatile` load fetches its element again each time that it runs, so a loop can poll with it. It orders no other
+    access, and the race checker takes it for a relaxed atomic load. It is PTX's `ld.volatile`, which gives the same machine
+    instruction as `ld.cv`; the assembler would move that one out of a loop.
   }];
-  let numba = ["cuda.ldca", "cuda.ldcg", "cuda.ldcs"];
-  let cuda = ["__ldca", "__ldcg", "__ldcs"];
-  let arguments = (ins Kernel_CacheHint:$hint, Arg<AnyMemRef, "", [MemRead]>:$array, Variadic<Index>:$indices);
+  let numba = ["cuda.ldca", "cuda.ldcg", "cuda.ldcs", "cuda.ldlu", "cuda.ldcv"];
+  let cuda = ["__ldca", "__ldcg", "__ldcs", "__ldlu", "__ldcv"];
+  // It declares no effects, so that no pass of MLIR's merges or moves a volatile one.
+  let arguments = (ins Kernel_CacheHint:$hint, AnyMemRef:$array, Variadic<Index>:$indices);
   let results = (outs AnyType:$result);
   let assemblyFormat = "$hint $array `[` $indices `]` attr-dict `:` type($array)";
 }
 
 def Kernel_HintedStoreOp : Kernel_VerifiedOp<"hinted_store", [ElementOf<"array", "value">]> {
   let summary = "A store with a hint for the caches";
-  let description = "It means what `memref.store` does, and takes the hints of `hinted_load`.";
-  let numba = ["cuda.stwb", "cuda.stcg", "cuda.stcs"];
-  let cuda = ["__stwb", "__stcg", "__stcs"];
+  let description = [{
+    It means what `memref.store` does. `all`, `global` and `streaming` are as for `hinted_load`, and `write_through` writes
+    through L2 to the system's memory. `last_use` and `volatile` are only for loads.
+  }];
+  let numba = ["cuda.stwb", "cuda.stcg", "cuda.stcs", "cuda.stwt"];
+  let cuda = ["__stwb", "__stcg", "__stcs", "__stwt"];
   let arguments = (ins Kernel_CacheHint:$hint, AnyType:$value, Arg<AnyMemRef, "", [MemWrite]>:$array,
                        Variadic<Index>:$indices);
   let assemblyFormat = "$hint $value `,` $array `[` $indices `]` attr-dict `:` type($array)";

@@ -37,8 +37,8 @@ fn verify(op: Op) -> Verdict {
         }
         Some(Any::MatrixMultiply(op)) => matrix::verify_multiply(op),
         Some(Any::AsyncCopy(op)) => async_copy(op),
-        Some(Any::HintedLoad(op)) => one_index_for_each_dimension(op.array(), &op.indices()),
-        Some(Any::HintedStore(op)) => one_index_for_each_dimension(op.array(), &op.indices()),
+        Some(Any::HintedLoad(op)) => hinted_load(op),
+        Some(Any::HintedStore(op)) => hinted_store(op),
         Some(Any::Atomic(op)) => {
             one_index_for_each_dimension(op.array(), &op.indices()).and(kind_takes(op.kind(), op.value()))
         }
@@ -138,6 +138,20 @@ fn single_element(ty: Type) -> Verdict {
         format!(
             "makes an array of rank 0 with no static offset and no memory space, as in memref<f32>, not {ty}"
         )
+    })
+}
+
+fn hinted_load(op: kernel::HintedLoadOp) -> Verdict {
+    one_index_for_each_dimension(op.array(), &op.indices())?;
+    require(op.hint() != kernel::CacheHint::WriteThrough, || {
+        format!("takes all, global, streaming, last_use or volatile; {} is for stores", op.hint())
+    })
+}
+
+fn hinted_store(op: kernel::HintedStoreOp) -> Verdict {
+    one_index_for_each_dimension(op.array(), &op.indices())?;
+    require(!matches!(op.hint(), kernel::CacheHint::LastUse | kernel::CacheHint::Volatile), || {
+        format!("takes all, global, streaming or write_through; {} is for loads", op.hint())
     })
 }
 

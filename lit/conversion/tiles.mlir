@@ -29,8 +29,8 @@ kernel.func @square(%x: memref<16x16xbf16>, %y: memref<16x16xf32>) {
   kernel.return
 }
 
-// CHECK: ld.cs.b32
-// CHECK: st.cg.b32
+// CHECK: ld.global.cs.b32
+// CHECK: st.global.cg.b32
 kernel.func @stream(%x: memref<?xf32>, %y: memref<?xf32>) {
   %i = kernel.global_id x
   %value = kernel.hinted_load streaming %x[%i] : memref<?xf32>

@@ -56,3 +56,19 @@ kernel.func @mixed_factors(%a: vector<8xf16>, %b: vector<8xbf16>) {
   %0 = kernel.matrix_multiply %a, %b, %c : vector<8xf16>, vector<8xbf16>, vector<8xf32>
   kernel.return
 }
+
+// -----
+
+func.func @load_with_a_store_hint(%x: memref<f32>) {
+  // expected-error @+1 {{takes all, global, streaming, last_use or volatile; write_through is for stores}}
+  %0 = kernel.hinted_load write_through %x[] : memref<f32>
+  return
+}
+
+// -----
+
+func.func @store_with_a_load_hint(%x: memref<f32>, %value: f32) {
+  // expected-error @+1 {{takes all, global, streaming or write_through; volatile is for loads}}
+  kernel.hinted_store volatile %value, %x[] : memref<f32>
+  return
+}

@@ -1,7 +1,7 @@
 //! What each op of a kernel does to memory, where, and whether two accesses can meet.
 
 use kopt_dialects::ir::{Layout, Op, TypeKind, Value};
-use kopt_dialects::ops::kernel::{self, Order, Scope};
+use kopt_dialects::ops::kernel::{self, CacheHint, Order, Scope};
 use kopt_dialects::ops::{arith, func, llvm, memref, vector};
 
 use super::arrays::{Arrays, Origin, may_stray};
@@ -86,6 +86,7 @@ pub fn effect(op: Op) -> Effect {
             _ if is_exchange(op) => Effect::Apart,
             Some(K::DynamicShared(_)) => Effect::Pure,
             Some(K::Atomic(_) | K::AtomicCas(_) | K::AtomicLoad(_) | K::AtomicStore(_)) => Effect::Opaque,
+            Some(K::HintedLoad(op)) if op.hint() == CacheHint::Volatile => Effect::Opaque,
             _ if op.is_memory_effect_free() => Effect::Pure,
             _ => Effect::Orders,
         },
@@ -124,6 +125,7 @@ fn may_acquire(op: Op) -> bool {
         Some(Atomic(op)) => (op.order(), op.scope()),
         Some(AtomicCas(op)) => (op.order(), op.scope()),
         Some(AtomicLoad(op)) => (op.order(), op.scope()),
+        Some(HintedLoad(op)) => return op.hint() == CacheHint::Volatile,
         Some(_) => return false,
         None => {
             return matches!(effect(op), Effect::Opaque)

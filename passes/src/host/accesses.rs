@@ -49,7 +49,7 @@ fn stretches<'c>(block: Block<'c>, calling: &FxHashSet<Op<'c>>) -> Vec<(Op<'c>, 
 /// The array whose elements a normalised op uses, beneath any views, and whether it may write to them.
 fn access(op: Op) -> Option<(Value, bool)> {
     let writes = match op.name() {
-        "memref.load" | "vector.load" => false,
+        "memref.load" | "vector.load" | "kernel.hinted_load" => false,
         "memref.store" | "vector.store" => true,
         _ => (op.dialect() == "kernel").then_some(true)?,
     };

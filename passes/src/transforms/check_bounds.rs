@@ -45,6 +45,7 @@ fn check(op: Op) {
         (Some(K::AtomicCas(op)), ..) => access(b, op.array(), &op.indices(), 1),
         (Some(K::AtomicLoad(op)), ..) => access(b, op.array(), &op.indices(), 1),
         (Some(K::AtomicStore(op)), ..) => access(b, op.array(), &op.indices(), 1),
+        (Some(K::HintedLoad(op)), ..) => access(b, op.array(), &op.indices(), 1),
         (Some(K::AsyncCopy(op)), ..) => {
             access(b, op.target(), &op.target_indices(), op.count().into());
             match op.valid() {

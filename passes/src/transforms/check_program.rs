@@ -225,7 +225,7 @@ fn check_c_signature(function: Function) -> Result {
     let (parameters, results) = function.signature();
     let (cannot, instead) = if let Some(array) = parameters.iter().chain(&results).find(|ty| ty.is_memref()) {
         (format!("pass {array}"), "pass an !llvm.ptr, which kernel.address_of gives")
-    } else if results.len() > 1 {
+    } else if results.len() > 1 && function.entry().is_none() {
         (format!("have {} results", results.len()), "write the others through an !llvm.ptr")
     } else {
         return Ok(());

@@ -113,6 +113,8 @@ fn watch_for_spinning<'c>(runtime: &mut Runtime<'c>, op: Op<'c>) {
         Some(kernel::Any::Atomic(op)) => op.indices(),
         Some(kernel::Any::AtomicCas(op)) => op.indices(),
         Some(kernel::Any::AtomicLoad(op)) => op.indices(),
+        // Only the volatile ones are left. A loop that polls a wider element yields when its fuel is gone.
+        Some(kernel::Any::HintedLoad(op)) if is_word(op.result()) => op.indices(),
         _ => return,
     };
     if op.result().is_used() {
@@ -120,6 +122,11 @@ fn watch_for_spinning<'c>(runtime: &mut Runtime<'c>, op: Op<'c>) {
         let mix = |digest, index| arith::addi(b, arith::muli(b, digest, b.i64(0x9E37_79B9)), word(b, index));
         runtime.act(b, Action::Poll, &[indices.into_iter().fold(word(b, op.result()), mix)]);
     }
+}
+
+fn is_word(value: Value) -> bool {
+    let ty = value.ty();
+    ty == ty.scalar() && ty.alignment_in_memory() == ty.size_in_memory() && ty.size_in_memory() <= 8
 }
 
 /// A GPU gives some number for these, which is hardly ever what the kernel's author meant.

@@ -13,6 +13,7 @@ mod examples;
 mod functions;
 mod half;
 mod heap;
+mod hints;
 mod launch;
 mod levels;
 mod libdevice;
@@ -43,6 +44,7 @@ pub fn modules() -> Vec<Module> {
         control::module(),
         functions::module(),
         heap::module(),
+        hints::module(),
         launch::module(),
         lock::module(),
         optimizer::module(),

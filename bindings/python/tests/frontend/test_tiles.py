@@ -123,10 +123,27 @@ def test_cache_hints(dtype):
         cuda.stwb(y, (0, i), cuda.ldca(x, i))
         cuda.stcg(y, (1, i), cuda.ldcg(x, i))
         cuda.stcs(y, (2, i), cuda.ldcs(x, i))
+        cuda.stwt(y, (3, i), cuda.ldlu(x, i))
+        y[4, i] = cuda.ldcv(x, i)
 
-    x, y = np.arange(32).astype(dtype), np.zeros((3, 32), dtype)
+    x, y = np.arange(32).astype(dtype), np.zeros((5, 32), dtype)
     copy[1, 32](x, y)
-    np.testing.assert_array_equal(y, [x] * 3)
+    np.testing.assert_array_equal(y, [x] * 5)
+
+
+def test_a_loop_polls_with_ldcv():
+    @cuda.jit
+    def wait(flag, seen):
+        if cuda.threadIdx.x == 0:
+            while cuda.ldcv(flag, 0) == 0:
+                pass
+            seen[0] = cuda.ldcv(flag, 0)
+        elif cuda.threadIdx.x == 63:
+            cuda.atomic.exch(flag, 0, 7)
+
+    flag, seen = np.zeros((2, 1), "i4")
+    wait[1, 64](flag, seen)
+    assert seen[0] == 7
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ fn kernel_role<'c>(op: Op<'c>, view: kernel::Any<'c>) -> Role<'c> {
         LocalArray(_) | Shuffle(_) | MatchAny(_) | ActiveMask(_) | MatrixLoad(_) | MatrixMultiply(_) => {
             unseen(Thread)
         }
-        HintedLoad(_) => Role::Read,
+        HintedLoad(op) if op.hint() != kernel::CacheHint::Volatile => Role::Read,
         AsyncCommit(_) | AsyncWait(_) | ClusterDim(_) => Role::Pure,
         Atomic(op) if op.order() == Order::Relaxed && !op.result().is_used() => unseen(Thread),
         // Adding 0 is how a kernel polls a flag.

@@ -77,6 +77,9 @@ impl<'c, T: Memory<'c>> Lowering<'_, 'c, T> {
                 self.atomic_store(b, op)?;
                 None
             }
+            (.., Some(K::HintedLoad(op))) if op.hint() == kernel::CacheHint::Volatile => {
+                Some(self.volatile_load(b, op)?)
+            }
             (.., Some(K::AddressOf(op))) => {
                 let array = &self.arrays[&op.array()];
                 let pointer = array.address(b, &op.indices());
@@ -92,6 +95,20 @@ impl<'c, T: Memory<'c>> Lowering<'_, 'c, T> {
     fn load(&mut self, b: Builder<'c>, cell: Cell<'c>) -> Result<'c, Value<'c>> {
         let loaded = self.access(b, &cell, AccessKind::Load, |address, alignment| {
             (llvm::LoadOp::build(b, memory_type(cell.ty), address).set_alignment(alignment).result(), None)
+        })?;
+        Ok(from_memory(b, loaded, cell.ty))
+    }
+
+    /// PTX takes `ld.volatile` for a relaxed atomic load. `ld.cv` is the same machine instruction, but the assembler takes
+    /// it for a plain load, and removes a loop that polls with it.
+    fn volatile_load(&mut self, b: Builder<'c>, op: kernel::HintedLoadOp<'c>) -> Result<'c, Value<'c>> {
+        let cell = Cell::new(op.array(), op.indices(), op.result(), None);
+        let kind =
+            AccessKind::Atomic { reads: true, writes: false, scope: Scope::System, order: Order::Relaxed };
+        let loaded = self.access(b, &cell, kind, |address, alignment| {
+            let load = llvm::LoadOp::build(b, memory_type(cell.ty), address).set_alignment(alignment);
+            load.set_attribute("volatile_", Attr::unit(*b));
+            (load.result(), None)
         })?;
         Ok(from_memory(b, loaded, cell.ty))
     }

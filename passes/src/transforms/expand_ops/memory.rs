@@ -1,12 +1,16 @@
 //! Asynchronous copies and cache hints, as the GPU's instructions or as plain accesses.
 
+use kopt_dialects::Function;
 use kopt_dialects::ir::{Attr, Builder, Op, Value};
 use kopt_dialects::ops::arith::CmpIPredicate;
 use kopt_dialects::ops::kernel::{self, CacheHint};
 use kopt_dialects::ops::{llvm, memref};
 
 use crate::analysis::accesses::adjacent_dimension;
+use crate::analysis::arrays::{Arrays, Origin};
 use crate::optimizer::edit::{plus, times};
+use crate::program::Program;
+use crate::space::Space;
 use crate::transforms::intrinsics::{call, pointer_into, shared_pointer};
 use crate::transforms::raise_llvm::{reinterpret, zero};
 
@@ -56,32 +60,79 @@ pub fn attach_hint(access: Op, hint: CacheHint) {
         CacheHint::All => "wb",
         CacheHint::Global => "cg",
         CacheHint::Streaming => "cs",
+        CacheHint::LastUse => "lu",
+        CacheHint::WriteThrough => "wt",
+        CacheHint::Volatile => unreachable!("a volatile load is no plain access"),
     };
     access.set_attribute(HINT, Attr::string(access.cx(), operator));
 }
 
-/// Rewrites a plain access that has a hint, as LLVM's own cannot carry one.
-pub fn follow_hint<'c>(b: Builder<'c>, op: Op<'c>) -> Option<Vec<Value<'c>>> {
-    let (operator, is_load) = (op.attribute(HINT)?.as_string()?, op.is::<memref::LoadOp>());
-    (is_load || op.is::<memref::StoreOp>()).then_some(())?;
-    let operands = Vec::from_iter(op.operands().skip(usize::from(!is_load)));
-    let ty = operands[0].ty().as_memref()?.element;
-    let is_plain = ty == ty.scalar() && ty != b.index() && ty.alignment_in_memory() == ty.size_in_memory();
-    let (bits, class) =
-        [(16, 'h'), (32, 'r'), (64, 'l')].into_iter().find(|it| is_plain && Some(it.0) == ty.bits())?;
-    let (pointer, word) = (kernel::address_of(b, operands[0], &operands[1..]), b.int(bits as u32));
-    let asm = |result, operands: &[Value<'c>], text: String, constraints: String| {
-        llvm::InlineAsmOp::build(b, result, operands, &text, &(constraints + ",~{memory}"))
-            .set_has_side_effects()
-    };
-    if is_load {
-        let loaded =
-            asm(Some(word), &[pointer], format!("ld.{operator}.b{bits} $0, [$1];"), format!("={class},l"));
-        return Some(vec![reinterpret(b, loaded.result(), ty)]);
+/// Rewrites the accesses that have a hint as inline assembly, since LLVM's own cannot carry one.
+pub fn follow_hints(program: &Program) {
+    let hinted = Vec::from_iter(program.op.descendants().into_iter().filter_map(Hinted::of));
+    if hinted.is_empty() {
+        return;
     }
-    let operands = [pointer, reinterpret(b, op.operand(0), word)];
-    asm(None, &operands, format!("st.{operator}.b{bits} [$0], $1;"), format!("l,{class}"));
-    Some(Vec::new())
+    let arrays = Arrays::new(program);
+    for access in hinted {
+        let origins = arrays.origins(access.array);
+        access.follow(!origins.is_empty() && origins.iter().all(|origin| is_global(*origin)));
+    }
+}
+
+struct Hinted<'c> {
+    op: Op<'c>,
+    array: Value<'c>,
+    operator: &'c str,
+}
+
+impl<'c> Hinted<'c> {
+    fn of(op: Op<'c>) -> Option<Self> {
+        let operator = op.attribute(HINT)?.as_string()?;
+        let array = op.cast().map(memref::LoadOp::memref).or(op.cast().map(memref::StoreOp::memref))?;
+        Some(Self { op, array, operator })
+    }
+
+    /// Drops the hint of an element that fits no register.
+    fn follow(self, is_global: bool) {
+        let Self { op, array, operator } = self;
+        let (b, ty) = (Builder::before(op), array.ty().as_memref().expect("it is an array").element);
+        let is_plain =
+            ty == ty.scalar() && ty != b.index() && ty.alignment_in_memory() == ty.size_in_memory();
+        // PTX has no register of 8 bits.
+        let mut classes = [(8, 16, 'h'), (16, 16, 'h'), (32, 32, 'r'), (64, 64, 'l')].into_iter();
+        let Some((bits, register_bits, class)) = classes.find(|it| is_plain && Some(it.0) == ty.bits())
+        else {
+            return;
+        };
+        let is_store = op.is::<memref::StoreOp>();
+        let indices = Vec::from_iter(op.operands().skip(1 + usize::from(is_store)));
+        let (space, pointer) = match is_global {
+            true => (".global", pointer_into(b, 1, array, &indices)),
+            false => ("", kernel::address_of(b, array, &indices)),
+        };
+        let (word, register) = (b.int(bits as u32), b.int(register_bits));
+        let asm = |result, operands: &[Value<'c>], text: String, constraints: String| {
+            llvm::InlineAsmOp::build(b, result, operands, &text, &(constraints + ",~{memory}"))
+                .set_has_side_effects()
+        };
+        if is_store {
+            let operands = [pointer, b.resize(reinterpret(b, op.operand(0), word), register)];
+            asm(None, &operands, format!("st{space}.{operator}.b{bits} [$0], $1;"), format!("l,{class}"));
+            op.erase();
+        } else {
+            let text = format!("ld{space}.{operator}.b{bits} $0, [$1];");
+            let loaded = asm(Some(register), &[pointer], text, format!("={class},l"));
+            op.replace(&[reinterpret(b, b.resize(loaded.result(), word), ty)]);
+        }
+    }
+}
+
+fn is_global(origin: Origin) -> bool {
+    match origin {
+        Origin::Parameter(array) => array.block().parent().cast().is_some_and(Function::is_kernel),
+        _ => origin.space() == Some(Space::Global),
+    }
 }
 
 fn element_bytes(array: Value) -> i64 {

@@ -43,6 +43,9 @@ pub struct Hardware {
 }
 
 pub fn expand_ops(program: &Program, hardware: Hardware) {
+    if hardware.arch.is_some() {
+        memory::follow_hints(program);
+    }
     for op in program.op.descendants() {
         if let Some(value) = expand(op, hardware) {
             op.replace(&[value]);
@@ -55,8 +58,7 @@ pub fn expand_ops(program: &Program, hardware: Hardware) {
 /// What the simulator does in its own way.
 fn expand_for(arch: Arch, op: Op) -> Option<Vec<Value>> {
     let b = Builder::before(op);
-    let Some(view) = Any::of(op) else { return memory::follow_hint(b, op) };
-    match view {
+    match Any::of(op)? {
         Any::AsyncCopy(op) if arch.has_async_copies() => memory::start_copy(b, op),
         Any::AsyncCopy(op) => memory::copy_at_once(b, op),
         Any::AsyncCommit(_) | Any::AsyncWait(_) if !arch.has_async_copies() => {}

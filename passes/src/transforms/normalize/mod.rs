@@ -85,7 +85,10 @@ fn composite<'c>(b: Builder<'c>, op: kernel::Any<'c>) -> Option<Vec<Value<'c>>> 
         Any::ClusterBlockId(op) => {
             vec![arith::remui(b, kernel::block_id(b, op.axis()), kernel::cluster_dim(b, op.axis()))]
         }
-        Any::HintedLoad(op) => hinted(*memref::LoadOp::build(b, op.array(), &op.indices()), op.hint()),
+        // A volatile one stays, as no pass may take it for a plain load.
+        Any::HintedLoad(op) if op.hint() != kernel::CacheHint::Volatile => {
+            hinted(*memref::LoadOp::build(b, op.array(), &op.indices()), op.hint())
+        }
         Any::HintedStore(op) => {
             hinted(*memref::StoreOp::build(b, op.value(), op.array(), &op.indices()), op.hint())
         }

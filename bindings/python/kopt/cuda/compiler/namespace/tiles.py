@@ -23,7 +23,15 @@ from kopt.cuda.compiler.operations.casts import cast
 from kopt.cuda.compiler.operations.operators import binary
 from kopt.types import bfloat16, float16, float32, float64, int8, int32, uint8
 
-_HINTS = {"ca": "all", "wb": "all", "cg": "global", "cs": "streaming"}
+_HINTS = {
+    "ca": "all",
+    "wb": "all",
+    "cg": "global",
+    "cs": "streaming",
+    "lu": "last_use",
+    "cv": "volatile",
+    "wt": "write_through",
+}
 #: The types of the sums that each type of factor can have.
 _SUMS: dict[types.Type, tuple[types.Type, ...]] = {
     float16: (float16, float32),
@@ -61,13 +69,13 @@ def _element(t: Tape, name: str, array: Value, index: Value) -> tuple[types.Type
     return ty.dtype, [array, *indexing.cell(t, array, one_or_more(index))]
 
 
-@lowers_each(cuda, "ldca ldcg ldcs")
+@lowers_each(cuda, "ldca ldcg ldcs ldlu ldcv")
 def _hinted_load(name: str, t: Tape, array: Value, i: Value) -> Value:
     dtype, element = _element(t, name, array, i)
     return t.value(dtype, f"kernel.hinted_load {_HINTS[name[2:]]}", *element)
 
 
-@lowers_each(cuda, "stwb stcg stcs")
+@lowers_each(cuda, "stwb stcg stcs stwt")
 def _hinted_store(name: str, t: Tape, array: Value, i: Value, value: Value) -> Value:
     dtype, element = _element(t, name, array, i)
     arrays.require_mutable(array)
