@@ -3,8 +3,8 @@
 Parse a `Module`. Then either compile it to any stage, which needs no GPU, or load it on a `Device` and
 launch a `Kernel` on numbers and arrays.
 
-The public modules are this one, `build`, `extend`, `types`, `cuda`, `cuda.cudadrv`,
-`cuda.cudadrv.devicearray`, `cuda.libdevice` and `cuda.random`. The others may change in any release.
+The public modules are this one, `build`, `extend`, `types`, `cuda`, and within `cuda`: `bf16`, `config`,
+`cudadrv`, `errors`, `extending`, `libdevice` and `random`. The others may change in any release.
 """
 
 import os

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
+from kopt import _raised
 from kopt._native import Link
 from kopt.extend import Op
 
@@ -42,7 +43,8 @@ class Error(Exception):
 
     def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
         self.diagnostics = tuple(diagnostics)
-        super().__init__(self.diagnostics)
+        # The next class in line may be a kernel's own exception, which takes other arguments.
+        self.args = (self.diagnostics,)
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.diagnostics)).removeprefix("error: ")
@@ -61,7 +63,17 @@ class InvalidError(Error, ValueError):
 
 
 class FaultError(Error):
-    """A kernel failed while it ran."""
+    """A kernel failed while it ran. If it raised an exception, this is also an instance of that class."""
+
+    def __new__(cls, diagnostics: Iterable[Diagnostic]) -> Self:
+        if cls is FaultError and isinstance(diagnostics, Sequence):
+            messages = (each.message for each in diagnostics if each.severity == "error")
+            if (raised := _raised.instance(cls, next(messages, ""))) is not None:
+                return raised
+        return super().__new__(cls)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FaultError, (self.diagnostics,), vars(self)
 
 
 class DeviceError(Error):

@@ -51,6 +51,7 @@ __all__ = [
     "gpu_count",
     "run_command",
     "set_cache_folder",
+    "toolkit_version",
     "try_gpu_count",
 ]
 
@@ -75,6 +76,9 @@ def copy(source: object, target: object, stream: Stream | None) -> None:
 
 def driver_version() -> tuple[int, int]:
     """The newest CUDA release that the driver supports."""
+
+def toolkit_version() -> tuple[int, int]:
+    """The CUDA release of the compiler libraries in use."""
 
 def cache_folder() -> Path | None:
     """Where compiled code is kept; `None` if the cache is off."""
@@ -290,8 +294,19 @@ class Dispatcher:
 
 @final
 class Launcher:
-    """A dispatcher with a grid, a block, a stream and a size of dynamic shared memory."""
+    """A dispatcher with a grid, a block, a stream and a size of dynamic shared memory.
 
+    It pickles if it has no stream, and the dispatcher's functions do.
+    """
+
+    @property
+    def griddim(self) -> tuple[int, int, int]: ...
+    @property
+    def blockdim(self) -> tuple[int, int, int]: ...
+    @property
+    def stream(self) -> Stream | None: ...
+    @property
+    def sharedmem(self) -> int: ...
     def __call__(self, *args: object) -> None: ...
     def prepare(self, *args: object) -> Explanation: ...
     def tune(self, *args: object) -> Explanation: ...

@@ -12,6 +12,7 @@ use crate::call::{Call, Encoder, Token};
 use crate::data::invalid;
 use crate::kernel::Kernel;
 use crate::launch::{Configuration, Goal};
+use crate::stream::Stream;
 
 #[pyclass(frozen, weakref, module = "kopt")]
 pub(crate) struct Dispatcher {
@@ -103,6 +104,12 @@ impl Dispatcher {
         drop(forgotten);
     }
 
+    /// The copy compiles its own kernels.
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        let encode = self.encoder.as_ref().map(|encoder| &encoder.encode);
+        (py.get_type::<Self>(), (&self.compile, encode)).into_pyobject(py)
+    }
+
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
         if let Some(Encoder { encode, types }) = &self.encoder {
             visit.call(encode)?;
@@ -152,6 +159,33 @@ impl Launcher {
     #[pyo3(signature = (*args))]
     fn tune<'py>(&self, args: &Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyAny>> {
         self.run(args, Goal::Tune)
+    }
+
+    #[getter]
+    fn griddim(&self) -> (usize, usize, usize) {
+        self.configuration.shape.grid.0.into()
+    }
+
+    #[getter]
+    fn blockdim(&self) -> (usize, usize, usize) {
+        self.configuration.shape.block.0.into()
+    }
+
+    #[getter]
+    fn stream(&self) -> Option<&Py<Stream>> {
+        self.configuration.stream.as_ref()
+    }
+
+    #[getter]
+    fn sharedmem(&self) -> usize {
+        self.configuration.shape.shared_bytes
+    }
+
+    /// A stream cannot be pickled, so neither can a launcher that has one.
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        let cluster = self.configuration.shape.cluster.0;
+        let arguments = (self.griddim(), self.blockdim(), self.stream(), self.sharedmem(), cluster);
+        (self.dispatcher.bind(py).getattr("configure")?, arguments).into_pyobject(py)
     }
 
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {

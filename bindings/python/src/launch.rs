@@ -18,8 +18,8 @@ use crate::{interrupt, scalar, view};
 
 /// All of a launch but the kernel and its arguments.
 pub(crate) struct Configuration {
-    shape: kopt::Launch,
-    stream: Option<Py<Stream>>,
+    pub shape: kopt::Launch,
+    pub stream: Option<Py<Stream>>,
 }
 
 #[derive(Clone, Copy)]

@@ -82,6 +82,11 @@ mod _native {
     }
 
     #[pyfunction]
+    fn toolkit_version(py: Python) -> PyResult<(u32, u32)> {
+        py.detach(|| kopt::cuda::Toolkit::find()?.version()).raise(py)
+    }
+
+    #[pyfunction]
     fn cache_folder() -> Option<PathBuf> {
         kopt::cache::folder()
     }

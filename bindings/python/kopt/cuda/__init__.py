@@ -5,28 +5,43 @@ from typing import TYPE_CHECKING, Any
 
 import kopt
 from kopt import types as types
+from kopt.cuda import (
+    ahead,
+    devicearray,
+    devices,
+    hints,
+    hostarray,
+    intrinsics,
+    links,
+    omissions,
+    streams,
+    support,
+)
+from kopt.cuda import config as config
 from kopt.cuda import cudadrv as cudadrv
-from kopt.cuda import devicearray, devices, hostarray, intrinsics, links, streams
+from kopt.cuda import errors as errors
 from kopt.cuda import libdevice as libdevice
-from kopt.cuda.ahead import compile as compile
-from kopt.cuda.ahead import compile_for_current_device as compile_for_current_device
-from kopt.cuda.ahead import compile_ptx as compile_ptx
-from kopt.cuda.ahead import compile_ptx_for_current_device as compile_ptx_for_current_device
+from kopt.cuda.ahead import *  # noqa: F403
+from kopt.cuda.arguments import typeof as typeof
 from kopt.cuda.compiler import PrecisionWarning as PrecisionWarning
 from kopt.cuda.compiler import TypingError as TypingError
 from kopt.cuda.compiler import declare_device as declare_device
 from kopt.cuda.devicearray import *  # noqa: F403
 from kopt.cuda.devices import *  # noqa: F403
 from kopt.cuda.dispatcher import jit as jit
+from kopt.cuda.hints import *  # noqa: F403
 from kopt.cuda.hostarray import *  # noqa: F403
 from kopt.cuda.intrinsics import *  # noqa: F403
 from kopt.cuda.links import *  # noqa: F403
 from kopt.cuda.reduction import Reduce as Reduce
 from kopt.cuda.streams import *  # noqa: F403
+from kopt.cuda.support import *  # noqa: F403
 
 reduce = Reduce
+runtime = cudadrv.runtime.runtime
 CudaSupportError = kopt.UnavailableError
 
+_UFUNCS = ("guvectorize", "vectorize")
 _TYPES = {name: ty for name, ty in vars(types).items() if isinstance(ty, types.Type)}
 globals().update(_TYPES)
 
@@ -37,24 +52,27 @@ if not TYPE_CHECKING:
         "PrecisionWarning",
         "Reduce",
         "TypingError",
-        "compile",
-        "compile_for_current_device",
-        "compile_ptx",
-        "compile_ptx_for_current_device",
+        "config",
         "cudadrv",
         "declare_device",
+        "errors",
         "jit",
         "libdevice",
         "reduce",
+        "runtime",
+        "typeof",
         "types",
+        *_UFUNCS,
         *_TYPES,
     ]
-    for _module in (devicearray, devices, hostarray, intrinsics, links, streams):
+    for _module in (ahead, devicearray, devices, hints, hostarray, intrinsics, links, streams, support):
         __all__ += _module.__all__
 
 
 def __getattr__(name: str) -> Any:
     """Imports some modules when they are first used, which keeps this module's import fast."""
-    if name in ("bf16", "extending", "random"):
+    if name in ("bf16", "extending", "random", "vectorizers"):
         return import_module(f"kopt.cuda.{name}")
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name in _UFUNCS:
+        return getattr(import_module("kopt.cuda.vectorizers"), name)
+    raise omissions.missing(f"module {__name__!r}", name)

@@ -2,11 +2,13 @@
 
 A kernel gets the device arrays that it names as globals after its arguments. A time or a string is converted
 to its declared type. A misaligned array of the host is copied, and copied back if the kernel may write to it.
+An `In`, an `Out` or an `InOut` is copied as it says.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,12 +16,15 @@ from numpy.typing import NDArray
 
 import kopt
 from kopt import types
-from kopt.cuda.arguments import Misaligned, as_type, is_host_aligned, leaves
+from kopt.cuda.arguments import Hinted, Misaligned, as_type, is_host_aligned, leaves
 from kopt.cuda.elements import element_type, invalid
+from kopt.cuda.hints import ArgHint
 from kopt.types import Type
 
 #: The arguments to pass, and what to call afterwards.
-_Adapted: TypeAlias = tuple[tuple[Any, ...], Callable[[], None] | None]
+_Adapted: TypeAlias = tuple[tuple[Any, ...], Callable[[], object] | None]
+#: The copies back to the host.
+_Returns: TypeAlias = list[Callable[[], object]]
 
 
 def adapter(
@@ -27,15 +32,20 @@ def adapter(
 ) -> Callable[[tuple[Any, ...]], _Adapted] | None:
     """For launches with arguments of the `given` types; `None` if the extension can pass them as they are."""
     sources = [as_type(each) for each in given]
-    converts, copies = not all(map(_is_passed_as, sources, declared)), _has_misaligned(given)
-    if not (converts or copies or captured):
+    converts = not all(map(_is_passed_as, sources, declared))
+    copies, has_hints = _has(Misaligned, given), _has(Hinted, given)
+    if not (converts or copies or has_hints or captured):
         return None
     written = [parameter.written for parameter in kernel.signature.parameters]
 
     def adapt(args: tuple[Any, ...]) -> _Adapted:
+        returns: _Returns = []
+        if has_hints:
+            args = _send(args, returns)
         if converts:
             args = tuple(map(_convert, range(len(args)), args, sources, declared))
-        return _align(args + captured, written) if copies else (args + captured, None)
+        args = _align(args + captured, written, returns) if copies else args + captured
+        return args, (lambda: [each() for each in returns]) if returns else None
 
     return adapt
 
@@ -70,11 +80,17 @@ def _convert(position: int, value: Any, source: Type, target: Type) -> Any:
     raise invalid(f"argument {position}: the parameter is {target}, and cannot take {value!r}")
 
 
-def _has_misaligned(given: object) -> bool:
-    return any(map(_has_misaligned, given)) if isinstance(given, tuple) else isinstance(given, Misaligned)
+def _has(kind: type, given: object) -> bool:
+    return any(_has(kind, each) for each in given) if isinstance(given, tuple) else isinstance(given, kind)
 
 
-def _align(args: tuple[Any, ...], written: Sequence[bool]) -> _Adapted:
+def _send(value: Any, returns: _Returns) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_send(each, returns) for each in value)
+    return value._send(returns) if isinstance(value, ArgHint) else value
+
+
+def _align(args: tuple[Any, ...], written: Sequence[bool], returns: _Returns) -> tuple[Any, ...]:
     """Each argument becomes a tuple of its numbers and arrays, so that a refusal still names its position."""
     passed = [list(leaves(each)) for each in args]
     places = [(position, at) for position, each in enumerate(passed) for at in range(len(each))]
@@ -84,7 +100,6 @@ def _align(args: tuple[Any, ...], written: Sequence[bool]) -> _Adapted:
         if isinstance(passed[position][at], np.ndarray)
     ]
     copies: dict[tuple[Any, ...], NDArray[Any]] = {}
-    returns: list[tuple[NDArray[Any], NDArray[Any]]] = []
     for position, at, array, is_written in hosts:
         if is_host_aligned(array, element_type(array.dtype)):
             continue
@@ -100,13 +115,8 @@ def _align(args: tuple[Any, ...], written: Sequence[bool]) -> _Adapted:
         copy = passed[position][at] = copies[_identity(array)].view()
         copy.flags.writeable = array.flags.writeable
         if is_written:
-            returns.append((array, copy))
-
-    def copy_back() -> None:
-        for array, copy in returns:
-            array[...] = copy
-
-    return tuple(map(tuple, passed)), copy_back
+            returns.append(partial(np.copyto, array, copy))
+    return tuple(map(tuple, passed))
 
 
 def _identity(array: NDArray[Any]) -> tuple[Any, ...]:

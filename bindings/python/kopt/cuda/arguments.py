@@ -23,6 +23,7 @@ from kopt.cuda.elements import (
     is_masked,
     reinterpreted,
 )
+from kopt.cuda.hints import ArgHint
 from kopt.cuda.hostarray import MappedNDArray
 from kopt.types import Type
 
@@ -34,8 +35,15 @@ class Misaligned:
     type: Type
 
 
+@dataclass(frozen=True)
+class Hinted:
+    """The type of what a launch puts in the place of an `In`, an `Out` or an `InOut`."""
+
+    type: Type
+
+
 #: An argument's type, and the numbers and arrays to pass for it.
-Encoded: TypeAlias = tuple[Type | Misaligned, tuple[Any, ...]]
+Encoded: TypeAlias = tuple[Type | Misaligned | Hinted, tuple[Any, ...]]
 
 
 def encode(obj: Any) -> Encoded | None:
@@ -58,9 +66,17 @@ def encode(obj: Any) -> Encoded | None:
     if isinstance(obj, Enum):
         (given,) = kopt.Dispatcher.types_of(obj.value, encode=_encode_in_place)
         return types.EnumMember(type(obj), as_type(given)), leaves(obj.value)
+    if isinstance(obj, ArgHint):
+        return Hinted(_type_sent(obj)), ()
     if _is_opaque(obj):
         return types.Opaque(obj), ()
     return _foreign_array(obj)
+
+
+def typeof(value: Any) -> Type:
+    """The type that a kernel sees for this argument."""
+    (given,) = kopt.Dispatcher.types_of(value, encode=encode)
+    return as_type(given)
 
 
 def as_type(given: Any) -> Type:
@@ -72,7 +88,7 @@ def as_type(given: Any) -> Type:
             return types.Array(_number(given.dtype), given.ndim, given.layout)
         case tuple():
             return types.Tuple(map(as_type, given), getattr(given, "_fields", ()))
-        case Misaligned():
+        case Misaligned() | Hinted():
             return given.type
         case Type():
             return given
@@ -97,6 +113,13 @@ def leaves(obj: Any) -> tuple[Any, ...]:
 
 def is_host_aligned(array: NDArray[Any], element: Type) -> bool:
     return is_aligned(array.__array_interface__["data"][0], array.shape, array.strides, element)
+
+
+def _type_sent(hint: ArgHint) -> Type:
+    ty = typeof(hint.value)
+    if hint._is_copied and isinstance(ty, types.Array):
+        return types.Array(ty.dtype, ty.ndim, "F" if hint.value.flags.fnc else "C")
+    return ty
 
 
 def _encode_in_place(obj: Any) -> Encoded | None:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import operator
 from collections.abc import Iterator, Sequence
 from types import SimpleNamespace
-from typing import Any, Self, cast
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,8 @@ import kopt
 from kopt.cuda import bytearrays, copies, elements, streams
 from kopt.cuda.bytearrays import ByteArray
 from kopt.cuda.devices import get_current_device
-from kopt.cuda.hostarray import Order, Shape, Strides, allocate, order_of
+from kopt.cuda.hostarray import Order, Shape, Strides, allocate, layout_like, order_of, pinned
+from kopt.cuda.omissions import MANUAL, LeftOut
 from kopt.cuda.streams import AnyStream
 
 __all__ = [
@@ -25,6 +27,7 @@ __all__ = [
     "device_array_like",
     "from_cuda_array_interface",
     "is_cuda_array",
+    "mapped",
     "to_device",
 ]
 
@@ -33,6 +36,17 @@ class DeviceNDArray(kopt.Array):
     """An array on a device. Views share its memory and its `stream`, which copies use by default."""
 
     stream: AnyStream = 0
+    get_ipc_handle = LeftOut("sharing memory between processes")
+    gpu_data = LeftOut("Numba's objects for memory")
+
+    def __new__(
+        cls, shape: Shape, strides: Shape | None, dtype: Any, stream: AnyStream = 0, gpu_data: None = None
+    ) -> Self:
+        """A new array of zeros, whose strides leave no gaps."""
+        if gpu_data is not None:
+            raise NotImplementedError(f"kopt leaves out gpu_data; use from_cuda_array_interface, or {MANUAL}")
+        steps = None if strides is None else np.atleast_1d(np.asarray(strides)).tolist()
+        return cast(Self, device_array(shape, dtype, steps, stream=stream))
 
     def copy_to_host(self, ary: NDArray[Any] | None = None, stream: AnyStream = 0) -> NDArray[Any]:
         """Copies into `ary`, or a new array. It waits, unless there is a stream and `ary` is pinned."""
@@ -85,7 +99,9 @@ class DeviceNDArray(kopt.Array):
             return _bound(super().transpose().reshape(sizes[::-1]).transpose(), self.stream)
         return _bound(self if tuple(sizes) == self.shape else super().reshape(sizes), self.stream)
 
-    def ravel(self, order: Order = "C", stream: AnyStream = 0) -> DeviceNDArray:
+    def ravel(self, order: Literal["C", "F", "A"] = "C", stream: AnyStream = 0) -> DeviceNDArray:
+        """A view along one axis. The order `A` is that in which the array is contiguous."""
+        order = order_of(self) if order == "A" else order
         return self.reshape(self.size, order=order).bind(stream or self.stream)
 
     def squeeze(self, axis: int | tuple[int, ...] | None = None, stream: AnyStream = 0) -> DeviceNDArray:
@@ -192,7 +208,7 @@ def to_device(
     elif to is None:
         if isinstance(obj := _as_array(obj), DeviceNDArray):
             return obj
-        to = device_array_like(obj, stream)
+        to = device_array(obj.shape, obj.dtype, order=order_of(obj), stream=stream)
     if copy:
         to.copy_to_device(obj, stream)
     return to
@@ -207,7 +223,15 @@ def device_array(
 
 def device_array_like(ary: Any, stream: AnyStream = 0) -> DeviceNDArray:
     ary = as_cuda_array(ary) if is_cuda_array(ary) else ary
-    return device_array(ary.shape, ary.dtype, order=order_of(ary), stream=stream)
+    return device_array(ary.shape, ary.dtype, stream=stream, **layout_like(ary))
+
+
+@contextlib.contextmanager
+def mapped(*arrays: NDArray[Any], stream: AnyStream = 0) -> Iterator[Any]:
+    """Gives a device array over the memory of one of the host's, or a list for several, inside the block."""
+    with pinned(*arrays):
+        views = [_bound(_over_pinned(array), stream) for array in arrays]
+        yield views[0] if len(views) == 1 else views
 
 
 def is_cuda_array(obj: object) -> bool:
@@ -224,7 +248,7 @@ def as_cuda_array(obj: object, sync: bool = True) -> DeviceNDArray:
         return _bound(obj, 0)
     device = get_current_device()._native
     try:
-        return DeviceNDArray(obj, device, sync=sync)
+        return kopt.Array.__new__(DeviceNDArray, obj, device, sync=sync)
     except kopt.InvalidError:
         # Its elements may be of a kind, or at strides, that only their bytes can describe.
         interface = cast(Any, obj).__cuda_array_interface__
@@ -240,6 +264,15 @@ def from_cuda_array_interface(desc: dict[str, Any], owner: object = None, sync: 
     """The array that `desc` describes, which keeps `owner` alive."""
     dtype = elements.interface_dtype(desc, owner)
     return as_cuda_array(SimpleNamespace(__cuda_array_interface__=desc, owner=owner, dtype=dtype), sync)
+
+
+def _over_pinned(array: NDArray[Any]) -> kopt.Array:
+    """A GPU reaches pinned memory at the address that the host has for it."""
+    if get_current_device()._native.is_gpu:
+        return from_cuda_array_interface({**array.__array_interface__, "version": 3, "stream": None}, array)
+    if elements.is_encoded(array.dtype):
+        return ByteArray._over(kopt.Array(elements.host_bytes(array)), array.dtype)
+    return kopt.Array(array)
 
 
 def _has_whole_strides(interface: dict[str, Any], dtype: np.dtype[Any]) -> bool:
@@ -262,7 +295,7 @@ def _bound(
     if isinstance(array, ByteArray):
         bound: DeviceNDArray = kind._over(array._bytes, array.dtype, array._element)
     else:
-        bound = DeviceNDArray(array)
+        bound = kopt.Array.__new__(DeviceNDArray, array)
     if stream:
         bound.stream = streams.resolve(stream, array.device)
     return bound

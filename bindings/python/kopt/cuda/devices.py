@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import operator
-import os
 import threading
 import warnings
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from typing import Literal, NamedTuple
 
 import kopt
 from kopt import _native
+from kopt.cuda import config, omissions
 
 __all__ = [
     "SimulatorWarning",
@@ -26,6 +26,9 @@ __all__ = [
     "synchronize",
 ]
 
+DISABLED = "CUDA is disabled, since NUMBA_DISABLE_CUDA is set"
+_SIMULATOR_UUID = "GPU-00000000-0000-0000-0000-000000000000"
+
 
 class SimulatorWarning(UserWarning):
     """There is no GPU, and so kernels run on the simulator."""
@@ -36,11 +39,26 @@ class MemoryInfo(NamedTuple):
     total: int
 
 
+class Deallocations:
+    """The frees that are pending. There are none: an array's memory goes to the pool when it is dropped."""
+
+    def __init__(self, native: kopt.Device) -> None:
+        self._native = native
+
+    def __len__(self) -> int:
+        return 0
+
+    def clear(self) -> None:
+        """Waits, and gives the pool's idle memory back to the system."""
+        self._native.empty_pool()
+
+
 class Device:
     """A GPU or the simulator, which is current inside `with`. It serves as Numba's context too."""
 
     WARP_SIZE = 32
     MAX_SHARED_MEMORY_PER_BLOCK = 48 << 10
+    supports_float16 = True
 
     def __init__(self, native: kopt.Device) -> None:
         own = native.properties
@@ -54,6 +72,24 @@ class Device:
         self.MAX_THREADS_PER_MULTI_PROCESSOR = own.max_threads_per_multiprocessor
         self.MAX_THREADS_PER_MULTIPROCESSOR = own.max_threads_per_multiprocessor
         self.MULTIPROCESSOR_COUNT = own.multiprocessors
+        self.supports_bfloat16 = self.compute_capability >= (8, 0)
+        self.deallocations = Deallocations(native)
+
+    @functools.cached_property
+    def uuid(self) -> str:
+        """As `nvidia-smi` writes it. The simulator's digits are zeros."""
+        from kopt.cuda import libcuda
+
+        return f"GPU-{libcuda.identifier(self.id)}" if self._native.is_gpu else _SIMULATOR_UUID
+
+    def __getattr__(self, name: str) -> int:
+        """One of the driver's attributes, by its name without `CU_DEVICE_ATTRIBUTE_`."""
+        from kopt.cuda import libcuda
+
+        if name not in libcuda.ATTRIBUTES:
+            raise omissions.missing("a device", name)
+        number, simulated = libcuda.ATTRIBUTES[name]
+        return libcuda.attribute(self.id, number) if self._native.is_gpu else simulated
 
     @property
     def device(self) -> Device:
@@ -82,6 +118,10 @@ class Device:
     def __exit__(self, *_: object) -> None:
         _thread.device = _thread.outer.pop()
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A pickled launch runs on the current device of the thread that unpickles it."""
+        return get_current_device, ()
+
     def __repr__(self) -> str:
         return f"<device {self.id}: {self.name}>"
 
@@ -90,6 +130,8 @@ class Devices:
     """The GPUs, or else the simulator alone. Each is opened when it is first asked for."""
 
     def __len__(self) -> int:
+        if is_disabled():
+            raise kopt.UnavailableError([kopt.Diagnostic("error", None, DISABLED)])
         return 1 if _is_simulated() else kopt.gpu_count()
 
     def __getitem__(self, number: int) -> Device:
@@ -126,7 +168,11 @@ _thread = _Thread()
 
 def is_available() -> bool:
     """Whether there is a GPU, or `NUMBA_ENABLE_CUDASIM` has asked for the simulator."""
-    return _is_simulator_wanted() or kopt.gpu_count() > 0
+    return not is_disabled() and (_is_simulator_wanted() or kopt.gpu_count() > 0)
+
+
+def is_disabled() -> bool:
+    return bool(config.DISABLE_CUDA)
 
 
 def list_devices() -> Devices:
@@ -172,7 +218,7 @@ def _open(name: str) -> Device:
 
 
 def _is_simulator_wanted() -> bool:
-    return os.environ.get("NUMBA_ENABLE_CUDASIM", "") not in ("", "0")
+    return config.is_set("NUMBA_ENABLE_CUDASIM")
 
 
 def _is_simulated() -> bool:

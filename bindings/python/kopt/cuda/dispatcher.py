@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import functools
-import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from types import FunctionType
-from typing import Any, NoReturn, TypeVar, Unpack, overload
-
-import numpy as np
+from typing import Any, NoReturn, TextIO, TypeVar, Unpack, overload
 
 import kopt
 from kopt import types
 from kopt.cuda import adapters, arguments, options, overloads
 from kopt.cuda.compiler import (
-    Compiled,
     Jitted,
     compile_device,
     compile_kernel,
@@ -24,6 +20,8 @@ from kopt.cuda.compiler import (
     parse_signature,
 )
 from kopt.cuda.devices import Device, get_current_device
+from kopt.cuda.instance import Overload
+from kopt.cuda.launchers import Launcher
 from kopt.cuda.overloads import Arguments
 from kopt.cuda.streams import AnyStream
 
@@ -53,46 +51,14 @@ def jit(func_or_sig: Any = None, **keywords: Unpack[options.Keywords]) -> Any:
         if not isinstance(function, FunctionType):
             raise TypeError(f"cuda.jit takes a Python function, not a {type(function).__name__}")
         frozen = freeze(function) if is_device and declared else None
-        dispatcher = Dispatcher(function, declared, settings, is_device, frozen)
+        dispatcher = Dispatcher(
+            function, declared, settings, is_device, frozen, keywords.get("extensions") or ()
+        )
         for signature in [] if is_device else declared:
             dispatcher.compile(signature)
         return dispatcher
 
     return decorate(func_or_sig) if is_bare else decorate
-
-
-class Overload:
-    """A function for one combination of types, which is loaded on each device that needs it."""
-
-    def __init__(self, compiled: Compiled, settings: options.Settings) -> None:
-        self._compiled, self._options = compiled, settings.options(compiled)
-        # The assembler's warnings are about bounds, so a kernel with one is always assembled.
-        self._is_lazy = settings.frontend.max_registers is None and settings.frontend.launch_bounds is None
-        self._kernels: dict[kopt.Device, kopt.Kernel] = {}
-
-    def _kernel(self, device: kopt.Device | None = None) -> kopt.Kernel:
-        device = device or get_current_device()._native
-        if device not in self._kernels:
-            program = device.load(self._compiled.module, self._options, _lazily=self._is_lazy)
-            options.warn(program.diagnostics)
-            self._kernels[device] = program.kernel(self._compiled.name)
-        return self._kernels[device]
-
-    def max_cooperative_grid_blocks(self, blockdim: int | Sequence[int], dynsmemsize: int = 0) -> int:
-        """The largest grid that can use `cg.this_grid().sync()`."""
-        return self._kernel().resident_blocks(math.prod(np.atleast_1d(blockdim).tolist()), dynsmemsize)
-
-
-class _Waiting:
-    """A launcher that waits, so that a fault is raised by the launch that caused it."""
-
-    def __init__(self, launcher: kopt.Launcher, device: Device) -> None:
-        self._launcher, self._device = launcher, device
-        self.prepare, self.tune = launcher.prepare, launcher.tune
-
-    def __call__(self, *args: object) -> None:
-        self._launcher(*args)
-        self._device.synchronize()
 
 
 class Dispatcher(Jitted):
@@ -107,26 +73,32 @@ class Dispatcher(Jitted):
         settings: options.Settings,
         is_device: bool,
         frozen: dict[str, Any] | None = None,
+        extensions: Iterable[Any] = (),
     ) -> None:
+        settings = settings.for_launches()
         functools.update_wrapper(self, py_func, updated=())
         self.py_func, self._declared, self._jit_options = py_func, declared, settings.frontend
         self.overloads: dict[Arguments, Overload] = {}
         self._settings, self._is_device, self._frozen = settings, is_device, frozen
         self._waits = settings.frontend.debug or settings.backend["check"]
+        #: What may replace a launch's arguments, by `prepare_args`.
+        self.extensions = list(extensions)
+        #: What `specialize` has made.
+        self.specializations: dict[Arguments, Dispatcher] = {}
         self._natives: dict[Device, kopt.Dispatcher] = {}
 
-    def __getitem__(self, key: Any) -> kopt.Launcher | _Waiting:
+    def __getitem__(self, key: Any) -> kopt.Launcher | Launcher:
         device = get_current_device()
         launcher = (self._natives.get(device) or self._native(device))[key]
-        return _Waiting(launcher, device) if self._waits else launcher
+        return self._in_python(launcher, device) if self._waits or self.extensions else launcher
 
     def configure(
         self, griddim: Any, blockdim: Any, stream: AnyStream = 0, sharedmem: int = 0, cluster: Any = None
-    ) -> kopt.Launcher | _Waiting:
+    ) -> kopt.Launcher | Launcher:
         """As `self[griddim, blockdim, stream, sharedmem]`, with `cluster` blocks in each cluster."""
         device = get_current_device()
         launcher = self._native(device).configure(griddim, blockdim, stream, sharedmem, cluster)
-        return _Waiting(launcher, device) if self._waits else launcher
+        return self._in_python(launcher, device) if self._waits or self.extensions else launcher
 
     def forall(
         self, ntasks: int, tpb: int = 0, stream: AnyStream = 0, sharedmem: int = 0
@@ -137,8 +109,7 @@ class Dispatcher(Jitted):
 
         def launch(*args: object) -> None:
             if ntasks:
-                native = self._native(get_current_device())
-                threads = tpb or min(_FORALL_THREADS, native.kernel_for(*args).resources.max_threads)
+                threads = tpb or min(_FORALL_THREADS, self._most_threads(args))
                 self[(int(ntasks) + threads - 1) // threads, threads, stream, sharedmem](*args)
 
         return launch
@@ -163,9 +134,13 @@ class Dispatcher(Jitted):
     def specialize(self, *args: object) -> Dispatcher:
         """A kernel that is compiled now, and takes only the types of these arguments."""
         signature = types.void(*self._signature_for(kopt.Dispatcher.types_of(*args, encode=arguments.encode)))
-        special = Dispatcher(self.py_func, [signature], self._settings, self._is_device)
-        special.overloads[signature.args] = self.compile(signature)
-        return special
+        if signature.args not in self.specializations:
+            special = Dispatcher(
+                self.py_func, [signature], self._settings, self._is_device, None, self.extensions
+            )
+            special.overloads[signature.args] = self.compile(signature)
+            self.specializations[signature.args] = special
+        return self.specializations[signature.args]
 
     @property
     def specialized(self) -> bool:
@@ -179,13 +154,31 @@ class Dispatcher(Jitted):
 
     def inspect_mlir(self, signature: Any = None) -> Any:
         """The `kernel` dialect for one signature; without one, a dictionary for all that were compiled."""
-        return self._each(signature, lambda it: it._compiled.module.compile("kernel", it._options).text)
+        return self._each(signature, Overload.inspect_mlir)
 
     def inspect_llvm(self, signature: Any = None) -> Any:
-        return self._each(signature, lambda it: it._compiled.module.compile("nvvm-ir", it._options).text)
+        return self._each(signature, Overload.inspect_llvm)
 
     def inspect_asm(self, signature: Any = None) -> Any:
-        return self._each(signature, lambda it: it._compiled.module.compile("ptx", it._options).text)
+        return self._each(signature, Overload.inspect_asm)
+
+    def inspect_lto_ptx(self, signature: Any = None) -> Any:
+        return self._each(signature, Overload.inspect_lto_ptx)
+
+    def inspect_sass(self, signature: Any = None) -> Any:
+        return self._each(signature, Overload.inspect_sass)
+
+    def inspect_sass_cfg(self, signature: Any = None) -> Any:
+        return self._each(signature, Overload.inspect_sass_cfg)
+
+    def inspect_types(self, file: TextIO | None = None) -> None:
+        """Prints each signature that was compiled, and its `kernel` dialect, with every value's type."""
+        for args, each in list(self.overloads.items()):
+            print(f"{self.__name__}({', '.join(map(str, args))}) -> {each._compiled.return_type}", file=file)
+            print(each.inspect_mlir(), file=file)
+
+    def get_const_mem_size(self, signature: Any = None) -> Any:
+        return self._each(self._or_only(signature), lambda it: it.const_mem_size)
 
     def get_regs_per_thread(self, signature: Any = None) -> Any:
         return self._resource(signature, "registers")
@@ -205,7 +198,7 @@ class Dispatcher(Jitted):
         return pickling.loads, (pickling.dumps(self),)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self.py_func, self._declared, self._settings, self._is_device, self._frozen
+        return self.py_func, self._declared, self._settings, self._is_device, self._frozen, self.extensions
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         Dispatcher.__init__(self, *state)
@@ -219,6 +212,16 @@ class Dispatcher(Jitted):
         if device not in self._natives:
             self._natives[device] = kopt.Dispatcher(functools.partial(self._serve, device), arguments.encode)
         return self._natives[device]
+
+    def _in_python(self, launcher: kopt.Launcher, device: Device) -> Launcher:
+        return Launcher(launcher, self.extensions, device if self._waits else None)
+
+    def _most_threads(self, args: Sequence[object]) -> int:
+        device = get_current_device()
+        native = self._native(device)
+        if self.extensions:
+            args = self._in_python(native[1, 1], device)._extended(args, [])
+        return native.kernel_for(*args).resources.max_threads
 
     def _serve(self, device: Device, given: tuple[kopt.ArgumentType, ...]) -> tuple[kopt.Kernel, Any]:
         """The kernel for arguments of these types, and what each launch must do to them first."""
@@ -238,10 +241,14 @@ class Dispatcher(Jitted):
         return {args: query(each) for args, each in list(self.overloads.items())}
 
     def _resource(self, signature: Any, name: str) -> Any:
+        return self._each(self._or_only(signature), lambda it: getattr(it._kernel().resources, name))
+
+    def _or_only(self, signature: Any) -> Any:
         """As in Numba, a kernel of just one signature needs none to be named."""
-        if signature is None and self.specialized:
-            signature = self._declared[0]
-        return self._each(signature, lambda it: getattr(it._kernel().resources, name))
+        return self._declared[0] if signature is None and self.specialized else signature
+
+
+CUDADispatcher = Dispatcher
 
 
 def kernel_arguments(signature: types.Signature) -> Arguments:

@@ -73,13 +73,13 @@ def managed_array(
 
 
 def pinned_array_like(ary: Any) -> NDArray[Any]:
-    return pinned_array(ary.shape, ary.dtype, order=order_of(ary))
+    return pinned_array(ary.shape, ary.dtype, **layout_like(ary))
 
 
 def mapped_array_like(
     ary: Any, stream: AnyStream = 0, portable: bool = False, wc: bool = False
 ) -> NDArray[Any]:
-    return mapped_array(ary.shape, ary.dtype, order=order_of(ary))
+    return mapped_array(ary.shape, ary.dtype, **layout_like(ary))
 
 
 @contextlib.contextmanager
@@ -116,6 +116,18 @@ def allocate(
 
 def order_of(ary: Any) -> Order:
     return "F" if (ary.layout == "F" if isinstance(ary, kopt.Array) else ary.flags.fnc) else "C"
+
+
+def layout_like(ary: Any) -> dict[str, Any]:
+    """The `order` or the `strides` of an array without gaps whose axes are nested as this one's are."""
+    is_contiguous = ary.layout != "A" if isinstance(ary, kopt.Array) else ary.flags.forc
+    if is_contiguous or 0 in ary.strides:
+        return {"order": order_of(ary)}
+    strides, step = [0] * ary.ndim, ary.dtype.itemsize
+    for axis in sorted(range(ary.ndim), key=lambda axis: (abs(ary.strides[axis]), -axis)):
+        strides[axis] = step
+        step *= ary.shape[axis]
+    return {"strides": strides}
 
 
 def _in_place(array: kopt.Array) -> NDArray[Any]:

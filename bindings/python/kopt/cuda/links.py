@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import os
+from dataclasses import KW_ONLY, InitVar, dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 import kopt
+from kopt.cuda import config, omissions
 
-__all__ = ["LTOIR", "Archive", "CUSource", "Cubin", "Fatbin", "Object", "PTXSource"]
+__all__ = ["LTOIR", "Archive", "CUSource", "Cubin", "Fatbin", "LinkableCode", "Object", "PTXSource"]
 
 
 @dataclass(frozen=True)
@@ -16,7 +19,27 @@ class LinkableCode:
 
     data: str | bytes
     name: str | None = None
+    _: KW_ONLY
+    setup_callback: InitVar[None] = None
+    teardown_callback: InitVar[None] = None
     _ending: ClassVar[str]
+
+    def __post_init__(self, setup_callback: None, teardown_callback: None) -> None:
+        if setup_callback is not None or teardown_callback is not None:
+            raise NotImplementedError(f"kopt leaves out the callbacks of linked code; {omissions.MANUAL}")
+
+    @staticmethod
+    def from_path(path: str | os.PathLike[str]) -> LinkableCode:
+        """Reads a file, whose ending says which kind it is."""
+        file, kinds = Path(path), {kind._ending: kind for kind in LinkableCode.__subclasses__()}
+        if file.suffix not in kinds:
+            raise ValueError(f"cannot link {file}; a file to link ends in one of {', '.join(kinds)}")
+        return kinds[file.suffix](file.read_bytes(), str(file))
+
+    @property
+    def kind(self) -> str:
+        """The ending of such a file, without the dot."""
+        return self._ending[1:]
 
 
 class CUSource(LinkableCode):
@@ -49,6 +72,8 @@ class LTOIR(LinkableCode):
 
 def as_link(item: Any) -> kopt.Link:
     """Reads an item of `link=`: a path, code in memory, or a `kopt.Link`."""
+    includes = [folder for folder in (config.CUDA_NVRTC_EXTRA_SEARCH_PATHS or "").split(":") if folder]
     if isinstance(item, LinkableCode):
-        return kopt.Link((item.name or "code").removesuffix(item._ending) + item._ending, item.data)
-    return item if isinstance(item, kopt.Link) else kopt.Link.read(item)
+        name = (item.name or "code").removesuffix(item._ending) + item._ending
+        return kopt.Link(name, item.data, includes=includes)
+    return item if isinstance(item, kopt.Link) else kopt.Link.read(item, includes=includes)

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple, TypedDict
 
 import kopt
 from kopt._data import Pass, Point
+from kopt.cuda import config, omissions
 from kopt.cuda.compiler import Compiled, JitOptions
+from kopt.cuda.errors import NumbaInvalidConfigWarning
 from kopt.cuda.links import as_link
 
 
@@ -29,6 +31,10 @@ class Keywords(TypedDict, total=False):
     inline: bool | str
     forceinline: bool
     cache: bool
+    nopython: bool
+    nogil: bool
+    shared_memory_carveout: int | str | None
+    extensions: Iterable[Any]
     passes: Iterable[tuple[Point, Pass]]
 
 
@@ -40,12 +46,17 @@ class Settings(NamedTuple):
     def options(self, compiled: Compiled, arch: str | None = None) -> kopt.Options:
         return kopt.Options(arch=arch, link=[as_link(item) for item in compiled.links], **self.backend)
 
+    def for_launches(self) -> Settings:
+        """The same, with the checker on if `KOPT_CHECK` asks for it."""
+        return self._replace(backend=self.backend | {"check": True}) if config.is_set("KOPT_CHECK") else self
+
 
 def read(keywords: Keywords) -> Settings:
     for name in keywords:
         if name not in Keywords.__optional_keys__:
             raise TypeError(
-                f"the option '{name}' is not supported; write {', '.join(Keywords.__annotations__)}"
+                f"the option '{name}' is not supported; write {', '.join(Keywords.__annotations__)}; "
+                f"or {omissions.MANUAL}"
             )
     opt, link, bounds = keywords.get("opt"), keywords.get("link") or (), keywords.get("launch_bounds")
     if opt not in (None, 0, 1, 2, 3):
@@ -54,7 +65,9 @@ def read(keywords: Keywords) -> Settings:
         raise TypeError(f"link is a list; write link=[{link!r}]")
     if isinstance(bounds, tuple) and len(bounds) not in (1, 2):
         raise ValueError(f"launch_bounds is the most threads, alone or with the fewest blocks, not {bounds}")
-    fastmath, debug, check = (bool(keywords.get(name)) for name in ("fastmath", "debug", "check"))
+    _check_carveout(keywords.get("shared_memory_carveout"))
+    fastmath, check = bool(keywords.get("fastmath")), bool(keywords.get("check"))
+    debug = bool(config.CUDA_DEBUGINFO_DEFAULT if keywords.get("debug") is None else keywords["debug"])
     backend = {
         "opt_level": 2 if opt is None or opt is True else int(opt),
         "fast_math": fastmath,
@@ -66,6 +79,20 @@ def read(keywords: Keywords) -> Settings:
         "passes": tuple(keywords.get("passes") or ()),
     }
     return Settings(JitOptions(fastmath, debug, tuple(link), keywords.get("max_registers"), bounds), backend)
+
+
+def _check_carveout(carveout: object) -> None:
+    if carveout is None:
+        return
+    wish = carveout.lower() if isinstance(carveout, str) else carveout
+    if wish not in ("default", "maxl1", "maxshared", *range(-1, 101)):
+        raise ValueError(
+            "shared_memory_carveout must be between -1 and 100, or 'default', 'MaxL1' or 'MaxShared', "
+            f"not {carveout!r}"
+        )
+    if wish not in ("default", -1):
+        message = f"kopt leaves shared_memory_carveout to the driver; {omissions.MANUAL}"
+        warnings.warn(message, NumbaInvalidConfigWarning, stacklevel=4)
 
 
 def warn(diagnostics: Iterable[kopt.Diagnostic]) -> None:

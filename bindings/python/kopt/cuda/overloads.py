@@ -10,7 +10,7 @@ import numpy as np
 
 import kopt
 from kopt import types
-from kopt.cuda.arguments import as_type, encode
+from kopt.cuda.arguments import typeof
 from kopt.types import Type
 
 Arguments: TypeAlias = tuple[Type, ...]
@@ -19,7 +19,7 @@ Arguments: TypeAlias = tuple[Type, ...]
 def type_of(obj: object) -> Type:
     """The type that a launch gives one argument. What it would refuse is a `kopt.InvalidError`."""
     try:
-        return as_type(kopt.Dispatcher.types_of(obj, encode=encode)[0])
+        return typeof(obj)
     except kopt.InvalidError as error:
         message = error.diagnostics[0].message.removeprefix("argument 0: ")
         raise kopt.InvalidError([kopt.Diagnostic("error", None, message)]) from None

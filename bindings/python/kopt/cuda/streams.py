@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
-from typing import Literal, Self, TypeAlias
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 import kopt
 from kopt.cuda.devices import get_current_device
+
+if TYPE_CHECKING:
+    import asyncio
+
+    from kopt.cuda.callbacks import Callbacks
 
 __all__ = [
     "default_stream",
@@ -27,6 +32,25 @@ _CU_STREAM_PER_THREAD = 2
 class Stream(kopt.Stream):
     """A queue of launches and copies, which run in order."""
 
+    _callbacks: Callbacks | None = None
+
+    def synchronize(self) -> None:
+        """Waits for its work so far, and for its callbacks."""
+        super().synchronize()
+        if self._callbacks:
+            self._callbacks.wait()
+
+    def add_callback(self, callback: Callable[[Self, int, Any], object], arg: Any = None) -> None:
+        """Has another thread call `callback(stream, status, arg)` when the work so far has ended.
+
+        The stream's later work does not wait for it.
+        """
+        self._own_callbacks().add(self, lambda status: callback(self, status, arg))
+
+    def async_done(self) -> asyncio.Future[Self]:
+        """An awaitable that gives this stream when its work so far has ended, or raises a kernel's fault."""
+        return self._own_callbacks().when_done(self, self)
+
     def query(self) -> bool:
         """Whether its work so far has ended."""
         return self.is_done()
@@ -38,6 +62,12 @@ class Stream(kopt.Stream):
 
     def __int__(self) -> int:
         return self.handle
+
+    def _own_callbacks(self) -> Callbacks:
+        from kopt.cuda.callbacks import Callbacks
+
+        own: Callbacks = self._callbacks or vars(self).setdefault("_callbacks", Callbacks())
+        return own
 
 
 class Event:

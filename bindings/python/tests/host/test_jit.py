@@ -201,7 +201,7 @@ def test_forall(count, bounds):
         (lambda: cuda.jit(scale)[1, 1](1, np.broadcast_to(1, 1)), InvalidError, "read-only"),
         (lambda: cuda.jit(scale, launch_bounds=32)[1, 64](1, np.ones(1)), InvalidError, "32"),
         (lambda: cuda.jit(scale).forall(-1), ValueError, "-1 tasks"),
-        (lambda: cuda.jit(extensions=[]), TypeError, "'extensions' is not supported"),
+        (lambda: cuda.jit(parallel=True), TypeError, "'parallel' is not supported"),
         (lambda: cuda.jit(opt=4), ValueError, "from 0 to 3"),
         (lambda: cuda.jit(link="a.cu"), TypeError, "link is a list"),
         (lambda: cuda.jit("float32(float32)")(half), TypeError, "a kernel returns void"),

@@ -134,7 +134,7 @@ import importlib.util, kopt; kopt.install(); kopt.install()
 import numba
 from numba.cuda.types import int32
 print(importlib.util.find_spec("numba").name, numba.__version__)
-for name in "numba.cuda.intrinsics", "numba.cuda.compiler.calls", "numba.cuda.cudadrv.driver", "numba.core":
+for name in "numba.cuda.intrinsics", "numba.cuda.compiler.calls", "numba.cuda.cudadrv.nvvm", "numba.core":
     try:
         importlib.import_module(name)
     except ModuleNotFoundError:

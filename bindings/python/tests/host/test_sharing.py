@@ -1,9 +1,9 @@
 """Sharing a process and a GPU with other libraries, threads and children."""
 
-import re
 import collections
 import gc
 import random
+import re
 import shutil
 import subprocess
 import time
