@@ -17,7 +17,8 @@ from kopt.cuda import bytearrays, copies, elements, streams
 from kopt.cuda.bytearrays import ByteArray
 from kopt.cuda.devices import get_current_device
 from kopt.cuda.hostarray import Order, Shape, Strides, allocate, layout_like, order_of, pinned
-from kopt.cuda.omissions import MANUAL, LeftOut
+from kopt.cuda.omissions import LeftOut
+from kopt.cuda.pointers import MemoryPointer
 from kopt.cuda.streams import AnyStream
 
 __all__ = [
@@ -37,16 +38,24 @@ class DeviceNDArray(kopt.Array):
 
     stream: AnyStream = 0
     get_ipc_handle = LeftOut("sharing memory between processes")
-    gpu_data = LeftOut("Numba's objects for memory")
 
     def __new__(
-        cls, shape: Shape, strides: Shape | None, dtype: Any, stream: AnyStream = 0, gpu_data: None = None
+        cls,
+        shape: Shape,
+        strides: Shape,
+        dtype: Any,
+        stream: AnyStream = 0,
+        gpu_data: MemoryPointer | None = None,
     ) -> Self:
-        """A new array of zeros, whose strides leave no gaps."""
-        if gpu_data is not None:
-            raise NotImplementedError(f"kopt leaves out gpu_data; use from_cuda_array_interface, or {MANUAL}")
-        steps = None if strides is None else np.atleast_1d(np.asarray(strides)).tolist()
-        return cast(Self, device_array(shape, dtype, steps, stream=stream))
+        """A view of another array's `gpu_data`; or else new zeros, whose strides leave no gaps."""
+        sizes, steps = (np.atleast_1d(np.asarray(each)).tolist() for each in (shape, strides))
+        if gpu_data is None:
+            return cast(Self, device_array(sizes, dtype, steps, stream=stream))
+        if not isinstance(gpu_data, MemoryPointer):
+            raise TypeError(
+                "gpu_data is another device array's; for other memory, use from_cuda_array_interface"
+            )
+        return cast(Self, _bound(gpu_data._view(sizes, steps, np.dtype(elements.as_dtype(dtype))), stream))
 
     def copy_to_host(self, ary: NDArray[Any] | None = None, stream: AnyStream = 0) -> NDArray[Any]:
         """Copies into `ary`, or a new array. It waits, unless there is a stream and `ary` is pinned."""
@@ -145,6 +154,10 @@ class DeviceNDArray(kopt.Array):
     @property
     def alloc_size(self) -> int:
         return self.nbytes
+
+    @property
+    def gpu_data(self) -> MemoryPointer:
+        return MemoryPointer(self)
 
     @property
     def device_ctypes_pointer(self) -> ctypes.c_void_p:

@@ -39,6 +39,22 @@ class MappedNDArray(np.ndarray[Any, Any]):
             raise AttributeError("a GPU cannot reach this array")
         return {**self.__array_interface__, "version": 3, "stream": None}
 
+    def copy_to_host(self, ary: NDArray[Any] | None = None, stream: AnyStream = 0) -> NDArray[Any]:
+        """Waits for the device, and copies into `ary`, or a new array."""
+        self._wait()
+        ary = np.empty_like(self, subok=False) if ary is None else ary
+        np.copyto(ary, self, casting="no")
+        return ary
+
+    def copy_to_device(self, ary: Any, stream: AnyStream = 0) -> None:
+        """Waits for the device, and overwrites this array."""
+        self._wait()
+        np.copyto(self, np.asarray(ary), casting="no")
+
+    def _wait(self) -> None:
+        if (owner := _owner(self)) is not None:
+            owner.device.synchronize()
+
 
 def pinned_array(
     shape: Shape, dtype: Any = np.float64, strides: Strides = None, order: Order = "C"

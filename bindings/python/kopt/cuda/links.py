@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from dataclasses import KW_ONLY, InitVar, dataclass
-from pathlib import Path
 from typing import Any, ClassVar
 
 import kopt
@@ -31,10 +30,11 @@ class LinkableCode:
     @staticmethod
     def from_path(path: str | os.PathLike[str]) -> LinkableCode:
         """Reads a file, whose ending says which kind it is."""
-        file, kinds = Path(path), {kind._ending: kind for kind in LinkableCode.__subclasses__()}
-        if file.suffix not in kinds:
-            raise ValueError(f"cannot link {file}; a file to link ends in one of {', '.join(kinds)}")
-        return kinds[file.suffix](file.read_bytes(), str(file))
+        kinds = {kind._ending: kind for kind in LinkableCode.__subclasses__()}
+        if (ending := os.path.splitext(path)[1]) not in kinds:
+            raise ValueError(f"cannot link {path}; a file to link ends in one of {', '.join(kinds)}")
+        with open(path, "rb") as file:
+            return kinds[ending](file.read(), os.fspath(path))
 
     @property
     def kind(self) -> str:

@@ -160,6 +160,28 @@ def test_numba_s_constructor_of_an_array():
     assert (array.shape, array.strides, array.dtype) == ((2, 3), (4, 8), np.float32)
 
 
+def test_an_array_over_another_s_memory():
+    whole = cuda.to_device(np.arange(6, dtype=np.int32))
+    part = DeviceNDArray(3, 8, np.uint32, gpu_data=whole.gpu_data)
+    assert (part.copy_to_host().tolist(), part.gpu_data, part.gpu_data.size) == (
+        [0, 2, 4],
+        whole.gpu_data,
+        20,
+    )
+    assert whole[1:].gpu_data != whole.gpu_data
+    with pytest.raises(kopt.InvalidError):
+        DeviceNDArray(4, 8, np.uint32, gpu_data=whole.gpu_data)
+
+
+@pytest.mark.parametrize("make", [cuda.mapped_array, cuda.managed_array])
+def test_a_mapped_array_copies_as_a_device_s(make):
+    x = make(2)
+    x.copy_to_device(cuda.to_device([1.0, 2.0]))
+    bump[1, 2](x)
+    copy = x.copy_to_host()
+    assert (type(copy), copy.tolist()) == (np.ndarray, [2, 3])
+
+
 def test_inspecting():
     table = np.arange(40, dtype=np.int32)
 

@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -97,18 +98,22 @@ print(as_dtype(from_dtype("i2")))
 
 
 def test_install_warns_of_a_module_that_has_numba_s_cuda(script, tmp_path):
-    (tmp_path / "numba" / "cuda").mkdir(parents=True)
-    (tmp_path / "numba" / "__init__.py").touch()
-    (tmp_path / "numba" / "cuda" / "__init__.py").write_text("def jit(): pass")
+    numba = """import sys, types, kopt
+for name in "numba", "numba.cuda":
+    sys.modules[name] = types.ModuleType(name)
+exec("def jit(): pass", vars(sys.modules["numba.cuda"]))
+"""
     (tmp_path / "early.py").write_text("from numba.cuda import jit")
     (tmp_path / "late.py").write_text("from numba import cuda")
-    assert "stays in use in early;" in script("import early, kopt; kopt.install()").stderr
-    assert script("import kopt; kopt.install(); import late; kopt.install()").stderr == ""
+    assert "stays in use in early;" in script(numba + "import early; kopt.install()").stderr
+    assert script(numba + "kopt.install(); import late; kopt.install()").stderr == ""
 
 
 @pytest.mark.parametrize("before", ["", "import numba.cuda"])
 def test_install_leaves_numba_s_cpu_target_alone(script, before):
     pytest.importorskip("numba")
+    if subprocess.run([sys.executable, "-c", before], capture_output=True).returncode:
+        pytest.skip("Numba's own cuda cannot be imported")
     text = f"""{before}
 import kopt; kopt.install()
 import numba, numpy
