@@ -121,6 +121,7 @@ REFUSED = {
     "x = [i for i in range(n)]": "known at compile time",
     "x = any(i > n for i in (1, 2))": "a generator expression must go straight",
     "x = (i for i in (1, 2))": "a generator expression must go straight",
+    "x = [lambda: i for i in (1, 2)]": "a list of inner functions",
     "x = [1]\nx[0] = 2": "a list cannot be changed",
     "match a:\n  case [x]: pass": "this pattern",
     "x = DAY + DAY": "'+' cannot take (datetime64[D], datetime64[D])",

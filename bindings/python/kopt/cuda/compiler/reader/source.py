@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import functools
+import linecache
 from inspect import CO_VARARGS, CO_VARKEYWORDS
 from types import CodeType, FunctionType
 from typing import Any
@@ -33,7 +34,7 @@ class Source:
         self.code = code = code or function.__code__
         self.name, self.file = code.co_name if parent else function.__name__, code.co_filename
         self.depth: int = parent.depth + 1 if parent else 0
-        self.place = Place(code.co_firstlineno, 1)
+        self.place = Place(_def_line(code), 1)
         self.positional = code.co_varnames[: code.co_argcount]
         self.parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         #: The name of `*args`.
@@ -67,6 +68,14 @@ class Source:
             return function.__globals__[name] if name in function.__globals__ else vars(builtins)[name]
         except (KeyError, ValueError):
             raise Refusal(f"the name '{name}' is not defined") from None
+
+
+def _def_line(code: CodeType) -> int:
+    """A function's first line is that of its first decorator. Only a source says where its `def` is."""
+    first = code.co_firstlineno
+    body = min((line for _, _, line in code.co_lines() if line and line > first), default=first)
+    texts = {line: linecache.getline(code.co_filename, line) for line in range(first, body + 1)}
+    return next((line for line, text in texts.items() if text.lstrip().startswith("def ")), first)
 
 
 @functools.lru_cache(maxsize=256)

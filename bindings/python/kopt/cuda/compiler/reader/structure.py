@@ -38,6 +38,7 @@ from kopt.cuda.compiler.reader.tree import (
 
 # From this depth only an arm that has an `else` after it takes anything, since the builder limits nesting.
 _DEEPEST = 32
+_CHANGES = ("assign", "delete", "move", "alias")
 
 
 class _Path(NamedTuple):
@@ -125,9 +126,8 @@ class _Writer:
             assert path.target
             number = Do("constant", targets.index(path.target), (), path.place)
             path.body.extend([number, Do("assign", name, (number,), path.place)])
-            # What it has left above its stack must not meet another path's.
-            stale = range(path.target.depth, max(each.depth for each in targets))
-            path.body.extend(Do("delete", slot(depth), (), path.place) for depth in stale)
+            # Its stack must not meet that of a path to another block.
+            path.body.extend(Do("alias", pair, (), path.place) for pair in _kept(path.target))
         return name, targets
 
     def dispatch(
@@ -148,6 +148,7 @@ class _Writer:
                 test = Do("took", (name, number), (), place)
                 body.append(branch := If(place, Test([test], test), [], []))
                 arm, body = branch.then, branch.otherwise
+            arm += [Do("alias", pair[::-1], (), place) for pair in _kept(target)]
             own = [_Path(arm, target, place, sum(path.edges for path in own))]
             own = self.block(target, arm, loop, depth + 1) if target is due else own
             opened += self.write(arm, own, loop, depth + 1) if depth < _DEEPEST else own
@@ -243,6 +244,10 @@ class _Writer:
         return min(most, max([last + 1, *exits]))
 
 
+def _kept(target: Block) -> list[tuple[str, str]]:
+    return [(slot(depth), f"{slot(depth)} for {target.order}") for depth in range(target.depth)]
+
+
 def _is_end(block: Block) -> bool:
     return isinstance(block.end, Return) and not (block.end.operand or block.steps)
 
@@ -262,7 +267,9 @@ def _result(branch: If, depth: int) -> str | None:
     if not (only_computes(branch.then) and only_computes(branch.otherwise)):
         return None
     changes = [
-        step for step in steps(branch.then + branch.otherwise) if step.op in ("assign", "delete", "move")
+        step
+        for step in steps(branch.then + branch.otherwise)
+        if step.op in ("assign", "delete", "move", "alias")
     ]
     depths = [
         int(it.argument[1:])
@@ -271,3 +278,8 @@ def _result(branch: If, depth: int) -> str | None:
         for it in changes
     ]
     return slot(depth) if min(depths, default=-1) == depth else None
+
+
+def _depth(name: str) -> int:
+    """The inverse of `slot`, or -1."""
+    return int(name[1:]) if name[0] == "$" and name[1:].isdigit() else -1

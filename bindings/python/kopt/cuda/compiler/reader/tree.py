@@ -149,4 +149,5 @@ def steps(code: Body | Condition) -> Iterator[Do]:
 
 
 def assigned(code: Body | Condition) -> list[str]:
-    return [*dict.fromkeys(step.argument for step in steps(code) if step.op in ("assign", "delete"))]
+    changes = (step for step in steps(code) if step.op in ("assign", "delete", "alias"))
+    return [*dict.fromkeys(step.argument[1] if step.op == "alias" else step.argument for step in changes)]

@@ -53,16 +53,16 @@ def bind(current: Source, value: Value, variable: Callable[[str], Value | None])
             own = key(None, user, name)
             if own not in captured and (found := variable(key(current, user, name))) is not None:
                 captured[own] = found
-                users += _unbound(found)
+                users += unbound(found)
     return Aggregate([*value.items[:2], _named(captured)], "function")
 
 
-def _unbound(value: Value) -> list[Source]:
+def unbound(value: Value) -> list[Source]:
     if not isinstance(value, Aggregate):
         return []
     if kind_of(value) == "function":
         return [parts(value)[0]] * (value.items[2] is NONE)
-    return [source for item in value.items for source in _unbound(item)]
+    return [source for item in value.items for source in unbound(item)]
 
 
 def _named(values: dict[str, Value]) -> Value:

@@ -155,7 +155,7 @@ class Merger:
         merges, seen = [merge], {merge}
         for each in merges:
             for edge in each.join.edges:
-                binding = edge.scope.get(merge.name)
+                binding = edge.scope.get(each.name)
                 if isinstance(binding, Merge) and binding.value is None and binding not in seen:
                     seen.add(binding)
                     merges.append(binding)

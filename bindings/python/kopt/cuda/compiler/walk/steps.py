@@ -149,11 +149,15 @@ class Steps:
         if name in self.t.source.code.co_freevars:
             raise Refusal("assigning to a 'nonlocal' variable is not supported in device code")
 
-    def _move(self, step: Do) -> None:
+    def _alias(self, step: Do) -> None:
         old, new = step.argument
         self.scope.pop(new, None)
-        if (value := self.scope.pop(old, None)) is not None:
-            self.scope[new] = value
+        if old in self.scope:
+            self.scope[new] = self.scope[old]
+
+    def _move(self, step: Do) -> None:
+        self._alias(step)
+        self.scope.pop(step.argument[0], None)
 
     def _took(self, step: Do) -> Value:
         """Whether a flag says that a path was taken. One that a constant has cut off was not."""
@@ -210,6 +214,9 @@ class Steps:
         return Aggregate([unwrap(self.t, part) for part in (*parts, NONE)[:3]], "slice")
 
     def _append(self, step: Do, items: Aggregate, item: Value) -> Value:
+        # It would outlive the variables of the comprehension, which are its function's from Python 3.12.
+        if closures.unbound(item):
+            raise Refusal("a comprehension cannot make a list of inner functions")
         return Aggregate([*items.items, item], items.kind)
 
     def _extend(self, step: Do, items: Aggregate, more: Value) -> Value:
