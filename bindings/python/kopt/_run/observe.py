@@ -17,9 +17,11 @@ import kopt
 from kopt._run.profile import Form, Profile, Source, Total
 from kopt._run.recorder import Interval, record
 from kopt.cuda import copies, options
-from kopt.cuda.devicearray import DeviceNDArray, is_cuda_array
-from kopt.cuda.devices import get_current_device
+from kopt.cuda.devicearray import DeviceNDArray
+from kopt.cuda.devices import Device
 from kopt.cuda.dispatcher import Dispatcher
+from kopt.cuda.hints import ArgHint
+from kopt.cuda.hostarray import MappedNDArray
 
 
 @functools.cache
@@ -27,8 +29,7 @@ def start() -> None:
     _wrap(options.Settings, "options", _with_remarks)
     _wrap(Dispatcher, "compile", _compile)
     _wrap(Dispatcher, "_serve", _compile)
-    _wrap(Dispatcher, "__getitem__", _subscript)
-    _wrap(Dispatcher, "configure", _configure)
+    _wrap(Dispatcher, "_native", _observed)
     _wrap(copies, "copy", _copy)
     for method in "__getitem__", "__array__", "to_numpy":
         _wrap(DeviceNDArray, method, _read)
@@ -71,13 +72,13 @@ def _compile(original: Callable[..., Any], kernel: Dispatcher, *args: Any, **key
     with _measuring():
         result = original(kernel, *args, **keywords)
     if not _thread.is_measuring:
-        _record_compile(kernel, time.perf_counter() - began)
+        _record_compile(_source(kernel), time.perf_counter() - began)
     return result
 
 
-def _record_compile(kernel: Dispatcher, seconds: float) -> None:
+def _record_compile(source: Source, seconds: float) -> None:
     entry = Profile()
-    entry.compiles[_source(kernel)] = Total(1, seconds)
+    entry.compiles[source] = Total(1, seconds)
     record(entry)
 
 
@@ -86,12 +87,29 @@ def _source(kernel: Dispatcher) -> Source:
     return Source(kernel.__name__, code.co_filename, code.co_firstlineno)
 
 
-def _subscript(original: Callable[..., Any], kernel: Dispatcher, key: Any) -> _Launcher:
-    return _Launcher(original(kernel, key), kernel, *key)
+def _observed(original: Callable[..., Any], kernel: Dispatcher, device: Device) -> Any:
+    native = original(kernel, device)
+    if isinstance(native, kopt.Dispatcher):
+        observed: Any = _Dispatcher(native, _source(kernel))
+        kernel._natives[device] = observed
+    return kernel._natives[device]
 
 
-def _configure(original: Callable[..., Any], kernel: Dispatcher, *args: Any, **keywords: Any) -> _Launcher:
-    return _Launcher(original(kernel, *args, **keywords), kernel, *args, **keywords)
+class _Dispatcher:
+    """Takes the place of a kernel's `kopt.Dispatcher` for one device."""
+
+    def __init__(self, native: kopt.Dispatcher, source: Source) -> None:
+        self.native, self.source = native, source
+        self.forms: dict[object, Form] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.native, name)
+
+    def __getitem__(self, key: Any) -> _Launcher:
+        return _Launcher(self, self.native[key], *key)
+
+    def configure(self, *shape: Any) -> _Launcher:
+        return _Launcher(self, self.native.configure(*shape), *shape)
 
 
 class _Launcher:
@@ -99,41 +117,38 @@ class _Launcher:
 
     def __init__(
         self,
-        launcher: Any,
-        kernel: Dispatcher,
-        griddim: Any,
-        blockdim: Any,
-        stream: Any = 0,
-        sharedmem: int = 0,
-        cluster: Any = None,
+        dispatcher: _Dispatcher,
+        native: kopt.Launcher,
+        grid: Any,
+        block: Any,
+        stream: object = 0,
+        shared_bytes: int = 0,
+        cluster: object = None,
     ) -> None:
-        self._launcher, self._kernel, self._device = launcher, kernel, get_current_device()
-        self._blocks, self._threads = (math.prod(np.ravel(each).tolist()) for each in (griddim, blockdim))
-        self._stream, self._shared_bytes = stream, sharedmem
+        self._dispatcher, self._native = dispatcher, native
+        self._blocks, self._threads = (math.prod(np.ravel(each).tolist()) for each in (grid, block))
+        self._stream, self._shared_bytes = stream, shared_bytes
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._launcher, name)
+        return getattr(self._native, name)
 
     def __call__(self, *args: object) -> None:
-        form, sizes = self._prepare(args), list(_host_sizes(args))
-        with _timed(self._device._native, self._stream) as entry:
-            self._launcher(*args)
+        code = self._dispatcher.native.kernel_for(*args)
+        form, sizes = self._prepare(code, args), list(_host_sizes(args))
+        with _timed(code.device, self._stream) as entry:
+            self._native(*args)
             total = Total(1, bytes=sum(sizes), with_host_arrays=int(bool(sizes)), blocks=self._blocks)
-            entry.launches[_source(self._kernel), form] = total
+            entry.launches[self._dispatcher.source, form] = total
 
-    def _prepare(self, args: tuple[object, ...]) -> Form:
+    def _prepare(self, code: kopt.Kernel, args: tuple[object, ...]) -> Form:
         began = time.perf_counter()
         with _measuring():
-            explanation = self._launcher.prepare(*args)
-            seconds = time.perf_counter() - began
-            code = self._kernel._native(self._device).kernel_for(*args)
-        forms = vars(self._kernel).setdefault("_profiled_forms", {})
-        key = code, explanation, self._threads, self._shared_bytes
+            explanation = self._native.prepare(*args)
+        forms, key = self._dispatcher.forms, (code, explanation, self._threads, self._shared_bytes)
         if key not in forms:
-            _record_compile(self._kernel, seconds)
+            _record_compile(self._dispatcher.source, time.perf_counter() - began)
             forms[key] = Form(explanation, code.device.properties, self._occupancy(code, explanation))
-        form: Form = forms[key]
-        return form
+        return forms[key]
 
     def _occupancy(self, code: kopt.Kernel, explanation: kopt.Explanation) -> float | None:
         """The driver tells it only of the general kernel."""
@@ -149,7 +164,9 @@ def _host_sizes(value: object) -> Iterator[int]:
     if isinstance(value, tuple):
         for item in value:
             yield from _host_sizes(item)
-    elif isinstance(value, np.ndarray) and not is_cuda_array(value):
+    elif isinstance(value, ArgHint):
+        yield from _host_sizes(value.value)
+    elif isinstance(value, np.ndarray) and not isinstance(value, MappedNDArray):
         yield value.nbytes
 
 

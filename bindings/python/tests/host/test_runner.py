@@ -136,10 +136,11 @@ for stream in 0, cuda.stream():
     double[4, 256, stream](x)
     cuda.synchronize()
 double.forall(1000)(x)
+double[1, 4](cuda.managed_array(4))
 assert x.copy_to_host()[0] == x[1] == 8
 """
     text = script(KERNEL + body, prefix=["-m", "kopt", "--profile"]).stderr
-    assert re.search(r"^double \(script.py:5\) +3( +[\d.]+ [mµ]?s){3}$", text, re.M)
+    assert re.search(r"^double \(script.py:5\) +4( +[\d.]+ [mµ]?s){3}$", text, re.M)
     assert re.search(r"^to the device +1 .* 4.0 kB\nto the host +2 .* 4.0 kB$", text, re.M)
     assert "NumPy" not in text
 
