@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import operator
+import sys
 from collections.abc import Iterator, Sequence
 from types import SimpleNamespace
 from typing import Any, Literal, Self, cast
@@ -162,6 +163,17 @@ class DeviceNDArray(kopt.Array):
     @property
     def device_ctypes_pointer(self) -> ctypes.c_void_p:
         return ctypes.c_void_p(self.address)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What `numba.typeof` gives for it."""
+        numba: Any = sys.modules.get("numba")
+        if not hasattr(numba, "from_dtype"):
+            raise AttributeError("Numba is not imported; cuda.typeof gives kopt's type")
+        element = numba.from_dtype(self.dtype)
+        return (
+            element if isinstance(self, DeviceRecord) else numba.types.Array(element, self.ndim, self.layout)
+        )
 
     @property
     def __array_interface__(self) -> dict[str, Any]:

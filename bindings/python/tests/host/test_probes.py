@@ -121,3 +121,9 @@ twice = numba.vectorize(["i8(i8)"])(lambda x: 2 * x)
 print(numba.njit(lambda x: twice(x).sum())(numpy.arange(3)))
 """
     assert script(text).stdout == "6\n"
+
+
+def test_numba_types_a_device_array_as_the_host_s():
+    numba = pytest.importorskip("numba")
+    array = cuda.device_array((2, 3), "f4", order="F")
+    assert numba.typeof(array) == numba.typeof(array.copy_to_host())

@@ -32,16 +32,5 @@ def is_cuda_ndarray(obj: object) -> bool:
     return isinstance(obj, DeviceNDArray | MappedNDArray)
 
 
-def is_contiguous(ary: Any) -> bool:
-    """Whether it is contiguous in row-major order, once the axes that are broadcast are left out."""
-    step = ary.dtype.itemsize
-    for size, stride in zip(ary.shape[::-1], ary.strides[::-1], strict=True):
-        if size > 1 and stride != 0:
-            if stride != step:
-                return False
-            step *= size
-    return True
-
-
 def __getattr__(name: str) -> Any:
     raise omissions.missing(f"module {__name__!r}", name)
