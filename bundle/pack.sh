@@ -22,6 +22,7 @@ copy_python tests
 # A wheel that is carried takes the package's place, since there is no room for LLVM three times.
 if ! compgen -G "$staging/kopt/kopt-*.whl" >/dev/null; then
     copy_python kopt
+    copy_python pytest_kopt
     strip -o "$staging/kopt/python/kopt/_native.abi3.so" "$BUILT/lib_native.so"
 fi
 

@@ -11,7 +11,15 @@ from kopt.cuda.compiler.model.extensions import FUNCTIONS, MEMBERS, Overload, Us
 __all__ = ["intrinsic", "overload", "overload_attribute", "overload_method", "register_jitable"]
 
 _F = TypeVar("_F", bound=Callable[..., Any])
-_ON_LLVMLITE = ("lower_", "type_callable", "typeof_impl", "register_model", "models", "make_attribute", "core_")
+_ON_LLVMLITE = (
+    "lower_",
+    "type_callable",
+    "typeof_impl",
+    "register_model",
+    "models",
+    "make_attribute",
+    "core_",
+)
 
 
 def overload(func: object, *_: Any, **options: Any) -> Callable[[_F], _F]:

@@ -126,7 +126,7 @@ def test():
     subprocess.run([sys.executable, "conftest.py"], check=True)
 """
     conftest = "from numba import cuda; assert cuda.__name__ == 'kopt.cuda'"
-    python("-m", "pytest", "-p", "kopt._run.pytest_plugin", option, conftest=conftest, test_it=test)
+    python("-m", "pytest", "-p", "pytest_kopt", option, conftest=conftest, test_it=test)
 
 
 def test_the_profile_counts_launches_and_copies(script):

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from kopt import types
-from kopt.cuda.compiler.errors import Refusal
+from kopt.cuda.compiler.errors import NotConstant, Refusal
 from kopt.cuda.compiler.model.kinds import Memref, Reference, is_integral, is_signed
 from kopt.cuda.compiler.model.registry import CASTS, OPERATORS, ask
 from kopt.cuda.compiler.model.rules import Overload, resolve, unify_all
@@ -115,7 +115,8 @@ def truth(t: Tape, value: Value) -> Value:
 
 def to_index(t: Tape, value: Value) -> Ref:
     if not is_integral(value.ty):
-        raise Refusal(f"an index must be an integer, not {value.ty}")
+        # A caller's constant may cut off the path that made it a float.
+        raise NotConstant(f"an index must be an integer, not {value.ty}")
     if isinstance(value, Dynamic) and value.index:
         return value.index
     if isinstance(value, Constant):

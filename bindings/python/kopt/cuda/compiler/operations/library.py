@@ -4,8 +4,8 @@ import cmath
 import math
 from typing import Any
 
+from kopt.cuda import libdevice
 from kopt.cuda.intrinsics import fma
-from kopt.cuda.libdevice import dmul_rn
 
 #: The count of a time that is none.
 NAT = -(2**63)
@@ -60,7 +60,7 @@ def _power(base: Any, exponent: Any) -> Any:
 def round_to_digits(x: Any, digits: Any) -> Any:
     scale = 10.0 ** abs(digits)
     # Unlike `*`, this is never fused with the subtraction below.
-    scaled = dmul_rn(x, scale) if digits >= 0 else x / scale
+    scaled = libdevice.dmul_rn(x, scale) if digits >= 0 else x / scale
     if not abs(scaled) < 2**52:
         return x
     whole = math.copysign(float(round(scaled)), scaled)

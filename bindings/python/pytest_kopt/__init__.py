@@ -1,9 +1,9 @@
-"""`pytest --kopt` and `pytest --kopt-check`."""
+"""`pytest --kopt` and `pytest --kopt-check`. Every run of pytest imports this, so it lies outside `kopt`."""
+
+import os
+import sys
 
 import pytest
-
-from kopt._run import command
-from kopt._run.startup import sitecustomize
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -16,8 +16,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """This comes before any `conftest.py`, which may import the code under test."""
     options = early_config.known_args_namespace
-    if options.kopt or options.kopt_check:
-        command.export(check=options.kopt_check)
-    # Also under `python -m kopt -m pytest`, as pytest has put its own finder ahead of the one from the start.
-    if sitecustomize.is_exported():
+    is_asked = options.kopt or options.kopt_check
+    # Under `python -m kopt -m pytest`, pytest has put its own finder ahead of the one from the start.
+    if is_asked or os.environ.get("KOPT_RUN_PREFIX") == sys.prefix:
+        from kopt._run import command
+        from kopt._run.startup import sitecustomize
+
+        if is_asked:
+            command.export(check=options.kopt_check)
         sitecustomize.watch_imports()
