@@ -15,8 +15,8 @@ from kopt.cuda.extending import register_jitable
 from kopt.cuda.intrinsics import Intrinsic
 from kopt.types import bfloat16, float32, int16, uint16
 
-_SAME_AS_FP16 = """hadd hsub hmul hdiv hmax hmin hfma hneg habs hsin hcos hlog hlog2 hlog10 hexp hexp2 hexp10 hfloor
-    hceil hrint htrunc hsqrt hrsqrt hrcp heq hne hlt hle hgt hge"""
+_SAME_AS_FP16 = """hadd hsub hmul hdiv hmax hmin hfma hneg habs hsin hcos hlog hlog2 hlog10 hexp hexp2
+    hexp10 hfloor hceil hrint htrunc hsqrt hrsqrt hrcp heq hne hlt hle hgt hge"""
 _native = Intrinsic("bf16", _SAME_AS_FP16)
 globals().update({name: each for name, each in vars(_native).items() if name != "name"})
 hadd_rn, hsub_rn, hmul_rn = _native.hadd, _native.hsub, _native.hmul

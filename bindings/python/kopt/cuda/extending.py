@@ -25,8 +25,8 @@ _ON_LLVMLITE = (
 def overload(func: object, *_: Any, **options: Any) -> Callable[[_F], _F]:
     """Gives `func` a meaning in kernels.
 
-    The decorated function takes the arguments' types, and returns a function for them, or `None` to leave them
-    to another overload. Of Numba's options, `target` and `prefer_literal` count.
+    The decorated function takes the arguments' types, and returns a function for them, or `None` to leave
+    them to another overload. Of Numba's options, `target` and `prefer_literal` count.
     """
 
     def register(choose: _F) -> _F:
@@ -57,8 +57,8 @@ def register_jitable(function: Any = None, /, **options: Any) -> Any:
 def intrinsic(function: Callable[..., Any]) -> Any:
     """Makes a function whose code is written with `kopt.build`.
 
-    The decorated function takes the arguments' types. It returns `None` to refuse them, or else a signature and
-    a function that takes the builder and the arguments, and returns the result. A tuple is its items.
+    The decorated function takes the arguments' types. It returns `None` to refuse them, or else a signature
+    and a function that takes the builder and the arguments, and returns the result. A tuple is its items.
     """
     return functools.update_wrapper(UserIntrinsic(function), function)
 

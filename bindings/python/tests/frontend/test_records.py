@@ -119,3 +119,16 @@ def test_the_checker_tells_fields_apart(align):
         k[1, 2](filled(align), False)
         with pytest.raises(kopt.FaultError, match="data race"):
             k[1, 2](filled(align), True)
+
+
+def test_the_optimiser_sees_through_them():
+    @cuda.jit(opt=3, remarks=True)
+    def step(bodies):
+        if (i := cuda.grid(1)) < bodies.size:
+            bodies[i].x += bodies[i].v
+
+    numbers = np.arange(2000, dtype=np.float32)
+    bodies = cuda.to_device(numbers.view([("x", "f4"), ("v", "f4")]))
+    assert any("joined" in each.message for each in step[8, 128].prepare(bodies).diagnostics)
+    step[8, 128](bodies)
+    np.testing.assert_array_equal(bodies.copy_to_host()["x"], numbers[::2] + numbers[1::2])

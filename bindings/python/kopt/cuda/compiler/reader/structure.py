@@ -266,17 +266,8 @@ def _result(branch: If, depth: int) -> str | None:
 
     if not (only_computes(branch.then) and only_computes(branch.otherwise)):
         return None
-    changes = [
-        step
-        for step in steps(branch.then + branch.otherwise)
-        if step.op in ("assign", "delete", "move", "alias")
-    ]
-    depths = [
-        int(it.argument[1:])
-        if it.op == "assign" and it.argument[1:].isdigit() and it.argument[0] == "$"
-        else -1
-        for it in changes
-    ]
+    changes = (it for it in steps(branch.then + branch.otherwise) if it.op in _CHANGES)
+    depths = [_depth(it.argument) if it.op == "assign" else -1 for it in changes]
     return slot(depth) if min(depths, default=-1) == depth else None
 
 
