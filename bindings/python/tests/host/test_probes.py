@@ -127,3 +127,9 @@ def test_numba_types_a_device_array_as_the_host_s():
     numba = pytest.importorskip("numba")
     array = cuda.device_array((2, 3), "f4", order="F")
     assert numba.typeof(array) == numba.typeof(array.copy_to_host())
+
+
+def test_a_broadcast_has_a_contiguous_core():
+    helpers, rows = cuda.cudadrv.devicearray, np.broadcast_to(np.arange(3), (2, 3))
+    assert helpers.array_core(rows).tolist() == [0, 1, 2]
+    assert helpers.is_contiguous(rows) and not helpers.is_contiguous(cuda.device_array((2, 3)).T)

@@ -27,6 +27,17 @@ def auto_device(obj: Any, stream: AnyStream = 0, copy: bool = True) -> tuple[Dev
     return to_device(obj, stream, copy), isinstance(obj, np.ndarray) or not is_cuda_array(obj)
 
 
+def array_core(ary: Any) -> Any:
+    """The view without the axes that only repeat an element, as those of a broadcast do."""
+    repeats = [stride == 0 for stride in ary.strides]
+    return ary[tuple(0 if each else slice(None) for each in repeats)] if any(repeats) and ary.size else ary
+
+
+def is_contiguous(ary: Any) -> bool:
+    """Whether it is in row-major order, but for such axes."""
+    return bool(array_core(ary).flags["C_CONTIGUOUS"])
+
+
 def is_cuda_ndarray(obj: object) -> bool:
     """Whether it is one of this interface's own arrays on a device."""
     return isinstance(obj, DeviceNDArray | MappedNDArray)
