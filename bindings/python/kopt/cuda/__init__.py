@@ -71,7 +71,7 @@ if not TYPE_CHECKING:
 
 def __getattr__(name: str) -> Any:
     """Imports some modules when they are first used, which keeps this module's import fast."""
-    if name in ("bf16", "extending", "random", "vectorizers"):
+    if name in ("bf16", "extending", "float8", "random", "vectorizers"):
         return import_module(f"kopt.cuda.{name}")
     if name in _UFUNCS:
         return getattr(import_module("kopt.cuda.vectorizers"), name)

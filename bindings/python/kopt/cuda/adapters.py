@@ -7,6 +7,7 @@ An `In`, an `Out` or an `InOut` is copied as it says.
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeAlias
@@ -72,9 +73,11 @@ def _convert(position: int, value: Any, source: Type, target: Type) -> Any:
         case types.Text(), types.Text() as t if type(source) is type(target) and len(value) <= t.count:
             return tuple(np.array([value], t.numpy).view(t.character.numpy).tolist())
         case types.Time(), types.Time() as time if value.dtype.kind == time.numpy.kind:
-            converted = value.astype(time.numpy)
-            if converted.astype(value.dtype).view(np.int64) == value.view(np.int64):
-                return converted
+            # NumPy wraps what does not fit, or in later releases raises.
+            with contextlib.suppress(OverflowError):
+                converted = value.astype(time.numpy)
+                if converted.astype(value.dtype).view(np.int64) == value.view(np.int64):
+                    return converted
         case types.NarrowFloat(), types.Float() | types.Complex():
             return float(value)
     raise invalid(f"argument {position}: the parameter is {target}, and cannot take {value!r}")

@@ -20,7 +20,7 @@ _SAME_AS_FP16 = """hadd hsub hmul hdiv hmax hmin hfma hneg habs hsin hcos hlog h
 _native = Intrinsic("bf16", _SAME_AS_FP16)
 globals().update({name: each for name, each in vars(_native).items() if name != "name"})
 hadd_rn, hsub_rn, hmul_rn = _native.hadd, _native.hsub, _native.hmul
-float32_to_bfloat16 = float64_to_bfloat16 = bfloat16
+nv_bfloat16 = float32_to_bfloat16 = float64_to_bfloat16 = bfloat16
 bfloat16_to_float32 = float32
 
 

@@ -14,8 +14,10 @@ import numpy as np
 from kopt import cuda, types
 from kopt.cuda import ahead, config, errors, omissions
 
-#: The paths under `numba.cuda` that are one of kopt's modules.
+#: The paths under `numba.cuda` that are one of kopt's modules. Numba has no public one for its fp8.
 _MODULES = {
+    "_internal.cuda_bf16": "kopt.cuda.bf16",
+    "_internal.cuda_fp8": "kopt.cuda.float8",
     "api": "kopt.cuda",
     "args": "kopt.cuda.hints",
     "bf16": "kopt.cuda.bf16",
@@ -52,6 +54,7 @@ def modules() -> dict[str, ModuleType]:
 def _gathered() -> dict[str, dict[str, Any]]:
     """The paths whose names come from several of kopt's modules."""
     return {
+        "_internal": {},
         "compiler": {name: getattr(ahead, name) for name in ahead.__all__},
         "core": {"config": config, "errors": errors},
         "decorators": {"jit": cuda.jit, "declare_device": cuda.declare_device},

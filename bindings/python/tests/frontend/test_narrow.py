@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from kopt import cuda, types
-from kopt.cuda import bf16
+from kopt.cuda import bf16, float8
 
 ml_dtypes = pytest.importorskip("ml_dtypes")
 
@@ -54,3 +54,17 @@ def test_directed_rounding(mode, rounded, whole):
     to, back = (getattr(bf16, f"{name}_{mode}") for name in ("int64_to_bfloat16", "bfloat16_to_int16"))
     assert run(to, np.float64, np.int64([257, -259, 2**60 + 1])).tolist() == rounded
     assert run(back, np.int64, np.array([2.5, -1.5, 1e9, math.nan], ml_dtypes.bfloat16)).tolist() == whole
+
+
+@pytest.mark.parametrize(
+    ("function", "expected"),
+    [
+        (float8.fp8_e4m3, [-448, 0, 3, 448, 448, math.nan]),
+        (float8.fp8_e5m2, [-57344, 0, 3, 512, 57344, math.nan]),
+        (float8.fp8_e8m0, [2.0**127, 2.0**-127, 4, 512, 2.0**30, math.nan]),
+    ],
+)
+def test_cudas_conversions_saturate(function, expected):
+    np.testing.assert_array_equal(
+        run(function, np.float64, np.array([-math.inf, 0, 3, 512, 1e9, math.nan])), expected
+    )

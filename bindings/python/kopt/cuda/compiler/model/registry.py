@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import TypeAlias, TypeVar
 
 from kopt.cuda.compiler.model.values import Value
-from kopt.types import Array, Text, Time, Type
+from kopt.types import Array, Scalar, Text, Time, Type
 
 #: Takes the tape, and then the call's arguments.
 Lowering: TypeAlias = Callable[..., Value]
@@ -51,7 +51,9 @@ def hook(hooks: Hooks, *families: type) -> Callable[[_H], _H]:
 def ask(hooks: Hooks, given: Iterable[Type], *arguments: object) -> Value | None:
     """The first answer from the hook of one of the types."""
     for ty in given:
-        if isinstance(ty, Text | Time) or (hooks is OPERATORS and isinstance(ty, Array)):
+        if isinstance(ty, Scalar):
+            continue
+        if isinstance(ty, (Text, Time)) or (hooks is OPERATORS and isinstance(ty, Array)):
             load_rare()
         for family in type(ty).__mro__:
             if family in hooks and (answer := hooks[family](*arguments)):

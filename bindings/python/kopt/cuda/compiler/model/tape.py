@@ -83,12 +83,13 @@ class Tape:
         self._variables: dict[tuple[object, Type], list[build.Variable]] = {}
 
     def play(self, b: build.Builder, block: Block) -> None:
-        for step in block:
-            if isinstance(step, list):
-                self.play(b, step)
-            else:
+        place = None
+        for step in steps(block):
+            # A cheap step has no steps within it, which would have moved the location.
+            if step.place is not place:
                 b.set_location(self.source.file, step.place.line, step.place.column)
-                step.play(b)
+            place = step.place if step.cheap else None
+            step.play(b)
 
     def record(self, play: Callable[[build.Builder], object], cheap: bool = False) -> None:
         self.block.append(Step(play, self.place, cheap))
@@ -124,11 +125,16 @@ class Tape:
 
     def apply(self, op: str, *operands: Value | Ref, count: int = 0, result: str | None = None) -> list[Ref]:
         refs = [self.ref(operand) for operand in operands]
-        cheap = op.startswith(_CHEAP) and not op.startswith(_GUARDED)
-        return self.produce(count, lambda b: b.apply(op, *handles(refs), result=result), cheap)
+        return self.produce(count, lambda b: b.apply(op, *handles(refs), result=result), _is_cheap(op))
 
     def op(self, op: str, *operands: Value | Ref, result: str | None = None) -> Ref:
-        return self.apply(op, *operands, count=1, result=result)[0]
+        refs, made = [self.ref(operand) for operand in operands], Ref()
+
+        def play(b: build.Builder) -> None:
+            made.handle = b.op(op, *[ref.handle for ref in refs], result=result)
+
+        self.block.append(Step(play, self.place, _is_cheap(op)))
+        return made
 
     def value(
         self, ty: Type, op: str, *operands: Value | Ref, bounds: tuple[int, int] | None = None
@@ -141,18 +147,22 @@ class Tape:
         return self.value(ty, f"{op} fastmath=fast" if self.options.fastmath else op, *operands)
 
     def ref(self, value: Value | Ref) -> Ref:
+        if isinstance(value, Ref):
+            return value
         if isinstance(value, Constant):
             number, ty = value.value, value.ty
             if isinstance(ty, types.Integer) and number >> ty.bitwidth - 1 == 1:
                 number -= 1 << ty.bitwidth
             return self.constant(number, mlir(ty))
-        assert isinstance(value, Ref | Dynamic)
-        if isinstance(value, Dynamic) and value.narrowed:
+        assert isinstance(value, Dynamic)
+        if value.narrowed:
             self.remark(value.narrowed[1])
-        return value if isinstance(value, Ref) else value.ref
+        return value.ref
 
     def constant(self, number: Any, ty: str) -> Ref:
-        return self.produce(1, lambda b: [b.constant(number, ty)], cheap=True)[0]
+        made = Ref()
+        self.record(lambda b: setattr(made, "handle", b.constant(number, ty)), cheap=True)
+        return made
 
     def flatten(self, value: Value) -> list[Ref]:
         """The leaves of `value`."""
@@ -269,6 +279,10 @@ class Tape:
         if literal:
             key, widening = (self.source.file, literal.line), self.program.widening
             self.record(lambda _: widening.setdefault(key, literal.text), cheap=True)
+
+
+def _is_cheap(op: str) -> bool:
+    return op.startswith(_CHEAP) and not op.startswith(_GUARDED)
 
 
 def handles(refs: Sequence[Ref]) -> list[build.Value]:

@@ -44,6 +44,7 @@ _OVERLOADS = {
     for symbol in symbols.split()
 }
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+_RESULTS: dict[tuple[str, str, str], Type] = {}
 _HALF_PARTNERS = (types.float16, boolean, types.int8)
 _MOST_REPEATED = 1024
 
@@ -191,6 +192,12 @@ def extremum(t: Tape, which: str, *values: Value) -> Value:
 
 def _result(symbol: str, a: Value, b: Value) -> Type:
     """The type that an operator works in."""
+    if (key := (symbol, a.ty.name, b.ty.name)) not in _RESULTS:
+        _RESULTS[key] = _resolve(symbol, a, b)
+    return _RESULTS[key]
+
+
+def _resolve(symbol: str, a: Value, b: Value) -> Type:
     forbid_strings(a, b)
     has_half_form = symbol in ("+", "-", "*", "/", "<", "<=", ">", ">=", "==", "!=")
     if has_half_form and types.float16 in (a.ty, b.ty) and a.ty in _HALF_PARTNERS and b.ty in _HALF_PARTNERS:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from kopt.cuda.compiler.reader.blocks import Block
-from kopt.cuda.compiler.reader.tree import Condition, Do, Junction, Not, Return, Test, slot, steps
+from kopt.cuda.compiler.reader.tree import Condition, Do, Junction, Not, Return, Test, slot
 
 
 def simplify(entry: Block) -> Block:
@@ -24,9 +24,11 @@ def simplify(entry: Block) -> Block:
         block.next, block.otherwise = (each and onward(each) for each in (block.next, block.otherwise))
     blocks = reachable(entry)
     entries = Counter(to for block in blocks for to in block.successors)
-    for block in reversed(blocks):
-        while block.condition and _join(block, entries):
-            pass
+    for only_chains in (True, False):
+        for block in reversed(blocks):
+            is_left = entries[block] or block is entry
+            while is_left and block.condition and _join(block, entries, only_chains):
+                pass
     return entry
 
 
@@ -51,26 +53,27 @@ def after(prefix: list[Do], condition: Condition) -> Condition:
     raise AssertionError("a junction has operands")
 
 
-def _join(block: Block, entries: Counter[Block]) -> bool:
+def _join(block: Block, entries: Counter[Block], only_chains: bool) -> bool:
     """Takes in a successor that only tests something more, and shares the block's other successor."""
     for is_and, second, shared in (True, block.next, block.otherwise), (False, block.otherwise, block.next):
         assert block.condition and second and shared
         if not (second.condition and entries[second] == 1 and second.order > block.order):
             continue
-        if shared not in second.successors or not _only_tests(second):
+        # In `a < b < c` the second test reads what the first has left on the stack.
+        is_chain = second.depth > shared.depth
+        if shared not in second.successors or not _only_tests(second) or (only_chains and not is_chain):
             continue
         condition = after(second.steps, second.condition)
         block.next, block.otherwise = second.next, second.otherwise
         if (second.otherwise if is_and else second.next) is not shared:
             condition, block.next, block.otherwise = Not(condition), second.otherwise, second.next
-        # The operands of a junction cannot see what those before them assign, but for the first.
-        is_closed = not any(step.op == "assign" for step in steps(condition))
-        parts = [
-            _operands(block.condition, is_and),
-            _operands(condition, is_and) if is_closed else [condition],
-        ]
-        block.condition = Junction(is_and, [*parts[0], *parts[1]])
-        entries[shared] -= 1
+        if is_chain:
+            # The operands of a junction see only what its first assigns, so this one stays whole.
+            operands: list[Condition] = [Junction(is_and, [block.condition, condition])]
+        else:
+            operands = [*_operands(block.condition, is_and), *_operands(condition, is_and)]
+        block.condition = Junction(is_and, operands)
+        entries.subtract([shared, second])
         return True
     return False
 
