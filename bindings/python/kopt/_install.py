@@ -19,7 +19,7 @@ def install() -> None:
     Numba, `numba` holds just `cuda`, the types and those ufuncs' decorators, and its version is 0.0.0, so
     that a library that checks it does without.
     """
-    from kopt.cuda import paths, vectorizers
+    from kopt.cuda import errors, paths, vectorizers
 
     numba = _numba()
     if holders := _holders():
@@ -32,6 +32,9 @@ def install() -> None:
     if _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)
     vectorizers.serve(numba)
+    # Programs catch what cannot be compiled by Numba's class.
+    if theirs := sys.modules.get("numba.core.errors"):
+        errors.TypingError.__bases__ = (errors.NumbaError, theirs.TypingError)
 
 
 def _numba() -> ModuleType:

@@ -133,4 +133,16 @@ def test_numba_types_a_device_array_as_the_host_s():
 def test_a_broadcast_has_a_contiguous_core():
     helpers, rows = cuda.cudadrv.devicearray, np.broadcast_to(np.arange(3), (2, 3))
     assert helpers.array_core(rows).tolist() == [0, 1, 2]
-    assert helpers.is_contiguous(rows) and not helpers.is_contiguous(cuda.device_array((2, 3)).T)
+    assert helpers.is_contiguous(rows) and not helpers.is_contiguous(cuda.device_array((2, 3), order="F"))
+
+
+def test_numba_s_class_catches_a_typing_error(script):
+    pytest.importorskip("numba")
+    text = """import kopt; kopt.install(); kopt.install()
+import numba
+try:
+    numba.cuda.jit("void(int32)")(lambda n: n.nothing)
+except numba.TypingError as error:
+    print("nothing" in str(error))
+"""
+    assert script(text).stdout == "True\n"
