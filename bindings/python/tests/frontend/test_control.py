@@ -383,3 +383,12 @@ def test_a_failure_reaches_the_host_with_its_line(case, line, message):
         k[1, 1](np.array([case]))
     assert message in str(caught.value)
     assert f"test_control.py:{k.py_func.__code__.co_firstlineno + line}:" in str(caught.value)
+
+
+def test_chained_comparisons_before_the_end_are_one_branch():
+    def k(a, x, y):
+        if 0 < x < a.shape[1] - 1 and 0 < y < a.shape[0] - 1:
+            a[y, x] = 1
+
+    (text,) = cuda.jit("void(float32[:, ::1], int64, int64)")(k).inspect_mlir().values()
+    assert text.count("scf.if") == 1

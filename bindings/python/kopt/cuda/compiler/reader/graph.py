@@ -13,6 +13,9 @@ def simplify(entry: Block) -> Block:
     blocks = reachable(entry)
     ends = [each for each in blocks if isinstance(each.end, Return) and not each.end.operand]
     shared = next((each for each in ends if not each.steps), None)
+    if shared:
+        # It reads nothing from the stack, whatever the path that first led to it had there.
+        shared.depth = 0
 
     def onward(block: Block) -> Block:
         seen = {block}
