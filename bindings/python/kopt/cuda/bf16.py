@@ -12,13 +12,12 @@ import numpy as np
 from kopt import types
 from kopt.cuda import libdevice
 from kopt.cuda.extending import register_jitable
-from kopt.cuda.intrinsics import Intrinsic
+from kopt.cuda.intrinsics import Intrinsic, fp16
 from kopt.types import bfloat16, float32, int16, uint16
 
-_SAME_AS_FP16 = """hadd hsub hmul hdiv hmax hmin hfma hneg habs hsin hcos hlog hlog2 hlog10 hexp hexp2
-    hexp10 hfloor hceil hrint htrunc hsqrt hrsqrt hrcp heq hne hlt hle hgt hge"""
-_native = Intrinsic("bf16", _SAME_AS_FP16)
-globals().update({name: each for name, each in vars(_native).items() if name != "name"})
+_SAME_AS_FP16 = [name for name in vars(fp16) if name.startswith("h")]
+_native = Intrinsic("bf16", " ".join(_SAME_AS_FP16))
+globals().update({name: getattr(_native, name) for name in _SAME_AS_FP16})
 hadd_rn, hsub_rn, hmul_rn = _native.hadd, _native.hsub, _native.hmul
 nv_bfloat16 = float32_to_bfloat16 = float64_to_bfloat16 = bfloat16
 bfloat16_to_float32 = float32

@@ -95,6 +95,11 @@ def integer(value: int) -> Constant:
     return Constant(types.int64, value)
 
 
+def time_constant(time: Any) -> Constant:
+    """One of NumPy's `datetime64`s or `timedelta64`s, which is held as its count."""
+    return Constant(types.from_dtype(time.dtype), int(time.astype("int64")))
+
+
 def opaque(value: Any) -> Constant:
     return Constant(Opaque(value), value)
 

@@ -35,6 +35,7 @@ from kopt.cuda.compiler.model.values import (
     forbid_strings,
     integer,
     opaque,
+    time_constant,
 )
 from kopt.cuda.compiler.namespace import extensions
 from kopt.cuda.compiler.namespace.device import position
@@ -62,7 +63,7 @@ def lift(t: Tape, host: Any) -> Value:
             case np.void():
                 return cells.load(t, arrays.table(t, np.asarray(host)), [])
             case np.datetime64() | np.timedelta64():
-                return Constant(types.from_dtype(host.dtype), int(host.astype(np.int64)))
+                return time_constant(host)
             case np.generic() if host.dtype.kind == "V" or host.dtype.name.startswith("float8"):
                 return cast(t, lift(t, float(host.item())), types.from_dtype(host.dtype))
             case np.generic() if not isinstance(host, str | bytes):

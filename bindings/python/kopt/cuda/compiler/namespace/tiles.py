@@ -15,12 +15,10 @@ from kopt.cuda.compiler.model.values import (
     Ref,
     Value,
     constant_integer,
-    integer,
     one_or_more,
 )
 from kopt.cuda.compiler.operations import arrays, indexing, views
 from kopt.cuda.compiler.operations.casts import cast
-from kopt.cuda.compiler.operations.operators import binary
 from kopt.types import bfloat16, float16, float32, float64, int8, int32, uint8
 
 _HINTS = {
@@ -60,8 +58,7 @@ class Fragment(types.Vector):
 def _element(t: Tape, name: str, array: Value, index: Value) -> tuple[types.Type, list[Value | Ref]]:
     """The type of an array's elements, and the operands that name one."""
     if isinstance(array.ty, types.CPointer) and is_integral(index.ty):
-        size = binary(t, "*", index, integer(arrays.item_size(array.ty.dtype)))
-        pointer = indexing.offset(t, array, array.ty.dtype, size)
+        pointer = indexing.advance(t, array, array.ty.dtype, index)
         array, index = views.at_pointer(t, pointer, array.ty.dtype, "C", []), Aggregate([])
     ty = arrays.type_of(array, f"cuda.{name}")
     if ty.inner:

@@ -70,6 +70,11 @@ def offset(t: Tape, pointer: Value, ty: Type, size: Value) -> Value:
     return t.value(types.CPointer(ty), "llvm.inttoptr", moved)
 
 
+def advance(t: Tape, pointer: Value, ty: Type, count: Value) -> Value:
+    """The same for `count` elements."""
+    return offset(t, pointer, ty, binary(t, "*", count, integer(arrays.item_size(ty))))
+
+
 def pointee(t: Tape, pointer: Value, ty: Type) -> Target:
     """What a pointer points at. LLVM has no complex numbers, and leaves open how it stores a bit."""
     if isinstance(ty, types.Boolean):
@@ -98,8 +103,7 @@ def _place(t: Tape, container: Value, key: Value) -> Target:
         return _place(t, array, Aggregate(arrays.unravel(t, cast(t, key, int64), arrays.shape(t, array))))
     ty, keys = container.ty, [unwrap(t, each) for each in one_or_more(unwrap(t, key))]
     if isinstance(ty, types.CPointer) and is_integral(key.ty):
-        distance = binary(t, "*", key, integer(arrays.item_size(ty.dtype)))
-        return pointee(t, offset(t, container, ty.dtype, distance), ty.dtype)
+        return pointee(t, advance(t, container, ty.dtype, key), ty.dtype)
     if records.fields_of(ty) and (isinstance(ty, Reference) or isinstance(key.ty, types.Opaque)):
         return _field(t, container, records.field_named(ty, key))
     if isinstance(ty, types.Text) and is_integral(key.ty):

@@ -12,7 +12,7 @@ from kopt.cuda.compiler.model.kinds import is_integral
 from kopt.cuda.compiler.model.registry import CASTS, OPERATORS, hook, lowers_each
 from kopt.cuda.compiler.model.rules import refuse
 from kopt.cuda.compiler.model.tape import Tape
-from kopt.cuda.compiler.model.values import FALSE, TRUE, Constant, Dynamic, Value, integer
+from kopt.cuda.compiler.model.values import FALSE, TRUE, Constant, Dynamic, Value, integer, time_constant
 from kopt.cuda.compiler.operations import library
 from kopt.cuda.compiler.operations.casts import cast, select, truth
 from kopt.cuda.compiler.operations.operators import COMPARISONS, binary, compare, extremum, unary
@@ -46,8 +46,7 @@ def _make(name: str, t: Tape, *arguments: Value) -> Value:
     known = [each.value for each in arguments if isinstance(each, Constant) and not isinstance(each.ty, Time)]
     try:
         if len(known) == len(arguments):
-            time = getattr(np, name)(*known)
-            return Constant(types.from_dtype(time.dtype), int(time.astype(np.int64)))
+            return time_constant(getattr(np, name)(*known))
         if len(known) == len(arguments) - 1 and (known or is_integral(arguments[0].ty)):
             return cast(t, arguments[0], types.from_dtype(name + "".join(f"[{unit}]" for unit in known)))
     except (TypeError, ValueError) as error:

@@ -12,7 +12,7 @@ whose name starts with `$`.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 
@@ -99,7 +99,7 @@ class Return:
     place: Place
     operand: Do | None
     #: Whether nothing follows, so that it need not jump.
-    is_last: bool = field(default=False)
+    is_last: bool = False
 
 
 @dataclass(eq=False)
