@@ -217,7 +217,8 @@ impl<'c> Product<'c> {
     }
 
     /// The last chunk, which alone may be short, is taken first, so that the loop's copies need no test.
-    /// Those past the end fetch it again, and are never used.
+    /// Fetches past the end are never used. They take a whole chunk again, since the clamped copies of a short one, from
+    /// every block, would queue for one sector of L2.
     fn chunks(
         &self,
         b: Builder<'c>,
@@ -231,8 +232,10 @@ impl<'c> Product<'c> {
         let depth = self.tiling.depth / bytes(self.operands[0].factor.value);
         let number = |b, start| arith::divui(b, arith::subi(b, start, first), index(b, depth));
         let last = arith::addi(b, first, times(b, number(b, plus(b, end, -1)), depth));
+        let last_whole = arith::maxsi(b, plus(b, last, -depth), first);
+        let whole = |b, start| arith::minsi(b, start, last_whole);
         let fetch = |b, stage, start, end, part: (usize, usize)| {
-            tiles.iter().for_each(|tile| tile.fill(b, stage, arith::minsi(b, start, last), end, part));
+            tiles.iter().for_each(|tile| tile.fill(b, stage, start, end, part));
             if part.0 + 1 == part.1 {
                 kernel::AsyncCommitOp::build(b);
             }
@@ -250,7 +253,7 @@ impl<'c> Product<'c> {
 
         fetch(b, index(b, 0), last, (!self.is_even).then_some(end), (0, 1));
         for stage in 1..stages - 1 {
-            fetch(b, index(b, stage), plus(b, first, (stage - 1) * depth), None, (0, 1));
+            fetch(b, index(b, stage), whole(b, plus(b, first, (stage - 1) * depth)), None, (0, 1));
         }
         let ([lhs, rhs], steps) = (fragments(b, index(b, 0), 0), depth / shape.k);
         // Each step's fragments are loaded a step early, and the copies are dealt among the steps, to hide in the products.
@@ -260,7 +263,7 @@ impl<'c> Product<'c> {
                 let [lhs, rhs] = fragments(b, stage(next / steps), next % steps);
                 if next < steps {
                     let part = (next as usize - 1, steps as usize - 1);
-                    fetch(b, stage(stages - 1), plus(b, start, (stages - 2) * depth), None, part);
+                    fetch(b, stage(stages - 1), whole(b, plus(b, start, (stages - 2) * depth)), None, part);
                 }
                 let op = kernel::MatrixMultiplyOp::build(b, carried[1], carried[2], carried[0])
                     .set_shape(&[shape.m, shape.n, shape.k].map(|it| it as i32));
