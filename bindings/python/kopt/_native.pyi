@@ -259,8 +259,8 @@ class Dispatcher:
     The kernel's parameters are the numbers and arrays in order, with tuples flattened and each `None` left
     out. Numbers are converted as for `Kernel.launch`, so a parameter need not have the type that was passed.
 
-    `encode` is asked about any other argument. It gives a hashable type, which `compile` gets in that
-    argument's place, and the numbers and arrays to pass; or `None` to refuse it.
+    `encode` is asked about members of enums, and about any other argument. It gives a hashable type, which
+    `compile` gets in that argument's place, and the numbers and arrays to pass; or `None` to decline.
 
     `compile` may give a function beside the kernel. That takes each launch's arguments, and gives those to
     pass instead, with `None` or a function to call after the launch.

@@ -255,8 +255,14 @@ class Tuple(Type):
     def __init__(self, types: Iterable[Type], fields: tuple[str, ...] = ()) -> None:
         self.types, self.fields = tuple(map(as_type, types)), fields
         self.parts, self.count = self.types, len(self.types)
-        items = [f"{field}={ty}" for field, ty in zip(fields, self.types, strict=False)] or self.types
-        super().__init__(f"Tuple({', '.join(map(str, items))})")
+        super().__init__(self._spelled([ty.name for ty in self.types]))
+
+    def _spelled(self, items: list[str]) -> str:
+        named = [f"{field}={item}" for field, item in zip(self.fields, items, strict=False)]
+        return f"Tuple({', '.join(named or items)})"
+
+    def __repr__(self) -> str:
+        return self._spelled([*map(repr, self.types)])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tuple, (self.types, self.fields)
@@ -305,11 +311,13 @@ class CPointer(Type):
 
 
 class EnumMember(Type):
-    """A member of an enum that is no number. A value is the member's own value."""
+    """A member of an enum. A value is the member's own value."""
 
     def __init__(self, instance_class: type, dtype: Type) -> None:
         self.instance_class, self.dtype, self.parts = instance_class, as_type(dtype), (as_type(dtype),)
-        super().__init__(f"{instance_class.__qualname__} at {id(instance_class)} of {self.dtype}")
+        #: Whether a member is also its value, as an `IntEnum`'s is.
+        self.is_mixed = issubclass(instance_class, int | float | complex | str | tuple)
+        super().__init__(f"{instance_class.__qualname__} at {id(instance_class)} of {self.dtype.name}")
 
     def __repr__(self) -> str:
         return f"a member of '{self.instance_class.__name__}'"
@@ -323,7 +331,7 @@ class EnumMember(Type):
 
     def common(self, other: Type) -> Type | None:
         if not (isinstance(other, EnumMember) and other.instance_class is self.instance_class):
-            return None
+            return unify(self.dtype, other) if self.is_mixed and other != none else None
         return (dtype := unify(self.dtype, other.dtype)) and EnumMember(self.instance_class, dtype)
 
 

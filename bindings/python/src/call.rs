@@ -4,7 +4,7 @@ use pyo3::exceptions::PyException;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::{PyDict, PyTuple, PyType};
 use smallvec::SmallVec;
 
 use crate::argument::{Argument, Few, blame};
@@ -77,6 +77,9 @@ impl<'a, 'py> Call<'a, 'py> {
             self.key.push(Token::None);
             return Ok(());
         }
+        if self.encoder.is_some() && is_member_of_enum(object)? && self.try_encoded(position, object)? {
+            return Ok(());
+        }
         if let Ok(tuple) = object.cast::<PyTuple>() {
             if depth == MAX_DEPTH {
                 return Err(invalid(format!("tuples nest at most {MAX_DEPTH} deep")));
@@ -122,12 +125,20 @@ impl<'a, 'py> Call<'a, 'py> {
     ) -> PyResult<()> {
         let py = object.py();
         let is_interrupted = refusal.as_ref().is_some_and(|error| !error.is_instance_of::<PyException>(py));
-        let encoder = self.encoder.filter(|_| !is_interrupted);
-        let answer = encoder.map(|encoder| encoder.encode.bind(py).call1((object,))).transpose()?;
-        let Some((encoder, answer)) = encoder.zip(answer.filter(|answer| !answer.is_none())) else {
-            let rule = "a kernel takes numbers of up to 64 bits, arrays, None and tuples of these";
-            return Err(refusal.unwrap_or_else(|| invalid(format!("{rule}, not {}", data::a_type(object)))));
-        };
+        if !is_interrupted && self.try_encoded(position, object)? {
+            return Ok(());
+        }
+        let rule = "a kernel takes numbers of up to 64 bits, arrays, None and tuples of these";
+        Err(refusal.unwrap_or_else(|| invalid(format!("{rule}, not {}", data::a_type(object)))))
+    }
+
+    /// Whether the encoder has taken the object.
+    fn try_encoded(&mut self, position: usize, object: &Bound<'py, PyAny>) -> PyResult<bool> {
+        let (py, Some(encoder)) = (object.py(), self.encoder) else { return Ok(false) };
+        let answer = encoder.encode.bind(py).call1((object,))?;
+        if answer.is_none() {
+            return Ok(false);
+        }
         let (ty, values): (Bound<PyAny>, Bound<PyTuple>) = answer.extract()?;
         let ty = encoder.types.bind(py).call_method1(intern!(py, "setdefault"), (&ty, &ty))?;
         self.key.push(Token::Encoded(ty.as_ptr().addr()));
@@ -135,8 +146,16 @@ impl<'a, 'py> Call<'a, 'py> {
         for value in values {
             self.leaves.push((position, Argument::new(value, self.stream, true)?));
         }
-        Ok(())
+        Ok(true)
     }
+}
+
+/// Such a member may be a number or a tuple as well, but its class matters. Most objects are ruled out by their metaclass.
+fn is_member_of_enum(object: &Bound<PyAny>) -> PyResult<bool> {
+    static ENUM: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    let class = object.get_type();
+    Ok(!class.is_exact_instance_of::<PyType>()
+        && class.is_subclass(ENUM.import(object.py(), "enum", "Enum")?)?)
 }
 
 /// The classes of the named tuples that were passed, by address. Holding one keeps its address its own.

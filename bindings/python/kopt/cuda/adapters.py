@@ -53,6 +53,8 @@ def adapter(
 
 def _is_passed_as(source: Type, target: Type) -> bool:
     """The extension converts numbers, and takes an array for any layout or for a pointer."""
+    if isinstance(source, types.EnumMember) and not isinstance(target, types.EnumMember):
+        return source.is_mixed and _is_passed_as(source.dtype, target)
     if isinstance(source, types.Tuple | types.EnumMember) and type(target) is not types.Optional:
         return all(map(_is_passed_as, source.parts or (), target.parts or ()))
     if isinstance(source, types.Scalar | types.Array) or source == types.bfloat16:

@@ -200,6 +200,64 @@ def test_a_member_of_a_plain_enum_equals_only_itself(as_in_python):
     as_in_python(f, range(2))
 
 
+def test_a_member_of_an_int_enum_is_only_itself(as_in_python):
+    Shade = enum.IntEnum("Shade", "RED GREEN")
+
+    def f(a):
+        colour = Colour.RED if a else Colour.BLUE
+        found = Shade.RED if a > 1 else None
+        last = False
+        for _, each in enumerate((Colour.BLUE, Colour.RED)):
+            last = each is colour
+        same = colour is Colour.RED, colour is Shade.RED, found is Shade.RED, found is Colour.RED, last
+        return (*same, colour == Shade.RED, colour + 1, sum((colour, Shade.GREEN)), colour if a else 7)
+
+    as_in_python(f, range(3))
+
+
+def test_members_of_mixed_enums_as_arguments():
+    Shade = enum.IntEnum("Shade", "RED GREEN")
+    Word, Reply = enum.StrEnum("Word", "YES NO"), enum.StrEnum("Reply", "YES")
+
+    @cuda.jit
+    def compare(out, a, b):
+        out[0], out[1] = a == b, a is b
+
+    pairs = (Colour.RED, Shade.RED), (Shade.RED, Shade.RED), (Word.YES, Word.NO), (Word.YES, Reply.YES)
+    for a, b in pairs:
+        compare[1, 1](out := np.zeros(2, bool), a, b)
+        assert out.tolist() == [a == b, a is b]
+
+
+def test_tuples_of_different_strings_have_different_types():
+    @cuda.jit(device=True)
+    def starts_with_a(words):
+        return words[0] == "a"
+
+    @cuda.jit
+    def f(out, words):
+        out[0], out[1], out[2] = starts_with_a(("a", 1)), starts_with_a(("b", 1)), words[0] == "a"
+
+    for word in "ab":
+        f[1, 1](out := np.zeros(3, bool), (word, 1))
+        assert out.tolist() == [True, False, word == "a"]
+
+
+def test_a_member_of_an_int_enum_serves_as_its_number():
+    @cuda.jit("int32(int32)", device=True)
+    def twice(x):
+        return 2 * x
+
+    @cuda.jit("void(int64[:, :], int32)")
+    def f(out, n):
+        cells = cuda.local.array((Colour.BLUE, 2), dtype=np.int64)
+        cells[Colour.RED, 0] = twice(Colour.BLUE)
+        out[0, Colour.RED] = cells[1, 0] + n + len(range(Colour.BLUE))
+
+    f[1, 1](out := np.zeros((1, 2), np.int64), Colour.RED)
+    assert out.tolist() == [[0, 13]]
+
+
 def test_keywords_defaults_and_none(each):
     @cuda.jit(device=True)
     def scaled(x, factor=2, *, offset=None):

@@ -77,7 +77,7 @@ def test_the_types_of_scalars():
         (Colour.RED, types.EnumMember(Colour, types.int64)),
         (Mode.FAST, types.EnumMember(Mode, types.Opaque("fast"))),
         (Mode.BOTH, types.EnumMember(Mode, types.Tuple([types.int64, types.float64]))),
-        (enum.IntEnum("Level", "LOW").LOW, types.int64),
+        ((level := enum.IntEnum("Level", "LOW")).LOW, types.EnumMember(level, types.int64)),
         (Point(np.str_("ab"), None), types.Tuple([types.UnicodeCharSeq(2), types.none], ("x", "y"))),
         (b"ab", types.uint8[::1]),
     ]:

@@ -103,6 +103,8 @@ def _cost(source: Type, target: Type) -> int:
             return _WEIGHTS["e" if a.layout == b.layout else "s"]
         case types.Tuple() as s, types.Tuple() as t if len(s.types) == len(t.types):
             return max(map(_cost, s.types, t.types), default=0)
+        case types.EnumMember(is_mixed=True) as member, _ if not isinstance(target, types.EnumMember):
+            return _WEIGHTS["p"] + _cost(member.dtype, target)
         case types.NarrowFloat(), types.Scalar():
             return _WEIGHTS["p"] + _cost(types.float32, target)
         case types.Integer() | types.Float() | types.Boolean(), types.NarrowFloat():

@@ -109,8 +109,22 @@ def may_be_none(value: Value) -> bool:
 
 
 def is_member(value: Value) -> TypeGuard[Aggregate]:
-    """Whether it is a member of an enum that is no number, which is held as its value."""
+    """Whether it is a member of an enum, which is held as its value."""
     return isinstance(value.ty, types.EnumMember)
+
+
+def unmixed(value: Value) -> Value:
+    """The value of a member that is also its value, as an `IntEnum`'s is. Anything else stays."""
+    is_mixed = isinstance(value.ty, types.EnumMember) and value.ty.is_mixed
+    return value.items[0] if is_mixed and is_member(value) else value
+
+
+def all_unmixed(value: Value) -> Value:
+    """The same for the items of a sequence too."""
+    value = unmixed(value)
+    if isinstance(value, Aggregate) and as_sequence(value):
+        return Aggregate.like(value.ty, map(all_unmixed, value.items))
+    return value
 
 
 def forbid_strings(*values: Value) -> None:
@@ -137,6 +151,7 @@ def one_or_more(value: Value) -> tuple[Value, ...]:
 
 
 def constant_integer(value: Value, what: str) -> int:
+    value = unmixed(value)
     if not (isinstance(value, Constant) and is_integral(value.ty)):
         raise NotConstant(f"{what} must be an integer that is known at compile time")
     return value.low

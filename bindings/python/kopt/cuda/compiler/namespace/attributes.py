@@ -56,8 +56,6 @@ def lift(t: Tape, host: Any) -> Value:
                 return NONE
             case bool() | np.bool_():
                 return TRUE if host else FALSE
-            case enum.Enum() if isinstance(host, int | float | complex | str | tuple):
-                return lift(t, host.value)
             case enum.Enum():
                 return _member(type(host), lift(t, host.value))
             case np.void():
@@ -201,7 +199,7 @@ ATTRIBUTES.update(
         (types.Complex, "imag"): lambda t, number: complex_parts(t, number)[1],
         (types.Scalar, "real"): lambda t, number: number,
         (types.Scalar, "imag"): lambda t, number: cast(t, FALSE, number.ty),
-        # An `IntEnum`'s member is its value.
+        # A variable that holds an `IntEnum`'s member on one path and a number on another is a number.
         (types.Scalar, "value"): lambda t, number: number,
         (types.EnumMember, "value"): lambda t, member: member.items[0],
     }

@@ -24,7 +24,9 @@ from kopt.cuda.compiler.model.values import (
     Ref,
     Value,
     as_sequence,
+    is_member,
     kind_of,
+    unmixed,
 )
 from kopt.cuda.compiler.operations import conditions
 from kopt.cuda.compiler.reader.tree import Place
@@ -48,7 +50,11 @@ def cast(t: Tape, value: Value, ty: Type) -> Value:
             ty, [FALSE, t.unset(ty.type)] if source == types.none else [TRUE, cast(t, value, ty.type)]
         )
     if isinstance(source, types.Optional):
-        return cast(t, unwrap(t, value), ty)
+        return cast(t, present(t, value), ty)
+    if not isinstance(ty, types.EnumMember) and unmixed(value) is not value:
+        return cast(t, unmixed(value), ty)
+    if isinstance(ty, types.EnumMember) and ty.is_mixed and not is_member(value):
+        return Aggregate.like(ty, [cast(t, value, ty.dtype)])
     if converted := ask(CASTS, (source, ty), t, value, ty):
         return converted
     if isinstance(value, Aggregate) and value.kind == "ctypes" and isinstance(ty, types.CPointer):
@@ -83,15 +89,21 @@ def coerce(t: Tape, what: str, candidates: Iterable[Overload], arguments: Sequen
 
 
 def unwrap(t: Tape, value: Value) -> Value:
+    """A value as an operand: `None` is a fault, and an `IntEnum`'s member is its number."""
+    return unmixed(present(t, value))
+
+
+def present(t: Tape, value: Value) -> Value:
     """A value that may be `None`, where it must not be."""
     if not (isinstance(value, Aggregate) and isinstance(value.ty, types.Optional)):
         return value
-    present, inner = value.items
-    t.assert_(present, f"TypeError: expected {inner.ty}, got None")
+    is_present, inner = value.items
+    t.assert_(is_present, f"TypeError: expected {inner.ty}, got None")
     return inner
 
 
 def truth(t: Tape, value: Value) -> Value:
+    value = unmixed(value)
     ty = value.ty
     if isinstance(ty, types.Boolean):
         return value

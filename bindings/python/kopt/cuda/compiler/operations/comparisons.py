@@ -9,7 +9,16 @@ from kopt.cuda.compiler.errors import Refusal
 from kopt.cuda.compiler.model.kinds import Memref, is_integral
 from kopt.cuda.compiler.model.rules import refuse
 from kopt.cuda.compiler.model.tape import Tape
-from kopt.cuda.compiler.model.values import FALSE, TRUE, Aggregate, Value, as_sequence, is_member
+from kopt.cuda.compiler.model.values import (
+    FALSE,
+    TRUE,
+    Aggregate,
+    Dynamic,
+    Value,
+    as_sequence,
+    is_member,
+    unmixed,
+)
 from kopt.cuda.compiler.operations import arrays, folds, ranges
 from kopt.cuda.compiler.operations.casts import select, unwrap
 from kopt.cuda.compiler.operations.operators import binary, compare, unary
@@ -32,13 +41,26 @@ def _identical(t: Tape, a: Value, b: Value) -> Value:
         other = b if a.ty == types.none else a
         if isinstance(other, Aggregate) and isinstance(other.ty, types.Optional):
             return unary(t, "not", other.items[0])
-    elif is_member(a) or is_member(b) or (a.ty == b.ty and is_integral(a.ty)):
+    elif is_member(a) or is_member(b):
+        return _is_member(t, *((a, b) if is_member(a) else (b, a)))
+    elif a.ty == b.ty and is_integral(a.ty):
         return compare(t, "==", a, b)
     elif not any(isinstance(ty, types.Opaque | types.Boolean) for ty in (a.ty, b.ty)) or any(
         isinstance(each, Aggregate) for each in (a, b)
     ):
         raise refuse("'is'", a, b)
     return TRUE if a.ty == b.ty else FALSE
+
+
+def _is_member(t: Tape, member: Value, other: Value) -> Value:
+    if isinstance(other, Aggregate) and isinstance(other.ty, types.Optional):
+        return select(t, other.items[0], _is_member(t, member, other.items[1]), FALSE)
+    if is_member(other):
+        is_same_enum = isinstance(types.unify(member.ty, other.ty), types.EnumMember)
+        return compare(t, "==", member, other) if is_same_enum else FALSE
+    if unmixed(member) is not member and isinstance(other, Dynamic | Aggregate):
+        raise Refusal(f"'is' cannot tell whether this {other.ty} is {member.ty}; write '=='")
+    return FALSE
 
 
 def _contains(t: Tape, container: Value, value: Value) -> Value:

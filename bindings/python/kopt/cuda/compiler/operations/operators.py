@@ -24,6 +24,7 @@ from kopt.cuda.compiler.model.values import (
     forbid_strings,
     is_member,
     may_be_none,
+    unmixed,
 )
 from kopt.cuda.compiler.operations import conditions, library
 from kopt.cuda.compiler.operations.casts import cast, in_type, note_widening, select, truth
@@ -128,6 +129,7 @@ def unary(t: Tape, symbol: str, a: Value) -> Value:
 
 def compare(t: Tape, symbol: str, a: Value, b: Value) -> Value:
     fold, signed, unsigned, ordered = _OPS[symbol]
+    a, b = unmixed(a), unmixed(b)
     if symbol in ("==", "!=") and (may_be_none(a) or may_be_none(b)):
         equal = _equal_optionals(t, a, b)
         return equal if symbol == "==" else unary(t, "not", equal)

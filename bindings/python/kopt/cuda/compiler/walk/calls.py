@@ -18,7 +18,7 @@ from kopt.cuda.compiler.model.functions import ExternFunction, Jitted, jitted_fu
 from kopt.cuda.compiler.model.registry import FUNCTIONS, Lowering, load_rare
 from kopt.cuda.compiler.model.rules import refuse
 from kopt.cuda.compiler.model.tape import Tape
-from kopt.cuda.compiler.model.values import NONE, Aggregate, Value, integer, opaque
+from kopt.cuda.compiler.model.values import NONE, Aggregate, Value, all_unmixed, integer, opaque
 from kopt.cuda.compiler.namespace import builtin, device, extensions, maths  # noqa: F401
 from kopt.cuda.compiler.namespace.attributes import lift
 from kopt.cuda.compiler.operations import arrays, cells, library
@@ -27,6 +27,10 @@ from kopt.cuda.compiler.operations.operators import compare
 from kopt.cuda.intrinsics import Intrinsic
 from kopt.types import Opaque
 
+# These take `None` and members of enums as they are.
+_COMPARING = (operator.eq, operator.ne)
+# These hand a sequence's items on, so members of enums stay members.
+_REARRANGING = (tuple, list, zip, enumerate, intrinsics.literal_unroll)
 _CASTS: set[object] = {np.dtype(code).type for code in np.typecodes["AllInteger"] + np.typecodes["AllFloat"]}
 
 
@@ -89,8 +93,11 @@ def _known(host: Any) -> Lowering | None:
 def _lower(
     t: Tape, what: str, lowering: Lowering, arguments: list[Value], keywords: dict[str, Value]
 ) -> Value:
-    if lowering not in (FUNCTIONS[operator.eq], FUNCTIONS[operator.ne]):
+    if lowering in map(FUNCTIONS.get, _REARRANGING):
         arguments = [unwrap(t, argument) for argument in arguments]
+    elif lowering not in map(FUNCTIONS.get, _COMPARING):
+        arguments = [all_unmixed(unwrap(t, argument)) for argument in arguments]
+    keywords = {name: all_unmixed(value) for name, value in keywords.items()}
     try:
         return lowering(t, *arguments, **keywords)
     except TypeError:

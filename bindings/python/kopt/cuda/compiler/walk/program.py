@@ -25,7 +25,7 @@ from kopt.cuda.compiler.model.values import (
 )
 from kopt.cuda.compiler.namespace.attributes import lift
 from kopt.cuda.compiler.operations import library
-from kopt.cuda.compiler.operations.casts import cast, unwrap
+from kopt.cuda.compiler.operations.casts import cast, present
 from kopt.cuda.compiler.reader.source import Source
 from kopt.cuda.compiler.reader.tree import Place
 from kopt.cuda.compiler.walk import closures
@@ -165,7 +165,7 @@ class Program:
             results = {each.args: each.return_type for each in declared}
             bound = bind(t, source, arguments, keywords)
             rest = one_or_more(bound.pop(source.rest)) if source.rest else ()
-            given = [each if _takes_none(declared) else unwrap(t, each) for each in (*bound.values(), *rest)]
+            given = [each if _takes_none(declared) else present(t, each) for each in (*bound.values(), *rest)]
             overload = choose_signature(source.name, results, [each.ty for each in given])
             arguments = [cast(t, value, ty) for value, ty in zip(given, overload, strict=True)]
             keywords = {

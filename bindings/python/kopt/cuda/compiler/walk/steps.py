@@ -19,10 +19,11 @@ from kopt.cuda.compiler.model.values import (
     as_sequence,
     integer,
     kind_of,
+    unmixed,
 )
 from kopt.cuda.compiler.namespace.attributes import attribute, lift, set_attribute
 from kopt.cuda.compiler.operations import comparisons, indexing, iteration
-from kopt.cuda.compiler.operations.casts import choose, truth, unwrap
+from kopt.cuda.compiler.operations.casts import choose, present, truth, unwrap
 from kopt.cuda.compiler.operations.operators import binary, compare, in_place, unary
 from kopt.cuda.compiler.reader.frozen import host_path
 from kopt.cuda.compiler.reader.tree import Condition, Do, Junction, Not, Place, Test
@@ -174,7 +175,8 @@ class Steps:
         frozen = self.t.source.frozen
         if frozen and (path := host_path(self.t.source, step)) in frozen:
             return lift(self.t, frozen[path])
-        return attribute(self.t, unwrap(self.t, owner), step.argument)
+        owner = present(self.t, owner)
+        return attribute(self.t, owner if step.argument == "value" else unmixed(owner), step.argument)
 
     def _set_attribute(self, step: Do, value: Value, owner: Value) -> None:
         set_attribute(self.t, unwrap(self.t, owner), step.argument, value)
