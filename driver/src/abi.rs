@@ -1,7 +1,7 @@
 //! The kernel ABI: the values that each argument becomes.
 
 use bytemuck::bytes_of;
-use kopt_passes::interface::Parameter;
+use kopt_program::interface::Parameter;
 
 use crate::Argument;
 

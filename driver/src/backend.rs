@@ -8,9 +8,9 @@ use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 
 use kopt_dialects::Diagnostic;
-use kopt_passes::interface;
-use kopt_passes::launch::LaunchPlan;
-use kopt_passes::machine::Machine;
+use kopt_program::interface;
+use kopt_program::launch::LaunchPlan;
+use kopt_program::machine::Machine;
 
 use crate::walk::{End, Walk};
 use crate::{Argument, Launch, MemoryKind, Module, Options, Properties, Resources, Result};
@@ -94,7 +94,7 @@ pub(crate) trait Backend: Send + Sync {
     fn encode(
         &self,
         map: &kopt_simulator::tensor_map::TensorMap,
-        _: kopt_passes::interface::ScalarType,
+        _: kopt_program::interface::ScalarType,
     ) -> Result<[u64; 16]> {
         Ok(map.to_words())
     }

@@ -1,14 +1,17 @@
 //! From source to any stage: kopt's own lowering, then libNVVM, then nvJitLink.
 
 use kopt_dialects::{Diagnostic, Severity, internal};
-use kopt_passes::interface::Interface;
-use kopt_passes::{Arch, Level, Lowered, Source};
+use kopt_passes::{Level, Lowered, Source};
+use kopt_program::Arch;
+use kopt_program::interface::Interface;
 
 use crate::link::{Linker, Subject};
 use crate::options::Purpose;
 use crate::toolkit::{self, Format, Product};
-use crate::{DebugInfo, Error, ErrorKind, Link, Module, OptLevel, Options, Result, Toolkit};
-use crate::{cache, gpu, manifest, reproducer};
+use crate::{
+    DebugInfo, Error, ErrorKind, Link, Module, OptLevel, Options, Result, Toolkit, cache, gpu, manifest,
+    reproducer,
+};
 
 /// Where compilation stops. The stages from [`Stage::NvvmIr`] on need NVIDIA's libraries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,14 +4,17 @@
 #![allow(unsafe_code)]
 
 use std::any::Any;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
-use kopt_passes::facts::LARGEST_GRID;
-use kopt_passes::interface::{self, Parameter};
-use kopt_passes::{Arch, Source};
-use kopt_simulator::{self as simulator, Failure};
+use kopt_passes::Source;
+use kopt_program::Arch;
+use kopt_program::facts::LARGEST_GRID;
+use kopt_program::interface::{self, Parameter};
+use kopt_simulator as simulator;
+use kopt_simulator::Failure;
 
 use crate::backend::{Backend, Entry, Event, Findings, Loaded, Memory, Owner, RawStream};
 use crate::compile::{Image, lowering_options};

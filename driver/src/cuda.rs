@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use kopt_dialects::{Diagnostic, Severity, SourceLocation};
-use kopt_passes::{Arch, Source, llvm};
+use kopt_nvvm::llvm;
+use kopt_passes::Source;
+use kopt_program::Arch;
 
 use crate::compile::Image;
 use crate::link::{may_read_headers, package_of_header};

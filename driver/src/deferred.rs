@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use kopt_passes::interface;
+use kopt_program::interface;
 
 use crate::backend::{Entry, Findings, Loaded, RawStream, Record};
 use crate::{Argument, Device, Launch, Module, Options, Resources, Result, Stage};
@@ -28,7 +28,7 @@ pub(crate) fn load(device: &Device, module: &Module, options: &Options) -> Resul
     // The stages that warn about the program come first, and are quick.
     let diagnostics = module.compile(
         Stage::Kernel,
-        &Options { arch: device.arch().or(Some(kopt_passes::Arch::OLDEST)), ..options.clone() },
+        &Options { arch: device.arch().or(Some(kopt_program::Arch::OLDEST)), ..options.clone() },
     )?;
     let (declared, entry) = (Resources::declared(kernel, device.properties()), OnceLock::new());
     let deferred = Deferred {

@@ -6,7 +6,7 @@ use std::fmt;
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
-use kopt_passes::Arch;
+use kopt_program::Arch;
 
 use crate::array::{Loans, Rearrangers};
 use crate::backend::Backend;

@@ -1,6 +1,6 @@
 //! The one check that every launch passes, on any device. It allocates only to word a refusal, or for a pointer's array.
 
-use kopt_passes::interface::{self, ArrayType, Parameter, ScalarType};
+use kopt_program::interface::{self, ArrayType, Parameter, ScalarType};
 
 use crate::{Argument, Array, Device, Error, Launch, Properties, Resources, Result};
 

@@ -5,8 +5,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use kopt_dialects::{Diagnostic, Severity};
-use kopt_passes::interface;
-use kopt_passes::mangle::source_name;
+use kopt_program::interface;
+use kopt_program::mangle::source_name;
 
 use crate::backend::Entry;
 use crate::module::no_such;

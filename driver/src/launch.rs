@@ -41,7 +41,7 @@ impl Launch {
     }
 
     /// The launch's own, or else the one that the kernel fixes.
-    pub(crate) fn cluster_for(&self, kernel: &kopt_passes::interface::Kernel) -> Dim3 {
+    pub(crate) fn cluster_for(&self, kernel: &kopt_program::interface::Kernel) -> Dim3 {
         kernel
             .cluster
             .filter(|_| !self.has_clusters())
@@ -85,7 +85,7 @@ pub enum Argument<'a> {
     Scalar(Scalar),
     /// An array on the kernel's device.
     Array(&'a Array),
-    /// A struct as it lies in memory, for a [`Parameter::Bytes`](kopt_passes::interface::Parameter::Bytes).
+    /// A struct as it lies in memory, for a [`Parameter::Bytes`](kopt_program::interface::Parameter::Bytes).
     Bytes(&'a [u8]),
 }
 

@@ -4,11 +4,11 @@
 
 use std::collections::HashMap;
 
-use kopt_passes::Arch;
-use kopt_passes::facts::Facts;
-use kopt_passes::fault::Faults;
-use kopt_passes::interface::{Interface, Kernel};
-use kopt_passes::launch::LaunchPlan;
+use kopt_program::Arch;
+use kopt_program::facts::Facts;
+use kopt_program::fault::Faults;
+use kopt_program::interface::{Interface, Kernel};
+use kopt_program::launch::LaunchPlan;
 use serde::Serialize;
 
 use crate::options::Purpose;

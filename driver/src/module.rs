@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use kopt_dialects::extension::Pass;
 use kopt_dialects::{Diagnostic, SourceLocation};
+use kopt_passes::Source;
 use kopt_passes::extension::{Dialect, Point};
-use kopt_passes::interface::{self, Interface};
-use kopt_passes::mangle::cpp_names;
-use kopt_passes::{Arch, Source};
+use kopt_program::Arch;
+use kopt_program::interface::{self, Interface};
+use kopt_program::mangle::cpp_names;
 
 use crate::bundle::{self, Bundle};
 use crate::compile::{self, Image};

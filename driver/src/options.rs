@@ -2,10 +2,10 @@
 
 use kopt_dialects::extension::Pass;
 use kopt_dialects::{Diagnostic, Severity};
-use kopt_passes::Arch;
-pub use kopt_passes::debug::DebugInfo;
+pub use kopt_nvvm::nvvm_ir::DebugInfo;
 use kopt_passes::extension::{Dialect, Point};
-use kopt_passes::variant::{Merge, Variant};
+use kopt_passes::variant::Variant;
+use kopt_program::{Arch, Merge};
 
 use crate::variant::Reason;
 use crate::{Launch, Link};

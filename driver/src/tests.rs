@@ -1,9 +1,8 @@
 //! Arrays and the gate, on the simulator.
 
-use kopt_passes::interface::{self, ArrayType, ElementType, Parameter, ScalarType};
+use kopt_program::interface::{self, ArrayType, ElementType, Parameter, ScalarType};
 
-use crate::Resources;
-use crate::{Argument, Array, Device, ErrorKind, Launch, Module, Options, Result, Scalar, gate};
+use crate::{Argument, Array, Device, ErrorKind, Launch, Module, Options, Resources, Result, Scalar, gate};
 
 fn iota(device: &Device, count: i32) -> Array {
     Array::from_slice(device, &Vec::from_iter(0..count)).unwrap()

@@ -1,6 +1,6 @@
 //! Rust's numbers as a kernel's values.
 
-use kopt_passes::interface::{ElementType, ScalarType};
+use kopt_program::interface::{ElementType, ScalarType};
 
 use crate::{Error, Result};
 

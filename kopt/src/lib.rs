@@ -52,10 +52,12 @@ pub use kopt_driver::{
     Graph, HostFunction, Kernel, Launch, Link, MemoryKind, Module, OptLevel, Options, OwnedArgument, Program,
     Properties, Resources, Result, Returned, Scalar, Stage, Stream, Tiles,
 };
-pub use kopt_passes::interface::{ArrayType, ElementType, Kernel as Signature, Parameter, ScalarType};
+pub use kopt_program::interface::{ArrayType, ElementType, Kernel as Signature, Parameter, ScalarType};
+
+pub use kopt_program::Arch;
 #[doc(hidden)]
-pub use kopt_passes::variant::Merge;
-pub use kopt_passes::{Arch, ParseArchError};
+pub use kopt_program::Merge;
+pub use kopt_program::ParseArchError;
 
 /// The cache on disk, which [`Module::parse`], [`Module::compile`] and [`Device::load`] look in first.
 pub mod cache {

@@ -7,9 +7,9 @@ use kopt_dialects::extension::Pass;
 use kopt_dialects::ir::Op;
 use kopt_dialects::ops::memref;
 use kopt_dialects::{Context, Function, Module, Severity};
+use kopt_program::variable::can_change;
 
 use crate::Source;
-use crate::variant::can_change;
 
 /// A place in the lowering where a user's pass can run, for general kernels, variants and the simulator alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

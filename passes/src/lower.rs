@@ -7,22 +7,20 @@ use kopt_dialects::ir::Op;
 use kopt_dialects::ops::kernel;
 use kopt_dialects::ops::llvm::LLVMFuncOp;
 use kopt_dialects::{Context, Diagnostic, Module, Severity, SourceLocation, internal};
+use kopt_nvvm::nvvm_ir::{self, DebugInfo};
+use kopt_nvvm::{kernels, llvm};
+use kopt_program::interface::Interface;
+use kopt_program::mangle::mangle;
+use kopt_program::{self, Program, attributes};
 use rustc_hash::FxHashMap;
 use tracing::info_span;
 
-use crate::analysis::interface::{describe, variables};
-use crate::analysis::llvm_kernels;
-use crate::debug::{self, DebugInfo};
-use crate::extension::{self, Dialect, Point};
-use crate::interface::Interface;
-use crate::mangle::mangle;
+use crate::describe::{describe, variables};
+use crate::extension::{self, Dialect};
 use crate::pipeline::{self, Phase};
-use crate::program::{self, Program};
-use crate::raised::{self, Raising};
-use crate::transforms::heap;
-use crate::transforms::raise_llvm::PointerAccess;
-use crate::variant::{self, Variant};
-use crate::{Arch, Source, llvm, marks, nvvm_ir, register_passes};
+use crate::raise::llvm::PointerAccess;
+use crate::variant::{self};
+use crate::{Options, Raising, Source, debug, marks, raised, register_passes};
 
 const UNCHECKED: &str = "--check cannot test accesses through pointers on a GPU, where nothing says what they may reach; \
     the simulator tests them, with --device cpu";
@@ -40,68 +38,6 @@ pub enum Level {
     Llvm,
     /// The text that libNVVM reads.
     NvvmIr,
-}
-
-/// What the code is for.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Route {
-    Gpu,
-    Simulator,
-    Host,
-}
-
-/// What a lowering depends on besides the source.
-#[derive(Clone, Debug)]
-pub struct Options {
-    pub route: Route,
-    pub arch: Arch,
-    pub optimize: bool,
-    /// Whether libNVVM will flush subnormal f32 values to zero.
-    pub ftz: bool,
-    /// Whether it may fuse a product with a sum.
-    pub fma: bool,
-    /// Whether `f32` functions such as the sine are libdevice's fast ones.
-    pub approximate: bool,
-    /// Whether the optimiser may reorder sums for the tensor cores.
-    pub reassociate: bool,
-    /// Whether every access checks its indices.
-    pub check: bool,
-    /// Whether races stay as they are written, for a checker to find.
-    pub keeps_races: bool,
-    pub debug: DebugInfo,
-    /// What libNVVM's `nvvmIRVersion` returns.
-    pub ir_version: [i32; 4],
-    /// What to lower in place of the whole module.
-    pub variant: Option<Variant>,
-    /// Whether variants will borrow the module's variables.
-    pub lends_variables: bool,
-    /// At the least. A variant, and a level that the source is below, ask for more.
-    pub raising: Raising,
-    pub dialects: Vec<Dialect>,
-    pub passes: Vec<(Point, Pass)>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            route: Route::Gpu,
-            arch: Arch::OLDEST,
-            optimize: true,
-            ftz: false,
-            fma: true,
-            approximate: false,
-            reassociate: false,
-            check: false,
-            keeps_races: false,
-            debug: DebugInfo::None,
-            ir_version: [2, 0, 3, 1],
-            variant: None,
-            lends_variables: false,
-            raising: Raising::None,
-            dialects: Vec::new(),
-            passes: Vec::new(),
-        }
-    }
 }
 
 /// A program at one level.
@@ -185,7 +121,7 @@ pub fn first_use(source: &Source, symbol: &str) -> Option<SourceLocation> {
 
 /// Where a source defines the function or variable that has this name in PTX.
 pub fn definition(source: &Source, symbol: &str) -> Option<SourceLocation> {
-    locate(source, |op| program::symbol(*op).is_some_and(|name| mangle(name) == symbol))
+    locate(source, |op| kopt_program::symbol(*op).is_some_and(|name| mangle(name) == symbol))
 }
 
 fn locate(source: &Source, is_sought: impl Fn(&Op) -> bool) -> Option<SourceLocation> {
@@ -329,7 +265,7 @@ fn lower_to_nvvm(module: &mut Module, source: &Source, options: &Options) -> Opt
             .descendants()
             .into_iter()
             .filter_map(PointerAccess::of)
-            .find(|it| !heap::is_own(it.op))
+            .find(|it| !attributes::manages_heap(it.op))
     {
         access.op.error(UNCHECKED).emit(Severity::Warning);
     }
@@ -370,7 +306,7 @@ fn add_llvm_kernels(interface: &mut Interface, module: &llvm::Module) -> Result<
     let known =
         interface.kernels.iter().enumerate().map(|(position, kernel)| (kernel.symbol.clone(), position));
     let known = FxHashMap::from_iter(known);
-    for kernel in llvm_kernels::describe(module)? {
+    for kernel in kernels::describe(module)? {
         match known.get(&kernel.symbol) {
             Some(&position) => {
                 let known = &mut interface.kernels[position];
@@ -380,7 +316,7 @@ fn add_llvm_kernels(interface: &mut Interface, module: &llvm::Module) -> Result<
             None => interface.kernels.push(kernel),
         }
     }
-    interface.faults = marks::read_faults(module)?.or(interface.faults.take());
+    interface.faults = kernels::read_faults(module)?.or(interface.faults.take());
     Ok(())
 }
 

@@ -6,25 +6,14 @@
 //! llvm.func @k() attributes {passthrough = ["kopt-cooperative", ["kopt-faults", "{…}"]]}
 //! ```
 
+use kopt_analysis::calls::Calls;
+use kopt_analysis::large_shared::LargeShared;
+use kopt_dialects::Result;
 use kopt_dialects::ir::{Attr, Op};
 use kopt_dialects::ops::kernel;
-use kopt_dialects::{Diagnostic, Result};
-
-use crate::analysis::calls::Calls;
-use crate::analysis::large_shared::LargeShared;
-use crate::fault::{Faults, assertions, record};
-use crate::llvm::{Layout, Module};
-use crate::mangle::mangle;
-use crate::nvvm_ir::DATA_LAYOUT;
-use crate::program::Program;
-
-/// On each kernel that needs a cooperative launch.
-pub const COOPERATIVE: &str = "kopt-cooperative";
-/// On the first kernel: the whole module's [`Faults`], as JSON.
-pub const FAULTS: &str = "kopt-faults";
-/// On each kernel whose launch must add dynamic shared bytes: how many.
-pub const EXTRA_SHARED: &str = "kopt-extra-shared";
-pub const ALL: [&str; 3] = [COOPERATIVE, FAULTS, EXTRA_SHARED];
+use kopt_program::Program;
+use kopt_program::attributes::{COOPERATIVE, EXTRA_SHARED, FAULTS, FOR_HOST};
+use kopt_program::fault::{Faults, assertions};
 
 const PASSTHROUGH: &str = "passthrough";
 
@@ -68,7 +57,7 @@ pub fn pass_through<'c>(function: Op<'c>, attribute: Attr<'c>) {
 
 /// Whether a function has any mark.
 pub fn is_marked(function: Op) -> bool {
-    ALL.iter().any(|mark| has(function, mark))
+    FOR_HOST.iter().any(|mark| has(function, mark))
 }
 
 /// The value of one of the attributes that LLVM gives a function.
@@ -85,27 +74,4 @@ fn has(function: Op, mark: &str) -> bool {
 
 fn passed_through(function: Op) -> impl Iterator<Item = Attr> {
     function.attribute(PASSTHROUGH).and_then(Attr::as_array).into_iter().flatten()
-}
-
-/// The assertions of a module that is marked as having any.
-pub fn read_faults(module: &Module) -> std::result::Result<Option<Faults>, Diagnostic> {
-    let mut marks = module.functions().filter_map(|function| {
-        let attributes = function.attributes();
-        let (_, json) = attributes.strings().find(|(key, _)| key == FAULTS)?;
-        Some((function, json))
-    });
-    let Some((function, json)) = marks.next() else { return Ok(None) };
-    let refuse = |why| Diagnostic::error(function.location(), format!("the attribute '{FAULTS}' {why}"));
-    if marks.any(|(_, other)| other != json) {
-        return Err(refuse("differs between two functions, and a module has one fault record".into()));
-    }
-    let faults: Faults = serde_json::from_str(&json).map_err(|why| refuse(format!("is damaged: {why}")))?;
-    let record =
-        module.variables().find(|it| mangle(&String::from_utf8_lossy(it.value().name())) == faults.symbol);
-    let words =
-        record.map(|record| Layout::new(DATA_LAYOUT).size(record.content_type()) as usize / size_of::<i64>());
-    match words.and_then(|words| words.checked_sub(record::VALUES)) {
-        Some(room) if faults.sites.iter().all(|site| site.values <= room) => Ok(Some(faults)),
-        _ => Err(refuse(format!("needs the variable '{}', with room for each site's values", faults.symbol))),
-    }
 }

@@ -5,15 +5,17 @@ use std::sync::Once;
 
 use kopt_dialects::pass::{Pass, Run};
 use kopt_dialects::{Module, Result, upstream};
+use kopt_program::Arch;
 
+use crate::Options;
 use crate::conversion::{complex, finalize, flatten, kernel_to_gpu, kernel_to_nvvm, math, switches};
 use crate::extension::Point;
+use crate::raise;
 use crate::stage::{Runner, Stage, When};
 use crate::transforms::{
     check_bounds, check_program, define_results, expand_fp8, expand_ops, heap, hoist_arrays, keep_rolled,
-    lockstep, normalize, pin_convergent, place_buffers, raise_gpu, raise_llvm, raise_nvgpu, warn_divergence,
+    lockstep, normalize, pin_convergent, place_buffers, warn_divergence,
 };
-use crate::{Arch, Options};
 
 /// A stretch of the list. Between two, whoever runs it may work on the module itself.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -120,16 +122,16 @@ fn stages(phases: RangeInclusive<Phase>) -> impl Iterator<Item = &'static Stage>
 
 /// The project's passes, in the order that a program meets them.
 pub fn passes() -> Vec<&'static Pass> {
-    [EARLY_PASSES, crate::optimizer::PASSES, LATE_PASSES].concat()
+    [EARLY_PASSES, kopt_optimizer::PASSES, LATE_PASSES].concat()
 }
 
 static EARLY_PASSES: &[&Pass] = &[
     &LOWER_TO_NVVM,
     &LOWER_TO_GPU,
     &LOWER_GPU_TO_NVVM,
-    &raise_nvgpu::PASS,
-    &raise_gpu::PASS,
-    &raise_llvm::PASS,
+    &raise::nvgpu::PASS,
+    &raise::gpu::PASS,
+    &raise::llvm::PASS,
     &expand_fp8::PASS,
     &place_buffers::PASS,
     &check_program::PASS,

@@ -1,42 +1,29 @@
 //! Code at LLVM's level has two routes. A GPU's general kernel is the code as it was written, so what compiles does so
-//! whether or not it can be raised. Variants and the simulator take it [raised](crate::transforms::raise_llvm).
+//! whether or not it can be raised. Variants and the simulator take it [raised](crate::raise::llvm).
 
+use kopt_analysis::calls::Calls;
+use kopt_analysis::waits::divergent_wait;
 use kopt_dialects::ir::Op;
 use kopt_dialects::ops::llvm::LLVMFuncOp;
 use kopt_dialects::ops::memref;
 use kopt_dialects::{Context, Diagnostic, Error, Function, Module, Severity};
+use kopt_nvvm::llvm;
+use kopt_nvvm::nvvm_ir::DebugInfo;
+use kopt_program::interface::{Interface, Parameter};
+use kopt_program::mangle::source_name;
+use kopt_program::variable::{Variable, can_change};
+use kopt_program::{Program, attributes};
 use rustc_hash::FxHashSet;
 use tracing::info_span;
 
-use crate::analysis::calls::Calls;
-use crate::analysis::waits::divergent_wait;
-use crate::debug::DebugInfo;
 use crate::extension::Point;
-use crate::interface::{Interface, Parameter};
-use crate::lower::{Options, in_context, lower_to_gpu, lower_to_llvm, parse_llvm_ir};
-use crate::mangle::source_name;
-use crate::program::Program;
-use crate::transforms::heap;
-use crate::transforms::raise_llvm::{self, ADDRESSES};
-use crate::variable::Variable;
-use crate::variant::can_change;
-use crate::{Source, llvm};
-
-/// What becomes of code in LLVM IR, and in the `llvm` and `nvvm` dialects.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Raising {
-    /// It stays as it is.
-    #[default]
-    None,
-    /// It is raised, and kernels keep their ABI.
-    KeepingPointers,
-    /// A kernel's pointer parameters become arrays too.
-    ToArrays,
-}
+use crate::lower::{in_context, lower_to_gpu, lower_to_llvm, parse_llvm_ir};
+use crate::raise::llvm::{ADDRESSES, first_leftover};
+use crate::{Options, Raising, Source};
 
 /// Whether there is anything to raise.
 pub(crate) fn has_llvm_code(root: Op) -> bool {
-    let is_written = |op: Op| op.dialect() == "llvm" && !heap::is_own(op);
+    let is_written = |op: Op| op.dialect() == "llvm" && !attributes::manages_heap(op);
     root.contains_dialect("nvvm")
         || root.contains_dialect("llvm") && root.descendants().into_iter().any(is_written)
 }
@@ -109,13 +96,14 @@ pub(crate) fn refine(interface: &mut Interface, source: &Source, options: &Optio
     for kernel in &mut interface.kernels {
         let found = raised.kernels.iter().find(|raised| raised.symbol == kernel.symbol);
         for pair in kernel.parameters.iter_mut().zip(found.into_iter().flat_map(|found| &found.parameters)) {
-            if let (Parameter::Pointer { written }, Parameter::Array(array)) = pair {
+            if let (Parameter::Pointer { written, .. }, Parameter::Array(array)) = pair {
                 *written &= array.written;
             }
         }
     }
-    let known =
-        |variable: &crate::interface::Variable| interface.variables.iter().any(|it| it.name == variable.name);
+    let known = |variable: &kopt_program::interface::Variable| {
+        interface.variables.iter().any(|it| it.name == variable.name)
+    };
     let variables = Vec::from_iter(raised.variables.into_iter().filter(|variable| !known(variable)));
     interface.variables.extend(variables);
     interface.candidates = raised.candidates;
@@ -135,7 +123,7 @@ fn obstacle<'c>(program: &Program<'c>, calls: &Calls<'c>, kernel: Function<'c>) 
         };
         Some((op, format!("'{}' {why}", global.sym_name())))
     };
-    let (op, why) = raise_llvm::first_leftover(&ops)
+    let (op, why) = first_leftover(&ops)
         .map(|(op, what)| (op, format!("{what} cannot be raised")))
         .or_else(|| ops.iter().find_map(|op| in_variable(*op)))
         .or_else(|| {

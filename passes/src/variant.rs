@@ -3,27 +3,20 @@
 //! A variant is a module of its own, so a copy of a device variable in it would be a second variable. It borrows the
 //! general module's instead, each as one more array parameter.
 
-use std::fmt;
-use std::str::FromStr;
-
 use indexmap::{IndexMap, IndexSet};
+use kopt_analysis::arrays::{Arrays, Origin};
+use kopt_analysis::calls::Calls;
 use kopt_dialects::facts::{LAUNCH, MERGED};
 use kopt_dialects::ir::{Attr, Builder, MemRef, Op, Type, Value};
 use kopt_dialects::ops::{func, kernel, memref};
 use kopt_dialects::{Function, Result};
+use kopt_program::facts::Facts;
+use kopt_program::interface::{Candidate, Interface};
+use kopt_program::launch::LaunchPlan;
+use kopt_program::machine::Machine;
+use kopt_program::variable::can_change;
+use kopt_program::{Merge, Program, attributes};
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
-
-use crate::analysis::arrays::{Arrays, Origin};
-use crate::analysis::calls::Calls;
-use crate::facts::Facts;
-use crate::interface::{Interface, Parameter};
-use crate::launch::LaunchPlan;
-use crate::machine::Machine;
-use crate::program::Program;
-use crate::space::Space;
-use crate::transforms::heap;
-use crate::variable::{Contents, Variable};
 
 /// What to compile in place of the whole module.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -35,66 +28,6 @@ pub struct Variant {
     pub facts: Facts,
     pub machine: Machine,
     pub merge: Merge,
-}
-
-/// Which plan a launch gets: the `merge` option of `kernel-optimize`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Merge {
-    /// As the cost model says.
-    #[default]
-    Auto,
-    Off,
-    /// The best of those that give a thread about four iterations, however small the launch is.
-    Eager,
-    /// The best of those that give a thread so many per cent of the iterations that the cost model does.
-    Scaled(u32),
-    /// The one at this place in the cost model's ranking, from 0.
-    Ranked(u8),
-    /// Any legal one, which this seed picks.
-    Drawn(u32),
-}
-
-impl fmt::Display for Merge {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Auto => f.write_str("auto"),
-            Self::Off => f.write_str("off"),
-            Self::Eager => f.write_str("eager"),
-            Self::Scaled(per_cent) => write!(f, "{per_cent}"),
-            Self::Ranked(place) => write!(f, "rank{place}"),
-            Self::Drawn(seed) => write!(f, "seed{seed}"),
-        }
-    }
-}
-
-impl FromStr for Merge {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
-        match text {
-            "auto" => Ok(Self::Auto),
-            "off" => Ok(Self::Off),
-            "eager" => Ok(Self::Eager),
-            _ => match (text.strip_prefix("rank"), text.strip_prefix("seed")) {
-                (Some(place), _) => place.parse().map(Self::Ranked),
-                (_, Some(seed)) => seed.parse().map(Self::Drawn),
-                _ => text.parse().map(Self::Scaled),
-            }
-            .map_err(|_| "write auto, off, eager, rankN, seedN, or a number per cent"),
-        }
-    }
-}
-
-/// A kernel that may have variants.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Candidate {
-    pub kernel: String,
-    /// The variables that it reaches and that can change, each with whether any kernel may write to it.
-    pub variables: Vec<(String, bool)>,
-    /// Whether it may get at memory by an address, so that no array is known to be apart from the rest.
-    pub has_pointers: bool,
-    /// The parameters of its variants, which have arrays in place of the pointers that they can follow.
-    pub parameters: Vec<Parameter>,
 }
 
 /// The candidates among `kernels`, which were `kernel.func`s before the program was lowered to a `gpu.module`.
@@ -116,7 +49,7 @@ pub(crate) fn candidates(program: &Program, kernels: &[String], described: &Inte
         let is_stuck = !variables.is_empty() && ops.iter().any(|op| op.is::<func::ConstantOp>());
         let made = ops
             .iter()
-            .filter(|op| !op.is::<kernel::AddressOfOp>() && !heap::is_own(**op))
+            .filter(|op| !op.is::<kernel::AddressOfOp>() && !attributes::manages_heap(**op))
             .flat_map(|op| op.results());
         let given = kernel.entry()?.arguments().into_iter().filter(|parameter| parameter.is_used());
         let has_pointers = made.chain(given).map(Value::ty).any(Type::is_pointer);
@@ -224,12 +157,4 @@ fn add_parameter<'c>(function: Function<'c>, ty: Type<'c>) -> Value<'c> {
 
 fn named_globals<'c>(ops: &[Op<'c>]) -> IndexSet<&'c str> {
     ops.iter().filter_map(|op| Some(op.cast::<memref::GetGlobalOp>()?.name())).collect()
-}
-
-/// Whether it outlasts a launch, and a kernel or the host can write to it.
-pub(crate) fn can_change(global: memref::GlobalOp) -> bool {
-    Variable::of(global).is_ok_and(|variable| {
-        let has_writer = variable.space == Space::Global || variable.is_public;
-        has_writer && !variable.is_constant && !matches!(variable.contents, Contents::Elsewhere)
-    })
 }

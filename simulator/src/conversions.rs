@@ -3,7 +3,7 @@
 //! The system's library may lack them. Such a float travels in the low bits of a float register, as if in an `f32`.
 
 use half::{bf16, f16};
-use kopt_passes::round_to_odd;
+use kopt_program::rounding::round_to_odd;
 
 pub fn all() -> [(&'static str, *const ()); 5] {
     [

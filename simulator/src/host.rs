@@ -5,8 +5,8 @@ use std::sync::Mutex;
 
 use kopt_dialects::{Diagnostic, SourceLocation};
 use kopt_passes::host::{self, Host, Request};
-use kopt_passes::interface::{Interface, Kernel};
 use kopt_passes::{Options, Source};
+use kopt_program::interface::{Interface, Kernel};
 
 use crate::lower::ARGUMENT_BYTES;
 use crate::run::Grid;

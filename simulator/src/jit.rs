@@ -7,7 +7,7 @@ use std::ffi::{CStr, CString, c_void};
 use std::ptr::null_mut;
 use std::sync::Once;
 
-use kopt_passes::llvm::Module;
+use kopt_nvvm::llvm::Module;
 use llvm_sys::core::{LLVMDisposeMessage, LLVMSetTarget};
 use llvm_sys::error::*;
 use llvm_sys::orc2::lljit::*;

@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 use kopt_dialects::{Context, Diagnostic, Module};
-use kopt_passes::interface;
-use kopt_passes::{Arch, Level, Options, Raising, Source, llvm};
+use kopt_nvvm::llvm;
+use kopt_passes::{Level, Options, Raising, Source};
+use kopt_program::{Arch, interface};
 use tracing::info_span;
 
 use crate::jit::Code;
@@ -22,7 +23,7 @@ pub struct Program {
     pub(crate) globals: IndexMap<String, Global>,
     variables: Vec<interface::Variable>,
     /// For a variant, by how much its grid shrinks.
-    pub plan: Option<kopt_passes::launch::LaunchPlan>,
+    pub plan: Option<kopt_program::launch::LaunchPlan>,
     pub(crate) sites: Vec<Site>,
     pub(crate) needs: Needs,
     pub(crate) checks: bool,
@@ -118,7 +119,7 @@ impl Program {
         let report =
             |cause| context.report(Diagnostic::error(None, format!("cannot compile for this host: {cause}")));
 
-        let declared = module.op().children().into_iter().filter_map(kopt_passes::program::symbol);
+        let declared = module.op().children().into_iter().filter_map(kopt_program::symbol);
         let from_libdevice = declared.filter_map(|name| Some((name, libdevice::host_function(name)?)));
         let runtime = [
             (ACT, thread::act as *const ()),

@@ -5,7 +5,7 @@
 use kopt_dialects::ir::Location;
 use kopt_dialects::ops::kernel::{Order, Scope, ShuffleMode};
 use kopt_dialects::{Diagnostic, SourceLocation};
-use kopt_passes::fault;
+use kopt_program::fault;
 
 /// A site's place in the table.
 pub type SiteId = u32;

@@ -68,7 +68,7 @@ pub fn component(scalar: ScalarType) -> ScalarType {
 
 /// The nearest value of a float type, in the first bytes.
 pub fn round(value: f64, float: ScalarType) -> [u8; 8] {
-    let to_odd = || kopt_passes::round_to_odd(value);
+    let to_odd = || kopt_program::rounding::round_to_odd(value);
     u64::to_le_bytes(match float {
         F16 => f16::from_f32(to_odd()).to_bits().into(),
         BF16 => bf16::from_f32(to_odd()).to_bits().into(),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use kopt_passes::interface::ScalarType;
+use kopt_program::interface::ScalarType;
 
 use super::Array;
 use crate::Result;

@@ -15,7 +15,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use kopt_passes::interface::ElementType;
+use kopt_program::interface::ElementType;
 
 pub(crate) use self::allocation::Allocation;
 pub(crate) use self::copies::Copies;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use kopt_passes::interface::ScalarType::{self, I8, I16, I32, I64};
+use kopt_program::interface::ScalarType::{self, I8, I16, I32, I64};
 
 use super::Array;
 use super::layout::Layout;

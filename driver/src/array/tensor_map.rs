@@ -1,6 +1,6 @@
 //! Tensor maps, by which one thread has a tile of an array copied.
 
-use kopt_passes::interface::ScalarType;
+use kopt_program::interface::ScalarType;
 use kopt_simulator::tensor_map::{Dimension, MOST_DIMENSIONS, TensorMap};
 
 use crate::{Array, Error, Result};

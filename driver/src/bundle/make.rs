@@ -1,9 +1,9 @@
 //! Compiling a bundle.
 
 use kopt_dialects::{Diagnostic, Severity};
-use kopt_passes::Arch;
-use kopt_passes::interface::{Interface, Variable};
-use kopt_passes::machine::Machine;
+use kopt_program::Arch;
+use kopt_program::interface::{Interface, Variable};
+use kopt_program::machine::Machine;
 
 use super::{Bundle, Code, Index, SIMULATOR, Target, Variant};
 use crate::compile::{self, Image};

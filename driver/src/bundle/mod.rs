@@ -5,9 +5,9 @@
 mod format;
 mod make;
 
-use kopt_passes::Arch;
-use kopt_passes::facts::Facts;
-use kopt_passes::interface::Interface;
+use kopt_program::Arch;
+use kopt_program::facts::Facts;
+use kopt_program::interface::Interface;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::format::is_bundle;

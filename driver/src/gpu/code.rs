@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cudarc::driver::result as cuda;
 use cudarc::driver::sys::CUmodule;
 use kopt_dialects::Diagnostic;
-use kopt_passes::fault::{Faults, record};
+use kopt_program::fault::{Faults, record};
 
 use super::context::Context;
 use super::sweeper::{self, Garbage};

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use cudarc::driver::result::stream::StreamKind;
 use cudarc::driver::result::{self as cuda, DriverError};
 use cudarc::driver::sys::{self, CUcontext, CUresult, CUstream, CUstreamCaptureMode};
-use kopt_passes::machine::Machine;
+use kopt_program::machine::Machine;
 
 use super::drain::Drains;
 use super::driver::{describe, inspect, machine};

@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 
 use cudarc::driver::result::{self as cuda, DriverError};
 use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute, CUresult};
-use kopt_passes::Arch;
-use kopt_passes::machine::Machine;
+use kopt_program::Arch;
+use kopt_program::machine::Machine;
 
 use super::{nvml, process};
 use crate::{Error, ErrorKind, Properties, Result};

@@ -23,7 +23,7 @@ use std::sync::{Arc, Mutex};
 
 use cudarc::driver::result as cuda;
 use cudarc::driver::sys::{self, CUlimit};
-use kopt_passes::machine::Machine;
+use kopt_program::machine::Machine;
 
 use self::context::Context;
 pub(crate) use self::driver::first_usable_arch;
@@ -142,7 +142,7 @@ impl Backend for Gpu {
     fn encode(
         &self,
         map: &kopt_simulator::tensor_map::TensorMap,
-        scalar: kopt_passes::interface::ScalarType,
+        scalar: kopt_program::interface::ScalarType,
     ) -> Result<[u64; 16]> {
         tensor_map::encode(&self.context, map, scalar)
     }

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_uint, c_void};
 
-use kopt_passes::Arch;
+use kopt_program::Arch;
 use libloading::Library;
 
 type Handle = *mut c_void;

@@ -4,9 +4,8 @@ use std::ffi::{CString, c_void};
 use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::result::{self as cuda, DriverError};
-use cudarc::driver::sys;
-use cudarc::driver::sys::{CUfunction, CUfunction_attribute};
-use kopt_passes::interface;
+use cudarc::driver::sys::{self, CUfunction, CUfunction_attribute};
+use kopt_program::interface;
 use smallvec::SmallVec;
 
 use super::code::Code;

@@ -1,7 +1,7 @@
 //! CUDA's encoding of a tensor map.
 
 use cudarc::driver::sys::{self, CUtensorMapDataType as Type};
-use kopt_passes::interface::ScalarType;
+use kopt_program::interface::ScalarType;
 use kopt_simulator::tensor_map::TensorMap;
 
 use super::context::Context;

@@ -7,9 +7,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use kopt_passes::interface::{ElementType, ScalarType};
+use kopt_program::interface::{ElementType, ScalarType};
 use kopt_simulator::HostArray;
 
 use super::lanes::Lanes;

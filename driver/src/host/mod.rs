@@ -9,8 +9,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use kopt_dialects::Diagnostic;
-use kopt_passes::Arch;
-use kopt_passes::interface::{self, Parameter};
+use kopt_program::Arch;
+use kopt_program::interface::{self, Parameter};
 use kopt_simulator::{Failure, HostProgram};
 
 use self::serve::Server;

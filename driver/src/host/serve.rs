@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::SystemTime;
 
 use kopt_passes::host::Request;
-use kopt_passes::interface::{ArrayType, Parameter};
+use kopt_program::interface::{ArrayType, Parameter};
 use kopt_simulator::{Call, HostArray, HostProgram};
 
 use super::Returned;

@@ -2,8 +2,9 @@
 
 use indexmap::IndexSet;
 use kopt_dialects::{Diagnostic, Severity, SourceLocation};
-use kopt_passes::interface::Kernel;
-use kopt_passes::{Arch, Source};
+use kopt_passes::Source;
+use kopt_program::Arch;
+use kopt_program::interface::Kernel;
 
 use crate::{Error, ErrorKind};
 

@@ -4,7 +4,8 @@
 //! helpers for division and square roots, which costs a kernel up to ten registers. Only the result of link-time
 //! optimisation is assembled whole, so the PTX goes in as the module-level assembly of LTO-IR that is otherwise empty.
 
-use kopt_passes::{Arch, nvvm_ir};
+use kopt_nvvm::nvvm_ir;
+use kopt_program::Arch;
 
 use crate::Toolkit;
 use crate::toolkit::{Format, Input};

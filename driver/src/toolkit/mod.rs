@@ -18,7 +18,7 @@ use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
 use std::time::SystemTime;
 
-use kopt_passes::Arch;
+use kopt_program::Arch;
 
 use crate::{Error, ErrorKind, Result};
 pub(crate) use jitlink::{Format, Input, JitLink, Linked, Product};
@@ -200,7 +200,8 @@ fn borrow<T>(result: &Result<T>) -> Result<&T> {
 mod tests {
     use std::collections::BTreeSet;
 
-    use kopt_passes::libdevice::{self, Kind};
+    use kopt_program::libdevice;
+    use kopt_program::libdevice::Kind;
 
     use super::Toolkit;
 
@@ -208,7 +209,7 @@ mod tests {
     #[test]
     fn the_table_of_libdevice_is_the_installed_library() {
         let bitcode = Toolkit::find().unwrap().libdevice().unwrap();
-        let text = kopt_passes::llvm::Module::parse("libdevice", bitcode).unwrap().to_string();
+        let text = kopt_nvvm::llvm::Module::parse("libdevice", bitcode).unwrap().to_string();
         let installed: BTreeSet<Vec<&str>> = text
             .lines()
             .filter_map(|line| Some(line.strip_prefix("define ")?.rsplit_once(')')?.0))

@@ -6,7 +6,7 @@ use std::ffi::{CStr, c_char, c_void};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use kopt_passes::Arch;
+use kopt_program::Arch;
 
 use super::library::{Library, Output, with_c_strings};
 use crate::Result;

@@ -1,16 +1,18 @@
 //! The variant for one launch, ahead of time: alone, or for a [bundle](crate::bundle).
 
 use kopt_dialects::{Diagnostic, Severity};
-use kopt_passes::facts::Facts;
-use kopt_passes::interface::{self, Parameter, Variable};
-use kopt_passes::machine::Machine;
-use kopt_passes::variant::{Candidate, Merge, Variant};
+use kopt_passes::variant::Variant;
+use kopt_program::Merge;
+use kopt_program::facts::Facts;
+use kopt_program::interface::{self, Candidate, Parameter, Variable};
+use kopt_program::machine::Machine;
 
 use super::profile::{Assumptions, Profile};
 use super::{Reason, Views, as_parameter, attempts, candidate, dropped, not_specialised};
 use crate::options::Purpose;
-use crate::{Argument, Array, Artifact, Device, Launch, Module, Options, Resources, Result, Stage};
-use crate::{compile, gate};
+use crate::{
+    Argument, Array, Artifact, Device, Launch, Module, Options, Resources, Result, Stage, compile, gate,
+};
 
 /// What a launch that will not start says of its variant.
 #[derive(Clone)]

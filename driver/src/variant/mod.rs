@@ -10,11 +10,12 @@ mod views;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use kopt_dialects::{Diagnostic, Severity};
-use kopt_passes::facts::Facts;
-use kopt_passes::interface::{self, ArrayType, Parameter};
-use kopt_passes::launch::LaunchPlan;
-use kopt_passes::mangle::mangle;
-use kopt_passes::variant::{self, Candidate, Merge};
+use kopt_passes::variant;
+use kopt_program::Merge;
+use kopt_program::facts::Facts;
+use kopt_program::interface::{self, ArrayType, Candidate, Parameter};
+use kopt_program::launch::LaunchPlan;
+use kopt_program::mangle::mangle;
 use smallvec::SmallVec;
 
 pub(crate) use self::ahead::{Sample, compile_ahead};

@@ -4,8 +4,8 @@
 //! are kin. The first gets the tightest facts: small numbers exactly, and large ones to within a factor of 2. In a later
 //! one that no variant covers, each number that has moved is known only to within a factor of 16.
 
-use kopt_passes::facts::{ArrayFacts, Fact, Facts, Known, LARGEST_GRID, WIDEST_ACCESS};
-use kopt_passes::interface::{ArrayType, ElementType, Parameter, ScalarType};
+use kopt_program::facts::{ArrayFacts, Fact, Facts, Known, LARGEST_GRID, WIDEST_ACCESS};
+use kopt_program::interface::{ArrayType, ElementType, Parameter, ScalarType};
 use smallvec::SmallVec;
 
 use super::Reason;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use kopt_dialects::{Diagnostic, Severity};
-use kopt_passes::facts::Facts;
-use kopt_passes::variant::Merge;
+use kopt_program::Merge;
+use kopt_program::facts::Facts;
 
 use super::{Outcome, Variant, Variants};
 use crate::array::Copies;

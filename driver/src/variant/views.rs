@@ -1,6 +1,6 @@
 //! A variant has an array where its kernel has a pointer. The argument is then seen as a flat array of that element type.
 
-use kopt_passes::interface::Parameter;
+use kopt_program::interface::Parameter;
 use smallvec::SmallVec;
 
 use super::Reason;

@@ -2,7 +2,7 @@
 
 use half::{bf16, f16};
 use kopt_dialects::table::{Entry, Relation, Types};
-use kopt_passes::round_to_odd;
+use kopt_program::rounding::round_to_odd;
 
 use super::literal::{self, list, quote};
 use super::tree::{Known, Op, Statement};

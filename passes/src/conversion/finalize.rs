@@ -7,9 +7,9 @@ use kopt_dialects::ir::{Attr, Builder, Op};
 use kopt_dialects::ops::builtin;
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Function, Result};
+use kopt_nvvm::llvm::DATA_LAYOUT;
+use kopt_program::Program;
 
-use crate::nvvm_ir::DATA_LAYOUT;
-use crate::program::Program;
 use crate::transforms::pin_convergent::unpin;
 
 pub static PASS: Pass = Pass {

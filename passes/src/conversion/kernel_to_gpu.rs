@@ -8,9 +8,10 @@ use kopt_dialects::ops::kernel::{self, Any, Axis};
 use kopt_dialects::ops::{arith, gpu, llvm, memref};
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Function, Result};
+use kopt_program::Program;
+use kopt_program::attributes::{MAX_REGISTERS, MAX_THREADS, MIN_BLOCKS};
+use kopt_program::space::Space;
 
-use crate::program::Program;
-use crate::space::Space;
 use crate::transforms::hoist_arrays::hoist_arrays;
 
 pub static PASS: Pass = Pass {
@@ -19,11 +20,6 @@ pub static PASS: Pass = Pass {
     options: &[],
     run: |run| convert(run.root),
 };
-
-/// The attributes that hold a `gpu.func`'s launch bounds.
-pub const MAX_THREADS: &str = "nvvm.maxntid";
-pub const MIN_BLOCKS: &str = "nvvm.minctasm";
-pub const MAX_REGISTERS: &str = "nvvm.maxnreg";
 
 fn convert(root: Op) -> Result {
     if !Program::of(root)?.op.is::<gpu::GPUModuleOp>() {

@@ -10,10 +10,8 @@ use kopt_dialects::ops::arith::{self, CmpFPredicate, CmpIPredicate};
 use kopt_dialects::ops::llvm;
 use kopt_dialects::ops::math::{self, Any};
 use kopt_dialects::pass::Pass;
-
-use super::lanes;
-use crate::libdevice;
-use crate::program::Program;
+use kopt_program::edit::lanes;
+use kopt_program::{Program, libdevice};
 
 pub static PASS: Pass = Pass {
     name: "convert-math-to-libdevice",

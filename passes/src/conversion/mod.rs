@@ -6,6 +6,5 @@ pub mod finalize;
 pub mod flatten;
 pub mod kernel_to_gpu;
 pub mod kernel_to_nvvm;
-pub mod lanes;
 pub mod math;
 pub mod switches;

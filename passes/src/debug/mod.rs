@@ -8,16 +8,3 @@ mod variables;
 
 pub use scopes::attach_scopes;
 pub use variables::keep_variables;
-
-/// What debuggers and profilers are told about the source.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum DebugInfo {
-    /// Nothing.
-    #[default]
-    None,
-    /// The file and line of each instruction. The code stays the same.
-    Lines,
-    /// Also parameters and variables. Nothing is optimised, whatever the level.
-    Full,
-}

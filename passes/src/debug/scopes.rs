@@ -7,11 +7,11 @@
 use kopt_dialects::SourceLocation;
 use kopt_dialects::ir::{Block, Builder, DebugScope, Frame, Location, Op};
 use kopt_dialects::ops::llvm;
+use kopt_nvvm::nvvm_ir::DebugInfo;
+use kopt_program::symbol;
 use rustc_hash::FxHashMap;
 
-use super::DebugInfo;
 use super::variables::Variable;
-use crate::program::symbol;
 
 /// `file` stands for the source of a function in which nothing has a place.
 pub fn attach_scopes(root: Op, file: &str, level: DebugInfo) {

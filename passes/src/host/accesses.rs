@@ -16,7 +16,7 @@ use kopt_dialects::ops::{func, kernel, scf};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::request::{Request, Requests};
-use crate::analysis::interface::as_array;
+use crate::describe::as_array;
 
 pub fn announce<'c>(function: Function<'c>, requests: &mut Requests) {
     let ops = function.descendants();

@@ -3,9 +3,9 @@
 use kopt_dialects::ir::{Op, Type};
 use kopt_dialects::ops::{func, kernel, llvm, memref};
 use kopt_dialects::{Function, Result, check_parameter_type};
+use kopt_program::Program;
 
 use super::called_import;
-use crate::program::Program;
 
 const DIALECTS: &[&str] =
     &["arith", "cf", "complex", "func", "index", "kernel", "math", "memref", "scf", "ub", "vector"];

@@ -6,16 +6,16 @@ use kopt_dialects::ir::{Attr, Builder, DYNAMIC, Layout, MemRef, Op, Value};
 use kopt_dialects::ops::arith::CmpIPredicate;
 use kopt_dialects::ops::{gpu, kernel, memref};
 use kopt_dialects::{Result, check_array_type};
+use kopt_program::edit::Number;
+use kopt_program::fault;
+use kopt_program::interface::{ArrayType, Parameter};
+use kopt_program::space::is_on_chip;
 
 use super::check;
 use super::request::{Request, Requests};
 use super::targets::{Target, Targets, has_dynamic_offset};
-use crate::analysis::interface::{as_array, as_parameter};
-use crate::conversion::arrays::Number;
-use crate::fault;
-use crate::interface::{ArrayType, Parameter};
-use crate::space::is_on_chip;
-use crate::transforms::raise_nvgpu::TensorMap;
+use crate::describe::{as_array, as_parameter};
+use crate::raise::nvgpu::TensorMap;
 use crate::transforms::{metadata, size};
 
 /// Leaves any other op as it is.

@@ -21,31 +21,30 @@ mod print;
 mod request;
 mod targets;
 
+use kopt_analysis::arrays::{Arrays, Origin};
+use kopt_analysis::calls;
 use kopt_dialects::ir::{Builder, Layout, Op, Value};
 use kopt_dialects::ops::{func, gpu, kernel, memref};
 use kopt_dialects::{Context, Diagnostic, Function, Module, Result};
+use kopt_program::interface::{Kernel, Parameter};
+use kopt_program::{Program, symbol};
 use rustc_hash::FxHashSet;
 
+pub use self::request::Request;
 use self::request::Requests;
-pub(crate) use self::request::is_written;
-pub use self::request::{Request, request_number};
 use self::targets::Targets;
-use crate::analysis::arrays::{Arrays, Origin};
-use crate::analysis::calls;
-use crate::analysis::interface::as_parameter;
-use crate::interface::{Kernel, Parameter};
+use crate::describe::as_parameter;
 use crate::lower::reported;
 use crate::pipeline::{self, Phase};
-use crate::program::{Program, symbol};
+use crate::raise::gpu::outline;
 use crate::transforms::place_buffers::inline_scope;
-use crate::transforms::raise_gpu::outline;
 use crate::{Options, Route, Source, extension};
 
 /// The outside of a host function.
 pub struct Host {
     pub signature: Kernel,
     pub results: Vec<Parameter>,
-    /// By their [numbers](request_number).
+    /// By their [numbers](kopt_program::attributes::request_number).
     pub requests: Vec<Request>,
 }
 

@@ -2,14 +2,14 @@
 
 use kopt_dialects::ir::{Attr, Builder, Float, Op, TypeKind, Value};
 use kopt_dialects::ops::arith::CmpIPredicate;
-use kopt_dialects::ops::vector::PrintPunctuation;
-use kopt_dialects::ops::{complex, kernel, memref, vector};
+use kopt_dialects::ops::vector::{self, PrintPunctuation};
+use kopt_dialects::ops::{complex, kernel, memref};
 use kopt_dialects::{Function, Result, check_array_type};
+use kopt_program::Program;
+use kopt_program::edit::lanes;
 
 use super::called_import;
 use super::request::{Request, Requests};
-use crate::conversion::lanes;
-use crate::program::Program;
 use crate::transforms::{metadata, size};
 
 /// Returns whether `op` was such an op. What kernels have printed comes out first, and their faults end the program.

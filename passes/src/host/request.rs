@@ -2,15 +2,10 @@
 //!
 //! In the IR a request is a call of no function, with its number in an attribute.
 
-use kopt_dialects::ir::{Attr, Builder, Op, Type, Use, Value};
+use kopt_dialects::ir::{Attr, Builder, Op, Type, Value};
 use kopt_dialects::ops::func;
-
-use crate::interface::{ArrayType, Parameter};
-
-/// No symbol has an empty name, so a source cannot hold such a call.
-const CALLEE: &str = "";
-const NUMBER: &str = "kopt.request";
-const WRITTEN: &str = "kopt.written";
+use kopt_program::attributes::{REQUEST, REQUEST_CALLEE, WRITTEN};
+use kopt_program::interface::{ArrayType, Parameter};
 
 /// The comments name the operands, and then the results. A token is an i64; work without one has 0.
 pub enum Request {
@@ -29,7 +24,7 @@ pub enum Request {
     /// (token, the grid's three sizes, the block's, the cluster's, dynamic shared bytes, the arguments)
     Launch { kernel: String, parameters: Vec<Parameter> },
     /// (array, each size of a tile) → a tensor map.
-    TensorMap { array: ArrayType, map: crate::transforms::raise_nvgpu::TensorMap },
+    TensorMap { array: ArrayType, map: crate::raise::nvgpu::TensorMap },
     /// → a token that depends on no other.
     Fork,
     /// (token, other): work on the first waits for that on the second so far.
@@ -65,8 +60,8 @@ impl Requests {
             }
             _ => Vec::new(),
         };
-        let call = func::CallOp::build(b, results, CALLEE, operands);
-        call.set_attribute(NUMBER, Attr::i64(*b, self.list.len() as i64));
+        let call = func::CallOp::build(b, results, REQUEST_CALLEE, operands);
+        call.set_attribute(REQUEST, Attr::i64(*b, self.list.len() as i64));
         call.set_attribute(WRITTEN, Attr::i32s(*b, &written));
         self.list.push(request);
         *call
@@ -76,20 +71,4 @@ impl Requests {
     pub fn wait(&mut self, b: Builder) {
         self.make(b, Request::Wait, &[b.i64(0)], &[]);
     }
-}
-
-/// Which request `op` makes, if it is one.
-pub fn request_number(op: Op) -> Option<usize> {
-    op.cast::<func::CallOp>()
-        .filter(|call| call.callee() == CALLEE)?
-        .attribute(NUMBER)?
-        .as_i64()?
-        .try_into()
-        .ok()
-}
-
-/// Whether a request may write to this array.
-pub(crate) fn is_written(operand: Use) -> bool {
-    let written = operand.owner().attribute(WRITTEN).and_then(Attr::as_i32s);
-    written.is_some_and(|written| written.contains(&(operand.index() as i32)))
 }

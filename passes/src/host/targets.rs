@@ -1,15 +1,15 @@
 //! What host code must know of the kernels that it launches, read before the device code is erased.
 
+use kopt_analysis::calls::Calls;
 use kopt_dialects::ir::{Layout, Op, Type};
 use kopt_dialects::ops::{gpu, memref};
 use kopt_dialects::{Function, Result};
+use kopt_program::Program;
+use kopt_program::interface::Kernel;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::calls::Calls;
-use crate::interface::Kernel;
-use crate::program::Program;
-use crate::transforms::raise_gpu::modules;
-use crate::transforms::raise_gpu::outline::changing_variables;
+use crate::raise::gpu::modules;
+use crate::raise::gpu::outline::changing_variables;
 
 /// By a module's name, and a kernel's in it.
 pub struct Targets<'k>(FxHashMap<(String, String), Target<'k>>);

@@ -3,6 +3,7 @@
 use kopt_dialects::ir::{Builder, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, Order, Scope};
+use kopt_program::edit::bits;
 
 /// An element of an array, and how it is to be updated.
 pub struct Cell<'c> {
@@ -53,9 +54,4 @@ impl<'c> Cell<'c> {
         let swap = kernel::AtomicCasOp::build(b, expected, value, self.array, &self.indices);
         swap.set_scope(self.scope).set_order(self.order).result()
     }
-}
-
-/// A number's bits, as an integer.
-pub fn bits<'c>(b: Builder<'c>, value: Value<'c>) -> Value<'c> {
-    b.bitcast(value, b.int(8 * value.ty().size_in_memory() as u32))
 }

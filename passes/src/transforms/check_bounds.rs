@@ -5,18 +5,17 @@
 //! the sizes given to `expand_shape` are taken on trust. A program that stays in bounds behaves as before.
 
 use indexmap::IndexSet;
+use kopt_analysis::accesses::adjacent_dimension;
+use kopt_analysis::calls::Calls;
 use kopt_dialects::Function;
 use kopt_dialects::ir::{Attr, Builder, MemRef, Op, Type, TypeKind, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{kernel, memref, vector};
 use kopt_dialects::pass::Pass;
+use kopt_program::edit::Number;
+use kopt_program::{Program, fault};
 
 use super::size;
-use crate::analysis::accesses::adjacent_dimension;
-use crate::analysis::calls::Calls;
-use crate::conversion::arrays::Number;
-use crate::fault;
-use crate::program::Program;
 
 pub static PASS: Pass = Pass {
     name: "kernel-check-bounds",

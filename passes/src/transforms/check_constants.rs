@@ -5,8 +5,7 @@
 use kopt_dialects::Result;
 use kopt_dialects::ir::{Attr, Op, Type, TypeKind};
 use kopt_dialects::ops::{arith, llvm};
-
-use crate::program::Program;
+use kopt_program::Program;
 
 pub fn check<'c>(op: Op<'c>, program: &Program<'c>) -> Result<'c> {
     let value = op.attribute("value");

@@ -2,17 +2,16 @@
 //!
 //! The rules here span several ops, or concern upstream's; those of one `kernel` op are in its verifier.
 
+use kopt_analysis::arrays::{Arrays, Origin};
+use kopt_analysis::calls::Calls;
 use kopt_dialects::ir::{Attr, Layout, Op, Value};
 use kopt_dialects::ops::{builtin, cf, func, gpu, kernel, llvm, memref, vector};
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Function, Result, check_array_type};
+use kopt_program::Program;
+use kopt_program::attributes::request_number;
+use kopt_program::space::{MAX_LOCAL_BYTES, Space};
 use rustc_hash::FxHashSet;
-
-use crate::analysis::arrays::{Arrays, Origin};
-use crate::analysis::calls::Calls;
-use crate::host::request_number;
-use crate::program::Program;
-use crate::space::{MAX_LOCAL_BYTES, Space};
 
 pub static PASS: Pass = Pass {
     name: "kernel-check-program",
@@ -111,7 +110,7 @@ fn check(op: Op) -> Result {
         super::place_buffers::views_of(op)?;
     }
     op.cast().map_or(Ok(()), check_cases)?;
-    op.cast().map_or(Ok(()), crate::libdevice::check_import)?;
+    op.cast().map_or(Ok(()), kopt_program::libdevice::check_import)?;
     op.definitions().try_for_each(check_type)
 }
 

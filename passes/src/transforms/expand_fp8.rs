@@ -7,9 +7,9 @@ use kopt_dialects::ir::{Attr, Builder, Float, MemRef, Op, Type, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{math, memref};
 use kopt_dialects::pass::Pass;
+use kopt_program::edit::lanes;
 
 use super::retype::retype;
-use crate::conversion::lanes;
 
 pub static PASS: Pass = Pass {
     name: "kernel-expand-fp8",

@@ -12,11 +12,10 @@ use kopt_dialects::ir::{Attr, Builder, Op};
 use kopt_dialects::ops::{kernel, memref};
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Result, Severity, lift_arrays};
+use kopt_program::Program;
+use kopt_program::space::Space;
+use kopt_program::variable::Variable;
 use rustc_hash::FxHashMap;
-
-use crate::program::Program;
-use crate::space::Space;
-use crate::variable::Variable;
 
 /// The bytes of constant memory that a module may have.
 const CONSTANT_BANK: u64 = 64 * 1024;

@@ -8,13 +8,13 @@
 //! itself, so they pass through a `mov` that it cannot see into.
 
 use indexmap::IndexSet;
+use kopt_analysis::integers::width;
 use kopt_dialects::ir::{Attr, Builder, Op, Use};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{gpu, llvm, scf};
 use kopt_dialects::pass::Pass;
-
-use crate::analysis::integers::width;
-use crate::optimizer::edit::{body, terminator};
+use kopt_program::attributes::LOOP_HINTS;
+use kopt_program::edit::{body, terminator};
 
 pub static PASS: Pass = Pass {
     name: "kernel-keep-loops-rolled",
@@ -22,7 +22,7 @@ pub static PASS: Pass = Pass {
     options: &[],
     run: |run| {
         for op in run.root.all::<scf::ForOp>().into_iter().filter(|op| gains_nothing(*op)) {
-            op.set_attribute(HINTS, Attr::no_unrolling(op.cx()));
+            op.set_attribute(LOOP_HINTS, Attr::no_unrolling(op.cx()));
             let indices = stepped_indices(op);
             if indices.len() >= MANY_INDICES && op.children().into_iter().any(tests_sign) {
                 indices.into_iter().for_each(hide);
@@ -32,14 +32,11 @@ pub static PASS: Pass = Pass {
     },
 };
 
-/// Upstream's lowering moves this attribute to the branch that closes the loop.
-pub const HINTS: &str = "loop_annotation";
-
 const MANY_INDICES: usize = 4;
 
 fn gains_nothing(op: scf::ForOp) -> bool {
     let has_barrier = || op.children().into_iter().any(Op::is::<gpu::BarrierOp>);
-    op.attribute(HINTS).is_none()
+    op.attribute(LOOP_HINTS).is_none()
         && op.upper_bound().as_constant().is_none()
         && (stepped_indices(op).len() >= MANY_INDICES || has_barrier())
 }

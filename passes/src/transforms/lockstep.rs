@@ -1,4 +1,4 @@
-//! Makes a warp run in lockstep where its lanes [pass values](crate::analysis::exchanges) through shared memory.
+//! Makes a warp run in lockstep where its lanes [pass values](kopt_analysis::exchanges) through shared memory.
 //!
 //! ```text
 //!                                   m = active_mask
@@ -12,18 +12,17 @@
 //! It cannot hang. The lanes in a mask have entered one block together, so all come to each `sync_warp` in it, unless
 //! they wait for something else on the way; after any op in which they may, the mask is taken again.
 
+use kopt_analysis::accesses::{Access, Effect, effect};
+use kopt_analysis::arrays::Origin;
+use kopt_analysis::calls::Calls;
+use kopt_analysis::{exchanges, waits};
 use kopt_dialects::ir::{Block, Builder, Op, Region};
 use kopt_dialects::ops::{func, kernel, memref, scf};
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Function, Result, Severity};
+use kopt_program::Program;
+use kopt_program::space::Space;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::analysis::accesses::{Access, Effect, effect};
-use crate::analysis::arrays::Origin;
-use crate::analysis::calls::Calls;
-use crate::analysis::{exchanges, waits};
-use crate::program::Program;
-use crate::space::Space;
 
 pub static PASS: Pass = Pass {
     name: "kernel-lockstep",

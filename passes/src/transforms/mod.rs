@@ -9,17 +9,13 @@ pub mod expand_fp8;
 pub mod expand_ops;
 pub mod heap;
 pub mod hoist_arrays;
-pub(crate) mod intrinsics;
 pub mod keep_rolled;
 pub mod lockstep;
 pub mod matrices;
 pub mod normalize;
 pub mod pin_convergent;
 pub mod place_buffers;
-pub mod raise_gpu;
-pub mod raise_llvm;
-pub mod raise_nvgpu;
-mod retype;
+pub(crate) mod retype;
 pub mod warn_divergence;
 
 use kopt_dialects::ir::{Builder, Layout, MemRef, Value};

@@ -12,18 +12,17 @@
 use std::cell::LazyCell;
 
 use indexmap::IndexSet;
+use kopt_analysis::accesses::is_local_array;
+use kopt_analysis::arrays::Arrays;
+use kopt_analysis::calls::Calls;
+use kopt_analysis::lifetimes::{Lifetimes, loses_address};
 use kopt_dialects::ir::{Attr, Builder, Layout, Op, Use, Value};
 use kopt_dialects::ops::{func, kernel, memref};
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Function, Result, check_array_type};
+use kopt_program::Program;
+use kopt_program::space::Space;
 use rustc_hash::FxHashSet;
-
-use crate::analysis::accesses::is_local_array;
-use crate::analysis::arrays::Arrays;
-use crate::analysis::calls::Calls;
-use crate::analysis::lifetimes::{Lifetimes, loses_address};
-use crate::program::Program;
-use crate::space::Space;
 
 pub static PASS: Pass = Pass {
     name: "kernel-place-buffers",

@@ -3,14 +3,13 @@
 //! It changes nothing. It expects the control flow as the frontend wrote it, since lifting to `scf` makes an early
 //! return look like any other branch. It goes by evidence: a kernel that it passes may still hang.
 
+use kopt_analysis::uniformity::{Divergence, Split, Uniformities, Uniformity, Wait};
 use kopt_dialects::ir::{Op, TypeKind};
 use kopt_dialects::ops::kernel;
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Error, Result, Severity};
+use kopt_program::Program;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::analysis::uniformity::{Divergence, Split, Uniformities, Uniformity, Wait};
-use crate::program::Program;
 
 pub static PASS: Pass = Pass {
     name: "kernel-warn-divergence",

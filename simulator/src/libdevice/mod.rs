@@ -24,11 +24,11 @@ mod real;
 mod rounded;
 mod special;
 
-/// The address of an `extern "C"` function of the type that [`kopt_passes::libdevice::signature`] gives.
+/// The address of an `extern "C"` function of the type that [`kopt_program::libdevice::signature`] gives.
 ///
 /// The caller must see to it that each pointer argument is valid for the bytes that its kind says.
 pub(crate) fn host_function(name: &str) -> Option<*const ()> {
-    let name = name.strip_prefix(kopt_passes::libdevice::PREFIX)?;
+    let name = name.strip_prefix(kopt_program::libdevice::PREFIX)?;
     [bits::find, rounded::find, real::find].into_iter().find_map(|find| find(name))
 }
 
@@ -36,7 +36,7 @@ pub(crate) fn host_function(name: &str) -> Option<*const ()> {
 mod tests {
     #[test]
     fn only_the_norms_of_arrays_are_absent() {
-        let names = kopt_passes::libdevice::functions().map(|(name, _)| name);
+        let names = kopt_program::libdevice::functions().map(|(name, _)| name);
         let absent = Vec::from_iter(names.filter(|name| super::host_function(name).is_none()));
         assert_eq!(absent, ["__nv_norm", "__nv_rnorm", "__nv_normf", "__nv_rnormf"]);
     }

@@ -7,8 +7,8 @@ use kopt_dialects::ir::{Builder, Float, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpFPredicate, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, Any, Comparison};
 use kopt_dialects::ops::{llvm, math};
-use kopt_passes::conversion::lanes;
-use kopt_passes::saturated_width;
+use kopt_program::edit::lanes;
+use kopt_program::rounding::saturated_width;
 
 pub fn lower(op: Op) {
     let b = Builder::before(op);

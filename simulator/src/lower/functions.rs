@@ -5,7 +5,7 @@ use kopt_dialects::Function;
 use kopt_dialects::ir::{Attr, Builder, Op, Type};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{func, llvm};
-use kopt_passes::program::Program;
+use kopt_program::Program;
 
 use super::runtime::{ACT, FAIL, LOAD, Runtime, STORE, register};
 use crate::site::Site;

@@ -5,9 +5,9 @@ use kopt_dialects::Function;
 use kopt_dialects::ir::{Attr, Block, Builder, Op, Region, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{kernel, llvm, scf, ub};
-use kopt_passes::conversion::lanes;
-use kopt_passes::program::Program;
 use kopt_passes::transforms::define_results::Division;
+use kopt_program::Program;
+use kopt_program::edit::lanes;
 
 use super::functions::Calls;
 use super::runtime::{Runtime, register, require, word};

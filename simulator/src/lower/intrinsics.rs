@@ -2,9 +2,9 @@
 
 use kopt_dialects::Result;
 use kopt_dialects::ir::{Builder, Op, Value};
-use kopt_passes::libdevice::{self, PREFIX};
-use kopt_passes::program::Program;
-use kopt_passes::transforms::raise_llvm::{intrinsic_name, is_pure_intrinsic};
+use kopt_program::Program;
+use kopt_program::intrinsics::{intrinsic_name, is_pure_intrinsic};
+use kopt_program::libdevice::{self, PREFIX};
 
 pub fn lower<'c>(program: &mut Program<'c>) -> Result<'c> {
     for op in program.op.descendants().into_iter().filter(|op| is_pure_intrinsic(*op)) {

@@ -5,9 +5,10 @@ use kopt_dialects::ir::{Builder, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{llvm, memref};
 use kopt_dialects::{Function, Result};
-use kopt_passes::conversion::arrays::{self, AccessKind, Allocation, Array, Memory, Number};
-use kopt_passes::program::Program;
-use kopt_passes::space::MAX_LOCAL_BYTES;
+use kopt_passes::conversion::arrays::{self, AccessKind, Allocation, Array, Memory};
+use kopt_program::Program;
+use kopt_program::edit::Number;
+use kopt_program::space::MAX_LOCAL_BYTES;
 
 use super::pointers::argument_behind;
 use super::runtime::{Runtime, register, require, word};

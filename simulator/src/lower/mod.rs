@@ -18,14 +18,13 @@ mod transfers;
 mod variables;
 
 use indexmap::IndexMap;
-use kopt_dialects::ir::Op;
-use kopt_dialects::ir::Type;
+use kopt_dialects::ir::{Op, Type};
 use kopt_dialects::{Module, Result, Severity};
 use kopt_passes::conversion::arrays::lower_arrays;
 use kopt_passes::pipeline::{self, Phase};
-use kopt_passes::program::Program;
 use kopt_passes::transforms::expand_ops::{Hardware, expand_ops};
 use kopt_passes::{Options, Route};
+use kopt_program::Program;
 
 pub use self::functions::{ARGUMENT_BYTES, entry_name};
 use self::memory::HostMemory;

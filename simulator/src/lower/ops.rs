@@ -6,7 +6,7 @@ use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, LaneRelation, VoteKind};
 use kopt_dialects::ops::llvm::{self, AtomicOrdering};
 use kopt_dialects::ops::{gpu, memref, ub};
-use kopt_passes::fault;
+use kopt_program::fault;
 
 use super::runtime::{Runtime, register};
 use crate::site::{Action, Wait, WarpOp};

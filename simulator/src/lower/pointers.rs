@@ -8,9 +8,10 @@ use kopt_dialects::ops::func;
 use kopt_dialects::ops::kernel::{Order, Scope};
 use kopt_dialects::ops::llvm::{self, Any};
 use kopt_dialects::{Function, Result};
-use kopt_passes::libdevice::{self, Kind};
-use kopt_passes::program::Program;
-use kopt_passes::transforms::raise_llvm::{PointerAccess, VPRINTF, intrinsic_name, scope_of};
+use kopt_passes::raise::llvm::{PointerAccess, VPRINTF, scope_of};
+use kopt_program::Program;
+use kopt_program::intrinsics::intrinsic_name;
+use kopt_program::libdevice::{self, Kind};
 
 use super::memory::{HostMemory, spill};
 use super::refusals::heap_op;

@@ -3,10 +3,9 @@
 use kopt_dialects::ir::{Op, Type, Value};
 use kopt_dialects::ops::{func, gpu, llvm, vector};
 use kopt_dialects::{Function, Result, check_parameter_type};
-use kopt_passes::libdevice;
-use kopt_passes::program::Program;
-use kopt_passes::transforms::heap;
-use kopt_passes::transforms::raise_llvm::{PointerAccess, VPRINTF, intrinsic_name, is_pure_intrinsic};
+use kopt_passes::raise::llvm::{PointerAccess, VPRINTF};
+use kopt_program::intrinsics::{intrinsic_name, is_pure_intrinsic};
+use kopt_program::{Program, attributes, libdevice};
 
 use crate::libdevice::host_function;
 use crate::site::HeapOp;
@@ -76,7 +75,7 @@ fn refusal<'c>(program: &Program<'c>, op: Op<'c>) -> Option<String> {
 
 /// What a call does, if it is the lowering's own of `malloc` or `free`. A program's may keep memory for a later launch.
 pub fn heap_op(call: func::CallOp) -> Option<HeapOp> {
-    heap::is_own(*call).then_some(())?;
+    attributes::manages_heap(*call).then_some(())?;
     let cx = call.cx();
     let signature =
         (Vec::from_iter(Op::operands(*call).map(Value::ty)), Vec::from_iter(call.results().map(Value::ty)));

@@ -4,7 +4,7 @@ use kopt_dialects::Function;
 use kopt_dialects::ir::{Builder, Op, Type, Value};
 use kopt_dialects::ops::llvm;
 use kopt_passes::conversion::arrays::{from_memory, memory_type, to_memory};
-use kopt_passes::host::request_number;
+use kopt_program::attributes::request_number;
 
 use super::functions::{ARGUMENT_BYTES, room_for};
 use super::memory::HostMemory;

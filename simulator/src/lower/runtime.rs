@@ -2,7 +2,7 @@
 
 use kopt_dialects::ir::{Attr, Builder, Op, TypeKind, Value};
 use kopt_dialects::ops::{func, kernel, llvm};
-use kopt_passes::fault;
+use kopt_program::fault;
 
 use crate::site::{Access, Action, Site};
 

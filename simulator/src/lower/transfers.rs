@@ -5,7 +5,7 @@ use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, Any, ShuffleMode};
 use kopt_dialects::ops::{gpu, llvm};
 use kopt_passes::transforms::expand_ops::memory::{copy_at_once, copy_bytes};
-use kopt_passes::transforms::raise_llvm::intrinsic_name;
+use kopt_program::intrinsics::intrinsic_name;
 
 use super::runtime::{Runtime, require};
 use crate::site::{Action, Transfer};

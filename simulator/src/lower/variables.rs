@@ -1,14 +1,14 @@
 //! Where the simulator keeps each `memref.global`.
 
 use indexmap::{IndexMap, IndexSet};
+use kopt_analysis::calls::Calls;
 use kopt_dialects::Result;
 use kopt_dialects::ir::Op;
 use kopt_dialects::ops::memref;
-use kopt_passes::analysis::calls::Calls;
-use kopt_passes::program::Program;
-use kopt_passes::space::Space;
-use kopt_passes::transforms::raise_llvm::Address;
-use kopt_passes::variable::{Contents, Variable};
+use kopt_passes::raise::llvm::Address;
+use kopt_program::Program;
+use kopt_program::space::Space;
+use kopt_program::variable::{Contents, Variable};
 
 use crate::buffer::{Buffer, PAGE};
 

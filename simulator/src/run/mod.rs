@@ -15,10 +15,11 @@ mod worker;
 use std::num::NonZero;
 use std::ops::Range;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant};
 
-use kopt_passes::fault::thread_name;
+use kopt_program::fault::thread_name;
 
 use self::heap::Heap;
 use self::worker::Worker;

@@ -51,7 +51,7 @@ impl Sample {
         write!(text, "define ptx_kernel void @k({parameters}) convergent {{\n{body}").ok();
         write!(text, "  call void @old({passed}) convergent\n  ret void\n}}\n").ok();
 
-        let mut module = kopt_passes::llvm::Module::parse("fuzz.ll", text.as_bytes()).expect("it is valid");
+        let mut module = kopt_nvvm::llvm::Module::parse("fuzz.ll", text.as_bytes()).expect("it is valid");
         module.run([c"default<O3>", c"default<O2>", c"default<Os>"][text.len() % 3]);
         Ok(module.to_string())
     }

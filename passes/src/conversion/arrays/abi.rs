@@ -4,8 +4,9 @@ use kopt_dialects::ir::{Attr, Builder, Layout, MemRef, Type, TypeKind, Value};
 use kopt_dialects::ops::arith::CmpIPredicate;
 use kopt_dialects::ops::complex;
 use kopt_dialects::{Result, check_array_type};
+use kopt_program::edit::Number;
 
-use super::{Allocation, Array, Lowering, Memory, Number};
+use super::{Allocation, Array, Lowering, Memory};
 
 /// The LLVM type that holds an element type in memory, or as a kernel's parameter.
 pub fn memory_type(ty: Type) -> Type {

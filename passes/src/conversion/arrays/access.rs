@@ -5,9 +5,9 @@ use kopt_dialects::ir::{Attr, Builder, Op, Type, TypeKind, Value};
 use kopt_dialects::ops::kernel::{self, AtomicKind, Order, Scope};
 use kopt_dialects::ops::llvm::{self, AtomicBinOp, AtomicOrdering};
 use kopt_dialects::ops::{memref, vector};
+use kopt_program::edit::bits;
 
 use super::{Array, Lowering, Memory, from_memory, memory_type, to_memory};
-use crate::transforms::cas_loop::bits;
 
 /// One use of an array's memory, as a [`Memory`] sees it.
 pub struct Access<'a, 'c> {

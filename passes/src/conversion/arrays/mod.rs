@@ -15,12 +15,12 @@ mod views;
 use kopt_dialects::ir::{Builder, Op, Value};
 use kopt_dialects::ops::{arith, func, memref, ub};
 use kopt_dialects::{Function, Result, check_array_type};
+use kopt_program::Program;
 use rustc_hash::FxHashMap;
 
 pub use self::abi::{from_memory, memory_type, to_memory};
 pub use self::access::{Access, AccessKind, set_scope};
-pub use self::array::{Allocation, Array, Number};
-use crate::program::Program;
+pub use self::array::{Allocation, Array};
 
 /// Where a device keeps arrays, and what it wants to know of their use.
 pub trait Memory<'c> {

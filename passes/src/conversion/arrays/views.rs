@@ -3,15 +3,16 @@
 use std::iter::successors;
 use std::ops::Range;
 
+use kopt_analysis::arrays::kept_dimensions;
 use kopt_dialects::ir::{Attr, Builder, Layout, MemRef, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::memref::{self, Any};
 use kopt_dialects::ops::{kernel, llvm};
 use kopt_dialects::{Result, check_array_type};
+use kopt_program::attributes;
+use kopt_program::edit::Number;
 
-use super::{Allocation, Array, Lowering, Memory, Number};
-use crate::analysis::arrays::kept_dimensions;
-use crate::transforms::heap;
+use super::{Allocation, Array, Lowering, Memory};
 
 impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
     /// Lowers `op` if it is such an op.
@@ -45,7 +46,10 @@ impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
 
     fn query(&self, b: Builder<'c>, op: Op<'c>) -> Option<Value<'c>> {
         let source = || self.array(op.operand(0));
-        if heap::is_cast(op) && op.operand_count() == 1 && op.results().map(Value::ty).eq([b.pointer()]) {
+        if attributes::is_heap_cast(op)
+            && op.operand_count() == 1
+            && op.results().map(Value::ty).eq([b.pointer()])
+        {
             return self.arrays.get(&op.operand(0)).map(|array| array.base);
         }
         Some(match Any::of(op)? {
@@ -72,7 +76,9 @@ impl<'c, M: Memory<'c>> Lowering<'_, 'c, M> {
             }
             (_, Some(kernel::Any::DynamicShared(op))) => return self.dynamic_shared(b, op, ty).map(Some),
             (_, Some(kernel::Any::ArrayAt(op))) => return Ok(Some(self.at_pointer(b, op.pointer(), ty))),
-            _ if heap::is_cast(op) && op.results().count() == 1 => return Ok(self.on_heap(b, op, ty)),
+            _ if attributes::is_heap_cast(op) && op.results().count() == 1 => {
+                return Ok(self.on_heap(b, op, ty));
+            }
             _ => return Ok(None),
         };
         let array = Array::contiguous(b, ty.element, base, Number::mixed(ty.shape.clone(), Vec::new()));

@@ -6,11 +6,11 @@ use kopt_dialects::ir::{Builder, Value};
 use kopt_dialects::ops::arith::CmpIPredicate;
 use kopt_dialects::ops::gpu::{self, Dimension};
 use kopt_dialects::ops::{func, kernel, llvm, memref};
+use kopt_program::Program;
+use kopt_program::fault::{assertions, record};
 use rustc_hash::FxHashMap;
 
 use super::record::{Record, define_function, end_thread};
-use crate::fault::{assertions, record};
-use crate::program::Program;
 
 pub fn lower<'c>(program: &mut Program<'c>, record: Record<'c>) {
     // A function for each number of values.

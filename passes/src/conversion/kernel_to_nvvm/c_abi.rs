@@ -6,9 +6,8 @@
 use kopt_dialects::ir::{Attr, Builder, Float, Op, Type, TypeKind, Value};
 use kopt_dialects::ops::{complex, func};
 use kopt_dialects::{Function, Result, check_element_type};
-
-use crate::conversion::lanes;
-use crate::program::Program;
+use kopt_program::Program;
+use kopt_program::edit::lanes;
 
 const EXTENSIONS: [&str; 2] = ["llvm.signext", "llvm.zeroext"];
 

@@ -9,12 +9,12 @@ use kopt_dialects::ops::gpu::{self, Dimension};
 use kopt_dialects::ops::kernel::{self, Scope};
 use kopt_dialects::ops::llvm::{self, AtomicBinOp, AtomicOrdering};
 use kopt_dialects::ops::{cf, func, nvvm};
+use kopt_program::Program;
+use kopt_program::fault::record;
 
 use super::record::{Record, define_function, end_thread};
 use crate::conversion::arrays::set_scope;
 use crate::conversion::kernel_to_gpu::linear;
-use crate::fault::record;
-use crate::program::Program;
 
 /// Half of the largest block.
 const HIGHEST_THREAD_BIT: i64 = 512;

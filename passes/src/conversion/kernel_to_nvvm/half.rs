@@ -10,10 +10,8 @@ use kopt_dialects::ir::{Builder, Float, Op, Type, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::kernel::{Any, Comparison};
 use kopt_dialects::ops::{llvm, vector};
-
-use crate::Arch;
-use crate::conversion::lanes;
-use crate::program::Program;
+use kopt_program::edit::lanes;
+use kopt_program::{Arch, Program};
 
 pub fn lower_all<'c>(program: &mut Program<'c>, arch: Arch) -> Result<'c> {
     for op in program.op.descendants() {

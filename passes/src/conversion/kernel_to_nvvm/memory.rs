@@ -1,15 +1,15 @@
 //! Where the GPU keeps arrays.
 
+use kopt_analysis::large_shared::LargeShared;
 use kopt_dialects::Result;
 use kopt_dialects::ir::{Attr, Builder, Value};
 use kopt_dialects::ops::{arith, llvm, memref, nvvm};
+use kopt_program::Program;
+use kopt_program::space::Space;
+use kopt_program::variable::{Contents, Variable};
 
-use crate::analysis::large_shared::LargeShared;
 use crate::conversion::arrays::{Access, Memory};
-use crate::program::Program;
-use crate::space::Space;
-use crate::transforms::raise_llvm::Address;
-use crate::variable::{Contents, Variable};
+use crate::raise::llvm::Address;
 
 pub struct GpuMemory<'c> {
     dynamic_shared: Option<llvm::GlobalOp<'c>>,

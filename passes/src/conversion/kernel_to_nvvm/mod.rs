@@ -13,20 +13,20 @@ mod record;
 mod synchronisation;
 mod warp;
 
+use kopt_analysis::large_shared::LargeShared;
 use kopt_dialects::ir::{Attr, Builder, Op};
 use kopt_dialects::ops::kernel::{self, Any};
 use kopt_dialects::ops::llvm;
 use kopt_dialects::ops::nvvm::{self, BarrierReduction};
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Function, Result};
+use kopt_program::mangle::stand_in;
+use kopt_program::{Arch, Program, symbol};
 
 use self::printf::Formats;
 use self::record::Record;
 use super::arrays::lower_arrays;
-use crate::analysis::large_shared::LargeShared;
-use crate::mangle::stand_in;
-use crate::program::{Program, symbol};
-use crate::{Arch, marks};
+use crate::marks;
 
 pub static PASS: Pass = Pass {
     name: "convert-kernel-to-nvvm",

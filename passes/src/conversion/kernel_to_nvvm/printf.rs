@@ -4,11 +4,11 @@ use kopt_dialects::format::{self, Class};
 use kopt_dialects::ir::{Attr, Builder, Value};
 use kopt_dialects::ops::{kernel, llvm};
 use kopt_dialects::{Function, Result};
+use kopt_program::Program;
+use kopt_program::space::Space;
 use rustc_hash::FxHashMap;
 
 use super::memory::address_of;
-use crate::program::Program;
-use crate::space::Space;
 
 /// The variable that holds each format.
 pub type Formats<'c> = FxHashMap<&'c str, llvm::GlobalOp<'c>>;

@@ -1,11 +1,10 @@
-//! The fault record on the device. [`crate::fault::record`] has its layout.
+//! The fault record on the device. [`kopt_program::fault::record`] has its layout.
 
 use kopt_dialects::ir::{Attr, Builder, Location, Type, Value};
 use kopt_dialects::ops::{func, llvm, memref, nvvm};
-
-use crate::fault::{Faults, record};
-use crate::program::Program;
-use crate::space::Space;
+use kopt_program::Program;
+use kopt_program::fault::{Faults, record};
+use kopt_program::space::Space;
 
 #[derive(Clone, Copy)]
 pub struct Record<'c> {

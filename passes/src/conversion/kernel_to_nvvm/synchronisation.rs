@@ -1,5 +1,6 @@
 //! Barriers and fences as NVVM's and LLVM's. The hardware itself leaves threads that have ended out of a barrier.
 
+use kopt_analysis::uniformity::{Uniformities, Uniformity};
 use kopt_dialects::Function;
 use kopt_dialects::ir::{Builder, Op, Value};
 use kopt_dialects::ops::arith::CmpIPredicate;
@@ -7,10 +8,9 @@ use kopt_dialects::ops::gpu;
 use kopt_dialects::ops::kernel::{self, Any, Scope};
 use kopt_dialects::ops::llvm::{self, AtomicOrdering};
 use kopt_dialects::ops::nvvm::{self, BarrierReduction};
+use kopt_program::Program;
 
-use crate::analysis::uniformity::{Uniformities, Uniformity};
 use crate::conversion::arrays::set_scope;
-use crate::program::Program;
 
 /// Lowers each barrier that some threads of a block may leave behind on their way to a return.
 ///

@@ -10,11 +10,8 @@
 use kopt_dialects::ir::{Builder, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{gpu, scf};
-
-use crate::optimizer::edit::{body, branch, splice};
-
-/// On an `scf.for` of which the optimiser has proved that its counter does not wrap.
-pub const NO_WRAP: &str = "kernel.no_wrap";
+use kopt_program::attributes::NO_WRAP;
+use kopt_program::edit::{body, branch, splice};
 
 /// How many ops deep [`largest`] looks.
 const DEPTH: usize = 6;

@@ -16,9 +16,7 @@ use kopt_dialects::ir::{Builder, DYNAMIC, Op, TypeKind, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{llvm, scf, vector};
 use kopt_dialects::pass::Pass;
-
-pub use self::loops::NO_WRAP;
-use crate::conversion::lanes;
+use kopt_program::edit::lanes;
 
 pub static PASS: Pass = Pass {
     name: "kernel-define-results",

@@ -1,18 +1,18 @@
 //! Asynchronous copies and cache hints, as the GPU's instructions or as plain accesses.
 
+use kopt_analysis::accesses::adjacent_dimension;
+use kopt_analysis::arrays::{Arrays, Origin};
 use kopt_dialects::Function;
 use kopt_dialects::ir::{Attr, Builder, Op, Value};
 use kopt_dialects::ops::arith::CmpIPredicate;
 use kopt_dialects::ops::kernel::{self, CacheHint};
 use kopt_dialects::ops::{llvm, memref};
+use kopt_program::Program;
+use kopt_program::edit::{plus, times};
+use kopt_program::intrinsics::{call, pointer_into, shared_pointer};
+use kopt_program::space::Space;
 
-use crate::analysis::accesses::adjacent_dimension;
-use crate::analysis::arrays::{Arrays, Origin};
-use crate::optimizer::edit::{plus, times};
-use crate::program::Program;
-use crate::space::Space;
-use crate::transforms::intrinsics::{call, pointer_into, shared_pointer};
-use crate::transforms::raise_llvm::{reinterpret, zero};
+use crate::raise::llvm::{reinterpret, zero};
 
 /// On a `memref.load` or a `memref.store`, as PTX's cache operator.
 const HINT: &str = "kernel.cache";

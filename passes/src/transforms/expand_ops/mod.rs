@@ -11,6 +11,7 @@
 //! Each expansion follows the op's description, so the GPU and the simulator agree by sharing it.
 
 pub mod memory;
+mod multiply;
 pub mod warp;
 
 use kopt_dialects::format::{self, Class};
@@ -19,11 +20,11 @@ use kopt_dialects::ops::arith::{self, CmpFPredicate, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, Any, AtomicKind};
 use kopt_dialects::ops::{gpu, llvm, math};
 use kopt_dialects::pass::Pass;
+use kopt_program::edit::bits;
+use kopt_program::intrinsics::call;
+use kopt_program::{Arch, Program};
 
-use super::cas_loop::{Cell, bits};
-use super::intrinsics::call;
-use crate::Arch;
-use crate::program::Program;
+use super::cas_loop::Cell;
 
 pub static PASS: Pass = Pass {
     name: "kernel-expand-ops",
@@ -86,7 +87,7 @@ fn expand(op: Op, hardware: Hardware) -> Option<Value> {
     match Any::of(op)? {
         Any::Shuffle(op) => warp::narrow_shuffle(b, op),
         Any::WarpReduce(op) => warp::reduce(b, op, hardware),
-        Any::MatrixMultiply(op) => Some(super::matrices::multiply::expand(b, op, hardware.arch)),
+        Any::MatrixMultiply(op) => Some(multiply::expand(b, op, hardware.arch)),
         Any::MatchAny(_) | Any::MatchAll(_) => {
             op.set_operand(1, bits(b, op.operand(1)));
             None

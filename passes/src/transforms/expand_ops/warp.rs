@@ -4,10 +4,9 @@ use kopt_dialects::ir::{Builder, TypeKind, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, ReduceKind, ShuffleMode};
 use kopt_dialects::ops::{complex, math, vector};
+use kopt_program::edit::{bits, lanes};
 
 use super::{Hardware, replaces};
-use crate::conversion::lanes;
-use crate::transforms::cas_loop::bits;
 
 pub fn narrow_shuffle<'c>(b: Builder<'c>, op: kernel::ShuffleOp<'c>) -> Option<Value<'c>> {
     let shuffle = |word| {
@@ -18,10 +17,10 @@ pub fn narrow_shuffle<'c>(b: Builder<'c>, op: kernel::ShuffleOp<'c>) -> Option<V
 
 pub fn reduce<'c>(b: Builder<'c>, op: kernel::WarpReduceOp<'c>, hardware: Hardware) -> Option<Value<'c>> {
     let (kind, value) = (op.kind(), op.value());
-    if hardware.arch.is_some_and(crate::Arch::has_redux) && value.ty() == b.int(32) {
+    if hardware.arch.is_some_and(kopt_program::Arch::has_redux) && value.ty() == b.int(32) {
         return None;
     }
-    if hardware.arch.is_some_and(crate::Arch::has_redux)
+    if hardware.arch.is_some_and(kopt_program::Arch::has_redux)
         && matches!(kind, ReduceKind::And | ReduceKind::Or | ReduceKind::Xor)
     {
         return Some(map_words(b, value, &|word| kernel::warp_reduce(b, kind, op.mask(), word)));

@@ -7,9 +7,8 @@ use kopt_dialects::ir::{Builder, Location, Type, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{func, llvm};
 use kopt_dialects::{Function, Result};
+use kopt_program::Program;
 use rustc_hash::FxHashMap;
-
-use crate::program::Program;
 
 /// It is also what CUDA's `malloc` aligns to.
 const HEADER_BYTES: i64 = 16;

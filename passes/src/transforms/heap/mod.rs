@@ -28,19 +28,19 @@
 mod list;
 
 use indexmap::IndexSet;
+use kopt_analysis::calls::Calls;
+use kopt_analysis::lifetimes::{Lifetimes, loses_address};
 use kopt_dialects::ir::{Attr, Builder, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{builtin, func, kernel, llvm, memref, scf};
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Function, Result};
+use kopt_program::attributes::HEAP;
+use kopt_program::edit::Number;
+use kopt_program::{Program, fault};
 use rustc_hash::FxHashSet;
 
 use self::list::Routines;
-use crate::analysis::calls::Calls;
-use crate::analysis::lifetimes::{Lifetimes, loses_address};
-use crate::conversion::arrays::Number;
-use crate::fault;
-use crate::program::Program;
 
 pub static PASS: Pass = Pass {
     name: "kernel-manage-heap",
@@ -49,22 +49,8 @@ pub static PASS: Pass = Pass {
     run: |run| manage(&mut Program::of(run.root)?),
 };
 
-/// On the ops that this pass adds to work on pointers, which sets them apart from the program's own.
-const MARK: &str = "kernel.heap";
-
 /// No array has this many bytes, so adding a header cannot overflow.
 const TOO_MANY_BYTES: i64 = 1 << 62;
-
-/// Whether this pass has added `op` to work on pointers.
-pub fn is_own(op: Op) -> bool {
-    op.attribute(MARK).is_some()
-}
-
-/// Whether `op` is one of this pass's casts. One kind gives an array's base as a pointer. The other makes an array of a
-/// pointer, its bytes and its dynamic sizes.
-pub fn is_cast(op: Op) -> bool {
-    op.is::<builtin::UnrealizedConversionCastOp>() && is_own(op)
-}
 
 fn manage<'c>(program: &mut Program<'c>) -> Result<'c> {
     let Some(location) = program.op.all::<memref::AllocOp>().first().map(|op| op.location()) else {
@@ -82,7 +68,7 @@ fn manage<'c>(program: &mut Program<'c>) -> Result<'c> {
     }
     for op in program.op.descendants().into_iter().filter(|op| !written.contains(op)) {
         if op.dialect() == "llvm" || op.operands().chain(op.results()).any(|value| value.ty().is_pointer()) {
-            op.set_attribute(MARK, Attr::unit(op.cx()));
+            op.set_attribute(HEAP, Attr::unit(op.cx()));
         }
     }
     Ok(())

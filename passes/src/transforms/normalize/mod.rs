@@ -13,12 +13,12 @@ use kopt_dialects::ir::{Attr, Builder, DYNAMIC, Float, Op, Value};
 use kopt_dialects::ops::{arith, cf, gpu, kernel, math, memref};
 use kopt_dialects::pass::Pass;
 use kopt_dialects::{Result, format, is_half};
+use kopt_program::Program;
+use kopt_program::edit::lanes;
 
 use super::expand_ops::memory::attach_hint;
 use super::matrices;
-use super::raise_gpu::collective::block_reduce;
-use crate::conversion::lanes;
-use crate::program::Program;
+use crate::raise::gpu::collective::block_reduce;
 
 pub static PASS: Pass = Pass {
     name: "kernel-normalize",

@@ -5,8 +5,8 @@ use kopt_dialects::ir::{Attr, Builder, Op, Type, TypeKind, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::memref;
 use kopt_dialects::ops::vector::{self, Any};
+use kopt_program::edit::lanes;
 
-use crate::conversion::lanes;
 use crate::transforms::size;
 
 /// The element of an array that a part of a vector goes with.

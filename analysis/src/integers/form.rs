@@ -1,0 +1,88 @@
+//! Linear forms, and arithmetic on what is known of a number.
+
+use std::ops::{Add, Mul, Sub};
+
+use smallvec::SmallVec;
+
+/// An integer that is no linear function of others, by the order in which the analysis met it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Atom(pub(super) usize);
+
+/// Atoms in ascending order, each with a coefficient that is not 0.
+pub type Terms = SmallVec<[(Atom, i64); 4]>;
+
+/// `Σ coefficient · atom + constant`, modulo 2⁶⁴. Every integer is read as signed, whatever its width.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Form {
+    pub terms: Terms,
+    pub constant: i64,
+}
+
+impl Form {
+    pub fn number(constant: i64) -> Self {
+        Self { terms: Terms::new(), constant }
+    }
+
+    pub fn term(atom: Atom, coefficient: i64) -> Self {
+        Self { terms: Terms::from_slice(&[(atom, coefficient)]), constant: 0 }
+    }
+
+    pub fn as_number(&self) -> Option<i64> {
+        self.terms.is_empty().then_some(self.constant)
+    }
+
+    pub fn as_atom(&self) -> Option<Atom> {
+        match self.terms[..] {
+            [(atom, 1)] if self.constant == 0 => Some(atom),
+            _ => None,
+        }
+    }
+
+    pub fn coefficient(&self, atom: Atom) -> i64 {
+        self.terms.iter().find(|term| term.0 == atom).map_or(0, |term| term.1)
+    }
+
+    pub fn atoms(&self) -> impl Iterator<Item = Atom> {
+        self.terms.iter().map(|term| term.0)
+    }
+
+    pub fn with_constant(&self, constant: i64) -> Self {
+        Self { terms: self.terms.clone(), constant }
+    }
+}
+
+impl Add for &Form {
+    type Output = Form;
+
+    fn add(self, other: Self) -> Form {
+        let mut terms = self.terms.clone();
+        for &(atom, coefficient) in &other.terms {
+            match terms.binary_search_by_key(&atom, |term| term.0) {
+                Ok(found) => terms[found].1 = terms[found].1.wrapping_add(coefficient),
+                Err(place) => terms.insert(place, (atom, coefficient)),
+            }
+        }
+        terms.retain(|term| term.1 != 0);
+        Form { terms, constant: self.constant.wrapping_add(other.constant) }
+    }
+}
+
+impl Sub for &Form {
+    type Output = Form;
+
+    fn sub(self, other: Self) -> Form {
+        self + &(other * -1)
+    }
+}
+
+impl Mul<i64> for &Form {
+    type Output = Form;
+
+    fn mul(self, factor: i64) -> Form {
+        let terms = self.terms.iter().map(|&(atom, coefficient)| (atom, coefficient.wrapping_mul(factor)));
+        Form {
+            terms: terms.filter(|term| term.1 != 0).collect(),
+            constant: self.constant.wrapping_mul(factor),
+        }
+    }
+}

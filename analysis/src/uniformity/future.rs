@@ -1,0 +1,100 @@
+//! What a thread may still do from each op on. One that only returns holds nobody up.
+
+use kopt_dialects::Function;
+use kopt_dialects::ir::{Block, Op, Region};
+use kopt_dialects::ops::{cf, kernel, scf, ub};
+use kopt_program::Program;
+use rustc_hash::FxHashSet;
+
+use super::role::{Role, Wait, role};
+use crate::flood::Flood;
+
+pub(super) struct Future<'c>(Flood<Span<'c>, Deed, Deed>);
+
+/// The most that a thread may do. As an edge, the least that is passed on.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Deed {
+    #[default]
+    Nothing,
+    Work,
+    Wait,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Span<'c> {
+    /// An op, with its regions and its callee.
+    During(Op<'c>),
+    /// From the end of an op to the end of the thread.
+    After(Op<'c>),
+}
+
+impl<'c> Future<'c> {
+    pub fn new(program: &Program<'c>) -> Self {
+        use Span::{After, During};
+        let mut flood = Flood::new();
+        for op in program.functions().into_iter().flat_map(|function| function.descendants()) {
+            let parent = op.block().parent();
+            flood.connect(During(op), During(parent), Deed::Work);
+            if op.is::<Wait>() {
+                flood.raise(During(op), Deed::Wait);
+            } else if let Role::Call(callee) = role(program, op) {
+                flood.connect(During(*callee), During(op), Deed::Work);
+                // A return from a device function is an early return too, unless the caller goes on to wait.
+                flood.connect(After(op), After(*callee), Deed::Wait);
+            } else if op.next().is_some() && op.regions().next().is_none() && !op.is_memory_effect_free() {
+                flood.raise(During(op), Deed::Work);
+            }
+            if ends_thread(op) {
+                continue;
+            }
+            let next = Vec::from_iter(op.next().into_iter().chain(op.successors().filter_map(Block::first)));
+            let mut spans = Vec::from_iter(next.iter().flat_map(|next| [During(*next), After(*next)]));
+            if next.is_empty() {
+                spans.push(After(parent));
+                spans.extend(is_loop(parent).then_some(During(parent)));
+            }
+            spans.into_iter().for_each(|span| flood.connect(span, After(op), Deed::Work));
+        }
+        flood.spread(|least, deed| if deed >= least { deed } else { Deed::Nothing });
+        Self(flood)
+    }
+
+    /// Whether the threads that skip the waiting part of `op`, which has regions, only return after it.
+    pub fn is_last_guard(&self, op: Op<'c>) -> bool {
+        let waits = |region: &Region<'c>| region.entry().is_some_and(|entry| self.from(entry) == Deed::Wait);
+        self.0.level(Span::After(op)) == Deed::Nothing
+            && (is_loop(op) || op.regions().filter(waits).count() < 2)
+    }
+
+    /// Those of a region's blocks that lead to a wait, or to work that is shared with threads that have waited.
+    pub fn without_early_returns(&self, blocks: &[Block<'c>]) -> Vec<Block<'c>> {
+        let mut kept = FxHashSet::default();
+        for &block in blocks.iter().filter(|block| self.from(**block) == Deed::Wait) {
+            kept.insert(block);
+            if let [next] = block.successors()[..] {
+                kept.extend((self.from(next) == Deed::Work).then_some(next));
+            }
+        }
+        for block in blocks.iter().rev() {
+            if block.successors().iter().any(|next| kept.contains(next)) {
+                kept.insert(*block);
+            }
+        }
+        blocks.iter().copied().filter(|block| kept.contains(block)).collect()
+    }
+
+    fn from(&self, block: Block<'c>) -> Deed {
+        let from = |op| self.0.level(Span::During(op)).max(self.0.level(Span::After(op)));
+        block.first().map_or(Deed::Nothing, from)
+    }
+}
+
+fn ends_thread(op: Op) -> bool {
+    let asserts = op.is::<kernel::AssertOp>() || op.is::<cf::AssertOp>();
+    op.is::<ub::UnreachableOp>() || asserts && op.operand(0).as_constant() == Some(0)
+}
+
+fn is_loop(op: Op) -> bool {
+    let runs_once = op.is::<Function>() || op.is::<scf::ExecuteRegionOp>() || op.is::<scf::IndexSwitchOp>();
+    op.is::<scf::WhileOp>() || op.regions().count() == 1 && !runs_once
+}

@@ -1,0 +1,112 @@
+//! Finds a loop that is a matrix product which the tensor cores may compute.
+
+use kopt_analysis::accesses::{Access, is_speculatable};
+use kopt_dialects::ir::{Float, Op, Value};
+use kopt_dialects::ops::{arith, kernel, math, scf};
+use kopt_program::edit::{body, is_defined_in, terminator};
+
+use super::super::scene::{Candidate, Scene};
+use crate::remark;
+
+/// A value of 8 or 16 bits that follows from the loop's counter and from only one of the two axes.
+#[derive(Clone, Copy)]
+pub struct Factor<'c> {
+    pub value: Value<'c>,
+    pub axis: usize,
+    pub is_unsigned: bool,
+}
+
+/// `may_reassociate` stands for that flag on every op.
+pub fn factors<'c>(
+    scene: &Scene<'_, 'c>,
+    candidate: Candidate<'c>,
+    may_reassociate: bool,
+) -> Option<[Factor<'c>; 2]> {
+    let Candidate { op, step, .. } = candidate;
+    let is_harmless = |op: Op<'c>| {
+        Access::of(op).map_or(is_speculatable(op) || op.dialect() == "scf", |load| !load.writes())
+    };
+    let is_in_loop =
+        op.ancestors().take_while(|outer| *outer != scene.top()).any(|outer| outer.is::<scf::ForOp>());
+    (step == 1 && !is_in_loop && op.descendants().into_iter().all(is_harmless)).then_some(())?;
+    let [_, sum] = body(op.region()).arguments()[..] else { return None };
+    let next = terminator(body(op.region())).operand(0);
+    let pair = match sum.ty().as_float() {
+        Some(Float::F32) => of_halves(sum, next)?,
+        Some(_) => return None,
+        None => of_bytes(sum, next, scene.integers.trips(op)?.max)?,
+    };
+
+    let [x, y] = pair.map(|(value, _)| {
+        scene.recipes.of(value).filter(|inputs| inputs.has_loads && is_defined_in(value, *op))
+    });
+    let bounds =
+        scene.recipes.of_index(op.lower_bound())?.axes | scene.recipes.of_index(op.upper_bound())?.axes;
+    let own = [(x?, y?), (y?, x?)].map(|(own, other)| own.axes & !other.axes & !bounds);
+    let longest = |axes| {
+        let all = (0..scene.axes.len()).filter(|axis| axes >> axis & 1 == 1);
+        all.max_by(|a, b| scene.axes[*a].typical.total_cmp(&scene.axes[*b].typical))
+    };
+    let axes = [longest(own[0])?, longest(own[1])?];
+    if sum.ty().as_float().is_some() && !may_reassociate && !next.defining_op()?.may_reassociate() {
+        remark(
+            *op,
+            "this sum of products is not given to the tensor cores, which would reorder it; allow that with --reassociate",
+        );
+        return None;
+    }
+    Some([0, 1].map(|each| Factor { value: pair[each].0, axis: axes[each], is_unsigned: pair[each].1 }))
+}
+
+/// A product that was rounded to 16 bits no longer is, as when it is fused with its sum.
+fn of_halves<'c>(sum: Value<'c>, next: Value<'c>) -> Option<[(Value<'c>, bool); 2]> {
+    let narrow = |value: Value<'c>| value.defined_by::<arith::ExtFOp>().map_or(value, |op| op.operand(0));
+    let product = match next.defined_by::<math::FmaOp>() {
+        Some(op) => Some(*op).filter(|op| op.operand(2) == sum)?,
+        None => {
+            let term = other_operand(*next.defined_by::<arith::AddFOp>()?, |operand| operand == sum)?;
+            narrow(term).defining_op().filter(|op| op.is::<arith::MulFOp>() || op.is::<kernel::HMulOp>())?
+        }
+    };
+    let [x, y] = [0, 1].map(|operand| narrow(product.operand(operand)));
+    (x.ty() == y.ty() && matches!(x.ty().as_float(), Some(Float::F16 | Float::BF16)))
+        .then_some([(x, false), (y, false)])
+}
+
+/// The low 32 bits of a sum of products follow from those of its terms. A wider sum must be one that fits them.
+fn of_bytes<'c>(sum: Value<'c>, next: Value<'c>, most_trips: i64) -> Option<[(Value<'c>, bool); 2]> {
+    let bits = sum.ty().bits()?;
+    (bits == 32 || bits == 64 && most_trips <= i64::from(i32::MAX) / (255 * 255)).then_some(())?;
+    // Goes back through the casts that keep all of the sum's bits.
+    let peel = |mut value: Value<'c>| {
+        while let Some((from, is_unsigned)) = cast_of(value)
+            && let (old, new) = (from.ty().bits(), value.ty().bits())
+            && old.min(new) >= Some(32)
+            && (bits == 32 || old == new || old < new && !is_unsigned)
+        {
+            value = from;
+        }
+        value
+    };
+    let total =
+        peel(next).defined_by::<arith::AddIOp>().filter(|op| op.result().ty().bits() >= Some(bits))?;
+    let product =
+        peel(other_operand(*total, |operand| peel(operand) == sum)?).defined_by::<arith::MulIOp>()?;
+    let byte = |operand| cast_of(peel(operand)).filter(|(from, _)| from.ty().bits() == Some(8));
+    (product.result().ty().bits() >= Some(32)).then_some([byte(product.lhs())?, byte(product.rhs())?])
+}
+
+/// The integer that a value is a cast of, and whether that adds zeros.
+fn cast_of(value: Value<'_>) -> Option<(Value<'_>, bool)> {
+    use arith::Any::*;
+    let op = value.defining_op()?;
+    match arith::Any::of(op)? {
+        ExtSI(_) | IndexCast(_) | TruncI(_) => Some((op.operand(0), false)),
+        ExtUI(_) | IndexCastUI(_) => Some((op.operand(0), true)),
+        _ => None,
+    }
+}
+
+fn other_operand<'c>(op: Op<'c>, is_known: impl Fn(Value<'c>) -> bool) -> Option<Value<'c>> {
+    (0..2).find(|&operand| is_known(op.operand(operand))).map(|operand| op.operand(1 - operand))
+}

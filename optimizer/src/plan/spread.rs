@@ -1,0 +1,249 @@
+//! Spreads a loop whose iterations are independent over the launch, as one more axis.
+//!
+//! ```text
+//! for i in range(64): out[t, i] = 0                     for i in range(64):      # an axis
+//! for u in range(n):                             →          out[t, i] = 0
+//!     for i in range(64): out[t, i] += f(u, i)              for u in range(n): out[t, i] += f(u, i)
+//! ```
+//!
+//! The loop may be a *family* of loops with the same bounds. That is legal if the family holds all the kernel's writes and
+//! all that may read them, and if no two of its accesses [meet in different iterations](Dependences::may_cross). The rest
+//! of the kernel then leaves no trace, and each iteration repeats it.
+//!
+//! The result is one marked loop around the whole kernel, which is a right program as it stands. The
+//! [space](super::axes) takes it as an axis.
+
+use kopt_analysis::accesses::{Access, Kind, Memory, is_pure};
+use kopt_analysis::dependence::{Dependences, may_conflict};
+use kopt_analysis::integers::{Integers, counter};
+use kopt_analysis::steps::{DIMENSIONS, Motion, Steps, typical};
+use kopt_dialects::ir::{Attr, Block, Builder, Op, Value};
+use kopt_dialects::ops::arith::{self, CmpIPredicate};
+use kopt_dialects::ops::scf;
+use kopt_dialects::pass::Pass;
+use kopt_program::edit::{body, for_loop, index, splice, statements, terminator};
+use kopt_program::machine::Machine;
+use kopt_program::{Merge, Program};
+
+use super::legality::Freedom;
+use super::traffic::SECTOR;
+use super::{OPTION, each_unplanned};
+use crate::invariants::{hoist, is_invariant};
+use crate::{Kernel, SPREAD, is_loop, remark, simplify};
+
+pub static PASS: Pass = Pass {
+    name: "kernel-spread",
+    summary: "Make a loop whose iterations are independent an axis of the launch",
+    options: &[OPTION],
+    run: |run| each_unplanned(run, spread_all),
+};
+
+pub const MOST_LOOPS: usize = 2;
+/// The test compares each pair of accesses.
+const MOST_ACCESSES: usize = 256;
+/// A loop that is no longer than this is better unrolled, or jammed.
+const SHORT: i64 = 8;
+/// The axis has as many iterations as the loop ever may, which must not be many more than it is likely to have.
+const MOST_SLACK: f64 = 8.0;
+const MOST_ITERATIONS: f64 = (1u64 << 34) as f64;
+
+struct Family<'c> {
+    loops: Vec<scf::ForOp<'c>>,
+    extent: i64,
+    /// The counter at the start of the axis, if all threads count from there. Otherwise each starts at its own bound.
+    origin: Option<i64>,
+}
+
+/// The loops that have been spread, from the outside in, and the block that holds the rest of the kernel.
+pub fn spread_loops<'c>(kernel: &Kernel<'c>) -> (Vec<scf::ForOp<'c>>, Block<'c>) {
+    let (mut loops, mut block) = (Vec::new(), kernel.block());
+    let is_axis = |op: &scf::ForOp| {
+        let bounds = [op.lower_bound(), op.upper_bound(), op.step()].map(Value::as_constant);
+        let is_plain = op.init_args().is_empty() && op.step().ty() == op.cx().index();
+        op.attribute(SPREAD).is_some() && is_plain && matches!(bounds, [Some(0), Some(2..), Some(1)])
+    };
+    while loops.len() < MOST_LOOPS
+        && let Some((last, earlier)) = statements(block).split_last()
+        && let Some(op) = last.cast().filter(is_axis).filter(|_| earlier.iter().all(|op| is_pure(*op)))
+    {
+        loops.push(op);
+        block = body(op.region());
+    }
+    (loops, block)
+}
+
+fn spread_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge) {
+    let is_reckless = match effort {
+        Merge::Eager => return,
+        Merge::Drawn(seed) if seed % 2 == 0 => return,
+        _ => matches!(effort, Merge::Drawn(_)),
+    };
+    while spread_loops(kernel).0.len() < MOST_LOOPS
+        && let Some(family) = choose(program, kernel, is_reckless)
+    {
+        remark(*family.loops[0], "spread this loop's iterations over the launch");
+        family.spread(spread_loops(kernel).1);
+        simplify::simplify(kernel);
+    }
+}
+
+/// The outermost family that may be spread, and gains by it.
+fn choose<'c>(program: &Program<'c>, kernel: &Kernel<'c>, is_reckless: bool) -> Option<Family<'c>> {
+    let accesses = Access::all(**kernel);
+    let mut candidates = Vec::from_iter(own_loops(accesses.iter().find(|access| access.writes())?.op));
+    candidates.retain(|op| op.init_args().is_empty());
+    if candidates.is_empty()
+        || accesses.len() > MOST_ACCESSES
+        || accesses.iter().any(|it| it.kind == Kind::Update)
+    {
+        return None;
+    }
+    let (integers, memory) = (kernel.integers(), Memory::new(program, kernel.op, &kernel.facts));
+    let freedom = Freedom::of(program, kernel, &integers, &memory);
+    freedom.may_reshape.then_some(())?;
+
+    let steps = Steps::in_block(&integers, kernel.op, kernel.facts.block);
+    let axes = spread_loops(kernel).0.into_iter().map(|op| steps.trips(*op));
+    let blocks = kernel.facts.grid.map(|blocks| typical(blocks).max(1.0));
+    let threads = f64::from(kernel.facts.threads()) * axes.chain(blocks).product::<f64>();
+    let machine = Machine::read(kernel.op);
+    let is_small = 2.0 * threads < f64::from(machine.multiprocessors * machine.threads);
+
+    let pays = |family: &Family<'c>| {
+        let op = family.loops[family.loops.len() - 1];
+        let is_nested = own_loops(*op).next().is_some() || op.descendants().into_iter().any(is_loop);
+        let is_grid_stride = integers.known(op.step()).min > SHORT;
+        let dimension = (3 + op.ancestors().filter(|op| is_loop(*op)).count()).min(DIMENSIONS - 1);
+        let would_coalesce = accesses.iter().filter(|access| op.is_ancestor_of(access.op)).any(|access| {
+            let Motion { steps, .. } = steps.address(&memory, access);
+            steps[0].abs() > SECTOR && steps[dimension].abs() == access.element_bytes() as f64
+        });
+        // A triangle's typical thread may be near its tip.
+        let [lower, upper, step] =
+            [op.lower_bound(), op.upper_bound(), op.step()].map(|bound| steps.of(bound));
+        let at_first = if lower.is_scattered() || upper.is_scattered() {
+            0.0
+        } else {
+            upper.origin.max(0.0) / step.typical
+        };
+        let gains = match family.extent {
+            _ if is_grid_stride => is_small || is_nested || freedom.turns.is_none(),
+            ..=SHORT => is_small && is_nested,
+            _ => is_small || is_nested || would_coalesce,
+        };
+        // Whatever is repeated must be cheap, so it has no loop but those around the family.
+        let is_related = |other: Op<'c>| {
+            family
+                .loops
+                .iter()
+                .any(|op| other == **op || op.is_ancestor_of(other) || other.is_ancestor_of(**op))
+        };
+        gains
+            && family.extent as f64 <= MOST_SLACK * steps.trips(*op).max(at_first)
+            && kernel.descendants().into_iter().filter(|op| is_loop(*op)).all(is_related)
+    };
+    let families =
+        candidates.into_iter().rev().filter_map(|op| Family::of(&integers, &memory, &accesses, op));
+    let fits =
+        |family: &Family| threads * family.extent as f64 <= if is_reckless { 1e6 } else { MOST_ITERATIONS };
+    // A drawn plan would otherwise seldom get to merge a grid-stride loop's iterations.
+    families.filter(fits).find(|family| if is_reckless { freedom.turns.is_none() } else { pays(family) })
+}
+
+/// The counted loops around an op that are still the thread's own, from the inside out.
+fn own_loops(op: Op<'_>) -> impl Iterator<Item = scf::ForOp<'_>> {
+    op.ancestors().filter(|op| op.attribute(SPREAD).is_none()).filter_map(Op::cast)
+}
+
+impl<'c> Family<'c> {
+    fn of(
+        integers: &Integers<'_, 'c>,
+        memory: &Memory<'_, 'c>,
+        accesses: &[Access<'c>],
+        first: scf::ForOp<'c>,
+    ) -> Option<Self> {
+        let is_own_loop = |op: Op| is_loop(op) && op.attribute(SPREAD).is_none();
+        let is_fixed = |value: Value<'c>| {
+            let holder = value.block().parent();
+            let outermost =
+                [holder].into_iter().chain(holder.ancestors()).filter(|op| is_own_loop(*op)).last();
+            outermost.is_none_or(|op| is_invariant(value, op))
+        };
+        let bounds = |op: scf::ForOp<'c>| {
+            [op.lower_bound(), op.upper_bound(), op.step()].map(|bound| integers.form(bound))
+        };
+        let trips = integers.trips(first).filter(|trips| trips.max > 1)?;
+        bounds(first)
+            .iter()
+            .flat_map(|form| form.atoms())
+            .all(|atom| is_fixed(integers.value(atom)))
+            .then_some(())?;
+
+        let dependences = Dependences { integers, memory, is_fixed: &is_fixed };
+        let is_member = |op: &scf::ForOp<'c>| {
+            op.init_args().is_empty() && integers.is_counted(*op) && bounds(*op) == bounds(first)
+        };
+        let member = |op: Op<'c>| match first.is_ancestor_of(op) {
+            true => Some(first),
+            false => own_loops(op).filter(is_member).last().filter(|other| !other.is_ancestor_of(*first)),
+        };
+        let has_conflict =
+            |access: &&Access<'c>| accesses.iter().any(|other| may_conflict(memory, access, other));
+        let sites: Vec<_> = accesses
+            .iter()
+            .filter(has_conflict)
+            .map(|access| Some((access, member(access.op)?)))
+            .collect::<Option<_>>()?;
+        let crosses = |(at, site): (usize, &(&Access<'c>, _))| {
+            sites[at..].iter().any(|other| dependences.may_cross(*site, *other))
+        };
+        (!sites.iter().enumerate().any(crosses)).then_some(())?;
+
+        let mut loops = Vec::from_iter(sites.iter().map(|(_, op)| *op));
+        loops.dedup();
+        // Threads that agree on the counter have loads in common, so a triangle is worth its empty half.
+        let [lower, upper, step] =
+            [first.lower_bound(), first.upper_bound(), first.step()].map(|it| integers.known(it));
+        let whole = upper.max.checked_sub(lower.min).filter(|whole| step.max == 1 && *whole / 2 <= trips.max);
+        Some(Self { loops, extent: whole.unwrap_or(trips.max), origin: whole.map(|_| lower.min) })
+    }
+
+    fn spread(&self, block: Block<'c>) {
+        let (work, mut b) = (statements(block), Builder::before(terminator(block)));
+        b.location = self.loops[0].location();
+        let axis = for_loop(b, [0, self.extent, 1].map(|number| index(b, number)), &[], |b, _, _| {
+            work.iter().for_each(|op| b.take(*op));
+            Vec::new()
+        });
+        axis.set_attribute(SPREAD, Attr::unit(*b));
+        for (at, op) in self.loops.iter().enumerate() {
+            self.run_once(*op, &self.loops[at + 1..], counter(axis));
+        }
+    }
+
+    /// Leaves one iteration of a loop. Its guard goes around the loops that hold none of the `later` ones.
+    fn run_once(&self, op: scf::ForOp<'c>, later: &[scf::ForOp<'c>], place: Value<'c>) {
+        let bounds = [op.lower_bound(), op.upper_bound(), op.step()];
+        let can_guard = |outer: &scf::ForOp<'c>| {
+            outer.results().next().is_none()
+                && bounds.iter().all(|bound| is_invariant(*bound, **outer))
+                && !later.iter().any(|other| outer.is_ancestor_of(**other))
+        };
+        let outer = own_loops(*op).take_while(can_guard).last().map_or(*op, |outer| *outer);
+        let b = Builder::before(outer);
+        let [lower, upper, step] = bounds.map(|bound| b.resize_signed(hoist(bound, outer), b.index()));
+        let own =
+            arith::addi(b, self.origin.map_or(lower, |origin| index(b, origin)), arith::muli(b, place, step));
+        let is_due = arith::andi(
+            b,
+            arith::cmpi(b, CmpIPredicate::Sle, lower, own),
+            arith::cmpi(b, CmpIPredicate::Slt, own, upper),
+        );
+        Builder::after(outer).if_then(is_due, |b| b.take(outer));
+
+        let b = Builder::before(*op);
+        counter(op).replace_uses(b.resize_signed(own, op.step().ty()));
+        splice(b, body(op.region()));
+        op.erase();
+    }
+}

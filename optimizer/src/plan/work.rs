@@ -1,0 +1,366 @@
+//! What one iteration of the space does, summed up so that the cost of any plan is quick to work out.
+//!
+//! Everything is filed under the axes along which it differs, since a thread needs one instance of it for each of its
+//! copies along those, and shares it between the rest.
+
+use indexmap::IndexMap;
+use kopt_analysis::accesses::{Access, Kind, Memory, Root, is_local_array, is_pure};
+use kopt_analysis::integers::{Integers, width};
+use kopt_analysis::steps::{DIMENSIONS, Motion, Steps};
+use kopt_analysis::waits::is_barrier;
+use kopt_dialects::ir::{Block, Op, TypeKind, Value};
+use kopt_dialects::ops::{arith, complex, math, scf};
+use rustc_hash::FxHashMap;
+
+use super::axes::{Axis, Nest};
+use super::interior::interior;
+use super::jam::is_brief;
+use super::legality::Freedom;
+use super::shape::Axes;
+use super::traffic::{Context, Stream, is_widening};
+use crate::atomics::Target;
+use crate::{Kernel, is_loop};
+
+/// How often a warp is taken to enter an arm that the typical thread does not: one with a loop, and one without.
+const SELDOM: [f64; 2] = [0.5, 0.25];
+/// How many iterations of a plain counted loop have their loads in flight together, once NVIDIA's tools unroll it.
+const OVERLAP: f64 = 2.0;
+
+/// The code that a bounds test adds for each copy, for when the copies disagree.
+const FALLBACK: f64 = 12.0;
+
+/// Instructions, by the units that they keep busy.
+#[derive(Clone, Copy, Default)]
+pub struct Instructions {
+    pub all: f64,
+    pub integer: f64,
+    pub f32: f64,
+    pub f64: f64,
+    /// Conversions and transcendental functions.
+    pub special: f64,
+}
+
+#[derive(Default)]
+pub struct Work<'c> {
+    pub arithmetic: IndexMap<Axes, Instructions>,
+    /// The instructions in the code, however often they run.
+    pub length: IndexMap<Axes, f64>,
+    pub streams: Vec<Stream<'c>>,
+    /// The round trips to memory that a thread makes one after another. Copies overlap theirs, but along these axes.
+    pub rounds: IndexMap<Axes, f64>,
+    pub barriers: f64,
+    /// For each loop, the registers that it carries.
+    pub carried: Vec<Vec<(Axes, f64)>>,
+    /// The bytes of each shared array.
+    pub shared: Vec<(Axes, f64)>,
+    /// The cells that each block updates once, when its atomic updates have been combined.
+    pub combined_cells: f64,
+    /// The axes along which some loop differs in length, and along which a loop or a load is under a bounds test.
+    pub uneven: Axes,
+    pub guarded: Axes,
+    pub has_loop: bool,
+    pub has_local_array: bool,
+    /// Whether data decides if a thread has much to do.
+    pub may_idle: bool,
+    /// How often an iteration comes to each of the ops that are left out.
+    pub visits: FxHashMap<Op<'c>, f64>,
+}
+
+struct Survey<'a, 'c> {
+    work: Work<'c>,
+    steps: Steps<'a, 'c>,
+    memory: &'a Memory<'a, 'c>,
+    axes: usize,
+    turns: Option<Op<'c>>,
+    combined: Vec<Op<'c>>,
+    /// After how many rounds each value is there, counted from the start of its block.
+    ready: FxHashMap<Value<'c>, u32>,
+}
+
+/// Where a block is.
+#[derive(Clone, Default)]
+struct Place {
+    context: Context,
+    /// The axes along which copies may part at a bounds test around it.
+    guarded: Axes,
+    overlap: f64,
+}
+
+impl<'c> Work<'c> {
+    /// The loops and stores that are `left_out` are those that a block will run together.
+    pub fn of(
+        kernel: &Kernel<'c>,
+        integers: &Integers<'_, 'c>,
+        memory: &Memory<'_, 'c>,
+        axes: &[Axis],
+        nest: &Nest<'c>,
+        freedom: &Freedom<'c>,
+        left_out: &[Op<'c>],
+    ) -> Self {
+        let mut seeds = nest.coordinates(axes);
+        let mut work = Self { visits: left_out.iter().map(|op| (*op, 0.0)).collect(), ..Self::default() };
+        // The first three axes are then the block's own.
+        let blocks = if freedom.shared.is_empty() { 0..0 } else { 3..axes.len() };
+        let variances = Vec::from_iter(blocks.map(|at| (at, freedom.variance(kernel, [nest.counters[at]]))));
+        for array in &freedom.shared {
+            let own = variances.iter().filter(|(_, variance)| variance.of(array.handle.result()).varies());
+            let motion = Motion::scattered(own.map(|(at, _)| *at));
+            seeds.push((array.handle.result(), motion));
+            work.shared.push((along(&motion, axes.len()), array.bytes() as f64));
+        }
+        let steps = Steps::new(integers, nest.body, axes.len(), seeds);
+
+        let mut combined = Vec::new();
+        for Target { updates, .. } in Target::all(memory, kernel).into_iter().flatten() {
+            let is_fixed = |update: &Access<'c>| steps.address(memory, update).moving().next().is_none();
+            let small = updates[0]
+                .array
+                .ty()
+                .as_memref()
+                .and_then(|ty| ty.size_in_memory())
+                .filter(|bytes| *bytes <= 16 << 10);
+            let cells = if updates.iter().all(is_fixed) {
+                Some(updates.len() as u64)
+            } else {
+                small.map(|bytes| bytes / 4)
+            };
+            work.combined_cells += cells.unwrap_or(0) as f64;
+            combined.extend(updates.iter().filter(|_| cells.is_some()).map(|update| update.op));
+        }
+        let (turns, ready) = (freedom.turns.map(|op| *op), FxHashMap::default());
+        let mut survey = Survey { work, steps, memory, axes: axes.len(), turns, combined, ready };
+        survey.block(
+            nest.body,
+            &Place { context: Context { chance: 1.0, ..Context::default() }, overlap: 1.0, guarded: 0 },
+        );
+        survey.work.streams.iter_mut().for_each(|stream| stream.finish(axes));
+        survey.work
+    }
+}
+
+impl<'c> Survey<'_, 'c> {
+    fn block(&mut self, block: Block<'c>, place: &Place) {
+        let rounds = self.ops(block, place, self.work.streams.len(), &mut 0);
+        *self.work.rounds.entry(place.context.apart).or_default() +=
+            f64::from(rounds) * place.context.times() / place.overlap;
+    }
+
+    /// Returns the last round. The block's streams start at `first_stream`, and no load starts before round `fence`.
+    fn ops(&mut self, block: Block<'c>, place: &Place, first_stream: usize, fence: &mut u32) -> u32 {
+        let mut last = *fence;
+        for op in block.ops() {
+            let inputs = op
+                .operands()
+                .filter(|value| value.block() == block || value.block().parent().is_ancestor_of(op));
+            let mut ready = inputs.filter_map(|value| self.ready.get(&value)).copied().max().unwrap_or(0);
+            match (Access::of(op), op.cast::<scf::IfOp>()) {
+                (Some(access), _) => {
+                    let is_far = self.access(&access, place, first_stream);
+                    ready = if is_far { ready.max(*fence) + 1 } else { ready };
+                }
+                (_, Some(branch)) => ready = ready.max(self.branch(branch, place, ready.max(*fence))),
+                _ if is_loop(op) => {
+                    self.repeat(op, place);
+                    *fence = last;
+                }
+                _ if is_barrier(op) => {
+                    self.work.barriers += place.context.times();
+                    *fence = last;
+                }
+                _ => self.compute(op, place),
+            }
+            self.work.has_local_array |= is_local_array(op);
+            op.results().for_each(|result| _ = self.ready.insert(result, ready));
+            last = last.max(ready);
+        }
+        last
+    }
+
+    /// Returns the last round of its arms, unless copies may run them one after another.
+    fn branch(&mut self, op: scf::IfOp<'c>, outer: &Place, start: u32) -> u32 {
+        let (is_decided, truth) = (self.steps.is_decided(op.condition()), self.steps.truth(op.condition()));
+        let motion = if is_decided { Motion::fixed(0.0) } else { self.steps.of(op.condition()) };
+        let is_in_loop = !outer.context.loops.is_empty();
+        let parts = motion.is_scattered() || is_in_loop && is_brief(op);
+        self.work.may_idle |= motion.is_scattered() && !is_in_loop && !is_brief(op);
+        let mut last = start;
+        if !is_decided {
+            let axes = along(&motion, self.axes) | outer.context.apart;
+            *self.work.length.entry(axes).or_default() += if parts { 0.0 } else { FALLBACK };
+            self.add(axes, outer.context.times(), Instructions { all: 1.0, ..Instructions::default() });
+        }
+        let arms = op.regions().take(if interior(*op).is_some() { 1 } else { 2 });
+        for (arm, block) in arms.enumerate().filter_map(|(arm, region)| Some((arm, region.entry()?))) {
+            let mut place = outer.clone();
+            if truth == Some(arm == 1) {
+                place.context.chance *= SELDOM[usize::from(!block.ops().any(is_loop))];
+            }
+            *if parts { &mut place.context.apart } else { &mut place.guarded } |= along(&motion, self.axes);
+            if parts && !is_brief(op) {
+                self.apart(&[block], &place);
+            } else {
+                last = last.max(self.ops(block, &place, self.work.streams.len(), &mut start.clone()));
+            }
+        }
+        last
+    }
+
+    fn repeat(&mut self, op: Op<'c>, outer: &Place) {
+        if let Some(visits) = self.work.visits.get_mut(&op) {
+            return *visits = outer.context.times();
+        }
+        let blocks = Vec::from_iter(op.regions().filter_map(|region| region.entry()));
+        let is_serial = op.descendants().into_iter().any(is_barrier) || self.turns == Some(op);
+        let mut place = Place {
+            overlap: if is_serial || !op.is::<scf::ForOp>() { 1.0 } else { OVERLAP },
+            ..outer.clone()
+        };
+        place
+            .context
+            .loops
+            .push(((self.axes + outer.context.loops.len()).min(DIMENSIONS - 1), self.steps.trips(op)));
+        place.context.turns |= self.turns == Some(op);
+
+        let bounds = op.cast::<scf::ForOp>().map(|op| vec![op.lower_bound(), op.upper_bound(), op.step()]);
+        let deciders =
+            bounds.unwrap_or_else(|| Vec::from_iter(blocks[0].terminator().map(|end| end.operand(0))));
+        let uneven = self.along_any(deciders);
+        self.work.uneven |= uneven;
+        // Iterations of a grid-stride loop are merged within it.
+        place.context.apart |= if self.turns == Some(op) { 0 } else { uneven };
+        (self.work.guarded, self.work.has_loop) = (self.work.guarded | outer.guarded, true);
+        let registers =
+            |value: Value<'c>| (self.along_any([value]), value.ty().bits().unwrap_or(64).div_ceil(32) as f64);
+        self.work.carried.push(op.results().map(registers).collect());
+        self.add(
+            place.context.apart,
+            place.context.times(),
+            Instructions { all: 3.0 / place.overlap, ..Instructions::default() },
+        );
+        self.apart(&blocks, &place);
+    }
+
+    /// Blocks whose rounds come on top of those around them.
+    fn apart(&mut self, blocks: &[Block<'c>], place: &Place) {
+        let outer = std::mem::take(&mut self.ready);
+        blocks.iter().for_each(|block| self.block(*block, place));
+        self.ready = outer;
+    }
+
+    /// Returns whether the thread waits for memory outside its multiprocessor.
+    fn access(&mut self, access: &Access<'c>, place: &Place, first_stream: usize) -> bool {
+        if let Some(visits) = self.work.visits.get_mut(&access.op) {
+            *visits = place.context.times();
+            return false;
+        }
+        let (root, axes) =
+            (self.memory.root(access.array), self.along_any(access.op.operands()) | place.context.apart);
+        if matches!(root, Root::Local(_)) || self.combined.contains(&access.op) {
+            let all = if access.kind == Kind::Update { Axes::MAX } else { axes };
+            self.add(all, place.context.times(), Instructions { all: 2.0, ..Instructions::default() });
+            return false;
+        }
+        let stream = Stream::new(self.memory, &self.steps, access, axes, &place.context);
+        let is_far = !stream.is_shared && !access.writes();
+        self.work.guarded |= if is_far { place.guarded } else { 0 };
+        let neighbour = self.work.streams[first_stream..].iter_mut().find(|other| other.is_like(&stream));
+        *self.work.length.entry(axes).or_default() += if neighbour.is_some() { 1.5 } else { 4.0 };
+        match neighbour {
+            Some(other) => other.absorb(stream),
+            None => self.work.streams.push(stream),
+        }
+        is_far
+    }
+
+    fn compute(&mut self, op: Op<'c>, place: &Place) {
+        let Some(result) = op.results().next().filter(|_| !is_widening(op)) else { return };
+        let motion = self.steps.of(result);
+        // Copies share a linear index, at a constant distance. What does not change in a loop is done before it.
+        let axes =
+            if width(result.ty()).is_some() && motion.is_linear { 0 } else { along(&motion, self.axes) };
+        let changes = |(dimension, _): &(usize, f64)| !is_pure(op) || motion.steps[*dimension] != 0.0;
+        let loops =
+            &place.context.loops[..place.context.loops.iter().rposition(changes).map_or(0, |last| last + 1)];
+        let times = place.context.chance * loops.iter().map(|(_, trips)| trips).product::<f64>();
+        self.add(axes | place.context.apart, times, Instructions::of(op));
+    }
+
+    fn add(&mut self, axes: Axes, times: f64, instructions: Instructions) {
+        *self.work.length.entry(axes).or_default() += instructions.all;
+        self.work.arithmetic.entry(axes).or_default().add(instructions, times);
+    }
+
+    fn along_any(&self, values: impl IntoIterator<Item = Value<'c>>) -> Axes {
+        values.into_iter().fold(0, |axes, value| axes | along(&self.steps.of(value), self.axes))
+    }
+}
+
+/// Those of the first so many dimensions along which something moves.
+pub fn along(motion: &Motion, axes: usize) -> Axes {
+    motion.moving().filter(|dimension| *dimension < axes).fold(0, |all, axis| all | 1 << axis)
+}
+
+impl Instructions {
+    pub fn add(&mut self, other: Self, times: f64) {
+        self.all += other.all * times;
+        self.integer += other.integer * times;
+        self.f32 += other.f32 * times;
+        self.f64 += other.f64 * times;
+        self.special += other.special * times;
+    }
+
+    /// So many that work out an address or a condition.
+    pub fn integer(count: f64) -> Self {
+        Self { all: count, integer: count, ..Self::default() }
+    }
+
+    pub fn of(op: Op) -> Self {
+        use {arith::Any::*, complex::Any as C, math::Any as M};
+        let is_double = |value: Value| match value.ty().kind() {
+            TypeKind::Complex(part) => part.bits() == Some(64),
+            _ => value.ty().as_float().and(value.ty().bits()) == Some(64),
+        };
+        let is_wide = op.operands().chain(op.results()).any(is_double);
+        let integer = Self::integer;
+        let float = |all, special| match is_wide {
+            true => Self { all, f64: all, special, ..Self::default() },
+            false => Self { all, f32: all, special, ..Self::default() },
+        };
+        let function = float(if is_wide { 30.0 } else { 12.0 }, 1.0);
+        // Of two products, a sum takes in only the first.
+        let is_fused = || {
+            op.result().uses().all(|it| {
+                let (sum, has_product) =
+                    (it.owner(), it.owner().operand(0).defined_by::<arith::MulFOp>().is_some());
+                (sum.is::<arith::AddFOp>() || sum.is::<arith::SubFOp>()) && (it.index() == 0 || !has_product)
+            })
+        };
+        match (arith::Any::of(op), M::of(op)) {
+            (
+                Some(
+                    Constant(_) | IndexCast(_) | IndexCastUI(_) | ExtSI(_) | ExtUI(_) | TruncI(_)
+                    | Bitcast(_),
+                ),
+                _,
+            ) => integer(0.0),
+            (Some(MulF(_)), _) if is_fused() => integer(0.0),
+            (Some(AddF(_) | SubF(_) | MulF(_) | CmpF(_)), _) | (_, Some(M::Fma(_) | M::AbsF(_))) => {
+                float(1.0, 0.0)
+            }
+            (Some(ExtF(_) | TruncF(_)), _) if !is_wide => integer(1.0),
+            (Some(ExtF(_) | TruncF(_) | SIToFP(_) | UIToFP(_) | FPToSI(_) | FPToUI(_)), _) => {
+                Self { all: 1.0, special: 1.0, ..Self::default() }
+            }
+            (Some(DivF(_) | RemF(_)), _) | (_, Some(_)) => function,
+            (Some(DivSI(_) | DivUI(_) | RemSI(_) | RemUI(_) | FloorDivSI(_)), _) => integer(
+                op.operand(1).as_constant().map_or(25.0, |by| if by.count_ones() == 1 { 1.0 } else { 4.0 }),
+            ),
+            _ => match complex::Any::of(op) {
+                Some(C::Create(_) | C::Re(_) | C::Im(_) | C::Conj(_) | C::Constant(_)) => integer(0.0),
+                Some(C::Add(_) | C::Sub(_) | C::Mul(_)) => float(2.5, 0.0),
+                _ if matches!(op.dialect(), "func" | "complex") => function,
+                _ => integer(1.0),
+            },
+        }
+    }
+}
