@@ -3,105 +3,25 @@
 use kopt_dialects::{Diagnostic, Severity, internal};
 use kopt_passes::{Level, Lowered, Source};
 use kopt_program::Arch;
-use kopt_program::interface::Interface;
 
-use crate::link::{Linker, Subject};
+use crate::artifact::Image;
+use crate::linker::{Linker, Subject};
 use crate::options::Purpose;
 use crate::toolkit::{self, Format, Product};
 use crate::{
-    DebugInfo, Error, ErrorKind, Link, Module, OptLevel, Options, Result, Toolkit, cache, gpu, manifest,
-    reproducer,
+    Artifact, DebugInfo, Error, ErrorKind, Link, OptLevel, Options, Result, Stage, Toolkit, cache, manifest,
+    probe, reproducer,
 };
 
-/// Where compilation stops. The stages from [`Stage::NvvmIr`] on need NVIDIA's libraries.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Stage {
-    /// MLIR in the `kernel` dialect: a variant as the optimiser leaves it, or a whole module as it would find it.
-    Kernel,
-    /// MLIR in the `gpu` dialect.
-    Gpu,
-    /// MLIR in the `llvm` and `nvvm` dialects.
-    Nvvm,
-    /// LLVM IR.
-    Llvm,
-    /// The text that libNVVM is given.
-    NvvmIr,
-    /// PTX: the module's own, or with [`Options::lto`] that of the module and its links together.
-    Ptx,
-    /// The module alone, as NVIDIA's input to link-time optimisation.
-    LtoIr,
-    /// Machine code, as an ELF file.
-    Cubin,
-    /// JSON that says how to launch the cubin's kernels, and what they use.
-    Manifest,
-}
-
-impl Stage {
-    /// As `--emit` spells it.
-    fn name(self) -> String {
-        format!("{self:?}").to_lowercase().replace("nvvmir", "nvvm-ir")
-    }
-}
-
-/// What a compilation produced.
-#[derive(Clone, Debug)]
-pub struct Artifact {
-    bytes: Vec<u8>,
-    pub(crate) diagnostics: Vec<Diagnostic>,
-}
-
-impl Artifact {
-    pub(crate) fn new(bytes: Vec<u8>, diagnostics: Vec<Diagnostic>) -> Self {
-        Self { bytes, diagnostics }
-    }
-
-    /// The output.
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    /// The output as text, which every stage but [`Stage::LtoIr`] and [`Stage::Cubin`] is.
-    pub fn text(&self) -> Option<&str> {
-        str::from_utf8(&self.bytes).ok().filter(|text| !text.starts_with("\x7fELF"))
-    }
-
-    /// The warnings and remarks.
-    pub fn diagnostics(&self) -> &[Diagnostic] {
-        &self.diagnostics
-    }
-
-    pub(crate) fn after(self, earlier: Vec<Diagnostic>) -> Self {
-        Self { diagnostics: [earlier, self.diagnostics].concat(), ..self }
-    }
-}
-
-/// What a GPU loads, and what the cache keeps of any stage.
-pub(crate) struct Image {
-    /// For a GPU, a cubin, or PTX that ends in NUL.
-    pub bytes: Vec<u8>,
-    pub interface: Interface,
-    pub diagnostics: Vec<Diagnostic>,
-}
-
-impl From<Lowered> for Image {
-    fn from(Lowered { text, interface, diagnostics, .. }: Lowered) -> Self {
-        Self { bytes: text.into_bytes(), interface, diagnostics }
-    }
-}
-
 pub(crate) fn to_stage(source: &Source, stage: Stage, options: &Options) -> Result<Artifact> {
-    let gpu = options.arch.is_none().then(gpu::first_usable_arch).flatten();
+    let gpu = options.arch.is_none().then(probe::first_usable_arch).flatten();
     let Image { bytes, diagnostics, .. } = obtain(source, options, Goal::Stage(stage, gpu))?;
-    Ok(Artifact { bytes, diagnostics: options.sift(diagnostics) })
+    Ok(Artifact::new(bytes, options.sift(diagnostics)))
 }
 
 /// What a GPU of this architecture loads.
-pub(crate) fn image(module: &Module, options: &Options, gpu: Arch) -> Result<Image> {
-    match module.as_bundle() {
-        Some(bundle) => bundle.image(Some(gpu), options),
-        None => obtain(module.source(), options, Goal::Load(gpu)),
-    }
+pub(crate) fn image(source: &Source, options: &Options, gpu: Arch) -> Result<Image> {
+    obtain(source, options, Goal::Load(gpu))
 }
 
 /// For the target that the options name.

@@ -16,8 +16,9 @@ use kopt_program::interface::{self, Parameter};
 use kopt_simulator as simulator;
 use kopt_simulator::Failure;
 
+use crate::artifact::Image;
 use crate::backend::{Backend, Entry, Event, Findings, Loaded, Memory, Owner, RawStream};
-use crate::compile::{Image, lowering_options};
+use crate::compile::lowering_options;
 use crate::{
     Argument, Dim3, Error, ErrorKind, Launch, MemoryKind, Module, Options, Properties, Resources, Result,
     abi, lock, reproducer,

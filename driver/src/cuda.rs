@@ -10,9 +10,10 @@ use kopt_nvvm::llvm;
 use kopt_passes::Source;
 use kopt_program::Arch;
 
-use crate::compile::Image;
-use crate::link::{may_read_headers, package_of_header};
-use crate::{DebugInfo, Error, ErrorKind, Module, Options, Result, Toolkit, cache, gpu, reproducer, toolkit};
+use crate::artifact::Image;
+use crate::link::may_read_headers;
+use crate::linker::package_of_header;
+use crate::{DebugInfo, Error, ErrorKind, Options, Result, Toolkit, cache, probe, reproducer, toolkit};
 
 /// The variable that names clang, and else what it is called on the `PATH`.
 const CLANG: (&str, [&str; 2]) = ("KOPT_CLANG", ["clang-22", "clang"]);
@@ -66,8 +67,8 @@ impl Cuda {
         self
     }
 
-    /// Runs clang. Three of the options reach the source itself: `arch`, as `__CUDA_ARCH__`; `approximate`; and `debug`.
-    pub fn parse(&self, options: &Options) -> Result<Module> {
+    /// Runs clang, and gives its warnings too.
+    pub(crate) fn to_llvm_ir(&self, options: &Options) -> Result<(Source, Vec<Diagnostic>)> {
         let _span = tracing::info_span!("clang").entered();
         self.source.check_size().map_err(|error| Error::compile(vec![error]))?;
         let (clang, flags) = (find_clang()?, self.flags(options));
@@ -79,11 +80,11 @@ impl Cuda {
                 cache::get_or(("cuda", self, &flags, &clang, changed, toolkit::stamps()), compile)?
             }
         };
-        Module::of(Source::from_cuda(self.source.name(), bytes), diagnostics, options)
+        Ok((Source::from_cuda(self.source.name(), bytes), diagnostics))
     }
 
     fn flags(&self, options: &Options) -> Vec<OsString> {
-        let arch = options.arch.or_else(gpu::first_usable_arch).unwrap_or(Arch::OLDEST).to_string();
+        let arch = options.arch.or_else(probe::first_usable_arch).unwrap_or(Arch::OLDEST).to_string();
         let mut flags = Vec::from_iter(FLAGS.split_whitespace().map(OsString::from));
         // Clang has no name for a family's target.
         flags.push(format!("--cuda-gpu-arch={}", arch.trim_end_matches('f')).into());

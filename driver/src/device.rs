@@ -1,9 +1,7 @@
 //! A place where arrays live and kernels run.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::fmt;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use kopt_program::Arch;
@@ -11,11 +9,7 @@ use kopt_program::Arch;
 use crate::array::{Loans, Rearrangers};
 use crate::backend::Backend;
 use crate::order::{Claim, Ledger, Queues};
-use crate::{Error, Event, Module, Options, Program, Result, Stream, cpu, gpu, lock};
-
-/// A device is opened once and stays open, so that all its users share its pool and hear of its faults.
-static SIMULATOR: LazyLock<Device> = LazyLock::new(Device::another_simulator);
-static GPUS: Mutex<BTreeMap<usize, Device>> = Mutex::new(BTreeMap::new());
+use crate::{Event, Properties, Result, Stream};
 
 /// A place where arrays live and kernels run. Clones, and devices opened under the same name, are equal.
 ///
@@ -40,60 +34,7 @@ struct Shared {
     rearrangers: Rearrangers,
 }
 
-/// What does not change about a device. The simulator has an H100's limits.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Properties {
-    /// The product's name, for people.
-    pub name: String,
-    /// The number of a GPU, as in `gpu:N`.
-    pub ordinal: Option<usize>,
-    /// The architecture of a GPU.
-    pub arch: Option<Arch>,
-    /// The number of multiprocessors.
-    pub multiprocessors: usize,
-    /// The most threads that one multiprocessor holds.
-    pub max_threads_per_multiprocessor: usize,
-    /// The most blocks of a grid along x, y and z.
-    pub max_grid: [usize; 3],
-    /// The most threads of a block along x, y and z.
-    pub max_block: [usize; 3],
-    /// The most threads of a block in all.
-    pub max_threads: usize,
-    /// The most shared memory of a block, static and dynamic together.
-    pub max_shared_bytes: usize,
-}
-
 impl Device {
-    /// The GPU of that number, in the primary context that other CUDA libraries in the process use too.
-    ///
-    /// Without that GPU, the error is [`Unavailable`](crate::ErrorKind::Unavailable).
-    pub fn gpu(ordinal: usize) -> Result<Self> {
-        gpu::refuse_after_fork()?;
-        match lock(&GPUS).entry(ordinal) {
-            Entry::Occupied(open) => Ok(open.get().clone()),
-            Entry::Vacant(slot) => Ok(slot.insert(Self::new(gpu::open(ordinal)?)?).clone()),
-        }
-    }
-
-    /// The simulator, which runs kernels on this machine's cores and needs none of NVIDIA's libraries.
-    pub fn cpu() -> Self {
-        SIMULATOR.clone()
-    }
-
-    /// The device of that name: `cpu`, `gpu`, `gpu:N`, or `auto` for the first GPU, or the simulator if there is none.
-    ///
-    /// `auto` fails where a driver is installed and does not work.
-    pub fn open(name: &str) -> Result<Self> {
-        match (name, name.strip_prefix("gpu:").map(str::parse)) {
-            ("cpu", _) => Ok(Self::cpu()),
-            ("auto", _) if gpu::try_gpu_count()? == 0 => Ok(Self::cpu()),
-            ("auto" | "gpu", _) => Self::gpu(0),
-            (_, Some(Ok(ordinal))) => Self::gpu(ordinal),
-            _ => Err(Error::invalid(format!("'{name}' is not a device; write auto, cpu, gpu or gpu:N"))),
-        }
-    }
-
     /// The product's name, for people.
     pub fn name(&self) -> &str {
         &self.properties().name
@@ -132,18 +73,6 @@ impl Device {
         Stream::default_of(self)
     }
 
-    /// Compiles a module for this device, and loads it.
-    pub fn load(&self, module: &Module, options: &Options) -> Result<Program> {
-        Program::load(self, module, options, false)
-    }
-
-    /// As [`Device::load`], for a caller that is about to launch. A lone kernel is compiled only if that launch, or a later
-    /// one, gets no variant; its errors come then, and the assembler's warnings do not.
-    #[doc(hidden)]
-    pub fn load_lazily(&self, module: &Module, options: &Options) -> Result<Program> {
-        Program::load(self, module, options, true)
-    }
-
     /// Waits for the work of every stream. A kernel's fault shows here, unless an earlier call has reported it.
     ///
     /// ```
@@ -178,19 +107,10 @@ impl Device {
 }
 
 impl Device {
-    fn new(backend: Arc<dyn Backend>) -> Result<Self> {
+    pub(crate) fn new(backend: Arc<dyn Backend>) -> Result<Self> {
         let (queues, ledger) = (Queues::new(&backend)?, Ledger::new(&backend));
         let (loans, rearrangers) = Default::default();
         Ok(Self(Arc::new(Shared { backend, queues, ledger, loans, rearrangers })))
-    }
-
-    /// A simulator with faults and cancellations of its own.
-    pub(crate) fn another_simulator() -> Self {
-        Self::new(cpu::open()).expect("the simulator's streams are only numbers")
-    }
-
-    pub(crate) fn all_open() -> Vec<Self> {
-        lock(&GPUS).values().cloned().chain([Self::cpu()]).collect()
     }
 
     pub(crate) fn backend(&self) -> &Arc<dyn Backend> {

@@ -10,11 +10,10 @@ use kopt_program::mangle::source_name;
 
 use crate::backend::Entry;
 use crate::module::no_such;
-use crate::options::Purpose;
-use crate::variant::{self, Outcome, Reason, Variant, Variants, Views};
+use crate::options::{Purpose, Reason};
+use crate::variant::{self, Outcome, Variant, Variants, Views};
 use crate::{
-    Argument, Array, Device, Error, HostFunction, Launch, Module, Options, Properties, Result, Stream,
-    deferred, gate,
+    Argument, Array, Device, Error, Launch, Module, Options, Resources, Result, Stream, deferred, gate,
 };
 
 /// A module that is loaded on a device, with its own instance of each device variable.
@@ -38,8 +37,22 @@ pub struct Program {
     diagnostics: Vec<Diagnostic>,
 }
 
+impl Device {
+    /// Compiles a module for this device, and loads it.
+    pub fn load(&self, module: &Module, options: &Options) -> Result<Program> {
+        Program::load(self, module, options, false)
+    }
+
+    /// As [`Device::load`], for a caller that is about to launch. A lone kernel is compiled only if that launch, or a later
+    /// one, gets no variant; its errors come then, and the assembler's warnings do not.
+    #[doc(hidden)]
+    pub fn load_lazily(&self, module: &Module, options: &Options) -> Result<Program> {
+        Program::load(self, module, options, true)
+    }
+}
+
 impl Program {
-    pub(crate) fn load(device: &Device, module: &Module, options: &Options, is_lazy: bool) -> Result<Self> {
+    fn load(device: &Device, module: &Module, options: &Options, is_lazy: bool) -> Result<Self> {
         let (module, general) = (&module.under(options)?, options.for_general_kernels());
         let is_lazy = is_lazy && general.purpose == Purpose::General && module.as_bundle().is_none();
         let deferred = if is_lazy { deferred::load(device, module, &general)? } else { None };
@@ -84,11 +97,6 @@ impl Program {
         let symbol = &self.module.signature(name)?.symbol;
         let found = self.kernels.iter().find(|kernel| kernel.signature().symbol == *symbol);
         Ok(found.expect("each kernel of the module is loaded").clone())
-    }
-
-    /// Compiles the host function that the source calls `name`, whose launches are of this program's kernels.
-    pub fn function(&self, name: &str) -> Result<HostFunction> {
-        HostFunction::compile(self, name)
     }
 
     /// The public `memref.global` of that name, for the host to read and write. It may outlive the program.
@@ -144,32 +152,6 @@ pub struct Explanation {
     pub resources: Resources,
     /// A warning if a variant could not be compiled, and with [`Options::remarks`] what the optimiser did.
     pub diagnostics: Vec<Diagnostic>,
-}
-
-/// What a kernel takes of its device.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Resources {
-    /// The registers of each thread; 0 on the simulator.
-    pub registers: usize,
-    /// The local memory of each thread, spilled registers included; 0 on the simulator.
-    pub local_bytes: usize,
-    /// The shared memory that the kernel declares for each block.
-    pub static_shared_bytes: usize,
-    /// The most threads that a block can have, given the registers and the kernel's own bound.
-    pub max_threads: usize,
-}
-
-impl Resources {
-    /// What the source alone says.
-    pub(crate) fn declared(kernel: &interface::Kernel, limits: &Properties) -> Self {
-        Self {
-            registers: 0,
-            local_bytes: 0,
-            static_shared_bytes: kernel.static_shared_bytes as usize,
-            max_threads: limits.max_threads.min(kernel.max_threads.unwrap_or(u32::MAX) as usize),
-        }
-    }
 }
 
 impl Kernel {

@@ -1,6 +1,6 @@
-//! What a launch is made of.
+//! The shape of a launch.
 
-use crate::{Array, Element, Scalar};
+use kopt_program::launch::LaunchPlan;
 
 /// The shape of a launch.
 ///
@@ -48,6 +48,12 @@ impl Launch {
             .map_or(self.cluster, |sizes| Dim3(sizes.map(|size| size as usize)))
     }
 
+    /// The launch that a variant gets in place of this one, unless its grid would be too large.
+    pub(crate) fn planned(self, plan: Option<&LaunchPlan>) -> Option<Self> {
+        let Some(plan) = plan else { return Some(self) };
+        Some(Self { grid: Dim3(plan.grid(self.grid.0)?), block: Dim3(plan.block), ..self })
+    }
+
     /// Gives each block that much dynamic shared memory.
     #[must_use]
     pub fn with_shared_bytes(self, shared_bytes: usize) -> Self {
@@ -74,72 +80,5 @@ impl From<[usize; 2]> for Dim3 {
 impl From<[usize; 3]> for Dim3 {
     fn from(sizes: [usize; 3]) -> Self {
         Self(sizes)
-    }
-}
-
-/// What a launch passes for one parameter. Make one with `into`, from a number or a reference to an array.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum Argument<'a> {
-    /// A value.
-    Scalar(Scalar),
-    /// An array on the kernel's device.
-    Array(&'a Array),
-    /// A struct as it lies in memory, for a [`Parameter::Bytes`](kopt_program::interface::Parameter::Bytes).
-    Bytes(&'a [u8]),
-}
-
-impl<'a> Argument<'a> {
-    pub(crate) fn array(&self) -> Option<&'a Array> {
-        if let Self::Array(array) = self { Some(array) } else { None }
-    }
-}
-
-impl<T: Element> From<T> for Argument<'_> {
-    fn from(value: T) -> Self {
-        Self::Scalar(value.into())
-    }
-}
-
-impl From<Scalar> for Argument<'_> {
-    fn from(scalar: Scalar) -> Self {
-        Self::Scalar(scalar)
-    }
-}
-
-impl<'a> From<&'a Array> for Argument<'a> {
-    fn from(array: &'a Array) -> Self {
-        Self::Array(array)
-    }
-}
-
-/// An [`Argument`] that holds what it passes. A [host function](crate::HostFunction)'s results are such.
-#[derive(Clone, Debug)]
-pub enum OwnedArgument {
-    /// A value.
-    Scalar(Scalar),
-    /// An array.
-    Array(Array),
-    /// A struct as it lies in memory.
-    Bytes(Vec<u8>),
-}
-
-impl OwnedArgument {
-    /// A copy of a value, or another handle to an array.
-    pub fn new(argument: &Argument) -> Self {
-        match *argument {
-            Argument::Scalar(scalar) => Self::Scalar(scalar),
-            Argument::Array(array) => Self::Array(array.clone()),
-            Argument::Bytes(bytes) => Self::Bytes(bytes.into()),
-        }
-    }
-
-    /// For a launch or a call.
-    pub fn lend(&self) -> Argument<'_> {
-        match self {
-            Self::Scalar(scalar) => Argument::Scalar(*scalar),
-            Self::Array(array) => Argument::Array(array),
-            Self::Bytes(bytes) => Argument::Bytes(bytes),
-        }
     }
 }

@@ -13,7 +13,6 @@ use serde::Serialize;
 
 use crate::options::Purpose;
 use crate::toolkit::cubin::Figures;
-use crate::variant::planned;
 
 /// Rises when a field changes its meaning or goes away. New fields leave it alone.
 const FORMAT_VERSION: u32 = 2;
@@ -63,7 +62,7 @@ struct Usage {
 
 pub(crate) fn write(interface: &Interface, purpose: &Purpose, arch: Arch, cubin: &[u8], log: &str) -> String {
     let variant = if let Purpose::Ahead(variant, launch) = purpose {
-        let own = planned(*launch, interface.plan.as_ref()).unwrap_or(*launch);
+        let own = launch.planned(interface.plan.as_ref()).unwrap_or(*launch);
         let extra = interface.kernels.first().map_or(0, |kernel| kernel.extra_shared_bytes as usize);
         let launch = Shape { grid: own.grid.0, block: own.block.0, shared_bytes: own.shared_bytes + extra };
         Some(Variant { assumptions: &variant.facts, plan: &interface.plan, launch })

@@ -11,12 +11,9 @@ use kopt_program::Arch;
 use kopt_program::interface::{self, Interface};
 use kopt_program::mangle::cpp_names;
 
+use crate::artifact::Image;
 use crate::bundle::{self, Bundle};
-use crate::compile::{self, Image};
-use crate::{
-    Argument, Artifact, Cuda, Error, Launch, Options, OwnedArgument, Result, Stage, cache, reproducer,
-    variant,
-};
+use crate::{Artifact, Cuda, Error, Options, Result, Stage, cache, compile, reproducer};
 
 /// A verified program. Clones are cheap, and threads may compile one module at the same time.
 ///
@@ -183,65 +180,12 @@ impl Module {
         [own.collect(), later].concat()
     }
 
-    /// Compiles the variant of one kernel that is specialised to a launch, however small that is.
-    ///
-    /// The arrays are never read, and may be on any device. The [manifest](Stage::Manifest) says which launches the
-    /// result serves, and how to start them. Where there can be no variant, the result is the whole module's, with a
-    /// warning that says why.
-    ///
-    /// ```
-    /// # use kopt_driver::*;
-    /// # cache::set_folder(None);
-    /// # let module = Module::parse("saxpy.mlir", std::fs::read("../examples/saxpy.mlir").unwrap())?;
-    /// # let device = Device::cpu();
-    /// # let (x, y) = (Array::from_slice(&device, &[1.0f32, 2.0])?, Array::from_slice(&device, &[10.0f32, 20.0])?);
-    /// let (launch, arguments) = (Launch::new(1, 32), [3.0f32.into(), (&x).into(), (&y).into()]);
-    /// let manifest = module.compile_for("saxpy", launch, &arguments, Stage::Manifest, &Options::default())?;
-    /// assert!(manifest.text().unwrap().contains("assumptions"));
-    /// # Ok::<(), Error>(())
-    /// ```
-    pub fn compile_for(
-        &self,
-        kernel: &str,
-        launch: Launch,
-        arguments: &[Argument],
-        stage: Stage,
-        options: &Options,
-    ) -> Result<Artifact> {
-        self.require_source("compiled again")?;
-        variant::compile_ahead(&self.under(options)?, kernel, launch, arguments, stage, options)
-    }
-
-    /// Compiles a bundle: one file with the general kernels, and a variant for each launch, for each target.
-    ///
-    /// A target is an architecture, or `cpu` for the simulator. A launch is given as for [`Module::compile_for`], after its
-    /// kernel's name. Launches that differ only in their sizes also get one variant for all sizes between them.
-    ///
-    /// [`Module::parse`] reads the result. A GPU then loads and launches it without compiling, and without NVIDIA's compiler.
-    ///
-    /// ```
-    /// # use kopt_driver::*;
-    /// # cache::set_folder(None);
-    /// # let module = Module::parse("saxpy.mlir", std::fs::read("../examples/saxpy.mlir").unwrap())?;
-    /// # let device = Device::cpu();
-    /// # let (x, y) = (Array::from_slice(&device, &[1.0f32, 2.0])?, Array::from_slice(&device, &[10.0f32, 20.0])?);
-    /// let (launch, arguments) = (Launch::new(1, 32), [3.0f32.into(), (&x).into(), (&y).into()]);
-    /// let launches = [("saxpy".into(), launch, arguments.iter().map(OwnedArgument::new).collect())];
-    /// let file = module.bundle(&["sm_80", "sm_90", "cpu"], &launches, &Options::default())?;
-    ///
-    /// let shipped = Module::parse("saxpy.kopt", file.bytes())?;
-    /// let saxpy = device.load(&shipped, &Options::default())?.kernel("saxpy")?;
-    /// assert_eq!(saxpy.explain(launch, &arguments)?.variant, Some(0));
-    /// # Ok::<(), Error>(())
-    /// ```
-    pub fn bundle(
-        &self,
-        targets: &[&str],
-        launches: &[(String, Launch, Vec<OwnedArgument>)],
-        options: &Options,
-    ) -> Result<Artifact> {
-        self.require_source("compiled again")?;
-        bundle::make(&self.under(options)?, targets, launches, options)
+    /// What a GPU of this architecture loads.
+    pub(crate) fn image(&self, options: &Options, gpu: Arch) -> Result<Image> {
+        match &self.bundle {
+            Some(bundle) => bundle.image(Some(gpu), options),
+            None => compile::image(&self.source, options, gpu),
+        }
     }
 
     pub(crate) fn as_bundle(&self) -> Option<&Bundle> {
@@ -265,6 +209,14 @@ impl Module {
 
     pub(crate) fn source(&self) -> &Source {
         &self.source
+    }
+}
+
+impl Cuda {
+    /// Runs clang. Three of the options reach the source itself: `arch`, as `__CUDA_ARCH__`; `approximate`; and `debug`.
+    pub fn parse(&self, options: &Options) -> Result<Module> {
+        let (source, diagnostics) = self.to_llvm_ir(options)?;
+        Module::of(source, diagnostics, options)
     }
 }
 

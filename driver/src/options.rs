@@ -7,8 +7,13 @@ use kopt_passes::extension::{Dialect, Point};
 use kopt_passes::variant::Variant;
 use kopt_program::{Arch, Merge};
 
-use crate::variant::Reason;
 use crate::{Launch, Link};
+
+/// Why a launch gets the general kernel. It completes "… is not specialised, as".
+pub(crate) type Reason = &'static str;
+
+/// The largest number that a variant assumes exactly.
+pub(crate) const MAX_EXACT: i64 = 1 << 14;
 
 /// How to compile. Start from [`Options::default`] and set fields.
 ///
@@ -110,7 +115,7 @@ impl Default for Options {
             dialects: Vec::new(),
             passes: Vec::new(),
             merge: Merge::Auto,
-            exact_up_to: crate::variant::SMALL as u32,
+            exact_up_to: MAX_EXACT as u32,
             purpose: Purpose::Whole,
         }
     }

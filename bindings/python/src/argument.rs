@@ -6,7 +6,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyComplex, PyDict, PyFloat, PyInt, PyTuple};
 use smallvec::SmallVec;
 
-use crate::array::Array;
+use crate::classes::Array;
 use crate::data::{a_type, invalid};
 use crate::dtype::DType;
 use crate::foreign::Foreign;

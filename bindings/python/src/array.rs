@@ -9,24 +9,12 @@ use pyo3::exceptions::{PyAttributeError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyTuple};
 
+use crate::classes::{Array, Device, Stream, is_gpu, name_of};
 use crate::data::{Raise, a_type, choose, invalid};
-use crate::device::{self, Device, is_gpu};
 use crate::dtype::DType;
 use crate::foreign::{Foreign, Pending, Place};
 use crate::sequence::{items, optional_items};
-use crate::stream::Stream;
 use crate::{export, view};
-
-#[pyclass(frozen, subclass, weakref, module = "kopt")]
-#[derive(Clone)]
-pub(crate) struct Array {
-    /// Its elements are never vectors, which are a last axis here.
-    pub inner: ManuallyDrop<kopt::Array>,
-    pub dtype: DType,
-    pub memory: MemoryKind,
-    /// Whether these are the bytes of a subclass's elements, so that a dispatcher asks its frontend about it.
-    pub is_encoded: bool,
-}
 
 const MEMORIES: [(&str, MemoryKind); 3] =
     [("device", MemoryKind::Device), ("pinned", MemoryKind::Pinned), ("managed", MemoryKind::Managed)];
@@ -46,8 +34,8 @@ impl Array {
         match device {
             Some(Device(wanted)) if wanted != array.inner.device() => Err(invalid(format!(
                 "the array is on {}, not on {}; Array.from_numpy makes a copy",
-                device::name(array.inner.device()),
-                device::name(wanted)
+                name_of(array.inner.device()),
+                name_of(wanted)
             ))),
             _ => Ok(array),
         }
@@ -217,7 +205,7 @@ impl Array {
     }
 
     fn __repr__(&self) -> String {
-        let (dtype, device) = (self.dtype.name(), device::name(self.inner.device()));
+        let (dtype, device) = (self.dtype.name(), name_of(self.inner.device()));
         format!("<kopt.Array {dtype}{:?} on {device}>", self.inner.shape())
     }
 
@@ -325,16 +313,5 @@ impl Array {
 
     fn with(&self, inner: kopt::Array) -> Self {
         Self::of(inner, self.dtype, self.memory)
-    }
-}
-
-/// Freeing waits for no kernel. But another thread may, inside the driver and with the driver's lock.
-impl Drop for Array {
-    fn drop(&mut self) {
-        // SAFETY: this is the field's last use.
-        let inner = unsafe { ManuallyDrop::take(&mut self.inner) };
-        if is_gpu(inner.device()) && inner.is_last_view() {
-            Python::try_attach(|py| py.detach(|| drop(inner)));
-        }
     }
 }

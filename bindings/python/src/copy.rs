@@ -5,11 +5,9 @@ use std::sync::{Mutex, PoisonError};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::array::Array;
+use crate::classes::{Array, Device, Stream, is_gpu, name_of};
 use crate::data::Raise;
-use crate::device::{self, Device, is_gpu};
-use crate::stream::{self, Stream};
-use crate::view;
+use crate::{ordering, view};
 
 #[pyfunction]
 pub(crate) fn copy(source: &Bound<PyAny>, target: &Bound<PyAny>, stream: Option<&Stream>) -> PyResult<()> {
@@ -25,12 +23,12 @@ pub(crate) fn copy(source: &Bound<PyAny>, target: &Bound<PyAny>, stream: Option<
     let queue = match stream {
         Some(stream) if stream.inner.device() == device => stream.or_implied(py)?,
         Some(stream) if stream.inner.device() != to.device() || is_to_host => {
-            let [array, stream] = [device, stream.inner.device()].map(device::name);
+            let [array, stream] = [device, stream.inner.device()].map(name_of);
             return Err(PyValueError::new_err(format!(
                 "the array is on {array}, but the stream belongs to {stream}"
             )));
         }
-        _ => stream::implied(py, device, std::iter::empty())?,
+        _ => ordering::implied(py, device, std::iter::empty())?,
     };
     let copy = || {
         let host = if is_to_host { &mut to } else { &mut from };

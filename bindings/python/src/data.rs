@@ -1,11 +1,16 @@
 //! Errors and plain data, whose classes are written in Python (`kopt/_data.py`).
 
+use std::cell::RefCell;
+
 use kopt::{Artifact, Diagnostic, ErrorKind, Explanation, Parameter, Resources, Signature, SourceLocation};
 use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
 
-use crate::extend;
+thread_local! {
+    /// What a pass last raised, after the message that stands for it in the compilation's error.
+    static RAISED: RefCell<Option<(String, PyErr)>> = const { RefCell::new(None) };
+}
 
 /// An instance of the class of that name.
 pub(crate) fn record<'py>(
@@ -33,7 +38,7 @@ impl<T> Raise<T> for kopt::Result<T> {
                 ErrorKind::Cancelled => "CancelledError",
                 _ => "Error",
             };
-            extend::raised(error.diagnostics()).unwrap_or_else(|| exception(py, class, error.diagnostics()))
+            raised(error.diagnostics()).unwrap_or_else(|| exception(py, class, error.diagnostics()))
         })
     }
 }
@@ -42,6 +47,17 @@ impl<T> Raise<T> for kopt::extend::Result<T> {
     fn raise(self, py: Python) -> PyResult<T> {
         self.map_err(kopt::Error::from).raise(py)
     }
+}
+
+/// A diagnostic that carries a pass's exception through the compilation, to be raised again after it.
+pub(crate) fn stand_in(message: String, error: PyErr) -> Diagnostic {
+    RAISED.replace(Some((message.clone(), error)));
+    Diagnostic::error(None, message)
+}
+
+fn raised(diagnostics: &[Diagnostic]) -> Option<PyErr> {
+    let (message, error) = RAISED.take()?;
+    diagnostics.iter().any(|diagnostic| diagnostic.message == message).then_some(error)
 }
 
 /// A refusal of the binding's own, which looks like the library's.

@@ -3,14 +3,10 @@
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
+use crate::classes::{Device, Stream, is_gpu, name_of};
 use crate::data::{Raise, record};
 use crate::kernel::Program;
 use crate::module::{Module, Options};
-use crate::stream::Stream;
-
-#[pyclass(frozen, eq, module = "kopt")]
-#[derive(PartialEq)]
-pub(crate) struct Device(pub kopt::Device);
 
 #[pymethods]
 impl Device {
@@ -85,15 +81,6 @@ impl Device {
     }
 
     fn __repr__(&self) -> String {
-        format!("kopt.Device('{}')", name(&self.0))
+        format!("kopt.Device('{}')", name_of(&self.0))
     }
-}
-
-pub(crate) fn is_gpu(device: &kopt::Device) -> bool {
-    device.arch().is_some()
-}
-
-/// The name that opens it.
-pub(crate) fn name(device: &kopt::Device) -> String {
-    device.properties().ordinal.map_or("cpu".into(), |ordinal| format!("gpu:{ordinal}"))
 }

@@ -9,10 +9,10 @@ use rustc_hash::FxHashMap;
 
 use crate::argument::Few;
 use crate::call::{Call, Encoder, Token};
+use crate::classes::Stream;
 use crate::data::invalid;
 use crate::kernel::Kernel;
 use crate::launch::{Configuration, Goal};
-use crate::stream::Stream;
 
 #[pyclass(frozen, weakref, module = "kopt")]
 pub(crate) struct Dispatcher {

@@ -13,10 +13,9 @@ use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
-use crate::array::Array;
+use crate::classes::{Array, is_gpu};
 use crate::data::Raise;
-use crate::device::is_gpu;
-use crate::stream;
+use crate::ordering;
 
 pub(crate) fn array_interface<'py>(py: Python<'py>, array: &Array) -> PyResult<Bound<'py, PyDict>> {
     py.detach(|| array.inner.prepare_for_host()).raise(py)?;
@@ -26,7 +25,7 @@ pub(crate) fn array_interface<'py>(py: Python<'py>, array: &Array) -> PyResult<B
 /// It names the default stream, which outlives every array, after making that wait for the others.
 pub(crate) fn cuda_array_interface<'py>(py: Python<'py>, array: &Array) -> PyResult<Bound<'py, PyDict>> {
     const DEFAULT_STREAM: usize = 1;
-    let stream = stream::implied(py, array.inner.device(), std::iter::empty())?;
+    let stream = ordering::implied(py, array.inner.device(), std::iter::empty())?;
     py.detach(|| stream.wait_for(&array.inner)).raise(py)?;
     let interface = interface(py, array, address(array))?;
     // For a capture the host has waited, and a consumer that waited too would ruin it.
@@ -139,7 +138,7 @@ fn order(py: Python, array: &Array, wanted: DLDevice, request: &ExportRequest) -
     py.detach(|| {
         // A kernel may have reached the array by its address, or through another library's view.
         if consumer.handle() != 0 && !consumer.is_capturing() {
-            stream::order(&device.default_stream(), &consumer)?;
+            ordering::order(&device.default_stream(), &consumer)?;
         }
         consumer.wait_for(inner)
     })

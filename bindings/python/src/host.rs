@@ -7,8 +7,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
 
-use crate::array::Array;
-use crate::device::{self, Device};
+use crate::classes::{Array, Device, name_of};
 use crate::{argument, data, launch, scalar};
 
 #[pyclass(frozen, module = "kopt")]
@@ -54,11 +53,7 @@ impl HostFunction {
     }
 
     fn __repr__(&self) -> String {
-        format!(
-            "<kopt.HostFunction {} on {}>",
-            self.inner.signature().name,
-            device::name(self.inner.device())
-        )
+        format!("<kopt.HostFunction {} on {}>", self.inner.signature().name, name_of(self.inner.device()))
     }
 }
 

@@ -11,8 +11,8 @@ use std::{mem, ptr};
 
 use pyo3::prelude::*;
 
+use crate::classes::is_gpu;
 use crate::data::Raise;
-use crate::device::is_gpu;
 
 /// Starts kernels on the device, without the interpreter's lock.
 pub(crate) fn run<T: Send>(

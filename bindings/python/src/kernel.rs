@@ -4,9 +4,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::argument;
-use crate::array::Array;
+use crate::classes::{Array, Device, name_of};
 use crate::data::{self, Raise};
-use crate::device::{self, Device};
 use crate::host::HostFunction;
 use crate::launch::{Configuration, Goal};
 
@@ -97,7 +96,7 @@ impl Kernel {
     }
 
     fn __repr__(&self) -> String {
-        format!("<kopt.Kernel {} on {}>", self.0.signature().name, device::name(self.0.device()))
+        format!("<kopt.Kernel {} on {}>", self.0.signature().name, name_of(self.0.device()))
     }
 }
 

@@ -8,13 +8,12 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyInt, PyTuple};
 
 use crate::argument::{self, Argument, Few, blame};
+use crate::classes::{Stream, is_gpu};
 use crate::data::{self, Raise, a_type, invalid};
-use crate::device::is_gpu;
 use crate::foreign::{Pending, Place};
 use crate::sequence::items;
 use crate::staging::Staging;
-use crate::stream::{self, Stream};
-use crate::{interrupt, scalar, view};
+use crate::{interrupt, ordering, scalar, view};
 
 /// All of a launch but the kernel and its arguments.
 pub(crate) struct Configuration {
@@ -79,7 +78,7 @@ impl Configuration {
             Some(given) => Cow::Borrowed(&given.inner),
             None => {
                 let named = given.map_or(device, |given| given.inner.device());
-                Cow::Owned(stream::implied(py, named, guests.streams())?)
+                Cow::Owned(ordering::implied(py, named, guests.streams())?)
             }
         };
         if is_gpu(device) && stream.is_capturing() && guests.is_any_on_host {
@@ -125,7 +124,7 @@ pub(crate) fn call(
     interrupt::run(py, device, || {
         let stream = device.default_stream();
         let staging = guests.stage(&stream, signature, &mut values)?;
-        guests.other_streams(&stream).iter().try_for_each(|other| stream::order(other, &stream))?;
+        guests.other_streams(&stream).iter().try_for_each(|other| ordering::order(other, &stream))?;
         let returned = function.call(&Few::from_iter(values.iter().map(Value::lend)))?;
         staging.copy_out(&stream).map(|()| returned)
     })
@@ -327,9 +326,9 @@ impl Guests {
         let is_captured = !self.pending.is_empty() && stream.is_capturing();
         others.retain(|other| !is_captured || other.is_capturing());
 
-        others.iter().try_for_each(|other| stream::order(other, stream))?;
+        others.iter().try_for_each(|other| ordering::order(other, stream))?;
         kernel.launch_on(stream, shape, &arguments)?;
-        others.iter().try_for_each(|other| stream::order(stream, other))?;
+        others.iter().try_for_each(|other| ordering::order(stream, other))?;
         if self.is_any_on_host || self.pending.contains(&Pending::Hidden) && !is_captured {
             staging.copy_out(stream)?;
             stream.finish(&[])?;

@@ -7,6 +7,7 @@ mod argument;
 mod array;
 mod builder;
 mod call;
+mod classes;
 mod copy;
 mod data;
 mod device;
@@ -20,6 +21,7 @@ mod interrupt;
 mod kernel;
 mod launch;
 mod module;
+mod ordering;
 mod scalar;
 mod sequence;
 mod staging;
@@ -37,14 +39,12 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::array::Array;
-    #[pymodule_export]
     use crate::builder::{Builder, Function, Global, Value, Variable, array_type};
+    #[pymodule_export]
+    use crate::classes::{Array, Device, Stream};
     #[pymodule_export]
     use crate::copy::{Pin, copy};
     use crate::data::Raise;
-    #[pymodule_export]
-    use crate::device::Device;
     #[pymodule_export]
     use crate::dispatcher::{Dispatcher, Launcher};
     #[pymodule_export]
@@ -54,7 +54,7 @@ mod _native {
     #[pymodule_export]
     use crate::module::{Link, Module};
     #[pymodule_export]
-    use crate::stream::{Event, Graph, Stream};
+    use crate::stream::{Event, Graph};
 
     /// Its names are also those of the frontend's builder.
     #[pymodule]

@@ -1,21 +1,14 @@
 //! Streams, events and graphs.
 #![allow(unsafe_code)]
 
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use pyo3::prelude::*;
 
-use crate::array::Array;
+use crate::classes::{Array, Device, Stream, name_of};
 use crate::data::{Raise, a_type, invalid};
-use crate::device::{self, Device};
-use crate::{interrupt, torch};
-
-#[pyclass(frozen, subclass, weakref, module = "kopt")]
-pub(crate) struct Stream {
-    pub inner: kopt::Stream,
-    is_capturing: AtomicBool,
-}
+use crate::interrupt;
+use crate::ordering::implied;
 
 #[pymethods]
 impl Stream {
@@ -99,7 +92,7 @@ impl Stream {
     }
 
     fn __repr__(&self) -> String {
-        format!("<kopt.Stream {:#x} on {}>", self.handle(), device::name(self.inner.device()))
+        format!("<kopt.Stream {:#x} on {}>", self.handle(), name_of(self.inner.device()))
     }
 }
 
@@ -121,26 +114,6 @@ impl From<kopt::Stream> for Stream {
     fn from(inner: kopt::Stream) -> Self {
         Self { inner, is_capturing: false.into() }
     }
-}
-
-/// Where work goes that names no stream: into a graph that PyTorch or one of the `guests` is capturing on this thread, or
-/// else to the default stream.
-pub(crate) fn implied(
-    py: Python,
-    device: &kopt::Device,
-    guests: impl Iterator<Item = usize>,
-) -> PyResult<kopt::Stream> {
-    let Some(ordinal) = device.properties().ordinal else { return Ok(device.default_stream()) };
-    let handles = guests.chain(torch::current_stream(py, ordinal)?).filter(|handle| *handle != 0);
-    // SAFETY: a library has just named each as its current stream, which it stays during the call that asks.
-    let mut streams = handles.map(|handle| unsafe { kopt::Stream::from_raw(device, handle, ()) });
-    Ok(streams.find(kopt::Stream::is_capturing).unwrap_or_else(|| device.default_stream()))
-}
-
-/// Makes later work on `second` wait for the work so far on `first`.
-pub(crate) fn order(first: &kopt::Stream, second: &kopt::Stream) -> kopt::Result<()> {
-    let event = kopt::Event::new(first.device())?;
-    event.record(first).and_then(|()| second.wait(&event))
 }
 
 #[pyclass(frozen, module = "kopt")]

@@ -18,7 +18,7 @@ pub(crate) fn is_bundle(bytes: &[u8]) -> bool {
 }
 
 impl Bundle {
-    pub(super) fn write(&self) -> Vec<u8> {
+    pub fn write(&self) -> Vec<u8> {
         let index = serde_json::to_vec(&self.index).expect("an index has only string keys");
         let body = [&index[..], b"\n", &self.code].concat();
         [&MAGIC[..], &VERSION.to_le_bytes(), blake3::hash(&body).as_bytes(), &body].concat()

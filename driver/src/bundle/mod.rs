@@ -3,7 +3,6 @@
 //! A bundle is read as a [`Module`](crate::Module) that has no source. Where a device would compile, it finds its code here.
 
 mod format;
-mod make;
 
 use kopt_program::Arch;
 use kopt_program::facts::Facts;
@@ -11,50 +10,49 @@ use kopt_program::interface::Interface;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::format::is_bundle;
-pub(crate) use self::make::make;
-use crate::compile::Image;
+use crate::artifact::Image;
 use crate::{Error, Options, Result};
 
 /// The simulator's name among the targets.
-const SIMULATOR: &str = "cpu";
+pub(crate) const SIMULATOR: &str = "cpu";
 
 pub(crate) struct Bundle {
-    index: Index,
+    pub index: Index,
     /// All the code, end to end.
-    code: Vec<u8>,
+    pub code: Vec<u8>,
 }
 
 /// Its JSON is a part of the format. A new field needs a default, and any other change a new version.
 #[derive(Serialize, Deserialize)]
-struct Index {
+pub(crate) struct Index {
     /// Its candidates are the kernels that have variants.
-    interface: Interface,
-    is_checked: bool,
+    pub interface: Interface,
+    pub is_checked: bool,
     /// Those of one kernel are in the order in which to try them.
-    variants: Vec<Variant>,
-    targets: Vec<Target>,
+    pub variants: Vec<Variant>,
+    pub targets: Vec<Target>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
-struct Variant {
-    kernel: String,
-    assumptions: Facts,
+pub(crate) struct Variant {
+    pub kernel: String,
+    pub assumptions: Facts,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Target {
-    name: String,
-    general: Code,
+pub(crate) struct Target {
+    pub name: String,
+    pub general: Code,
     /// One for each of the index's. `None` where the variant would be worse than the general kernel.
-    variants: Vec<Option<Code>>,
+    pub variants: Vec<Option<Code>>,
 }
 
 /// A cubin, or for the simulator the text of a `gpu.module`.
 #[derive(Serialize, Deserialize)]
-struct Code {
-    interface: Interface,
-    start: usize,
-    end: usize,
+pub(crate) struct Code {
+    pub interface: Interface,
+    pub start: usize,
+    pub end: usize,
 }
 
 impl Bundle {

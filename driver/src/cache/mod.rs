@@ -10,11 +10,10 @@ use std::path::PathBuf;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
 use findshlibs::{Avma, Segment, SharedLibrary, TargetSharedLibrary};
-
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::compile::Image;
+use crate::artifact::Image;
 use crate::{Error, ErrorKind, Result};
 use store::Store;
 

@@ -11,12 +11,12 @@ use cudarc::driver::sys::{self, CUcontext, CUresult, CUstream, CUstreamCaptureMo
 use kopt_program::machine::Machine;
 
 use super::drain::Drains;
-use super::driver::{describe, inspect, machine};
 use super::memory::PINNED_FLAGS;
 use super::pool::Pool;
-use super::process::refuse_after_fork;
 use super::sweeper::Sweeper;
 use crate::backend::RawStream;
+use crate::probe::process::refuse_after_fork;
+use crate::probe::{describe, inspect, machine};
 use crate::{Error, ErrorKind, Properties, Result, lock};
 
 /// It is never released, and nor is anything that it holds.

@@ -4,12 +4,9 @@
 mod code;
 mod context;
 mod drain;
-mod driver;
 mod graph;
 mod memory;
-mod nvml;
 mod pool;
-mod process;
 mod program;
 mod staging;
 mod stream;
@@ -26,10 +23,8 @@ use cudarc::driver::sys::{self, CUlimit};
 use kopt_program::machine::Machine;
 
 use self::context::Context;
-pub(crate) use self::driver::first_usable_arch;
-pub use self::driver::{driver_version, gpu_count, gpu_holding, try_gpu_count};
-pub(crate) use self::process::refuse_after_fork;
 use crate::backend::{Backend, Event, Graph, Loaded, Memory, Owner, RawStream};
+use crate::probe::{gpu_holding, process, refuse_after_fork};
 use crate::walk::{End, Walk};
 use crate::{MemoryKind, Module, Options, Properties, Result, lock};
 

@@ -10,9 +10,9 @@ use smallvec::SmallVec;
 
 use super::code::Code;
 use super::context::Context;
-use super::driver_version;
 use crate::backend::{Entry, Findings, Loaded, RawStream, Record};
-use crate::{Argument, Dim3, Launch, Module, Options, Resources, Result, Toolkit, abi, compile};
+use crate::probe::driver_version;
+use crate::{Argument, Dim3, Launch, Module, Options, Resources, Result, Toolkit, abi};
 
 /// The static and dynamic shared bytes that a block may have before its kernel opts in to more.
 const SHARED_BYTES_BY_DEFAULT: usize = 48 * 1024;
@@ -20,9 +20,9 @@ const SHARED_BYTES_BY_DEFAULT: usize = 48 * 1024;
 pub(super) fn load(context: &Arc<Context>, module: &Module, options: &Options) -> Result<Loaded> {
     let arch = context.properties.arch.expect("a GPU has an architecture");
     // Code that will run only here may use what only this architecture has, such as `wgmma`.
-    let image = compile::image(module, options, arch).or_else(|error| {
+    let image = module.image(options, arch).or_else(|error| {
         let Some(specific) = arch.specific().filter(|_| options.arch.is_none()) else { return Err(error) };
-        compile::image(module, &Options { arch: Some(specific), ..options.clone() }, arch).or(Err(error))
+        module.image(&Options { arch: Some(specific), ..options.clone() }, arch).or(Err(error))
     })?;
     let mut interface = image.interface;
     // Only raising finds the variables of code at LLVM's level.

@@ -12,8 +12,9 @@ use cudarc::driver::result as cuda;
 
 use super::context::Context;
 use super::memory::Block;
-use super::{open_contexts, process};
+use super::open_contexts;
 use crate::backend::Owner;
+use crate::probe::process;
 use crate::{Result, lock};
 
 const PERIOD: Duration = Duration::from_secs(1);

@@ -55,6 +55,13 @@ pub struct Returned {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+impl Program {
+    /// Compiles the host function that the source calls `name`, whose launches are of this program's kernels.
+    pub fn function(&self, name: &str) -> Result<HostFunction> {
+        HostFunction::compile(self, name)
+    }
+}
+
 impl HostFunction {
     pub(crate) fn compile(program: &Program, name: &str) -> Result<Self> {
         program.module.require_source("searched for host functions")?;

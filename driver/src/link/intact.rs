@@ -9,7 +9,7 @@ use crate::toolkit::Format;
 const DAMAGED: &str = "it is damaged, or is not what its name says";
 
 /// `None` stands for CUDA C++.
-pub(super) fn check(format: Option<Format>, bytes: &[u8]) -> Result<(), &'static str> {
+pub(crate) fn check(format: Option<Format>, bytes: &[u8]) -> Result<(), &'static str> {
     let is_whole = match format {
         // The tools would take a NUL for the end of the text.
         None | Some(Format::Ptx) => !bytes.strip_suffix(b"\0").unwrap_or(bytes).contains(&0),
@@ -30,7 +30,7 @@ pub(super) fn check(format: Option<Format>, bytes: &[u8]) -> Result<(), &'static
 }
 
 /// Whether this is code for the host, in which device code may be embedded.
-pub(super) fn is_host_object(bytes: &[u8]) -> bool {
+pub(crate) fn is_host_object(bytes: &[u8]) -> bool {
     elf(bytes).is_some_and(|file| file.architecture() != Architecture::Unknown)
 }
 

@@ -1,11 +1,6 @@
-//! Code from other compilers, and how it joins a module.
+//! Code from other compilers, to link with a module.
 
-mod intact;
-mod linker;
-mod lto;
-mod messages;
-mod ptx;
-mod whole;
+pub(crate) mod intact;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -13,8 +8,6 @@ use std::sync::Arc;
 
 use crate::toolkit::Format;
 use crate::{Error, Result};
-pub(crate) use linker::Linker;
-pub(crate) use messages::{Subject, package_of_header};
 
 /// A file to link with a module. Clones share the bytes.
 ///
@@ -33,11 +26,11 @@ pub(crate) use messages::{Subject, package_of_header};
 /// ```
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Link {
-    name: String,
-    bytes: Arc<[u8]>,
+    pub(crate) name: String,
+    pub(crate) bytes: Arc<[u8]>,
     /// `None` for CUDA C++.
-    format: Option<Format>,
-    includes: Vec<PathBuf>,
+    pub(crate) format: Option<Format>,
+    pub(crate) includes: Vec<PathBuf>,
 }
 
 const ENDINGS: [(&str, Option<Format>); 7] = [

@@ -8,11 +8,42 @@ use kopt_program::interface::{self, Candidate, Parameter, Variable};
 use kopt_program::machine::Machine;
 
 use super::profile::{Assumptions, Profile};
-use super::{Reason, Views, as_parameter, attempts, candidate, dropped, not_specialised};
-use crate::options::Purpose;
+use super::{Views, as_parameter, attempts, candidate, dropped, not_specialised};
+use crate::options::{Purpose, Reason};
 use crate::{
     Argument, Array, Artifact, Device, Launch, Module, Options, Resources, Result, Stage, compile, gate,
 };
+
+impl Module {
+    /// Compiles the variant of one kernel that is specialised to a launch, however small that is.
+    ///
+    /// The arrays are never read, and may be on any device. The [manifest](Stage::Manifest) says which launches the
+    /// result serves, and how to start them. Where there can be no variant, the result is the whole module's, with a
+    /// warning that says why.
+    ///
+    /// ```
+    /// # use kopt_driver::*;
+    /// # cache::set_folder(None);
+    /// # let module = Module::parse("saxpy.mlir", std::fs::read("../examples/saxpy.mlir").unwrap())?;
+    /// # let device = Device::cpu();
+    /// # let (x, y) = (Array::from_slice(&device, &[1.0f32, 2.0])?, Array::from_slice(&device, &[10.0f32, 20.0])?);
+    /// let (launch, arguments) = (Launch::new(1, 32), [3.0f32.into(), (&x).into(), (&y).into()]);
+    /// let manifest = module.compile_for("saxpy", launch, &arguments, Stage::Manifest, &Options::default())?;
+    /// assert!(manifest.text().unwrap().contains("assumptions"));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn compile_for(
+        &self,
+        kernel: &str,
+        launch: Launch,
+        arguments: &[Argument],
+        stage: Stage,
+        options: &Options,
+    ) -> Result<Artifact> {
+        self.require_source("compiled again")?;
+        compile_ahead(&self.under(options)?, kernel, launch, arguments, stage, options)
+    }
+}
 
 /// What a launch that will not start says of its variant.
 #[derive(Clone)]
@@ -29,7 +60,7 @@ pub(crate) struct Sample<'a> {
 }
 
 /// Alone, it keeps its variables, and whoever launches it answers for its facts.
-pub(crate) fn compile_ahead(
+fn compile_ahead(
     module: &Module,
     name: &str,
     launch: Launch,

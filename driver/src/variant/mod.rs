@@ -18,14 +18,14 @@ use kopt_program::launch::LaunchPlan;
 use kopt_program::mangle::mangle;
 use smallvec::SmallVec;
 
-pub(crate) use self::ahead::{Sample, compile_ahead};
+pub(crate) use self::ahead::Sample;
+pub(crate) use self::profile::Assumptions;
 use self::profile::Profile;
-pub(crate) use self::profile::{Assumptions, SMALL};
 use self::tune::Choice;
 pub(crate) use self::views::Views;
 use crate::backend::Entry;
-use crate::options::Purpose;
-use crate::{Argument, Array, Device, Dim3, Error, Launch, Module, OptLevel, Options, Result, Stream, lock};
+use crate::options::{Purpose, Reason};
+use crate::{Argument, Array, Device, Error, Launch, Module, OptLevel, Options, Result, Stream, lock};
 
 /// The most variants of one kernel.
 const MOST: usize = 10;
@@ -34,9 +34,6 @@ const MOST_NARROW: usize = 6;
 /// At `-O2`, a launch pays for a variant if it has this many threads, or its arrays span this many bytes.
 const BIG_THREADS: usize = 1 << 16;
 const BIG_BYTES: u64 = 1 << 22;
-
-/// Why a launch gets the general kernel. It completes "… is not specialised, as".
-pub(crate) type Reason = &'static str;
 
 pub(crate) struct Variants {
     device: Device,
@@ -164,7 +161,7 @@ impl Variants {
     fn has_room(&self, code: &Code, launch: &Launch) -> bool {
         code.entry.resources().static_shared_bytes + launch.shared_bytes
             <= self.device.properties().max_shared_bytes
-            && planned(*launch, code.plan.as_ref()).is_some()
+            && launch.planned(code.plan.as_ref()).is_some()
     }
 
     fn compiled(&self) -> impl Iterator<Item = &Variant> {
@@ -288,7 +285,7 @@ impl Code {
         let mut all = SmallVec::<[Argument; 32]>::new();
         all.extend(arguments);
         all.extend(self.plan.iter().flat_map(|_| launch.grid.0).map(Argument::from));
-        let launch = planned(*launch, self.plan.as_ref()).expect("the variant was found to fit");
+        let launch = launch.planned(self.plan.as_ref()).expect("the variant was found to fit");
         stream.launch(&self.entry, launch, &all, &[])
     }
 }
@@ -305,12 +302,6 @@ fn as_parameter(variable: &Array, is_written: bool) -> Parameter {
 fn attempts(first: Merge) -> impl Iterator<Item = Merge> {
     let half = (first == Merge::Auto).then_some(Merge::Scaled(50));
     [first].into_iter().chain(half).chain((first != Merge::Off).then_some(Merge::Off))
-}
-
-/// The launch that a variant gets in place of the user's, unless its grid would be too large.
-pub(crate) fn planned(launch: Launch, plan: Option<&LaunchPlan>) -> Option<Launch> {
-    let Some(plan) = plan else { return Some(launch) };
-    Some(Launch { grid: Dim3(plan.grid(launch.grid.0)?), block: Dim3(plan.block), ..launch })
 }
 
 pub(crate) fn not_specialised(severity: Severity, kernel: &str, reason: Reason) -> Diagnostic {

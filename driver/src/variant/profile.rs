@@ -8,11 +8,9 @@ use kopt_program::facts::{ArrayFacts, Fact, Facts, Known, LARGEST_GRID, WIDEST_A
 use kopt_program::interface::{ArrayType, ElementType, Parameter, ScalarType};
 use smallvec::SmallVec;
 
-use super::Reason;
+use crate::options::{MAX_EXACT, Reason};
 use crate::{Argument, Array, Launch};
 
-/// The largest number that is assumed exactly.
-pub(crate) const SMALL: i64 = 1 << 14;
 /// The largest number that leaves room for arithmetic in 32 bits.
 const BOUNDED: i64 = 1 << 30;
 
@@ -188,7 +186,7 @@ impl Number {
         match (self.role, value) {
             (Role::Fixed | Role::Exclusive, _) | (Role::Size, 0) | (Role::Stride, 0 | 1) => value as i32,
             (Role::Address, _) => self.multiple() as i32,
-            (Role::Size, 1..=SMALL) => 1,
+            (Role::Size, 1..=MAX_EXACT) => 1,
             (Role::Size, ..=BOUNDED) => 2 + i32::from(value % WIDEST_ACCESS == 0),
             (Role::Grid(_) | Role::Stride | Role::Integer(_), 0..=BOUNDED) => 2,
             (Role::Integer(_), _) if i32::try_from(value).is_ok() => 3,

@@ -3,7 +3,7 @@
 use kopt_program::interface::Parameter;
 use smallvec::SmallVec;
 
-use super::Reason;
+use crate::options::Reason;
 use crate::{Argument, Array};
 
 /// The arrays that take the place of arguments, each after its position.

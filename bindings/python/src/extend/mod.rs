@@ -7,23 +7,21 @@
 mod builder;
 mod handles;
 
-use std::cell::{Cell, RefCell};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::cell::Cell;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use kopt::Diagnostic;
 use kopt::extend::{self, Pass};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 pub(crate) use self::builder::Builder;
 pub(crate) use self::handles::{Attribute, Block, Op, Type, Value};
-use crate::data::{a_type, invalid};
+use crate::data::{self, a_type, invalid};
 
 thread_local! {
     /// The call of a pass that is running; 0 for none.
     static CALL: Cell<u64> = const { Cell::new(0) };
-    /// What a pass last raised, after the message that stands for it in the compilation's error.
-    static RAISED: RefCell<Option<(String, PyErr)>> = const { RefCell::new(None) };
 }
 
 /// A pipeline's text, or a function.
@@ -54,15 +52,8 @@ fn call(function: &Bound<PyAny>, name: &str, module: extend::Op) -> extend::Resu
     let lasting = unsafe { std::mem::transmute::<extend::Op, extend::Op<'static>>(module) };
     function.call1((Op::from(lasting),)).map(drop).map_err(|error| {
         let message = format!("the pass '{name}' raised {error}");
-        RAISED.replace(Some((message.clone(), error)));
-        Diagnostic::error(None, message)
+        data::stand_in(message, error)
     })
-}
-
-/// The exception of the pass that has failed a compilation, if one has.
-pub(crate) fn raised(diagnostics: &[Diagnostic]) -> Option<PyErr> {
-    let (message, error) = RAISED.take()?;
-    diagnostics.iter().any(|diagnostic| diagnostic.message == message).then_some(error)
 }
 
 #[derive(PartialEq, Hash)]

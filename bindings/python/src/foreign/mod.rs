@@ -10,8 +10,8 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use smallvec::SmallVec;
 
+use crate::classes::name_of;
 use crate::data::{Raise, invalid};
-use crate::device;
 use crate::dtype::DType;
 
 type Axes<T> = SmallVec<[T; 4]>;
@@ -115,7 +115,7 @@ impl Foreign {
             (Place::Gpu(own), Some(wanted)) if own.is_none_or(|own| own == wanted) => gpu,
             (Place::Gpu(own), _) => {
                 let own = own.map_or("a GPU".into(), |own| format!("gpu:{own}"));
-                return Err(invalid(format!("the array is on {own}, not on {}", device::name(gpu))));
+                return Err(invalid(format!("the array is on {own}, not on {}", name_of(gpu))));
             }
         };
         if self.address == 0 && !self.shape.contains(&0) {

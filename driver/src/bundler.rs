@@ -5,11 +5,45 @@ use kopt_program::Arch;
 use kopt_program::interface::{Interface, Variable};
 use kopt_program::machine::Machine;
 
-use super::{Bundle, Code, Index, SIMULATOR, Target, Variant};
-use crate::compile::{self, Image};
+use crate::artifact::Image;
+use crate::bundle::{Bundle, Code, Index, SIMULATOR, Target, Variant};
 use crate::options::Purpose;
 use crate::variant::{self, Assumptions, Sample};
-use crate::{Artifact, Error, Launch, Module, Options, OwnedArgument, Result, cpu};
+use crate::{Artifact, Error, Launch, Module, Options, OwnedArgument, Result, compile, cpu};
+
+impl Module {
+    /// Compiles a bundle: one file with the general kernels, and a variant for each launch, for each target.
+    ///
+    /// A target is an architecture, or `cpu` for the simulator. A launch is given as for [`Module::compile_for`], after its
+    /// kernel's name. Launches that differ only in their sizes also get one variant for all sizes between them.
+    ///
+    /// [`Module::parse`] reads the result. A GPU then loads and launches it without compiling, and without NVIDIA's compiler.
+    ///
+    /// ```
+    /// # use kopt_driver::*;
+    /// # cache::set_folder(None);
+    /// # let module = Module::parse("saxpy.mlir", std::fs::read("../examples/saxpy.mlir").unwrap())?;
+    /// # let device = Device::cpu();
+    /// # let (x, y) = (Array::from_slice(&device, &[1.0f32, 2.0])?, Array::from_slice(&device, &[10.0f32, 20.0])?);
+    /// let (launch, arguments) = (Launch::new(1, 32), [3.0f32.into(), (&x).into(), (&y).into()]);
+    /// let launches = [("saxpy".into(), launch, arguments.iter().map(OwnedArgument::new).collect())];
+    /// let file = module.bundle(&["sm_80", "sm_90", "cpu"], &launches, &Options::default())?;
+    ///
+    /// let shipped = Module::parse("saxpy.kopt", file.bytes())?;
+    /// let saxpy = device.load(&shipped, &Options::default())?.kernel("saxpy")?;
+    /// assert_eq!(saxpy.explain(launch, &arguments)?.variant, Some(0));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn bundle(
+        &self,
+        targets: &[&str],
+        launches: &[(String, Launch, Vec<OwnedArgument>)],
+        options: &Options,
+    ) -> Result<Artifact> {
+        self.require_source("compiled again")?;
+        make(&self.under(options)?, targets, launches, options)
+    }
+}
 
 struct Maker<'a> {
     module: &'a Module,
@@ -18,7 +52,7 @@ struct Maker<'a> {
     diagnostics: Vec<Diagnostic>,
 }
 
-pub(crate) fn make(
+fn make(
     module: &Module,
     targets: &[&str],
     launches: &[(String, Launch, Vec<OwnedArgument>)],

@@ -42,7 +42,7 @@ pub(super) fn parts<'a>(name: &'a str, format: Format, bytes: &'a [u8]) -> Vec<I
     };
     let members = archive.members().filter_map(|member| member.ok()?.data(bytes).ok());
     members
-        .filter(|bytes| super::intact::is_host_object(bytes))
+        .filter(|bytes| crate::link::intact::is_host_object(bytes))
         .map(|bytes| input(Format::Object, bytes))
         .collect()
 }

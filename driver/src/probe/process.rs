@@ -4,14 +4,14 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::{Error, ErrorKind, Result};
 
-pub(super) const FORK_ADVICE: &str = "CUDA was started before this process was forked, and does not survive a fork; \
+pub(crate) const FORK_ADVICE: &str = "CUDA was started before this process was forked, and does not survive a fork; \
     start workers with spawn or forkserver, or fork before anything asks for a GPU";
 
 static IS_FORKED: AtomicBool = AtomicBool::new(false);
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
 /// CUDA has just started.
-pub(super) fn watch() {
+pub(crate) fn watch() {
     extern "C" fn forked() {
         IS_FORKED.store(true, Relaxed);
     }
@@ -25,11 +25,11 @@ pub(super) fn watch() {
     }
 }
 
-pub(super) fn is_forked() -> bool {
+pub(crate) fn is_forked() -> bool {
     IS_FORKED.load(Relaxed)
 }
 
-pub(super) fn is_exiting() -> bool {
+pub(crate) fn is_exiting() -> bool {
     IS_EXITING.load(Relaxed)
 }
 

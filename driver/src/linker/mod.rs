@@ -1,13 +1,18 @@
 //! Gathers a module's code and its links, checks that they fit together, and hands them to nvJitLink.
 
+mod lto;
+mod messages;
+mod ptx;
+mod whole;
+
 use indexmap::IndexMap;
 use kopt_dialects::Diagnostic;
 
-use super::lto::{self, Optimizer};
-use super::ptx::{self, Role, Symbol};
-use super::{Link, Subject, messages, whole};
+use self::lto::Optimizer;
+pub(crate) use self::messages::{Subject, package_of_header};
+use self::ptx::{Role, Symbol};
 use crate::toolkit::{Format, Input, JitLink, Linked, Product, errata, tables};
-use crate::{DebugInfo, Error, ErrorKind, Options, Result, Toolkit};
+use crate::{DebugInfo, Error, ErrorKind, Link, Options, Result, Toolkit};
 
 /// The inputs of one link.
 pub(crate) struct Linker<'a> {

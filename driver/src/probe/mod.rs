@@ -1,4 +1,8 @@
 //! Starting the CUDA driver, and asking it about GPUs. None of this makes a context.
+#![allow(unsafe_code)]
+
+mod nvml;
+pub(crate) mod process;
 
 use std::env;
 use std::os::unix::ffi::OsStrExt;
@@ -9,7 +13,7 @@ use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute, CUresult};
 use kopt_program::Arch;
 use kopt_program::machine::Machine;
 
-use super::{nvml, process};
+pub(crate) use self::process::refuse_after_fork;
 use crate::{Error, ErrorKind, Properties, Result};
 
 /// The oldest driver that has every function that this crate calls; cudarc panics on a missing one.
@@ -168,7 +172,7 @@ fn unavailable(why: &str) -> Error {
 }
 
 /// The driver's words for an error, and its name for it. A later driver has codes that cudarc's enum cannot name.
-pub(super) fn describe(error: DriverError) -> String {
+pub(crate) fn describe(error: DriverError) -> String {
     match (error.error_string(), error.error_name()) {
         (Ok(words), Ok(name)) => format!("{} ({})", words.to_string_lossy(), name.to_string_lossy()),
         _ => format!("error {}", error.0 as u32),
@@ -176,7 +180,7 @@ pub(super) fn describe(error: DriverError) -> String {
 }
 
 /// The GPU of that number, if kopt can use it.
-pub(super) fn inspect(ordinal: usize) -> Result<(CUdevice, Properties)> {
+pub(crate) fn inspect(ordinal: usize) -> Result<(CUdevice, Properties)> {
     let count = start().map_err(Lack::into_error)?;
     if ordinal >= count {
         let message = format!("there is no GPU {ordinal}; the driver sees {count}, numbered from 0");
@@ -221,7 +225,7 @@ fn query(ordinal: usize) -> Result<(CUdevice, Properties), DriverError> {
     Ok((device, properties))
 }
 
-pub(super) fn machine(device: CUdevice) -> Result<Machine, DriverError> {
+pub(crate) fn machine(device: CUdevice) -> Result<Machine, DriverError> {
     use CUdevice_attribute::*;
     // SAFETY: the device came from the driver.
     let get = |attribute| unsafe { cuda::device::get_attribute(device, attribute) }.map(|value| value as u32);
