@@ -15,6 +15,7 @@ use kopt_program::attributes::{LOOP_HINTS, NO_WRAP};
 use kopt_program::facts::{Fact, Facts};
 use rustc_hash::FxHashSet;
 
+use super::structure::remark_unstructured;
 use super::{COLD, INTERIOR, Kernel, SPREAD, is_loop, kernels, remark};
 
 pub static PASS: Pass = Pass {
@@ -26,6 +27,7 @@ pub static PASS: Pass = Pass {
 
 fn mark_all<'c>(program: &Program<'c>) -> Result<'c> {
     for kernel in kernels(program) {
+        remark_unstructured(&kernel);
         let dictionaries = marks(program, &kernel);
         if !kernel.all::<scf::ForOp>().is_empty() && kernel.unstructured().is_none() {
             let integers = kernel.integers();

@@ -18,6 +18,9 @@ use crate::invariants::{hoist, is_invariant};
 pub static PASS: Pass =
     pass!("kernel-promote-accumulators", "Keep a cell that a loop updates in a register", promote_all);
 
+/// Each cell of a loop is compared with each other one.
+const MOST_CELLS: usize = 1024;
+
 fn promote_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
     // Each round moves accesses out of the loops that hold no other that has some to move.
     loop {
@@ -53,6 +56,9 @@ fn cells<'c>(
             Effect::Orders | Effect::Opaque => return Vec::new(),
             Effect::Pure | Effect::Apart => {}
         }
+    }
+    if places.len() > MOST_CELLS {
+        return Vec::new();
     }
     let can_move = |access: &Access<'c>| {
         access.is_plain() && access.kind != Kind::Update && access.op.parent() == Some(*op)

@@ -13,7 +13,7 @@ use kopt_dialects::{Function, Result};
 use kopt_program::Program;
 use kopt_program::edit::{body, branch, splice};
 
-use super::{divergent_wait, kernels, remark};
+use super::{Kernel, divergent_wait, kernels, remark};
 
 /// A longer switch is better as a jump table.
 const MOST_CASES: usize = 16;
@@ -56,6 +56,18 @@ fn obstacle<'c>(program: &Program<'c>, ops: &[Op<'c>]) -> Option<(Op<'c>, String
     }
     let excess = ops.iter().filter(|op| op.successors().count() > 1).nth(MOST_BRANCHES)?;
     Some((*excess, format!("the kernel has more than {MOST_BRANCHES} branches")))
+}
+
+/// Says which op with regions has kept the other passes from a kernel. It may have come in with an inlined call.
+pub fn remark_unstructured(kernel: &Kernel) {
+    // `obstacle` has given the reason for any branch that is left.
+    let has_branches = || kernel.descendants().into_iter().any(|op| op.successors().next().is_some());
+    let Some(op) = kernel.unstructured().filter(|_| !has_branches()) else { return };
+    let why = match op.is::<scf::IndexSwitchOp>() {
+        true => format!("this switch has more than {MOST_CASES} cases"),
+        false => format!("the optimiser cannot follow the control flow of '{}'", op.name()),
+    };
+    remark(op, format!("not optimised: {why}"));
 }
 
 /// Upstream lifts only a `func.func`, so each kernel's body spends that time in one.

@@ -30,7 +30,11 @@ pub(super) fn bound(op: Op) -> Uniformity {
         // These may be any of the above.
         None if op.dialect() == "affine" => Warp,
         None if op.dialect() == "index" && op.operand_count() == 2 => {
-            let divides = index::Any::of(op).is_some();
+            use index::Any::{CeilDivS, CeilDivU, DivS, DivU, FloorDivS, ShrS, ShrU};
+            let divides = matches!(
+                index::Any::of(op),
+                Some(DivS(_) | DivU(_) | FloorDivS(_) | CeilDivS(_) | CeilDivU(_) | ShrS(_) | ShrU(_))
+            );
             if divides || op.operands().any(whole_warps) { Warp } else { Thread }
         }
         None => Thread,

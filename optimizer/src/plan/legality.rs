@@ -26,6 +26,9 @@ use crate::atomics::Target;
 use crate::shared::{SharedArray, free_shared_bytes};
 use crate::{Kernel, divergent_wait, is_loop};
 
+/// The test for independent turns compares each pair of accesses.
+const MOST_ACCESSES: usize = 1024;
+
 /// Why not, and where to say so.
 pub type Refusal<'c> = (Op<'c>, &'static str);
 
@@ -229,6 +232,9 @@ fn has_independent_turns<'c>(
     op: scf::ForOp<'c>,
 ) -> bool {
     let accesses = Vec::from_iter(kernel.descendants().into_iter().filter_map(Access::of));
+    if accesses.len() > MOST_ACCESSES {
+        return false;
+    }
     let commuting = Vec::from_iter(
         Target::all(memory, kernel)
             .into_iter()
