@@ -9,9 +9,9 @@ use kopt_program::space::Space;
 use kopt_program::variable::Variable;
 use kopt_program::{Program, libdevice};
 
-use super::arrays::{Arrays, Origin, may_stray};
+use super::arrays::{Arrays, Origin, may_exceed_source};
 use super::calls;
-use super::integers::{Form, Integers};
+use super::integers::{Integers, LinearExpr};
 use super::waits::is_exchange;
 
 /// What an op does, leaving aside its regions.
@@ -20,9 +20,9 @@ pub enum Effect<'c> {
     Pure,
     Access(Access<'c>),
     /// It must stay, but neither touches arrays nor orders accesses: a shuffle, or a `printf`.
-    Apart,
+    NonMemory,
     /// Other threads may see and change memory here, or the thread may end.
-    Orders,
+    Synchronizes,
     /// It may do anything, to any array.
     Opaque,
 }
@@ -60,9 +60,9 @@ pub enum Root<'c> {
 pub struct Place<'c> {
     pub array: Value<'c>,
     /// The indices of the dimensions whose strides are not static.
-    pub rows: Vec<Form>,
+    pub rows: Vec<LinearExpr>,
     /// The elements that the other dimensions add.
-    pub offset: Form,
+    pub offset: LinearExpr,
 }
 
 pub fn effect(op: Op) -> Effect {
@@ -81,20 +81,20 @@ pub fn effect(op: Op) -> Effect {
             Some(K::Atomic(op)) if op.order() == Order::Relaxed && !op.result().is_used() => {
                 access(op.array(), op.indices(), Kind::Update, op.value())
             }
-            Some(K::ActiveMask(_) | K::Printf(_) | K::LocalArray(_)) => Effect::Apart,
-            _ if is_exchange(op) => Effect::Apart,
+            Some(K::ActiveMask(_) | K::Printf(_) | K::LocalArray(_)) => Effect::NonMemory,
+            _ if is_exchange(op) => Effect::NonMemory,
             Some(K::DynamicShared(_)) => Effect::Pure,
             Some(K::Atomic(_) | K::AtomicCas(_) | K::AtomicLoad(_) | K::AtomicStore(_)) => Effect::Opaque,
             Some(K::HintedLoad(op)) if op.hint() == CacheHint::Volatile => Effect::Opaque,
             _ if op.is_memory_effect_free() => Effect::Pure,
-            _ => Effect::Orders,
+            _ => Effect::Synchronizes,
         },
         "memref" | "vector" | "ub" => match (M::of(op), V::of(op)) {
             (Some(M::Load(op)), _) => access(op.memref(), op.indices(), Kind::Load, op.result()),
             (Some(M::Store(op)), _) => access(op.memref(), op.indices(), Kind::Store, op.value()),
             (_, Some(V::Load(op))) => access(op.base(), op.indices(), Kind::Load, op.result()),
             (_, Some(V::Store(op))) => access(op.base(), op.indices(), Kind::Store, op.value_to_store()),
-            (Some(M::Alloca(_)), _) => Effect::Apart,
+            (Some(M::Alloca(_)), _) => Effect::NonMemory,
             _ if op.is_memory_effect_free() => Effect::Pure,
             _ => Effect::Opaque,
         },
@@ -192,7 +192,7 @@ impl<'c> Access<'c> {
     }
 
     pub fn place(&self, integers: &Integers<'_, 'c>) -> Place<'c> {
-        let mut place = Place { array: self.array, rows: Vec::new(), offset: Form::default() };
+        let mut place = Place { array: self.array, rows: Vec::new(), offset: LinearExpr::default() };
         for (index, stride) in self.indices.iter().zip(static_strides(self.array)) {
             match stride {
                 Some(stride) => place.offset = &place.offset + &(integers.form(*index) * stride),
@@ -210,7 +210,7 @@ impl Place<'_> {
     }
 
     /// Whether `count` elements from here share none with `other_count` from there.
-    pub fn is_apart(&self, count: i64, other: &Self, other_count: i64) -> bool {
+    pub fn is_disjoint(&self, count: i64, other: &Self, other_count: i64) -> bool {
         let distance = other.offset.constant.wrapping_sub(self.offset.constant);
         (self.array, &self.rows, &self.offset.terms) == (other.array, &other.rows, &other.offset.terms)
             && (distance >= count || distance <= -other_count)
@@ -235,7 +235,7 @@ pub fn adjacent_dimension(array: Value) -> usize {
 }
 
 /// The arrays of one kernel.
-pub struct Memory<'a, 'c> {
+pub struct AliasAnalysis<'a, 'c> {
     program: &'a Program<'c>,
     facts: &'a Facts,
     parameters: Vec<Value<'c>>,
@@ -243,7 +243,7 @@ pub struct Memory<'a, 'c> {
     may_change: Vec<bool>,
 }
 
-impl<'a, 'c> Memory<'a, 'c> {
+impl<'a, 'c> AliasAnalysis<'a, 'c> {
     pub fn new(program: &'a Program<'c>, kernel: kernel::FuncOp<'c>, facts: &'a Facts) -> Self {
         let functions = calls::reach(program, kernel.cast().expect("a kernel is a function"));
         let arrays = Arrays::within(program, &functions);
@@ -252,15 +252,15 @@ impl<'a, 'c> Memory<'a, 'c> {
         let may_write = |origin| arrays.effects(origin).may_write() || arrays.effects(origin).atomics;
         // Such a view may reach past its argument, into any other.
         let mut views =
-            functions.iter().flat_map(|function| function.descendants()).filter(|op| may_stray(*op));
-        let strays = views.any(|view| {
+            functions.iter().flat_map(|function| function.descendants()).filter(|op| may_exceed_source(*op));
+        let exceeds_source = views.any(|view| {
             let mut origins = arrays.origins(view.result()).iter();
             origins
                 .any(|&origin| matches!(origin, Origin::Parameter(_) | Origin::Unknown) && may_write(origin))
         });
         let may_change = parameters
             .iter()
-            .map(|&parameter| listens || strays || may_write(Origin::Parameter(parameter)))
+            .map(|&parameter| listens || exceeds_source || may_write(Origin::Parameter(parameter)))
             .collect();
         Self { program, facts, parameters, may_change }
     }
@@ -275,9 +275,9 @@ impl<'a, 'c> Memory<'a, 'c> {
                     return Root::Local(array);
                 }
                 (_, Some(kernel::Any::DynamicShared(_))) => return Root::DynamicShared,
-                // A view that strays may reach past what the driver has measured.
+                // A view that exceeds its source may reach past what the driver has measured.
                 (Some(_), _) | (_, Some(kernel::Any::Reinterpret(_)))
-                    if !may_stray(op)
+                    if !may_exceed_source(op)
                         && op.operands().next().is_some_and(|source| source.ty().is_memref()) =>
                 {
                     array = op.operand(0);

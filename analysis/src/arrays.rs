@@ -177,7 +177,7 @@ pub fn kept_dimensions(op: memref::SubViewOp, ty: &MemRef) -> Vec<usize> {
 }
 
 /// Whether `op` makes a view that may hold bytes that its source does not.
-pub fn may_stray(op: Op) -> bool {
+pub fn may_exceed_source(op: Op) -> bool {
     let Some(op) = op.cast::<kernel::ReinterpretOp>() else {
         return op.is::<memref::ReinterpretCastOp>() || op.is::<kernel::ArrayAtOp>();
     };

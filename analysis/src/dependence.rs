@@ -17,12 +17,12 @@ use kopt_dialects::ops::{arith, scf};
 use kopt_program::facts::Known;
 use num_integer::gcd;
 
-use super::accesses::{Access, Memory};
-use super::integers::{Atom, Form, Integers, counter, width};
+use super::accesses::{Access, AliasAnalysis};
+use super::integers::{Atom, Integers, LinearExpr, counter, width};
 
 pub struct Dependences<'a, 'c> {
     pub integers: &'a Integers<'a, 'c>,
-    pub memory: &'a Memory<'a, 'c>,
+    pub aliases: &'a AliasAnalysis<'a, 'c>,
     /// Whether a value stays the same while the loops run.
     pub is_fixed: &'a dyn Fn(Value<'c>) -> bool,
 }
@@ -33,7 +33,7 @@ pub type Site<'a, 'c> = (&'a Access<'c>, scf::ForOp<'c>);
 /// `slope · d + fixed + moving`, where d is the counter less its first value.
 struct Subscript {
     slope: i64,
-    fixed: Form,
+    fixed: LinearExpr,
     moving: Known,
 }
 
@@ -47,19 +47,19 @@ enum Finding {
 }
 
 /// Whether two accesses may touch one cell at all, with one of them writing to it.
-pub fn may_conflict<'c>(memory: &Memory<'_, 'c>, first: &Access<'c>, second: &Access<'c>) -> bool {
+pub fn may_conflict<'c>(aliases: &AliasAnalysis<'_, 'c>, first: &Access<'c>, second: &Access<'c>) -> bool {
     (first.writes() || second.writes())
-        && memory.may_overlap(memory.root(first.array), memory.root(second.array))
+        && aliases.may_overlap(aliases.root(first.array), aliases.root(second.array))
 }
 
 impl<'c> Dependences<'_, 'c> {
     /// Whether two accesses may conflict in different iterations. The two loops have the same bounds, or are one.
     pub fn may_cross(&self, first: Site<'_, 'c>, second: Site<'_, 'c>) -> bool {
-        if !may_conflict(self.memory, first.0, second.0) {
+        if !may_conflict(self.aliases, first.0, second.0) {
             return false;
         }
         // A view's elements may overlap each other, and an argument's that is written do not.
-        let is_whole = self.memory.start_alignment(first.0.array).is_some();
+        let is_whole = self.aliases.start_alignment(first.0.array).is_some();
         if first.0.array != second.0.array || !is_whole || first.0.count > 1 || second.0.count > 1 {
             return true;
         }
@@ -92,10 +92,10 @@ impl<'c> Dependences<'_, 'c> {
         let lowest = (x * last).min(0) - (y * last).max(0);
         let highest = (x * last).max(0) - (y * last).min(0);
         let is_exact = least == 0 && most == 0;
-        let is_apart = highest < least || most < lowest;
+        let is_disjoint = highest < least || most < lowest;
         let is_in_step = x == y && least.abs().max(most.abs()) < x.abs() * i128::max(step, 1);
         Some(match (x, y) {
-            _ if is_apart || is_in_step => Finding::SameOrNone,
+            _ if is_disjoint || is_in_step => Finding::SameOrNone,
             (0, 0) => Finding::Nothing,
             (_, 0) if is_exact => Finding::FirstIsAtStart,
             (0, _) if is_exact => Finding::SecondIsAtStart,
@@ -109,11 +109,11 @@ impl<'c> Dependences<'_, 'c> {
         integers.interval(form)?;
         let own = integers.form(counter(op)).as_atom()?;
         let slope = form.coefficient(own);
-        let start = &(form - &Form::term(own, slope)) + &(integers.form(op.lower_bound()) * slope);
+        let start = &(form - &LinearExpr::term(own, slope)) + &(integers.form(op.lower_bound()) * slope);
         integers.interval(integers.form(op.lower_bound()))?.times(Known::exactly(slope))?;
         let (fixed, moving) = start.terms.iter().copied().partition(|term| self.is_fixed_atom(term.0));
-        let moving = integers.interval(&Form { terms: moving, constant: 0 })?;
-        Some(Subscript { slope, fixed: Form { terms: fixed, constant: start.constant }, moving })
+        let moving = integers.interval(&LinearExpr { terms: moving, constant: 0 })?;
+        Some(Subscript { slope, fixed: LinearExpr { terms: fixed, constant: start.constant }, moving })
     }
 
     /// Whether an index is `counter · stride` and a fixed rest, for a stride that is not known but positive.

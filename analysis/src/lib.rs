@@ -3,13 +3,13 @@
 pub mod accesses;
 pub mod arrays;
 pub mod calls;
+mod dataflow;
 pub mod dependence;
 pub mod exchanges;
-mod flood;
 pub mod integers;
 pub mod large_shared;
 pub mod lifetimes;
-pub mod steps;
+pub mod strides;
 mod trial;
 pub mod uniformity;
 pub mod variance;

@@ -1,8 +1,8 @@
-//! Which values differ between the *copies* of some structured code: the threads, blocks or turns that are merged.
+//! Which values differ between the *copies* of some structured code: the threads, blocks or iterations that are merged.
 //!
 //! Copies are laid out along a few dimensions, and a value may differ along any of them. A load from a common
 //! array differs only if its indices do: no copy writes a cell that another reads, since between threads that would be a
-//! race, and turns are merged only if they are independent.
+//! race, and iterations are merged only if they are independent.
 
 use std::ops::BitOr;
 
@@ -16,14 +16,14 @@ use super::integers::counter;
 
 /// How a value differs between copies.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Spread {
+pub struct VaryingDims {
     /// A bit for each dimension that it differs along.
     dimensions: u8,
     /// It may jump about from one copy to the next, as data and remainders do and a bounds test does not.
     pub is_erratic: bool,
 }
 
-pub struct Variance<'c>(FxHashMap<Value<'c>, Spread>);
+pub struct Variance<'c>(FxHashMap<Value<'c>, VaryingDims>);
 
 /// The arrays of which each copy has its own instance.
 struct Private<'a, 'c> {
@@ -42,7 +42,7 @@ impl<'c> Private<'_, 'c> {
     }
 }
 
-impl Spread {
+impl VaryingDims {
     const ALL: Self = Self { dimensions: u8::MAX, is_erratic: true };
 
     pub fn along(dimension: usize) -> Self {
@@ -58,7 +58,7 @@ impl Spread {
     }
 }
 
-impl BitOr for Spread {
+impl BitOr for VaryingDims {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
@@ -75,51 +75,51 @@ impl<'c> Variance<'c> {
     /// Each copy has its own instance of the `private` arrays. Such an array differs as what is stored in it does.
     pub fn new(
         scope: Op<'c>,
-        seeds: impl IntoIterator<Item = (Value<'c>, Spread)>,
+        seeds: impl IntoIterator<Item = (Value<'c>, VaryingDims)>,
         private: &[Value<'c>],
     ) -> Self {
         let mut variance = Self(FxHashMap::default());
-        seeds.into_iter().for_each(|(value, spread)| _ = variance.widen(value, spread));
+        seeds.into_iter().for_each(|(value, dims)| _ = variance.widen(value, dims));
         let ops = scope.descendants();
         let mut private = Private { arrays: private, is_read_in: FxHashMap::default() };
         while ops.iter().fold(false, |has_grown, op| variance.visit(*op, &mut private) | has_grown) {}
         variance
     }
 
-    pub fn of(&self, value: Value<'c>) -> Spread {
+    pub fn of(&self, value: Value<'c>) -> VaryingDims {
         self.0.get(&value).copied().unwrap_or_default()
     }
 
     /// Which copies need their own instance of an op without regions.
-    pub fn of_op(&self, op: Op<'c>) -> Spread {
+    pub fn of_op(&self, op: Op<'c>) -> VaryingDims {
         let counts = Access::of(op).is_some_and(|access| access.kind == Kind::Update);
-        if counts || is_local_array(op) { Spread::ALL } else { self.of_all(op.operands()) }
+        if counts || is_local_array(op) { VaryingDims::ALL } else { self.of_all(op.operands()) }
     }
 
     /// Which copies need their own instance of an op, with all that is in it.
-    pub fn of_whole(&self, op: Op<'c>) -> Spread {
-        op.descendants().into_iter().map(|inner| self.of_op(inner)).fold(self.of_op(op), Spread::bitor)
+    pub fn of_whole(&self, op: Op<'c>) -> VaryingDims {
+        op.descendants().into_iter().map(|inner| self.of_op(inner)).fold(self.of_op(op), VaryingDims::bitor)
     }
 
     /// How the way that copies take through a branch or a loop differs.
-    pub fn of_control(&self, op: Op<'c>) -> Spread {
+    pub fn of_control(&self, op: Op<'c>) -> VaryingDims {
         match scf::Any::of(op) {
             Some(scf::Any::If(op)) => self.of(op.condition()),
             Some(scf::Any::For(op)) => self.of_all([op.lower_bound(), op.upper_bound(), op.step()]),
             Some(scf::Any::While(op)) => {
                 self.of_all(op.before().entry().and_then(|block| Some(block.terminator()?.operand(0))))
             }
-            _ => Spread::default(),
+            _ => VaryingDims::default(),
         }
     }
 
     /// How the way that copies take to an op differs.
-    pub fn of_path(&self, op: Op<'c>) -> Spread {
-        op.ancestors().map(|outer| self.of_control(outer)).fold(Spread::default(), Spread::bitor)
+    pub fn of_path(&self, op: Op<'c>) -> VaryingDims {
+        op.ancestors().map(|outer| self.of_control(outer)).fold(VaryingDims::default(), VaryingDims::bitor)
     }
 
-    fn of_all(&self, values: impl IntoIterator<Item = Value<'c>>) -> Spread {
-        values.into_iter().map(|value| self.of(value)).fold(Spread::default(), Spread::bitor)
+    fn of_all(&self, values: impl IntoIterator<Item = Value<'c>>) -> VaryingDims {
+        values.into_iter().map(|value| self.of(value)).fold(VaryingDims::default(), VaryingDims::bitor)
     }
 
     /// Returns whether anything has grown.
@@ -128,17 +128,17 @@ impl<'c> Variance<'c> {
         if op.regions().next().is_some() {
             let control = self.of_control(op);
             flows.extend(carriers(op).into_iter().flat_map(|(sources, targets)| {
-                let spread = self.of_all(sources.into_iter().chain(targets.iter().copied()));
-                targets.into_iter().map(move |target| (target, spread))
+                let dims = self.of_all(sources.into_iter().chain(targets.iter().copied()));
+                targets.into_iter().map(move |target| (target, dims))
             }));
             flows.extend(
-                op.results().map(|result| (result, Spread { is_erratic: control.varies(), ..control })),
+                op.results().map(|result| (result, VaryingDims { is_erratic: control.varies(), ..control })),
             );
             flows.extend(op.cast().map(|op| (counter(op), control)));
         } else {
-            let mut spread = self.of_op(op);
-            spread.is_erratic |= spread.varies() && !is_steady(op);
-            flows.extend(op.results().map(|result| (result, spread)));
+            let mut dims = self.of_op(op);
+            dims.is_erratic |= dims.varies() && !is_steady(op);
+            flows.extend(op.results().map(|result| (result, dims)));
             if let Some(access) =
                 Access::of(op).filter(|access| access.writes() && private.arrays.contains(&access.array))
             {
@@ -148,16 +148,16 @@ impl<'c> Variance<'c> {
                 let is_read_apart = parting.is_some_and(|parting| private.is_read_in(access.array, parting));
                 flows.push((
                     access.array,
-                    if is_read_apart { Spread::ALL } else { spread | self.of_path(op) },
+                    if is_read_apart { VaryingDims::ALL } else { dims | self.of_path(op) },
                 ));
             }
         }
-        flows.into_iter().fold(false, |has_grown, (value, spread)| self.widen(value, spread) | has_grown)
+        flows.into_iter().fold(false, |has_grown, (value, dims)| self.widen(value, dims) | has_grown)
     }
 
-    fn widen(&mut self, value: Value<'c>, spread: Spread) -> bool {
+    fn widen(&mut self, value: Value<'c>, dims: VaryingDims) -> bool {
         let known = self.0.entry(value).or_default();
-        let before = std::mem::replace(known, *known | spread);
+        let before = std::mem::replace(known, *known | dims);
         before != *known
     }
 }

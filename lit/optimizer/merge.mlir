@@ -83,11 +83,11 @@ kernel.func @guarded_tiles(%n: index, %x: !v {kernel.exclusive}, %y: !v {kernel.
   kernel.return
 }
 
-// REMARK: merged 4 adjacent turns of this grid-stride loop into one
-// CHECK-LABEL: @turns
+// REMARK: merged 4 adjacent iterations of this grid-stride loop into one
+// CHECK-LABEL: @iterations
 // CHECK-NOT: kernel.launch_plan
 // CHECK: {kernel.copies}
-kernel.func @turns(%x: !v {kernel.known = #long, kernel.alignment = 16, kernel.exclusive})
+kernel.func @iterations(%x: !v {kernel.known = #long, kernel.alignment = 16, kernel.exclusive})
     attributes {kernel.block = #block, kernel.grid = #grid} {
   %c0 = arith.constant 0 : index
   %first = kernel.global_id x
@@ -102,7 +102,7 @@ kernel.func @turns(%x: !v {kernel.known = #long, kernel.alignment = 16, kernel.e
   kernel.return
 }
 
-// A turn reads what the same thread wrote in the one before.
+// An iteration reads what the same thread wrote in the one before.
 // REMARK: threads are not merged: 
 // CHECK-LABEL: @turns_in_order
 // CHECK-NOT: kernel.copies

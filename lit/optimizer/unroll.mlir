@@ -107,13 +107,13 @@ kernel.func @leaves_early() attributes {kernel.block = #block, kernel.grid = #gr
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %last = arith.constant 2 : index
-  scf.while (%turn = %c0) : (index) -> index {
+  scf.while (%iteration = %c0) : (index) -> index {
     kernel.barrier
-    %goes_on = arith.cmpi ne, %turn, %last : index
-    scf.condition(%goes_on) %turn : index
+    %goes_on = arith.cmpi ne, %iteration, %last : index
+    scf.condition(%goes_on) %iteration : index
   } do {
-  ^bb0(%turn: index):
-    %next = arith.addi %turn, %c1 : index
+  ^bb0(%iteration: index):
+    %next = arith.addi %iteration, %c1 : index
     scf.yield %next : index
   }
   kernel.return

@@ -4,7 +4,7 @@
 //! array does not change at all.
 
 use indexmap::IndexMap;
-use kopt_analysis::accesses::{Access, Effect, Kind, Memory, Place, Root, effect};
+use kopt_analysis::accesses::{Access, AliasAnalysis, Effect, Kind, Place, Root, effect};
 use kopt_analysis::integers::Integers;
 use kopt_dialects::ir::{Block, Op, Value};
 use kopt_dialects::ops::scf;
@@ -18,11 +18,11 @@ pub static PASS: Pass =
     pass!("kernel-forward-memory", "Remove repeated loads and overwritten stores", forward);
 
 /// The most cells of one array that are remembered, which bounds the work for each access.
-const MOST_CELLS: usize = 256;
+const MAX_CELLS: usize = 256;
 
 fn forward<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
-    let (integers, memory) = (kernel.integers(), Memory::new(program, kernel.op, &kernel.facts));
-    let mut forwarder = Forwarder { integers, memory, reused: Vec::new(), overwritten: Vec::new() };
+    let (integers, aliases) = (kernel.integers(), AliasAnalysis::new(program, kernel.op, &kernel.facts));
+    let mut forwarder = Forwarder { integers, aliases, reused: Vec::new(), overwritten: Vec::new() };
     forwarder.block(kernel.block(), Cells::default());
     let loads = forwarder.reused.iter().filter_map(|(load, _)| load.defining_op());
     for (op, what) in loads.map(|load| (load, "reused a value in place of this load")).chain(
@@ -39,7 +39,7 @@ fn forward<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
 
 struct Forwarder<'a, 'c> {
     integers: Integers<'a, 'c>,
-    memory: Memory<'a, 'c>,
+    aliases: AliasAnalysis<'a, 'c>,
     reused: Vec<(Value<'c>, Value<'c>)>,
     overwritten: Vec<Op<'c>>,
 }
@@ -76,7 +76,7 @@ impl<'c> Forwarder<'_, 'c> {
         let Effect::Access(access @ Access { kind: Kind::Load | Kind::Store, count: 1, .. }) = &effect else {
             return self.disturb(&effect, cells);
         };
-        let (root, place) = (self.memory.root(access.array), access.place(&self.integers));
+        let (root, place) = (self.aliases.root(access.array), access.place(&self.integers));
         let known = cells
             .0
             .get(&root)
@@ -89,7 +89,7 @@ impl<'c> Forwarder<'_, 'c> {
         }
         self.disturb(&effect, cells);
         let own = cells.0.entry(root).or_default();
-        if own.len() >= MOST_CELLS {
+        if own.len() >= MAX_CELLS {
             own.clear();
         }
         own.insert(place, Cell { value: access.value(), unread: access.writes().then_some(op) });
@@ -99,19 +99,19 @@ impl<'c> Forwarder<'_, 'c> {
     fn disturb(&self, effect: &Effect<'c>, cells: &mut Cells<'c>) {
         let access = match effect {
             Effect::Access(access) => access,
-            Effect::Orders | Effect::Opaque => {
-                return cells.0.retain(|root, _| self.memory.is_read_only(*root));
+            Effect::Synchronizes | Effect::Opaque => {
+                return cells.0.retain(|root, _| self.aliases.is_read_only(*root));
             }
-            Effect::Pure | Effect::Apart => return,
+            Effect::Pure | Effect::NonMemory => return,
         };
-        let (root, place) = (self.memory.root(access.array), access.place(&self.integers));
+        let (root, place) = (self.aliases.root(access.array), access.place(&self.integers));
         let is_exposed =
-            |other: Root<'c>| !self.memory.is_read_only(other) && self.memory.may_overlap(root, other);
+            |other: Root<'c>| !self.aliases.is_read_only(other) && self.aliases.may_overlap(root, other);
         for own in cells.0.iter_mut().filter(|(other, _)| is_exposed(**other)).map(|(_, own)| own) {
             own.retain(|other, cell| {
-                let is_apart = place.is_apart(access.count, other, 1);
-                cell.unread = cell.unread.filter(|_| is_apart);
-                is_apart || !access.writes()
+                let is_disjoint = place.is_disjoint(access.count, other, 1);
+                cell.unread = cell.unread.filter(|_| is_disjoint);
+                is_disjoint || !access.writes()
             });
         }
     }

@@ -9,7 +9,7 @@
 //! The index arithmetic that several of the block's branches repeat, as those of an unrolled loop do, moves up too.
 
 use indexmap::IndexSet;
-use kopt_analysis::accesses::{Access, Effect, Memory, effect, is_speculatable};
+use kopt_analysis::accesses::{Access, AliasAnalysis, Effect, effect, is_speculatable};
 use kopt_analysis::integers::width;
 use kopt_analysis::waits::is_barrier;
 use kopt_dialects::ir::{Block, Builder, Mapping, Op, Value};
@@ -26,9 +26,9 @@ pub static PASS: Pass =
     pass!("kernel-hoist-loads", "Start read-only loads before the barriers that precede them", hoist_all);
 
 /// The registers that the loads of one block may fill.
-const MOST_BYTES: i64 = 96;
+const MAX_BYTES: i64 = 96;
 /// The ops that one load's address and condition may take.
-const MOST_RECIPE: usize = 64;
+const MAX_RECIPE: usize = 64;
 
 fn hoist_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
     let blocks = IndexSet::<_>::from_iter(
@@ -37,13 +37,13 @@ fn hoist_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
     if blocks.is_empty() {
         return;
     }
-    let memory = Memory::new(program, kernel.op, &kernel.facts);
+    let aliases = AliasAnalysis::new(program, kernel.op, &kernel.facts);
     for block in blocks {
         let (b, mut mapping, mut bytes) =
             (Builder::before(block.first().expect("it has a barrier")), Mapping::default(), 0);
-        for (load, condition) in late_loads(&memory, block) {
+        for (load, condition) in late_loads(&aliases, block) {
             let inputs = Vec::from_iter(load.op.operands().chain(condition));
-            let Some(recipe) = recipe(block, &inputs, &mapping).filter(|_| bytes < MOST_BYTES) else {
+            let Some(recipe) = recipe(block, &inputs, &mapping).filter(|_| bytes < MAX_BYTES) else {
                 continue;
             };
             bytes += load.element_bytes().max(4);
@@ -76,8 +76,8 @@ fn share_arithmetic(block: Block) {
 }
 
 /// The loads after the block's first barrier, each with the condition of the branch that it is in, if it is in one.
-fn late_loads<'c>(memory: &Memory<'_, 'c>, block: Block<'c>) -> Vec<(Access<'c>, Option<Value<'c>>)> {
-    let is_passed = |op: Op| is_barrier(op) || !matches!(effect(op), Effect::Orders | Effect::Opaque);
+fn late_loads<'c>(aliases: &AliasAnalysis<'_, 'c>, block: Block<'c>) -> Vec<(Access<'c>, Option<Value<'c>>)> {
+    let is_passed = |op: Op| is_barrier(op) || !matches!(effect(op), Effect::Synchronizes | Effect::Opaque);
     let passed = block
         .ops()
         .take_while(|op| !is_loop(*op) && op.descendants().into_iter().chain([*op]).all(is_passed));
@@ -88,7 +88,7 @@ fn late_loads<'c>(memory: &Memory<'_, 'c>, block: Block<'c>) -> Vec<(Access<'c>,
     let is_movable = |load: &Access<'c>| {
         let ty = load.value().ty();
         !load.writes()
-            && memory.is_read_only(memory.root(load.array))
+            && aliases.is_read_only(aliases.root(load.array))
             && (width(ty).is_some() || ty.as_float().is_some())
     };
     let late = passed.skip_while(|op| !is_barrier(*op)).flat_map(within);
@@ -112,7 +112,7 @@ fn recipe<'c>(block: Block<'c>, values: &[Value<'c>], copied: &Mapping<'c>) -> O
         else {
             return Some(());
         };
-        (is_speculatable(op) && depth + ops.len() < MOST_RECIPE).then_some(())?;
+        (is_speculatable(op) && depth + ops.len() < MAX_RECIPE).then_some(())?;
         op.operands().try_for_each(|operand| add(block, operand, copied, depth + 1, ops))?;
         ops.push(op);
         Some(())

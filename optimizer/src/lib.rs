@@ -6,6 +6,7 @@
 
 mod atomics;
 mod banks;
+mod carry_stores;
 mod extrema;
 mod forward;
 mod hoist;
@@ -14,20 +15,19 @@ mod invariants;
 mod loops;
 mod mark;
 mod narrow;
-mod nests;
-mod one_warp;
 mod own_cells;
 mod pad;
 mod pair;
 mod plan;
 mod promote;
-mod recurrences;
 mod rows;
 mod shared;
 mod simplify;
 mod specialize;
 mod structure;
 mod unroll;
+mod unroll_and_jam;
+mod weaken_barriers;
 mod widen;
 
 use std::cell::OnceCell;
@@ -57,10 +57,10 @@ pub static PASSES: &[&Pass] = &[
     &plan::SPREAD_PASS,
     &promote::PASS,
     &forward::PASS,
-    &recurrences::PASS,
+    &carry_stores::PASS,
     &extrema::PASS,
     &plan::SPLIT_INTERIOR,
-    &nests::PASS,
+    &unroll_and_jam::PASS,
     &unroll::PASS,
     &own_cells::PASS,
     &hoist::PASS,
@@ -73,7 +73,7 @@ pub static PASSES: &[&Pass] = &[
     &widen::PASS,
     &pair::PASS,
     &narrow::PASS,
-    &one_warp::PASS,
+    &weaken_barriers::PASS,
     &mark::PASS,
 ];
 

@@ -3,7 +3,7 @@
 //! `noalias` on an array that is only read makes its loads `ld.global.nc`. On one that is written it also lets a value
 //! stay in a register across a barrier, so such an array is marked only if nothing in the kernel orders memory.
 
-use kopt_analysis::accesses::{Access, Effect, Memory, Root, effect, is_local_array};
+use kopt_analysis::accesses::{Access, AliasAnalysis, Effect, Root, effect, is_local_array};
 use kopt_analysis::integers::Integers;
 use kopt_analysis::waits::is_barrier;
 use kopt_dialects::Result;
@@ -80,13 +80,13 @@ fn mark_loops<'c>(kernel: &Kernel<'c>, integers: &Integers<'_, 'c>) {
 
 /// The arrays from which a kernel starts many loads before the first of many barriers, and none after. If it knew them to be
 /// read-only, the assembler might save registers by moving each load back to its use.
-fn early_arrays<'c>(kernel: &Kernel<'c>, memory: &Memory<'_, 'c>) -> Vec<Root<'c>> {
+fn early_arrays<'c>(kernel: &Kernel<'c>, aliases: &AliasAnalysis<'_, 'c>) -> Vec<Root<'c>> {
     const MANY: usize = 8;
     let ops = kernel.descendants();
     let barriers = Vec::from_iter((0..ops.len()).filter(|&at| is_barrier(ops[at])));
     let (early, late) = ops.split_at(if barriers.len() < MANY { 0 } else { barriers[0] });
     let roots = |ops: &[Op<'c>]| {
-        Vec::from_iter(ops.iter().filter_map(|op| Some(memory.root(Access::of(*op)?.array))))
+        Vec::from_iter(ops.iter().filter_map(|op| Some(aliases.root(Access::of(*op)?.array))))
     };
     let (early, late) = (roots(early), FxHashSet::from_iter(roots(late)));
     let all = (0..kernel.facts.parameters.len()).map(Root::Parameter);
@@ -95,14 +95,14 @@ fn early_arrays<'c>(kernel: &Kernel<'c>, memory: &Memory<'_, 'c>) -> Vec<Root<'c
 }
 
 fn marks<'c>(program: &Program<'c>, kernel: &Kernel<'c>) -> Vec<Attr<'c>> {
-    let (cx, memory) = (kernel.cx(), Memory::new(program, kernel.op, &kernel.facts));
+    let (cx, aliases) = (kernel.cx(), AliasAnalysis::new(program, kernel.op, &kernel.facts));
     let effects =
         Vec::from_iter(kernel.descendants().into_iter().filter(|op| op.dialect() != "cf").map(effect));
-    let communicates = effects.iter().any(|effect| matches!(effect, Effect::Orders | Effect::Opaque));
-    let strays = effects
-        .iter()
-        .any(|effect| matches!(effect, Effect::Access(access) if memory.root(access.array) == Root::Unknown));
-    let is_early = early_arrays(kernel, &memory);
+    let communicates = effects.iter().any(|effect| matches!(effect, Effect::Synchronizes | Effect::Opaque));
+    let strays = effects.iter().any(
+        |effect| matches!(effect, Effect::Access(access) if aliases.root(access.array) == Root::Unknown),
+    );
+    let is_early = early_arrays(kernel, &aliases);
     let mark = |(position, fact): (usize, &Fact)| {
         let root = Root::Parameter(position);
         if matches!(fact, Fact::Array(facts) if !facts.exclusive) {
@@ -113,8 +113,8 @@ fn marks<'c>(program: &Program<'c>, kernel: &Kernel<'c>) -> Vec<Attr<'c>> {
         }
         let is_alone = !strays
             && !is_early.contains(&root)
-            && (memory.is_read_only(root) || memory.is_exclusive(root) && !communicates);
-        if is_alone && memory.is_read_only(root) {
+            && (aliases.is_read_only(root) || aliases.is_exclusive(root) && !communicates);
+        if is_alone && aliases.is_read_only(root) {
             remark(**kernel, format!("marked argument {position} as read-only"));
         }
         Attr::dictionary(cx, is_alone.then(|| ("llvm.noalias", Attr::unit(cx))).as_slice())

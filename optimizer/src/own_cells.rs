@@ -10,7 +10,7 @@
 
 use indexmap::IndexMap;
 use kopt_analysis::accesses::{Access, Kind};
-use kopt_analysis::integers::{Form, Integers, width};
+use kopt_analysis::integers::{Integers, LinearExpr, width};
 use kopt_dialects::ir::{Block, Builder, Op, Value};
 use kopt_dialects::ops::{kernel, scf};
 use kopt_dialects::pass::Pass;
@@ -29,7 +29,7 @@ pub static PASS: Pass = pass!(
 );
 
 /// The most cells of one array that a thread keeps.
-const MOST_CELLS: usize = 4;
+const MAX_CELLS: usize = 4;
 
 /// The accesses to one cell that are still to be visited.
 struct Cell<'c> {
@@ -78,14 +78,14 @@ fn own_cells<'c>(
 ) -> Option<Vec<(Vec<Access<'c>>, bool)>> {
     let element = array.ty().element;
     (width(element).is_some() || element.as_float().is_some()).then_some(())?;
-    let mut cells = IndexMap::<Form, Vec<Access>>::new();
+    let mut cells = IndexMap::<LinearExpr, Vec<Access>>::new();
     let (writes, loads): (Vec<_>, Vec<_>) = array.accesses.iter().partition(|access| access.writes());
     for write in writes {
         let place =
             Some(write.place(integers)).filter(|place| write.kind == Kind::Store && place.rows.is_empty())?;
         cells.entry(place.offset).or_default().push(write.clone());
     }
-    (cells.len() <= MOST_CELLS && are_distinct(integers, block, cells.keys())?).then_some(())?;
+    (cells.len() <= MAX_CELLS && are_distinct(integers, block, cells.keys())?).then_some(())?;
     let mut is_read_by_others = false;
     for load in loads {
         match cells.get_mut(&load.place(integers).offset) {
@@ -101,7 +101,7 @@ fn own_cells<'c>(
 fn are_distinct<'a>(
     integers: &Integers,
     [width, height, depth]: [u32; 3],
-    offsets: impl Iterator<Item = &'a Form>,
+    offsets: impl Iterator<Item = &'a LinearExpr>,
 ) -> Option<bool> {
     let mut taken = FxHashSet::default();
     for offset in offsets {

@@ -3,7 +3,7 @@
 //! Indices stay as they are, so this needs only that the array is used by plain accesses alone.
 
 use kopt_analysis::accesses::Access;
-use kopt_analysis::steps::Steps;
+use kopt_analysis::strides::StrideAnalysis;
 use kopt_dialects::ir::MemRef;
 use kopt_dialects::pass::Pass;
 use kopt_program::Program;
@@ -22,7 +22,7 @@ fn pad<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
         return;
     }
     let integers = kernel.integers();
-    let steps = Steps::in_block(&integers, kernel.op, kernel.facts.block);
+    let steps = StrideAnalysis::in_block(&integers, kernel.op, kernel.facts.block);
     for array in arrays.iter().filter(|array| array.ty().rank() > 1) {
         let padded = |elements: i64| {
             let mut ty = array.ty();
@@ -59,7 +59,7 @@ fn pad<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
 }
 
 /// The cycles that a warp's access would take if its array had that type.
-pub fn cycles<'c>(steps: &Steps<'_, 'c>, block: [u32; 3], access: &Access<'c>, ty: &MemRef) -> f64 {
+pub fn cycles<'c>(steps: &StrideAnalysis<'_, 'c>, block: [u32; 3], access: &Access<'c>, ty: &MemRef) -> f64 {
     let stride = |axis: usize| ty.shape[axis + 1..].iter().flatten().map(|size| *size as f64).product();
     let address = steps.address_with(access, &Vec::from_iter((0..ty.rank()).map(stride)));
     banks::cycles(block, [0, 1, 2].map(|axis| address.steps[axis]), access.element_bytes() as f64)

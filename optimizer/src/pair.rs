@@ -27,7 +27,7 @@ fn vectorize<'c>(
     lanes: &[Value<'c>],
     done: &mut Vec<(Vec<Value<'c>>, Value<'c>)>,
 ) -> Value<'c> {
-    const MOST_OPS: usize = 256;
+    const MAX_OPS: usize = 256;
     if let Some((_, vector)) = done.iter().find(|(other, _)| other == lanes) {
         return *vector;
     }
@@ -36,7 +36,7 @@ fn vectorize<'c>(
         .filter(|op| op.source().ty() == ty && op.results().eq(lanes.iter().copied()));
     let position = done.len();
     done.push((Vec::new(), lanes[0]));
-    let vector = match (whole, alike(lanes).filter(|_| position < MOST_OPS)) {
+    let vector = match (whole, alike(lanes).filter(|_| position < MAX_OPS)) {
         (Some(op), _) => op.source(),
         (_, Some(ops)) => {
             let operand =

@@ -1,10 +1,10 @@
-//! Keeps a cell that a loop stores to on every turn in a register, and stores it once after the loop.
+//! Keeps a cell that a loop stores to on every iteration in a register, and stores it once after the loop.
 //!
 //! No other thread can tell: without an op in the loop that orders memory, one that touched the cell meanwhile would
 //! race. The thread itself cannot, as long as no other access in the loop may reach the cell.
 
 use indexmap::IndexMap;
-use kopt_analysis::accesses::{Access, Effect, Kind, Memory, Root, effect};
+use kopt_analysis::accesses::{Access, AliasAnalysis, Effect, Kind, Root, effect};
 use kopt_analysis::integers::Integers;
 use kopt_dialects::ir::Builder;
 use kopt_dialects::ops::{memref, scf};
@@ -19,15 +19,15 @@ pub static PASS: Pass =
     pass!("kernel-promote-accumulators", "Keep a cell that a loop updates in a register", promote_all);
 
 /// Each cell of a loop is compared with each other one.
-const MOST_CELLS: usize = 1024;
+const MAX_CELLS: usize = 1024;
 
 fn promote_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
     // Each round moves accesses out of the loops that hold no other that has some to move.
     loop {
-        let (integers, memory) = (kernel.integers(), Memory::new(program, kernel.op, &kernel.facts));
+        let (integers, aliases) = (kernel.integers(), AliasAnalysis::new(program, kernel.op, &kernel.facts));
         let loops = kernel.all::<scf::ForOp>().into_iter().rev();
         let mut plans = Vec::from_iter(
-            loops.map(|op| (op, cells(&integers, &memory, op))).filter(|(_, cells)| !cells.is_empty()),
+            loops.map(|op| (op, cells(&integers, &aliases, op))).filter(|(_, cells)| !cells.is_empty()),
         );
         plans.dedup_by(|outer, inner| outer.0.is_ancestor_of(*inner.0));
         if plans.is_empty() {
@@ -46,18 +46,18 @@ fn promote_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
 /// For each cell that can move, its accesses in order.
 fn cells<'c>(
     integers: &Integers<'_, 'c>,
-    memory: &Memory<'_, 'c>,
+    aliases: &AliasAnalysis<'_, 'c>,
     op: scf::ForOp<'c>,
 ) -> Vec<Vec<Access<'c>>> {
     let mut places = IndexMap::<_, Vec<Access>>::new();
     for inner in op.descendants() {
         match effect(inner) {
             Effect::Access(access) => places.entry(access.place(integers)).or_default().push(access),
-            Effect::Orders | Effect::Opaque => return Vec::new(),
-            Effect::Pure | Effect::Apart => {}
+            Effect::Synchronizes | Effect::Opaque => return Vec::new(),
+            Effect::Pure | Effect::NonMemory => {}
         }
     }
-    if places.len() > MOST_CELLS {
+    if places.len() > MAX_CELLS {
         return Vec::new();
     }
     let can_move = |access: &Access<'c>| {
@@ -65,7 +65,7 @@ fn cells<'c>(
     };
     let mut cells = Vec::new();
     for (place, accesses) in &places {
-        let (root, first) = (memory.root(place.array), &accesses[0]);
+        let (root, first) = (aliases.root(place.array), &accesses[0]);
         if matches!(root, Root::Local(_)) && !first.indices.is_empty()
             || !accesses.iter().any(|access| access.kind == Kind::Store)
             || !accesses.iter().all(can_move)
@@ -75,9 +75,9 @@ fn cells<'c>(
         }
         let mut others = places
             .iter()
-            .filter(|(other, _)| *other != place && memory.may_overlap(root, memory.root(other.array)));
+            .filter(|(other, _)| *other != place && aliases.may_overlap(root, aliases.root(other.array)));
         match others
-            .find(|(other, theirs)| theirs.iter().any(|access| !place.is_apart(1, other, access.count)))
+            .find(|(other, theirs)| theirs.iter().any(|access| !place.is_disjoint(1, other, access.count)))
         {
             Some(_) => remark(
                 first.op,

@@ -10,8 +10,8 @@
 use std::collections::BTreeSet;
 
 use kopt_analysis::accesses::Access;
-use kopt_analysis::integers::{Form, Integers};
-use kopt_analysis::steps::Steps;
+use kopt_analysis::integers::{Integers, LinearExpr};
+use kopt_analysis::strides::StrideAnalysis;
 use kopt_dialects::ir::{Builder, MemRef};
 use kopt_dialects::pass::Pass;
 use kopt_program::Program;
@@ -30,7 +30,7 @@ fn find<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
         return;
     }
     let integers = kernel.integers();
-    let steps = Steps::in_block(&integers, kernel.op, kernel.facts.block);
+    let steps = StrideAnalysis::in_block(&integers, kernel.op, kernel.facts.block);
     for array in flat {
         let conflicts = |access: &Access<'c>| {
             let fewest = (access.element_bytes() as f64 / 4.0).max(1.0);
@@ -66,12 +66,12 @@ fn recover<'c>(integers: &Integers<'_, 'c>, array: &SharedArray<'c>) -> Option<(
 }
 
 /// The row and the column.
-fn split(integers: &Integers, index: &Form, width: i64) -> Option<[Form; 2]> {
+fn split(integers: &Integers, index: &LinearExpr, width: i64) -> Option<[LinearExpr; 2]> {
     let (rows, columns) = index.terms.iter().partition::<Vec<_>, _>(|(_, factor)| factor % width == 0);
-    let within = Form { terms: columns.into_iter().collect(), constant: index.constant };
+    let within = LinearExpr { terms: columns.into_iter().collect(), constant: index.constant };
     let known = integers.known_of(&within);
     let row = known.min.div_euclid(width);
     (row == known.max.div_euclid(width)).then_some(())?;
     let terms = rows.into_iter().map(|(atom, factor)| (atom, factor / width)).collect();
-    Some([Form { terms, constant: row }, within.with_constant(index.constant - row * width)])
+    Some([LinearExpr { terms, constant: row }, within.with_constant(index.constant - row * width)])
 }

@@ -1,7 +1,7 @@
 //! The shared arrays of a kernel, for the passes that reshape them or add more.
 
 use indexmap::IndexMap;
-use kopt_analysis::accesses::{Access, Memory, Root};
+use kopt_analysis::accesses::{Access, AliasAnalysis, Root};
 use kopt_dialects::Function;
 use kopt_dialects::ir::{Attr, Builder, Layout, MemRef, Op, Type, Value};
 use kopt_dialects::ops::{kernel, memref};
@@ -21,11 +21,11 @@ pub struct SharedArray<'c> {
 impl<'c> SharedArray<'c> {
     /// The kernel's shared arrays, each as an error if it is used in some other way too.
     pub fn all(program: &Program<'c>, kernel: &Kernel<'c>) -> Vec<Result<Self, memref::GlobalOp<'c>>> {
-        let (memory, mut handles) =
-            (Memory::new(program, kernel.op, &kernel.facts), IndexMap::<_, Vec<_>>::new());
+        let (aliases, mut handles) =
+            (AliasAnalysis::new(program, kernel.op, &kernel.facts), IndexMap::<_, Vec<_>>::new());
         for op in kernel.reachable::<memref::GetGlobalOp>(program) {
-            if let root @ Root::Variable(global) = memory.root(op.result())
-                && memory.is_shared(root)
+            if let root @ Root::Variable(global) = aliases.root(op.result())
+                && aliases.is_shared(root)
             {
                 handles.entry(global).or_default().push(op);
             }

@@ -16,9 +16,9 @@ use kopt_program::edit::{body, branch, splice};
 use super::{Kernel, divergent_wait, kernels, remark};
 
 /// A longer switch is better as a jump table.
-const MOST_CASES: usize = 16;
+const MAX_CASES: usize = 16;
 /// Each branch may nest what follows it one level deeper, and passes take time and stack for each level.
-const MOST_BRANCHES: usize = 1000;
+const MAX_BRANCHES: usize = 1000;
 
 pub static PASS: Pass = Pass {
     name: "kernel-structure",
@@ -54,8 +54,8 @@ fn obstacle<'c>(program: &Program<'c>, ops: &[Op<'c>]) -> Option<(Op<'c>, String
     if let Some(op) = ops.iter().copied().find(is_stuck) {
         return Some((op, format!("branches cannot be made structured around '{}'", op.name())));
     }
-    let excess = ops.iter().filter(|op| op.successors().count() > 1).nth(MOST_BRANCHES)?;
-    Some((*excess, format!("the kernel has more than {MOST_BRANCHES} branches")))
+    let excess = ops.iter().filter(|op| op.successors().count() > 1).nth(MAX_BRANCHES)?;
+    Some((*excess, format!("the kernel has more than {MAX_BRANCHES} branches")))
 }
 
 /// Says which op with regions has kept the other passes from a kernel. It may have come in with an inlined call.
@@ -64,7 +64,7 @@ pub fn remark_unstructured(kernel: &Kernel) {
     let has_branches = || kernel.descendants().into_iter().any(|op| op.successors().next().is_some());
     let Some(op) = kernel.unstructured().filter(|_| !has_branches()) else { return };
     let why = match op.is::<scf::IndexSwitchOp>() {
-        true => format!("this switch has more than {MOST_CASES} cases"),
+        true => format!("this switch has more than {MAX_CASES} cases"),
         false => format!("the optimiser cannot follow the control flow of '{}'", op.name()),
     };
     remark(op, format!("not optimised: {why}"));
@@ -106,7 +106,7 @@ fn move_body<'c>(from: Op<'c>, to: Op<'c>, new_return: fn(Builder<'c>) -> Op<'c>
 fn lower_region_op(op: Op) {
     let b = Builder::before(op);
     match scf::Any::of(op) {
-        Some(scf::Any::IndexSwitch(switch)) if switch.cases().len() <= MOST_CASES => {
+        Some(scf::Any::IndexSwitch(switch)) if switch.cases().len() <= MAX_CASES => {
             op.replace(&cases(b, switch, &switch.cases()))
         }
         Some(scf::Any::ExecuteRegion(inner)) if inner.region().blocks().count() == 1 => {

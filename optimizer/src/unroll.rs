@@ -1,11 +1,11 @@
 //! Unrolls loops that the facts show to be short, and in part those whose loads can then be joined or shared.
 //!
-//! Each turn keeps its ops and its place, and a loop has a known count only if its counter cannot wrap. A loop that
+//! Each iteration keeps its ops and its place, and a loop has a known count only if its counter cannot wrap. A loop that
 //! declares an array stays, since each copy of that op would be another array.
 
 use std::str::FromStr;
 
-use kopt_analysis::accesses::{Access, Memory};
+use kopt_analysis::accesses::{Access, AliasAnalysis};
 use kopt_analysis::integers::{Integers, counter};
 use kopt_analysis::waits::is_barrier;
 use kopt_dialects::ir::{Builder, Mapping, Op, Value};
@@ -31,19 +31,19 @@ pub static PASS: Pass = Pass {
     },
 };
 
-/// The most turns of a loop that is unrolled whole.
-const MOST_TRIPS: i64 = 32;
+/// The most iterations of a loop that is unrolled whole.
+const MAX_TRIPS: i64 = 32;
 /// The most ops that one loop becomes, and that all add. NVIDIA's tools take about 10 ms for each thousand.
-const MOST_OPS: usize = 512;
+const MAX_OPS: usize = 512;
 const BUDGET: usize = 2048;
 /// NVIDIA's tools move no load across a barrier, and kopt can only once the loop around it is gone. Nor do threads share
 /// the loads of a window until then.
-const MOST_OPS_IF_NEEDED: usize = 1536;
+const MAX_OPS_IF_NEEDED: usize = 1536;
 /// The most iterations of a window that are unrolled at a time.
-const MOST_OF_WINDOW: usize = 16;
+const MAX_WINDOW_COPIES: usize = 16;
 
 enum Plan<'c> {
-    /// The last turn may be one that only some threads run.
+    /// The last iteration may be one that only some threads run.
     Whole {
         op: scf::ForOp<'c>,
         is_ragged: bool,
@@ -81,25 +81,25 @@ fn unroll<'c>(program: &Program<'c>, kernel: &Kernel<'c>, only: Option<Extent>) 
     if loops.is_empty() {
         return;
     }
-    let (mut integers, memory) = (kernel.integers(), Memory::new(program, kernel.op, &kernel.facts));
+    let (mut integers, aliases) = (kernel.integers(), AliasAnalysis::new(program, kernel.op, &kernel.facts));
     let windows = FxHashSet::from_iter(
-        loops.iter().copied().filter(|op| op.cast().is_some_and(|op| slides(&integers, op))),
+        loops.iter().copied().filter(|op| op.cast().is_some_and(|op| is_sliding_window(&integers, op))),
     );
     let [may_be_whole, may_be_partly] =
         [Extent::Whole, Extent::Partly].map(|it| only.is_none_or(|only| only == it));
-    // Inner loops come first, so the analysis is still whole for each when its turn comes.
+    // Inner loops come first, so the analysis is still whole for each when it is planned.
     let plans = loops.into_iter().rev().filter_map(|op| match scf::Any::of(op)? {
         scf::Any::For(inner) => {
             let plan = whole(&integers, inner).filter(|_| may_be_whole);
             Some((
                 op,
                 plan.or_else(|| {
-                    partly(&integers, &memory, inner, windows.contains(&op)).filter(|_| may_be_partly)
+                    partly(&integers, &aliases, inner, windows.contains(&op)).filter(|_| may_be_partly)
                 })?,
             ))
         }
         scf::Any::While(inner) if may_be_whole => {
-            Some((op, (Plan::While(inner), integers.count_turns(inner, MOST_TRIPS)?)))
+            Some((op, (Plan::While(inner), integers.while_trip_count(inner, MAX_TRIPS)?)))
         }
         _ => None,
     });
@@ -108,7 +108,7 @@ fn unroll<'c>(program: &Program<'c>, kernel: &Kernel<'c>, only: Option<Extent>) 
         let size = op.descendants().len() * copies as usize;
         let declares = |op: Op| op.is::<kernel::SharedArrayOp>() || op.is::<kernel::LocalArrayOp>();
         let is_needed = windows.contains(&op) || op.descendants().into_iter().any(is_barrier);
-        let most = if is_needed { MOST_OPS_IF_NEEDED } else { MOST_OPS };
+        let most = if is_needed { MAX_OPS_IF_NEEDED } else { MAX_OPS };
         if copies > 1 && (size > most.min(budget) || op.descendants().into_iter().any(declares)) {
             continue;
         }
@@ -117,9 +117,9 @@ fn unroll<'c>(program: &Program<'c>, kernel: &Kernel<'c>, only: Option<Extent>) 
             Plan::Partly { .. } => format!("unrolled this loop by {copies}, to join its loads"),
             // What precedes the test runs once more than what follows it.
             Plan::While(op) if body(op.region(0)).ops().count() > body(op.region(1)).ops().count() + 2 => {
-                format!("unrolled this loop of {} turns", copies + 1)
+                format!("unrolled this loop of {} iterations", copies + 1)
             }
-            _ => format!("unrolled this loop of {copies} turns"),
+            _ => format!("unrolled this loop of {copies} iterations"),
         };
         remark(op, message);
         op.replace(&apply(Builder::before(op), &plan, copies));
@@ -132,13 +132,13 @@ fn unroll<'c>(program: &Program<'c>, kernel: &Kernel<'c>, only: Option<Extent>) 
 
 /// A plan, and the copies of the body that it makes.
 fn whole<'c>(integers: &Integers<'_, 'c>, op: scf::ForOp<'c>) -> Option<(Plan<'c>, i64)> {
-    let trips = integers.trips(op).filter(|trips| trips.max <= MOST_TRIPS && trips.max - trips.min <= 1)?;
+    let trips = integers.trips(op).filter(|trips| trips.max <= MAX_TRIPS && trips.max - trips.min <= 1)?;
     Some((Plan::Whole { op, is_ragged: trips.min < trips.max }, trips.max))
 }
 
 fn partly<'c>(
     integers: &Integers<'_, 'c>,
-    memory: &Memory<'_, 'c>,
+    aliases: &AliasAnalysis<'_, 'c>,
     op: scf::ForOp<'c>,
     is_window: bool,
 ) -> Option<(Plan<'c>, i64)> {
@@ -149,7 +149,7 @@ fn partly<'c>(
         let rest = trips.exact().map(|trips| trips % copies).or((trips.multiple >= copies).then_some(0));
         (Plan::Partly { op, rest }, copies)
     };
-    let most = (MOST_OPS / inner.len()).min(MOST_OF_WINDOW).min(trips.min.max(8) as usize / 2);
+    let most = (MAX_OPS / inner.len()).min(MAX_WINDOW_COPIES).min(trips.min.max(8) as usize / 2);
     if is_window && most > 1 {
         return Some(by(1 << most.ilog2()));
     }
@@ -160,13 +160,13 @@ fn partly<'c>(
             place.offset.coefficient(atom) == 1 && place.rows.iter().all(|row| row.coefficient(atom) == 0);
         place.offset = &(&place.offset - integers.form(counter(op))) + integers.form(op.lower_bound());
         let bytes = (4 * access.element_bytes()).min(WIDEST_ACCESS);
-        is_adjacent && !access.writes() && memory.alignment(integers, &place) >= Some(bytes)
+        is_adjacent && !access.writes() && aliases.alignment(integers, &place) >= Some(bytes)
     };
     op.children().into_iter().filter_map(Access::of).any(joins).then(|| by(4))
 }
 
 /// Whether some load finds in the next iteration what the next thread finds in this one.
-fn slides<'c>(integers: &Integers<'_, 'c>, op: scf::ForOp<'c>) -> bool {
+fn is_sliding_window<'c>(integers: &Integers<'_, 'c>, op: scf::ForOp<'c>) -> bool {
     let Some(own) = integers.form(counter(op)).as_atom() else { return false };
     let slides = |index: &Value<'c>| {
         let (form, step) = (integers.form(*index), integers.form(*index).coefficient(own).unsigned_abs());
@@ -183,23 +183,24 @@ fn apply<'c>(b: Builder<'c>, plan: &Plan<'c>, copies: i64) -> Vec<Value<'c>> {
     let run = |b, op: Op<'c>, region, arguments: &[Value<'c>]| {
         copy(b, body(op.region(region)), arguments, &mut Mapping::default())
     };
-    let counter = |b: Builder<'c>, op: scf::ForOp<'c>, first, turn| {
-        arith::addi(b, first, arith::muli(b, op.step(), b.constant(op.step().ty(), turn)))
+    let counter = |b: Builder<'c>, op: scf::ForOp<'c>, first, number| {
+        arith::addi(b, first, arith::muli(b, op.step(), b.constant(op.step().ty(), number)))
     };
-    let turn = |b, op: scf::ForOp<'c>, counter, carried: &[Value<'c>]| {
+    let iteration = |b, op: scf::ForOp<'c>, counter, carried: &[Value<'c>]| {
         run(b, *op, 0, &[&[counter], carried].concat())
     };
-    let turns = |b, op, first, count, carried| {
-        (0..count)
-            .fold(carried, |carried: Vec<_>, number| turn(b, op, counter(b, op, first, number), &carried))
+    let iterations = |b, op, first, count, carried| {
+        (0..count).fold(carried, |carried: Vec<_>, number| {
+            iteration(b, op, counter(b, op, first, number), &carried)
+        })
     };
     match *plan {
-        Plan::Whole { op, is_ragged: false } => turns(b, op, op.lower_bound(), copies, op.init_args()),
+        Plan::Whole { op, is_ragged: false } => iterations(b, op, op.lower_bound(), copies, op.init_args()),
         Plan::Whole { op, is_ragged: true } => {
-            let carried = turns(b, op, op.lower_bound(), copies - 1, op.init_args());
+            let carried = iterations(b, op, op.lower_bound(), copies - 1, op.init_args());
             let last = counter(b, op, op.lower_bound(), copies - 1);
             let runs = arith::cmpi(b, CmpIPredicate::Slt, last, op.upper_bound());
-            branch(b, runs, |b, runs| if runs { turn(b, op, last, &carried) } else { carried.clone() })
+            branch(b, runs, |b, runs| if runs { iteration(b, op, last, &carried) } else { carried.clone() })
                 .results()
                 .collect()
         }
@@ -213,13 +214,13 @@ fn apply<'c>(b: Builder<'c>, plan: &Plan<'c>, copies: i64) -> Vec<Value<'c>> {
                 rest.map_or_else(|| arith::remui(b, span(), group), |rest| b.constant(group.ty(), rest)),
             );
             let groups = for_loop(b, [lower, end, group], &op.init_args(), |b, first, carried| {
-                turns(b, op, first, copies, carried.to_vec())
+                iterations(b, op, first, copies, carried.to_vec())
             });
             let carried = Vec::from_iter(groups.results());
             match rest {
-                Some(rest) => turns(b, op, end, rest, carried),
+                Some(rest) => iterations(b, op, end, rest, carried),
                 None => for_loop(b, [end, upper, op.step()], &carried, |b, counter, carried| {
-                    turn(b, op, counter, carried)
+                    iteration(b, op, counter, carried)
                 })
                 .results()
                 .collect(),

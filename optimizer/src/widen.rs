@@ -5,7 +5,7 @@
 //! need the alignment of the array's start, of its row and of its offset.
 
 use indexmap::IndexMap;
-use kopt_analysis::accesses::{Access, Effect, Kind, Memory, Place, effect, static_strides};
+use kopt_analysis::accesses::{Access, AliasAnalysis, Effect, Kind, Place, effect, static_strides};
 use kopt_analysis::integers::Integers;
 use kopt_dialects::ir::{Block, Builder, Op, TypeKind};
 use kopt_dialects::ops::{arith, vector};
@@ -22,12 +22,12 @@ pub static PASS: Pass =
 type Group<'c> = Vec<(i64, Access<'c>)>;
 
 fn widen<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
-    let (integers, memory) = (kernel.integers(), Memory::new(program, kernel.op, &kernel.facts));
+    let (integers, aliases) = (kernel.integers(), AliasAnalysis::new(program, kernel.op, &kernel.facts));
     let ops = kernel.descendants().into_iter().chain([**kernel]);
     let blocks = ops.flat_map(Op::regions).filter_map(|region| region.entry());
-    let groups = blocks.flat_map(|block| groups(&integers, &memory, block));
+    let groups = blocks.flat_map(|block| groups(&integers, &aliases, block));
     let runs = Vec::from_iter(
-        groups.flat_map(|(origin, group)| runs(memory.alignment(&integers, &origin).unwrap_or(1), group)),
+        groups.flat_map(|(origin, group)| runs(aliases.alignment(&integers, &origin).unwrap_or(1), group)),
     );
     let mut reported = Vec::new();
     for run in runs {
@@ -49,29 +49,29 @@ fn widen<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
 
 fn groups<'c>(
     integers: &Integers<'_, 'c>,
-    memory: &Memory<'_, 'c>,
+    aliases: &AliasAnalysis<'_, 'c>,
     block: Block<'c>,
 ) -> Vec<(Place<'c>, Group<'c>)> {
     let (mut open, mut closed) = (IndexMap::<(Place, Kind), Group>::new(), Vec::new());
     for op in block.ops() {
         let access = match effect(op) {
             Effect::Access(access) => access,
-            Effect::Pure | Effect::Apart if op.regions().next().is_none() => continue,
+            Effect::Pure | Effect::NonMemory if op.regions().next().is_none() => continue,
             _ => {
                 closed.extend(open.drain(..));
                 continue;
             }
         };
-        let (root, place) = (memory.root(access.array), access.place(integers));
+        let (root, place) = (aliases.root(access.array), access.place(integers));
         closed.extend(open.extract_if(.., |(origin, kind), group| {
             let is_passed = |(distance, _): &(i64, Access)| {
-                place.is_apart(
+                place.is_disjoint(
                     access.count,
                     &Place { offset: origin.offset.with_constant(*distance), ..origin.clone() },
                     1,
                 )
             };
-            memory.may_overlap(root, memory.root(origin.array))
+            aliases.may_overlap(root, aliases.root(origin.array))
                 && if *kind == Kind::Load { access.writes() } else { !group.iter().all(is_passed) }
         }));
         let is_number = matches!(access.value().ty().kind(), TypeKind::Integer(8..) | TypeKind::Float(_));

@@ -4,11 +4,11 @@ use kopt_dialects::ir::Value;
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_program::facts::Known;
 
-use super::{Form, Integers, Scope, Undo, width};
+use super::{Integers, LinearExpr, Scope, Undo, width};
 
 /// How far a condition is taken apart to decide it, and to learn from it.
-const MOST_DEPTH: usize = 2;
-const MOST_ASSUMED_DEPTH: usize = 32;
+const MAX_DEPTH: usize = 2;
+const MAX_ASSUMED_DEPTH: usize = 32;
 
 /// A comparison as `lower <= upper + slack`.
 pub struct Inequality<'c> {
@@ -56,7 +56,7 @@ pub fn parts(condition: Value<'_>, holds: bool) -> Option<Vec<(Value<'_>, bool)>
 impl<'c> Integers<'_, 'c> {
     /// The value of an i1, if it can have only one here.
     pub fn truth(&self, condition: Value<'c>) -> Option<bool> {
-        self.truth_within(condition, MOST_DEPTH)
+        self.truth_within(condition, MAX_DEPTH)
     }
 
     /// Whether `conclusion` holds here whenever `premise` does.
@@ -117,7 +117,7 @@ impl<'c> Integers<'_, 'c> {
     }
 
     pub(super) fn assume(&mut self, condition: Value<'c>, holds: bool) {
-        self.assume_within(condition, holds, MOST_ASSUMED_DEPTH);
+        self.assume_within(condition, holds, MAX_ASSUMED_DEPTH);
     }
 
     fn assume_within(&mut self, condition: Value<'c>, holds: bool, depth: usize) {
@@ -161,7 +161,7 @@ impl<'c> Integers<'_, 'c> {
     }
 
     /// Records the range of a form, until the region ends.
-    pub(super) fn bound(&mut self, form: &Form, range: Known) {
+    pub(super) fn bound(&mut self, form: &LinearExpr, range: Known) {
         let Some(&(atom, coefficient)) = form.terms.first() else { return };
         let (min, max) = self.known_of(form).and(range).ends();
         let sign = coefficient.signum();

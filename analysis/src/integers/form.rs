@@ -13,12 +13,12 @@ pub type Terms = SmallVec<[(Atom, i64); 4]>;
 
 /// `Σ coefficient · atom + constant`, modulo 2⁶⁴. Every integer is read as signed, whatever its width.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Form {
+pub struct LinearExpr {
     pub terms: Terms,
     pub constant: i64,
 }
 
-impl Form {
+impl LinearExpr {
     pub fn number(constant: i64) -> Self {
         Self { terms: Terms::new(), constant }
     }
@@ -51,10 +51,10 @@ impl Form {
     }
 }
 
-impl Add for &Form {
-    type Output = Form;
+impl Add for &LinearExpr {
+    type Output = LinearExpr;
 
-    fn add(self, other: Self) -> Form {
+    fn add(self, other: Self) -> LinearExpr {
         let mut terms = self.terms.clone();
         for &(atom, coefficient) in &other.terms {
             match terms.binary_search_by_key(&atom, |term| term.0) {
@@ -63,24 +63,24 @@ impl Add for &Form {
             }
         }
         terms.retain(|term| term.1 != 0);
-        Form { terms, constant: self.constant.wrapping_add(other.constant) }
+        LinearExpr { terms, constant: self.constant.wrapping_add(other.constant) }
     }
 }
 
-impl Sub for &Form {
-    type Output = Form;
+impl Sub for &LinearExpr {
+    type Output = LinearExpr;
 
-    fn sub(self, other: Self) -> Form {
+    fn sub(self, other: Self) -> LinearExpr {
         self + &(other * -1)
     }
 }
 
-impl Mul<i64> for &Form {
-    type Output = Form;
+impl Mul<i64> for &LinearExpr {
+    type Output = LinearExpr;
 
-    fn mul(self, factor: i64) -> Form {
+    fn mul(self, factor: i64) -> LinearExpr {
         let terms = self.terms.iter().map(|&(atom, coefficient)| (atom, coefficient.wrapping_mul(factor)));
-        Form {
+        LinearExpr {
             terms: terms.filter(|term| term.1 != 0).collect(),
             constant: self.constant.wrapping_mul(factor),
         }

@@ -14,19 +14,19 @@ use kopt_program::facts::{Fact, Facts, Known};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::conditions::{Inequality, parts};
-pub use self::form::{Atom, Form, Terms};
+pub use self::form::{Atom, LinearExpr, Terms};
 
 /// On a branch whose first arm is a quicker version of the second. That one must stay right whatever the condition is.
 pub const INTERIOR: &str = "kernel.interior";
 
 /// A longer form becomes an atom, which keeps the work for each op constant.
-const MOST_TERMS: usize = 8;
+const MAX_TERMS: usize = 8;
 
 pub struct Integers<'a, 'c> {
     facts: &'a Facts,
     parameters: Vec<Value<'c>>,
     atoms: Vec<(Value<'c>, Known)>,
-    values: FxHashMap<Value<'c>, (Form, Known)>,
+    values: FxHashMap<Value<'c>, (LinearExpr, Known)>,
     /// What the enclosing conditions say of sums of several terms, the first of which is positive.
     sums: FxHashMap<Terms, Known>,
     truths: FxHashMap<Value<'c>, bool>,
@@ -97,12 +97,12 @@ impl<'a, 'c> Integers<'a, 'c> {
         self.define(op);
     }
 
-    /// How often the body of a `while` runs, if following its integers from turn to turn shows that it is no more than
-    /// `most` times. What is known of the values in the loop is then that of one turn, and must not be used.
-    pub fn count_turns(&mut self, op: scf::WhileOp<'c>, most: i64) -> Option<i64> {
+    /// How often the body of a `while` runs, if following its integers from one iteration to the next shows that it is no more than
+    /// `most` times. What is known of the values in the loop is then that of one iteration, and must not be used.
+    pub fn while_trip_count(&mut self, op: scf::WhileOp<'c>, most: i64) -> Option<i64> {
         let mut state =
             Vec::from_iter(op.operands().map(|value| width(value.ty()).map(|_| self.known(value))));
-        for turn in 0..=most {
+        for iteration in 0..=most {
             for region in op.regions() {
                 let block = region.entry()?;
                 let end = block.terminator()?;
@@ -124,7 +124,7 @@ impl<'a, 'c> Integers<'a, 'c> {
                     .collect();
                 self.leave(scope);
                 if !goes_on? {
-                    return Some(turn);
+                    return Some(iteration);
                 }
             }
         }
@@ -214,7 +214,7 @@ impl<'a, 'c> Integers<'a, 'c> {
         } else {
             any.with_multiple(known.multiple.min(1 << (bits - 1).min(30)))
         };
-        let form = known.exact().map_or(Form::term(Atom(self.atoms.len()), 1), Form::number);
+        let form = known.exact().map_or(LinearExpr::term(Atom(self.atoms.len()), 1), LinearExpr::number);
         self.atoms.push((value, known));
         self.values.insert(value, (form, known));
     }
@@ -222,7 +222,7 @@ impl<'a, 'c> Integers<'a, 'c> {
 
 /// Questions.
 impl<'c> Integers<'_, 'c> {
-    pub fn form(&self, value: Value<'c>) -> &Form {
+    pub fn form(&self, value: Value<'c>) -> &LinearExpr {
         &self.values[&value].0
     }
 
@@ -231,7 +231,7 @@ impl<'c> Integers<'_, 'c> {
         at_definition.and(self.known_of(form))
     }
 
-    pub fn known_of(&self, form: &Form) -> Known {
+    pub fn known_of(&self, form: &LinearExpr) -> Known {
         let multiple = |&(atom, coefficient): &(Atom, i64)| {
             Known::exactly(coefficient.wrapping_mul(self.atoms[atom.0].1.multiple)).multiple
         };
@@ -249,7 +249,7 @@ impl<'c> Integers<'_, 'c> {
     }
 
     /// The range of the sum from those of its atoms, unless it may wrap.
-    pub fn interval(&self, form: &Form) -> Option<Known> {
+    pub fn interval(&self, form: &LinearExpr) -> Option<Known> {
         form.terms.iter().try_fold(Known::exactly(form.constant), |sum, &(atom, coefficient)| {
             let ((a, b), (c, d)) =
                 (sum.ends(), self.atoms[atom.0].1.times(Known::exactly(coefficient))?.ends());

@@ -4,7 +4,7 @@ use kopt_dialects::ir::{Op, Value};
 use kopt_dialects::ops::{arith, kernel, math, memref};
 use kopt_program::facts::{Fact, Known};
 
-use super::{Form, Integers, MOST_TERMS, Terms, width};
+use super::{Integers, LinearExpr, MAX_TERMS, Terms, width};
 
 impl<'c> Integers<'_, 'c> {
     pub(super) fn define_result(&mut self, op: Op<'c>, result: Value<'c>) {
@@ -13,14 +13,15 @@ impl<'c> Integers<'_, 'c> {
         // In 64 bits a form may wrap, as the op does. In fewer it stands for the op only if neither does.
         let linear = view.map_or_else(|| self.magnitude(op), |view| self.linear(op, view, bits));
         let linear = linear
-            .filter(|form| form.terms.len() <= MOST_TERMS)
+            .filter(|form| form.terms.len() <= MAX_TERMS)
             .map(|form| (self.known_of(&form), form))
             .filter(|(known, _)| known.is_within(Known::of_width(bits)));
         match linear {
             Some((known, form)) => {
-                _ = self
-                    .values
-                    .insert(result, (known.exact().map_or_else(|| self.reduced(&form), Form::number), known))
+                _ = self.values.insert(
+                    result,
+                    (known.exact().map_or_else(|| self.reduced(&form), LinearExpr::number), known),
+                )
             }
             None => {
                 let known = view.map_or_else(|| self.position(op), |view| self.range(op, view, bits));
@@ -33,8 +34,8 @@ impl<'c> Integers<'_, 'c> {
     }
 
     /// The form with the atoms that have only one value here folded into its constant.
-    fn reduced(&self, form: &Form) -> Form {
-        let mut reduced = Form::number(form.constant);
+    fn reduced(&self, form: &LinearExpr) -> LinearExpr {
+        let mut reduced = LinearExpr::number(form.constant);
         for &(atom, coefficient) in &form.terms {
             match self.atoms[atom.0].1.exact() {
                 Some(number) => {
@@ -46,16 +47,16 @@ impl<'c> Integers<'_, 'c> {
         reduced
     }
 
-    fn operand(&self, op: Op<'c>, index: usize) -> Option<&Form> {
+    fn operand(&self, op: Op<'c>, index: usize) -> Option<&LinearExpr> {
         width(op.operand(index).ty()).map(|_| self.form(op.operand(index)))
     }
 
-    fn linear(&self, op: Op<'c>, view: arith::Any<'c>, bits: u32) -> Option<Form> {
+    fn linear(&self, op: Op<'c>, view: arith::Any<'c>, bits: u32) -> Option<LinearExpr> {
         use arith::Any::*;
         let (x, y) = (|| self.operand(op, 0), || self.operand(op, 1));
         let known = |index| self.known(op.operand(index));
         Some(match view {
-            Constant(_) => Form::number(op.result().as_constant()?),
+            Constant(_) => LinearExpr::number(op.result().as_constant()?),
             AddI(_) => x()? + y()?,
             SubI(_) => x()? - y()?,
             MulI(_) => match (x()?.as_number(), y()?.as_number()) {
@@ -66,12 +67,14 @@ impl<'c> Integers<'_, 'c> {
             OrI(_) if known(1).is_within(Known::between(0, known(0).multiple - 1)) => x()? + y()?,
             XOrI(_) => match y()?.as_number()? {
                 0 => x()?.clone(),
-                -1 => &Form::number(-1) - x()?,
+                -1 => &LinearExpr::number(-1) - x()?,
                 _ => return None,
             },
             ExtSI(_) | TruncI(_) | IndexCast(_) => x()?.clone(),
             Select(select) => self.operand(op, if self.truth(select.condition())? { 1 } else { 2 })?.clone(),
-            ExtUI(_) | IndexCastUI(_) if x().is_none() => Form::number(self.truth(op.operand(0))?.into()),
+            ExtUI(_) | IndexCastUI(_) if x().is_none() => {
+                LinearExpr::number(self.truth(op.operand(0))?.into())
+            }
             ExtUI(_) | IndexCastUI(_) => {
                 x().filter(|_| known(0).is_natural() || width(op.operand(0).ty()) >= Some(bits))?.clone()
             }
@@ -93,13 +96,13 @@ impl<'c> Integers<'_, 'c> {
         })
     }
 
-    fn magnitude(&self, op: Op<'c>) -> Option<Form> {
+    fn magnitude(&self, op: Op<'c>) -> Option<LinearExpr> {
         let operand = op.cast::<math::AbsIOp>().map(|_| op.operand(0))?;
         self.known(operand).is_natural().then(|| self.form(operand).clone())
     }
 
     /// The dividend and the divisor, if the op divides by a positive constant and rounds down.
-    fn quotient_of(&self, op: Op<'c>, view: arith::Any<'c>) -> Option<(&Form, i64)> {
+    fn quotient_of(&self, op: Op<'c>, view: arith::Any<'c>) -> Option<(&LinearExpr, i64)> {
         use arith::Any::*;
         let number = || self.operand(op, 1)?.as_number();
         let power = || {
@@ -133,14 +136,14 @@ impl<'c> Integers<'_, 'c> {
     }
 
     /// The quotient, if the terms that the divisor does not divide never change it.
-    fn divide(&self, dividend: &Form, divisor: i64) -> Option<Form> {
+    fn divide(&self, dividend: &LinearExpr, divisor: i64) -> Option<LinearExpr> {
         self.interval(dividend)?;
         let (whole, rest): (Terms, Terms) =
             dividend.terms.iter().copied().partition(|term| term.1 % divisor == 0);
-        let rest = self.interval(&Form { terms: rest, constant: dividend.constant })?;
+        let rest = self.interval(&LinearExpr { terms: rest, constant: dividend.constant })?;
         let constant = rest.min.div_euclid(divisor);
         let terms = whole.into_iter().map(|(atom, coefficient)| (atom, coefficient / divisor)).collect();
-        (constant == rest.max.div_euclid(divisor)).then_some(Form { terms, constant })
+        (constant == rest.max.div_euclid(divisor)).then_some(LinearExpr { terms, constant })
     }
 
     /// What is known of a result that is not linear.

@@ -31,11 +31,11 @@ use super::waits;
 /// facts allow.
 const GUESS: i64 = 256;
 /// A loop is left after this many iterations, which halve any block down to one thread.
-const MOST_ITERATIONS: usize = 12;
+const MAX_ITERATIONS: usize = 12;
 /// A loop whose iterations have taken this many ops is left earlier, so that what follows it is reached too.
-const MOST_OPS_IN_LOOP: usize = 2000;
-const MOST_OPS: usize = 100_000;
-const MOST_CALL_DEPTH: usize = 16;
+const MAX_OPS_IN_LOOP: usize = 2000;
+const MAX_OPS: usize = 100_000;
+const MAX_CALL_DEPTH: usize = 16;
 
 /// What a thread has done.
 #[derive(Default)]
@@ -148,7 +148,7 @@ impl<'c> Thread<'_, 'c> {
         };
         let chosen = if takes_first { branch.successors().next() } else { branch.successors().next_back() }?;
         let count = |block: &Block| visits.get(block).copied().unwrap_or(0);
-        if count(&chosen) < MOST_ITERATIONS { Some(chosen) } else { branch.successors().min_by_key(count) }
+        if count(&chosen) < MAX_ITERATIONS { Some(chosen) } else { branch.successors().min_by_key(count) }
     }
 
     fn op(&mut self, op: Op<'c>) -> Option<()> {
@@ -217,14 +217,14 @@ impl<'c> Thread<'_, 'c> {
     }
 
     fn has_seen_enough(&self, iterations: usize, start: usize) -> bool {
-        iterations == MOST_ITERATIONS || self.ops_run - start > MOST_OPS_IN_LOOP
+        iterations == MAX_ITERATIONS || self.ops_run - start > MAX_OPS_IN_LOOP
     }
 
     fn call(&mut self, op: Op<'c>) -> Option<Data<'c>> {
         let callee =
             op.cast::<func::CallOp>().and_then(|call| self.program.lookup::<Function>(call.callee()));
         let is_followed =
-            |callee: &Function<'c>| !self.calls.contains(callee) && self.calls.len() < MOST_CALL_DEPTH;
+            |callee: &Function<'c>| !self.calls.contains(callee) && self.calls.len() < MAX_CALL_DEPTH;
         let Some(callee) = callee.filter(is_followed) else { return Some(Vec::new()) };
         self.calls.push(callee);
         let results = self.region(callee.region(0), self.data(op.operands()));
@@ -263,7 +263,7 @@ impl<'c> Thread<'_, 'c> {
 
     fn spend(&mut self) -> Option<()> {
         self.ops_run += 1;
-        (self.ops_run < MOST_OPS).then_some(())
+        (self.ops_run < MAX_OPS).then_some(())
     }
 
     fn holds(&mut self, condition: &Datum) -> bool {

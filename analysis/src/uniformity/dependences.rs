@@ -7,14 +7,14 @@ use kopt_program::Program;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::branches::Branches;
-use super::future::Future;
+use super::remaining_work::RemainingWork;
 use super::role::{Role, Wait, role};
 use super::{Edge, Graph, Node, Uniformity, idioms};
 
 #[derive(Clone, Copy)]
 pub(super) enum Goal<'a, 'c> {
     Proof,
-    Evidence(&'a Future<'c>),
+    Evidence(&'a RemainingWork<'c>),
 }
 
 /// `definitions` are ops at the top of the program, among which is everything that they call.
@@ -169,7 +169,7 @@ impl<'c> Builder<'_, 'c> {
         self.decision(op);
         let splits = match self.goal {
             Goal::Proof => true,
-            Goal::Evidence(future) => !future.is_last_guard(op),
+            Goal::Evidence(remaining_work) => !remaining_work.is_last_guard(op),
         };
         for region in op.regions() {
             self.region(region);
@@ -225,7 +225,7 @@ impl<'c> Builder<'_, 'c> {
         }
         let followed = match self.goal {
             Goal::Proof => blocks.clone(),
-            Goal::Evidence(future) => future.without_early_returns(&blocks),
+            Goal::Evidence(remaining_work) => remaining_work.without_early_returns(&blocks),
         };
         let Some(branches) = Branches::new(region, &followed) else {
             return self.irreducible(region, &blocks);

@@ -10,8 +10,8 @@
 
 mod branches;
 mod dependences;
-mod future;
 mod idioms;
+mod remaining_work;
 mod role;
 
 use std::fmt;
@@ -20,9 +20,9 @@ use kopt_dialects::ir::{Block, Op, Region, Value};
 use kopt_program::Program;
 
 use self::dependences::{Goal, dependences};
-use self::future::Future;
+use self::remaining_work::RemainingWork;
 pub use self::role::Wait;
-use super::flood::Flood;
+use super::dataflow::Dataflow;
 
 /// The largest group of threads in which something is the same. A greater one varies more.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,7 +48,7 @@ impl<'c> Uniformities<'c> {
     /// For some of the program's definitions, among which is everything that they call.
     pub fn within(program: &Program<'c>, definitions: &[Op<'c>]) -> Self {
         let mut graph = dependences(program, definitions, Goal::Proof);
-        graph.spread(|_, level| level);
+        graph.solve(|_, level| level);
         Self(graph)
     }
 
@@ -79,10 +79,11 @@ pub struct Split<'c> {
 
 impl<'c> Divergence<'c> {
     pub fn new(program: &Program<'c>) -> Self {
-        let mut graph = dependences(program, &program.op.children(), Goal::Evidence(&Future::new(program)));
+        let mut graph =
+            dependences(program, &program.op.children(), Goal::Evidence(&RemainingWork::new(program)));
         // First out of calls, then into them: what one caller passes never comes back to another.
         for closed in [Edge::IntoCall, Edge::OutOfCall] {
-            graph.spread(|edge, level| match edge {
+            graph.solve(|edge, level| match edge {
                 Edge::AtMost(bound) => level.min(bound),
                 _ if edge == closed => Uniformity::Grid,
                 _ => level,
@@ -114,7 +115,7 @@ impl<'c> Divergence<'c> {
     }
 }
 
-type Graph<'c> = Flood<Node<'c>, Uniformity, Edge>;
+type Graph<'c> = Dataflow<Node<'c>, Uniformity, Edge>;
 
 /// Something that may differ between threads.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -10,7 +10,7 @@ mod kinds;
 mod targets;
 
 use indexmap::IndexMap;
-use kopt_analysis::accesses::{Access, Memory, is_speculatable};
+use kopt_analysis::accesses::{Access, AliasAnalysis, is_speculatable};
 use kopt_dialects::ir::{Builder, Mapping, Op, Type, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, AtomicKind, Axis, Scope};
@@ -28,12 +28,12 @@ pub static PASS: Pass =
     pass!("kernel-combine-atomics", "Combine atomic updates in registers and in shared memory", combine_all);
 
 /// The most cells of one array that get a register each.
-const MOST_REGISTERS: usize = 8;
+const MAX_REGISTERS: usize = 8;
 /// The most bytes of a private copy.
-const MOST_PRIVATE_BYTES: u64 = 16 << 10;
+const MAX_PRIVATE_BYTES: u64 = 16 << 10;
 
 fn combine_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
-    let targets = Target::all(&Memory::new(program, kernel.op, &kernel.facts), kernel);
+    let targets = Target::all(&AliasAnalysis::new(program, kernel.op, &kernel.facts), kernel);
     if targets.is_empty() {
         return;
     }
@@ -88,7 +88,7 @@ impl<'c> Combiner<'_, 'c> {
         };
         let bytes = 8 * 32 * cells.len() as u64;
         let across_block = self.can_meet && recipes.iter().all(is_common) && bytes <= self.free;
-        if cells.len() > MOST_REGISTERS || !across_block && !target.updates.iter().any(is_in_loop) {
+        if cells.len() > MAX_REGISTERS || !across_block && !target.updates.iter().any(is_in_loop) {
             return None;
         }
         for ((indices, updates), recipe) in cells.into_iter().zip(recipes) {
@@ -158,7 +158,7 @@ impl<'c> Combiner<'_, 'c> {
         if !self.can_meet
             || !is_whole
             || cells == 0
-            || bytes > MOST_PRIVATE_BYTES.min(self.free)
+            || bytes > MAX_PRIVATE_BYTES.min(self.free)
             || each * threads < 2 * cells
         {
             return None;

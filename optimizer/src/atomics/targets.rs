@@ -1,7 +1,7 @@
 //! Which atomic updates may be combined and reordered.
 
 use indexmap::IndexMap;
-use kopt_analysis::accesses::{Access, Effect, Kind, Memory, Root, effect};
+use kopt_analysis::accesses::{Access, AliasAnalysis, Effect, Kind, Root, effect};
 use kopt_dialects::ir::Op;
 use kopt_dialects::ops::kernel::{self, AtomicKind, Scope};
 
@@ -16,21 +16,24 @@ pub(crate) struct Target<'c> {
 
 impl<'c> Target<'c> {
     /// Each array that the kernel updates, or the op at which to say why its updates must stay.
-    pub fn all(memory: &Memory<'_, 'c>, kernel: &Kernel<'c>) -> Vec<Result<Self, (Op<'c>, &'static str)>> {
+    pub fn all(
+        aliases: &AliasAnalysis<'_, 'c>,
+        kernel: &Kernel<'c>,
+    ) -> Vec<Result<Self, (Op<'c>, &'static str)>> {
         let (mut arrays, mut is_observed) = (IndexMap::<Root, Vec<Access>>::new(), false);
         for op in kernel.descendants() {
             match effect(op) {
-                Effect::Access(access) => arrays.entry(memory.root(access.array)).or_default().push(access),
+                Effect::Access(access) => arrays.entry(aliases.root(access.array)).or_default().push(access),
                 Effect::Opaque => is_observed = true,
-                Effect::Orders => is_observed |= !op.is_convergent(),
-                Effect::Pure | Effect::Apart => {}
+                Effect::Synchronizes => is_observed |= !op.is_convergent(),
+                Effect::Pure | Effect::NonMemory => {}
             }
         }
         let target = |(root, accesses): (&Root<'c>, &Vec<Access<'c>>)| {
             let first = accesses
                 .iter()
                 .find_map(|access| access.op.cast::<kernel::AtomicOp>())
-                .filter(|_| !memory.is_shared(*root))?;
+                .filter(|_| !aliases.is_shared(*root))?;
             let agrees = |access: &Access<'c>| {
                 access.op.cast::<kernel::AtomicOp>().is_some_and(|op| op.kind() == first.kind())
             };
@@ -41,7 +44,7 @@ impl<'c> Target<'c> {
                 () if is_observed => {
                     "the kernel has a fence, an assertion, a call or an atomic op that could observe it"
                 }
-                () if arrays.keys().any(|other| other != root && memory.may_overlap(*root, *other))
+                () if arrays.keys().any(|other| other != root && aliases.may_overlap(*root, *other))
                     || *root == Root::Unknown =>
                 {
                     "its array may overlap another"

@@ -15,7 +15,7 @@ use crate::Kernel;
 use crate::invariants::{hoist, is_invariant};
 
 /// A longer chain of additions is not followed.
-const MOST_TERMS: usize = 8;
+const MAX_TERMS: usize = 8;
 
 struct Induction<'c> {
     op: scf::ForOp<'c>,
@@ -53,7 +53,7 @@ impl<'c> Induction<'c> {
                 && matches!(terms, [(sum, term)] if sum.operand(*term) == op.step())
         };
         while next != carried && !is_counter(next, &terms) {
-            let sum = *next.defined_by::<arith::AddIOp>().filter(|_| terms.len() < MOST_TERMS)?;
+            let sum = *next.defined_by::<arith::AddIOp>().filter(|_| terms.len() < MAX_TERMS)?;
             let term = (0..2).rev().find(|&operand| is_invariant(sum.operand(operand), *op))?;
             terms.push((sum, term));
             next = sum.operand(1 - term);

@@ -5,7 +5,7 @@
 //! more after the loop to give the results, and the counter must be unable to wrap.
 
 use kopt_analysis::accesses::is_pure;
-use kopt_analysis::integers::{Form, Inequality, Integers, width};
+use kopt_analysis::integers::{Inequality, Integers, LinearExpr, width};
 use kopt_dialects::ir::{Block, Builder, Mapping, Op, Value};
 use kopt_dialects::ops::{arith, scf};
 use kopt_program::edit::{body, copy, for_loop, index, mapped, statements, terminator};
@@ -39,7 +39,7 @@ struct Counted<'c> {
     /// Which carried value is the counter.
     position: usize,
     test: Inequality<'c>,
-    step: Form,
+    step: LinearExpr,
 }
 
 impl<'c> Counted<'c> {
@@ -75,7 +75,7 @@ impl<'c> Counted<'c> {
             .into_iter()
             .filter(|argument| from_before(*argument) == Some(counter))
             .chain([counter]);
-        let is_fixed = |step: &Form| step.atoms().all(|atom| is_invariant(integers.value(atom), *op));
+        let is_fixed = |step: &LinearExpr| step.atoms().all(|atom| is_invariant(integers.value(atom), *op));
         // Under `!=` nothing bounds the counter, so the analysis takes a narrow sum to wrap.
         let increment = next.defined_by::<arith::AddIOp>().filter(|_| is_equality);
         let sum = increment
@@ -122,7 +122,7 @@ impl<'c> Counted<'c> {
         self.op.replace(&self.first_region(b, &Vec::from_iter(new.results()), false));
     }
 
-    /// Copies the first region for a turn that goes on, or for the last, and returns what it passes.
+    /// Copies the first region for an iteration that goes on, or for the last, and returns what it passes.
     fn first_region(&self, b: Builder<'c>, state: &[Value<'c>], goes_on: bool) -> Vec<Value<'c>> {
         let block = body(self.op.before());
         let mut mapping = Mapping::from_iter(block.arguments().into_iter().zip(state.iter().copied()));

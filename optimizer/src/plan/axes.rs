@@ -9,8 +9,8 @@
 //! The user's ids are computed back from the axes, so any choice of axes is right; a good one makes addresses linear.
 //! The nest lasts only until [the plan](super::mapping) has said which threads run its iterations.
 
-use kopt_analysis::integers::{Form, Integers, counter, width};
-use kopt_analysis::steps::{Motion, typical};
+use kopt_analysis::integers::{Integers, LinearExpr, counter, width};
+use kopt_analysis::strides::{Strides, typical};
 use kopt_dialects::ir::{Block, Builder, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{kernel, scf};
@@ -20,12 +20,12 @@ use kopt_program::launch::Factor;
 use rustc_hash::FxHashMap;
 
 use super::guards;
-use super::legality::{Freedom, split_global_id};
+use super::legality::{Legality, split_global_id};
 use super::spread::spread_loops;
 use crate::{Kernel, is_loop};
 
 /// A set of axes is a byte.
-pub const MOST_AXES: usize = 8;
+pub const MAX_AXES: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct Axis {
@@ -76,15 +76,15 @@ pub struct Nest<'c> {
 }
 
 impl<'c> Space<'c> {
-    pub fn recover(kernel: &Kernel<'c>, integers: &Integers<'_, 'c>, freedom: &Freedom<'c>) -> Self {
-        let loops = if freedom.may_reshape { spread_loops(kernel).0 } else { Vec::new() };
+    pub fn recover(kernel: &Kernel<'c>, integers: &Integers<'_, 'c>, legality: &Legality<'c>) -> Self {
+        let loops = if legality.may_reshape { spread_loops(kernel).0 } else { Vec::new() };
         let (facts, mut space) = (&kernel.facts, Self { axes: Vec::new(), divisions: Vec::new(), loops });
         let mut blocks = Vec::new();
         for &of in kernel::Axis::ALL {
-            if freedom.threads && is_joined(kernel, integers, of) {
+            if legality.may_remap_threads && is_joined(kernel, integers, of) {
                 let room =
-                    MOST_AXES - space.loops.len() - space.axes.len() - blocks.len() - 2 * (2 - of as usize);
-                space.add_global(kernel, integers, freedom, of, room);
+                    MAX_AXES - space.loops.len() - space.axes.len() - blocks.len() - 2 * (2 - of as usize);
+                space.add_global(kernel, integers, legality, of, room);
             } else {
                 space.axes.push(Axis::new(facts, of, Part::Thread));
                 blocks.push(Axis::new(facts, of, Part::Block));
@@ -97,7 +97,7 @@ impl<'c> Space<'c> {
         let is_needed = |(position, axis): &(usize, &Axis)| {
             axis.extent.of(facts.grid.map(|blocks| blocks.max)) > 1
                 || *position == 0
-                || !freedom.threads && *position < 3
+                || !legality.may_remap_threads && *position < 3
         };
         space.axes = space.axes.iter().enumerate().filter(is_needed).map(|(_, axis)| *axis).collect();
         space
@@ -108,17 +108,17 @@ impl<'c> Space<'c> {
         &mut self,
         kernel: &Kernel<'c>,
         integers: &Integers<'_, 'c>,
-        freedom: &Freedom<'c>,
+        legality: &Legality<'c>,
         of: kernel::Axis,
         room: usize,
     ) {
         let whole = Axis::new(&kernel.facts, of, Part::Global(WHOLE));
-        if freedom.turns.is_some() {
+        if legality.grid_stride_loop.is_some() {
             return self.axes.push(whole);
         }
         let mut divisions = divisions(kernel, integers, of);
         // A plain id's guard is as good as a tile's, unless the tile can step back from it.
-        let may_step_back = freedom.outputs.is_some() && kernel.descendants().into_iter().any(is_loop);
+        let may_step_back = legality.global_writes.is_some() && kernel.descendants().into_iter().any(is_loop);
         let end = busy_threads(kernel, integers, of, &divisions)
             .filter(|end| (2..=whole.least).contains(end) && (may_step_back || !divisions.is_empty()));
         let mut cuts =
@@ -210,9 +210,9 @@ impl<'c> Space<'c> {
 
 impl<'c> Nest<'c> {
     /// The seeds from which to follow steps along the axes.
-    pub fn coordinates(&self, axes: &[Axis]) -> Vec<(Value<'c>, Motion)> {
+    pub fn coordinates(&self, axes: &[Axis]) -> Vec<(Value<'c>, Strides)> {
         let numbered = self.counters.iter().zip(axes).enumerate();
-        numbered.map(|(at, (counter, axis))| (*counter, Motion::coordinate(at, axis.typical))).collect()
+        numbered.map(|(at, (counter, axis))| (*counter, Strides::coordinate(at, axis.typical))).collect()
     }
 }
 
@@ -299,7 +299,7 @@ fn is_global_id<'c>(
     of: kernel::Axis,
 ) -> bool {
     let threads = kernel.facts.grid[of as usize].max * i64::from(kernel.facts.block[of as usize]);
-    split_global_id(kernel, integers, integers.form(value), of) == Some((1, Form::default()))
+    split_global_id(kernel, integers, integers.form(value), of) == Some((1, LinearExpr::default()))
         && width(value.ty()).is_some_and(|bits| threads - 1 <= Known::of_width(bits).max)
 }
 

@@ -16,9 +16,9 @@ use kopt_program::machine::Machine;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::axes::{Axis, MOST_AXES};
+use super::axes::{Axis, MAX_AXES};
 use super::shape::{Axes, Plan};
-use super::traffic::{Joined, LINE, SECTOR, Stream};
+use super::traffic::{AccessGroup, Joined, LINE, SECTOR};
 use super::work::{Instructions, Work};
 use crate::WIDEST_ACCESS;
 
@@ -90,13 +90,13 @@ pub struct Model<'a, 'c> {
     pub work: &'a Work<'c>,
     /// Whether a ragged tile may step back.
     pub may_step_back: bool,
-    pub joined: RefCell<FxHashMap<SmallVec<[u8; MOST_AXES]>, Vec<Joined>>>,
+    pub joined: RefCell<FxHashMap<SmallVec<[u8; MAX_AXES]>, Vec<Joined>>>,
 }
 
 /// What a block's threads do together, beyond their own iterations.
 #[derive(Clone, Copy, Default)]
-pub struct Joint {
-    /// It may have more than the plan has lanes.
+pub struct BlockCost {
+    /// It may have more than the plan has threads.
     pub threads: f64,
     /// Of all its warps together.
     pub instructions: Instructions,
@@ -125,10 +125,10 @@ struct Demand {
 
 impl<'c> Model<'_, 'c> {
     pub fn estimate(&self, plan: &Plan) -> Estimate {
-        self.estimate_with(plan, &Joint::default())
+        self.estimate_with(plan, &BlockCost::default())
     }
 
-    pub fn estimate_with(&self, plan: &Plan, joint: &Joint) -> Estimate {
+    pub fn estimate_with(&self, plan: &Plan, block_cost: &BlockCost) -> Estimate {
         let (machine, work) = (self.machine, self.work);
         let (threads, multiprocessors) = (plan.threads() as f64, f64::from(machine.multiprocessors));
         let tiles = self
@@ -138,7 +138,7 @@ impl<'c> Model<'_, 'c> {
             .map(|(axis, split)| (axis.typical / split.tile() as f64).ceil());
         // Merged iterations leave the grid as it is, and shorten the loop.
         let (blocks, share) = match (tiles.product::<f64>(), plan.instances(Axes::MAX)) {
-            (blocks, copies) if plan.merges_turns => self.with_merged_turns(blocks, copies),
+            (blocks, copies) if plan.coarsens_loop => self.with_coarsened_loop(blocks, copies),
             (blocks, _) => (blocks, 1.0),
         };
         let (warps, busiest) = ((threads / 32.0).ceil(), (blocks / multiprocessors).ceil());
@@ -147,18 +147,18 @@ impl<'c> Model<'_, 'c> {
         let Demand { instructions, l1_cycles, loaded } = self.demand(plan, &joined);
         let carried =
             work.carried.iter().map(|values| weigh(plan, values.iter().copied())).fold(0.0, f64::max);
-        let registers = (18.0 + 1.2 * carried + 0.8 * loaded.min(64.0)).max(24.0).max(joint.registers);
-        let shared_bytes = weigh(plan, work.shared.iter().copied()) + joint.shared_bytes;
-        let all_warps = warps.max(joint.threads / 32.0);
+        let registers = (18.0 + 1.2 * carried + 0.8 * loaded.min(64.0)).max(24.0).max(block_cost.registers);
+        let shared_bytes = weigh(plan, work.shared.iter().copied()) + block_cost.shared_bytes;
+        let all_warps = warps.max(block_cost.threads / 32.0);
         let room = self.resident(all_warps, registers, shared_bytes);
         let resident = room.min(busiest);
 
         let l1_lines = (f64::from(machine.shared_kibibytes + 28) * 1024.0 - resident * shared_bytes) / LINE;
         let cache_bytes =
-            share * self.cache_bytes(plan, &joined, l1_lines / resident / 2.0) + joint.cache_bytes;
-        let lost = (resident * joint.kept_bytes / CACHED_BYTES - 1.0).clamp(0.0, 1.0);
+            share * self.cache_bytes(plan, &joined, l1_lines / resident / 2.0) + block_cost.cache_bytes;
+        let lost = (resident * block_cost.kept_bytes / CACHED_BYTES - 1.0).clamp(0.0, 1.0);
         let memory_bytes =
-            self.memory_bytes(plan).max(joint.memory_bytes) + lost * blocks * joint.reread_bytes;
+            self.memory_bytes(plan).max(block_cost.memory_bytes) + lost * blocks * block_cost.reread_bytes;
         let memory_bytes = memory_bytes.min(cache_bytes * blocks);
 
         let rounds = weigh(plan, work.rounds.iter().map(|(axes, rounds)| (*axes, *rounds)));
@@ -166,12 +166,12 @@ impl<'c> Model<'_, 'c> {
             CACHE_LATENCY + MEMORY_LATENCY * (4.0 * memory_bytes / (cache_bytes * blocks).max(1.0)).min(1.0);
         let own_issue = instructions.all * (ARITHMETIC_LATENCY / plan.instances(Axes::MAX)).max(2.0);
         let life = BLOCK_LATENCY
-            + joint.life
+            + block_cost.life
             + share * (rounds * round_trip + own_issue + l1_cycles + work.barriers * BARRIER_LATENCY);
         let waves = if busiest <= 4.0 * resident { (busiest / resident).ceil() } else { busiest / resident };
 
         let bytes_per_cycle = f64::from(machine.gigabytes_per_second) * 1e3 / f64::from(machine.megahertz);
-        let mut in_block = joint.instructions;
+        let mut in_block = block_cost.instructions;
         in_block.add(instructions, share * warps);
         let on = |lanes: u32, count: f64| busiest * count * 32.0 / f64::from(lanes);
         let cycles = [
@@ -180,7 +180,7 @@ impl<'c> Model<'_, 'c> {
                 Limit::Cache,
                 cache_bytes * (blocks / multiprocessors / CACHE_BYTES[0]).max(busiest / CACHE_BYTES[1]),
             ),
-            (Limit::Accesses, busiest * (share * warps * l1_cycles + joint.l1_cycles)),
+            (Limit::Accesses, busiest * (share * warps * l1_cycles + block_cost.l1_cycles)),
             (
                 Limit::Instructions,
                 on(128, in_block.all).max(on(machine.f32_lanes, in_block.f32)).max(on(64, in_block.integer)),
@@ -193,7 +193,8 @@ impl<'c> Model<'_, 'c> {
         ];
         let total =
             cycles.iter().map(|(_, cycles)| cycles.powi(OVERLAP)).sum::<f64>().powf(1.0 / f64::from(OVERLAP));
-        let length = weigh(plan, work.length.iter().map(|(axes, length)| (*axes, *length))) + joint.length;
+        let length =
+            weigh(plan, work.length.iter().map(|(axes, length)| (*axes, *length))) + block_cost.length;
         let ends = LAUNCH + length * COLD_FETCH + self.edge_copies(plan) * rounds * round_trip;
         Estimate {
             microseconds: (total + ends) / f64::from(machine.megahertz),
@@ -201,7 +202,7 @@ impl<'c> Model<'_, 'c> {
                 .iter()
                 .max_by(|a, b| a.1.total_cmp(&b.1))
                 .map_or(Limit::Latency, |(limit, _)| *limit),
-            threads: blocks * threads.max(joint.threads),
+            threads: blocks * threads.max(block_cost.threads),
             registers,
             occupancy: room * all_warps * 32.0 / f64::from(machine.threads),
             resident,
@@ -211,9 +212,9 @@ impl<'c> Model<'_, 'c> {
     }
 
     /// The blocks that have work, and the share of the loop's iterations that each is left with.
-    fn with_merged_turns(&self, blocks: f64, copies: f64) -> (f64, f64) {
-        let in_loop = self.work.streams.iter().find(|stream| stream.context.turns);
-        let trips = in_loop.map_or(1.0, |stream| stream.context.loops[0].1);
+    fn with_coarsened_loop(&self, blocks: f64, copies: f64) -> (f64, f64) {
+        let in_loop = self.work.groups.iter().find(|group| group.context.is_in_grid_stride_loop);
+        let trips = in_loop.map_or(1.0, |group| group.context.loops[0].1);
         (blocks * copies.min(trips), 1.0 / copies.min(trips))
     }
 
@@ -231,7 +232,7 @@ impl<'c> Model<'_, 'c> {
     /// A thread at an edge runs its copies one after another, and the launch lasts until it is done. Some start early.
     fn edge_copies(&self, plan: &Plan) -> f64 {
         let skipped = if self.work.has_loop && !self.steps_back(plan) { self.ragged(plan) } else { 0 };
-        let has_edge = !plan.merges_turns && plan.instances(self.work.guarded | skipped) > 1.0;
+        let has_edge = !plan.coarsens_loop && plan.instances(self.work.guarded | skipped) > 1.0;
         if has_edge { plan.instances(Axes::MAX) / 4.0 } else { 0.0 }
     }
 
@@ -248,22 +249,21 @@ impl<'c> Model<'_, 'c> {
             .max(1.0)
     }
 
-    /// Each stream's instructions, with all of a thread's copies.
+    /// Each group's instructions, with all of a thread's copies.
     pub fn joined(&self, plan: &Plan) -> Vec<Joined> {
         let mut known = self.joined.borrow_mut();
         let adjacent = known
             .entry(plan.splits.iter().map(|split| split.adjacent).collect())
-            .or_insert_with(|| self.work.streams.iter().map(|stream| stream.join(plan)).collect());
+            .or_insert_with(|| self.work.groups.iter().map(|group| group.join(plan)).collect());
         let innermost = plan.in_order().find(|(_, split)| split.strided > 1);
-        let with_strided = |(stream, joined): (&Stream, &Joined)| {
-            let own = plan.splits.iter().enumerate().filter(|(axis, _)| stream.axes >> axis & 1 == 1);
+        let with_strided = |(group, joined): (&AccessGroup, &Joined)| {
+            let own = plan.splits.iter().enumerate().filter(|(axis, _)| group.axes >> axis & 1 == 1);
             let count = joined.count * own.map(|(_, split)| f64::from(split.strided)).product::<f64>();
             // The innermost copies of a shared array lie side by side, if one access can take them all.
-            let copies = innermost.filter(|(axis, _)| {
-                stream.is_shared && (stream.axes & !stream.context.apart) >> axis & 1 == 1
-            });
+            let copies = innermost
+                .filter(|(axis, _)| group.is_shared && (group.axes & !group.context.apart) >> axis & 1 == 1);
             let (copies, are_apart) = copies
-                .map_or((1.0, false), |(axis, split)| (f64::from(split.strided), stream.moves_along(axis)));
+                .map_or((1.0, false), |(axis, split)| (f64::from(split.strided), group.moves_along(axis)));
             match joined.bytes * copies <= WIDEST_ACCESS as f64 {
                 // Each then meets as many conflicts as the wide access would take cycles.
                 true if are_apart => Joined { count, bytes: joined.bytes * copies },
@@ -271,23 +271,21 @@ impl<'c> Model<'_, 'c> {
                 false => Joined { count, ..*joined },
             }
         };
-        self.work.streams.iter().zip(&*adjacent).map(with_strided).collect()
+        self.work.groups.iter().zip(&*adjacent).map(with_strided).collect()
     }
 
     /// The loops that update a row in place, a part of a sector at a time, with each lane in another line. Each store
     /// takes that line from the L1 cache, and loads that then miss it together take longer than they do one by one: on an
     /// H100, 2.5 times as long.
     pub fn loops_to_keep_rolled(&self, plan: &Plan) -> Vec<Op<'c>> {
-        let is_strewn = |(stream, Joined { bytes, .. }): &(&Stream, Joined)| {
-            let creeps = stream.context.loops.last().is_some_and(|(turn, _)| stream.step(*turn) == *bytes);
-            !stream.is_shared
-                && creeps
-                && *bytes < WIDEST_ACCESS as f64
-                && stream.cycles(plan, *bytes) >= 16.0
+        let is_strewn = |(group, Joined { bytes, .. }): &(&AccessGroup, Joined)| {
+            let creeps =
+                group.context.loops.last().is_some_and(|(dimension, _)| group.step(*dimension) == *bytes);
+            !group.is_shared && creeps && *bytes < WIDEST_ACCESS as f64 && group.cycles(plan, *bytes) >= 16.0
         };
-        let strewn = self.work.streams.iter().zip(self.joined(plan)).filter(is_strewn);
-        let (loads, stores): (Vec<_>, Vec<_>) = strewn.partition(|(stream, _)| stream.kind == Kind::Load);
-        let place = |(stream, _): &(&Stream<'c>, Joined)| (stream.op.block(), stream.array);
+        let strewn = self.work.groups.iter().zip(self.joined(plan)).filter(is_strewn);
+        let (loads, stores): (Vec<_>, Vec<_>) = strewn.partition(|(group, _)| group.kind == Kind::Load);
+        let place = |(group, _): &(&AccessGroup<'c>, Joined)| (group.op.block(), group.array);
         let read = FxHashSet::from_iter(loads.iter().map(place));
         let updates = stores.iter().map(place).filter(|place| read.contains(place));
         updates.map(|(block, _)| block.parent()).filter(|op| op.is::<scf::ForOp>()).collect()
@@ -295,16 +293,16 @@ impl<'c> Model<'_, 'c> {
 
     /// Left alone, the assembler starts all the loads of a large window at once, and few blocks then have room. And it
     /// saves registers at the cost of latency, even where a few warps have a multiprocessor to themselves.
-    pub fn blocks_to_insist_on(&self, plan: &Plan) -> Option<f64> {
+    pub fn min_blocks(&self, plan: &Plan) -> Option<f64> {
         let Estimate { registers, resident, .. } = self.estimate(plan);
         let warps = (plan.threads() as f64 / 32.0).ceil();
         if resident * warps <= FEW_WARPS {
             return Some(resident);
         }
-        let is_window = |stream: &Stream| {
-            !stream.is_shared && stream.kind == Kind::Load && stream.is_window(LARGE_WINDOW)
+        let is_window = |group: &AccessGroup| {
+            !group.is_shared && group.kind == Kind::Load && group.is_window(LARGE_WINDOW)
         };
-        let has_window = self.work.streams.iter().any(is_window) && self.work.shared.is_empty();
+        let has_window = self.work.groups.iter().any(is_window) && self.work.shared.is_empty();
         has_window.then(|| self.resident(warps, registers.max(80.0), 0.0))
     }
 
@@ -315,21 +313,21 @@ impl<'c> Model<'_, 'c> {
             demand.instructions.add(*instructions, plan.instances(*axes));
         }
         let mut loaded = FxHashMap::<_, f64>::default();
-        for (stream, &Joined { count, bytes }) in self.work.streams.iter().zip(joined) {
-            let times = count * stream.context.times();
-            demand.instructions.all += times * if stream.is_shared { 1.0 } else { 1.5 };
-            if stream.is_widened {
-                let conversions = stream.elements(Joined { count: times, bytes });
+        for (group, &Joined { count, bytes }) in self.work.groups.iter().zip(joined) {
+            let times = count * group.context.times();
+            demand.instructions.all += times * if group.is_shared { 1.0 } else { 1.5 };
+            if group.is_widened {
+                let conversions = group.elements(Joined { count: times, bytes });
                 demand
                     .instructions
                     .add(Instructions { all: 1.0, special: 1.0, ..Instructions::default() }, conversions);
             }
-            demand.l1_cycles += times * stream.cycles(plan, bytes);
-            if stream.kind == Kind::Load {
+            demand.l1_cycles += times * group.cycles(plan, bytes);
+            if group.kind == Kind::Load {
                 // Shared memory is near, so its loads start only a little ahead.
-                let ahead = if stream.is_shared { 0.2 } else { 1.0 };
-                *loaded.entry(stream.op.block()).or_default() +=
-                    ahead * count * (bytes / 4.0).max(1.0) / plan.instances(stream.context.apart);
+                let ahead = if group.is_shared { 0.2 } else { 1.0 };
+                *loaded.entry(group.op.block()).or_default() +=
+                    ahead * count * (bytes / 4.0).max(1.0) / plan.instances(group.context.apart);
             }
         }
         Demand { loaded: loaded.into_values().fold(0.0, f64::max), ..demand }
@@ -338,30 +336,30 @@ impl<'c> Model<'_, 'c> {
     /// The bytes between one block and L2. Every write goes through.
     fn cache_bytes(&self, plan: &Plan, joined: &[Joined], l1_lines: f64) -> f64 {
         let warps = (plan.threads() as f64 / 32.0).ceil();
-        let of = |(stream, &Joined { count, bytes }): (&Stream, &Joined)| {
-            let runs = stream.in_warp(plan, bytes);
+        let of = |(group, &Joined { count, bytes }): (&AccessGroup, &Joined)| {
+            let runs = group.in_warp(plan, bytes);
             // L2 takes as long over a part of a sector as over a whole line.
-            let each = if stream.kind == Kind::Store && runs.bytes < SECTOR { LINE / SECTOR } else { 1.0 };
-            let sectors = runs.granules(SECTOR, stream.is_aligned()) * each;
-            let uncached = warps * count * stream.context.times() * sectors * SECTOR;
-            if stream.kind == Kind::Load { stream.in_block(plan, l1_lines).min(uncached) } else { uncached }
+            let each = if group.kind == Kind::Store && runs.bytes < SECTOR { LINE / SECTOR } else { 1.0 };
+            let sectors = runs.granules(SECTOR, group.is_aligned()) * each;
+            let uncached = warps * count * group.context.times() * sectors * SECTOR;
+            if group.kind == Kind::Load { group.in_block(plan, l1_lines).min(uncached) } else { uncached }
         };
-        self.work.streams.iter().zip(joined).filter(|(stream, _)| !stream.is_shared).map(of).sum()
+        self.work.groups.iter().zip(joined).filter(|(group, _)| !group.is_shared).map(of).sum()
     }
 
-    /// Each array is taken to be read once and written once, in the bursts of the stream that covers most of it.
+    /// Each array is taken to be read once and written once, in the bursts of the group that covers most of it.
     pub fn memory_bytes(&self, plan: &Plan) -> f64 {
         let mut arrays = SmallVec::<[(_, f64); 8]>::new();
-        for stream in self.work.streams.iter().filter(|stream| !stream.is_shared) {
-            let runs = [true, false].map(|joins| stream.burst(plan, self.axes, joins));
+        for group in self.work.groups.iter().filter(|group| !group.is_shared) {
+            let runs = [true, false].map(|joins| group.burst(plan, self.axes, joins));
             let [burst, row] = runs.map(|runs| runs.bytes.clamp(SECTOR, LONGEST_BURST));
-            let edges = if stream.is_written && stream.splits_lines && runs[1].count > 1.0 {
+            let edges = if group.is_written && group.splits_lines && runs[1].count > 1.0 {
                 BURST_BYTES / row
             } else {
                 0.0
             };
             let waste = (BURST_BYTES / burst).max(NARROW * (1.0 - row / LINE)).max(edges.min(NARROW));
-            let (key, bytes) = ((stream.array, stream.kind), stream.footprint * (1.0 + waste));
+            let (key, bytes) = ((group.array, group.kind), group.footprint * (1.0 + waste));
             match arrays.iter_mut().find(|(other, _)| *other == key) {
                 Some((_, most)) => *most = most.max(bytes),
                 None => arrays.push((key, bytes)),

@@ -10,9 +10,9 @@
 //! them. The branch is marked, to say that its second arm is right for any thread, and seldom runs.
 
 use indexmap::IndexMap;
-use kopt_analysis::accesses::{Memory, is_local_array};
-use kopt_analysis::integers::{Form, Inequality, Integers, Terms, width};
-use kopt_analysis::steps::Steps;
+use kopt_analysis::accesses::{AliasAnalysis, is_local_array};
+use kopt_analysis::integers::{Inequality, Integers, LinearExpr, Terms, width};
+use kopt_analysis::strides::StrideAnalysis;
 use kopt_dialects::ir::{Attr, Block, Builder, Mapping, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::scf;
@@ -22,7 +22,7 @@ use kopt_program::edit::{body, branch, splice, statements, sum, terminator};
 use kopt_program::facts::Known;
 use kopt_program::{Merge, Program};
 
-use super::legality::Freedom;
+use super::legality::Legality;
 use super::spread::spread_loops;
 use super::{OPTION, each_unplanned, guards};
 use crate::invariants::{hoist, is_invariant_in};
@@ -37,13 +37,13 @@ pub static PASS: Pass = Pass {
 };
 
 /// The tests that a thread must be spared, and the most ops that are worth having twice.
-const LEAST_TESTS: f64 = 8.0;
-const MOST_OPS: usize = 600;
+const MIN_TESTS: f64 = 8.0;
+const MAX_OPS: usize = 600;
 /// How far a typical thread must be from an edge: a warp that touches one runs both versions. And how many windows.
-const LEAST_DISTANCE: f64 = 200.0;
-const LEAST_WINDOWS: f64 = 4.0;
+const MIN_DISTANCE: f64 = 200.0;
+const MIN_WINDOWS: f64 = 4.0;
 /// A clamp within a clamp shows only once the inner one is gone.
-const MOST_ROUNDS: usize = 3;
+const MAX_ROUNDS: usize = 3;
 
 /// What an op gives in the interior.
 #[derive(Clone, Copy)]
@@ -76,27 +76,29 @@ pub fn keep_general(op: Op) {
 }
 
 fn split<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge) {
-    let (block, is_reckless) = (guards::innermost(spread_loops(kernel).1), matches!(effort, Merge::Drawn(_)));
+    let (block, ignores_cost) =
+        (guards::innermost(spread_loops(kernel).1), matches!(effort, Merge::Drawn(_)));
     let ops = block.parent().descendants();
     let is_unfit = |op: &Op| is_local_array(*op) || interior(*op).is_some();
     let can_split =
-        ops.len() <= MOST_OPS && terminator(block).operand_count() == 0 && !ops.iter().any(is_unfit);
+        ops.len() <= MAX_OPS && terminator(block).operand_count() == 0 && !ops.iter().any(is_unfit);
     if !can_split || !ops.iter().any(|op| op.is::<scf::ForOp>()) {
         return;
     }
     let integers = kernel.integers();
-    let Findings { outcomes, spared, .. } = Findings::of(kernel, &integers, block, is_reckless);
+    let Findings { outcomes, spared, .. } = Findings::of(kernel, &integers, block, ignores_cost);
     let may_reshape = || {
-        Freedom::of(program, kernel, &integers, &Memory::new(program, kernel.op, &kernel.facts)).may_reshape
+        Legality::of(program, kernel, &integers, &AliasAnalysis::new(program, kernel.op, &kernel.facts))
+            .may_reshape
     };
-    if spared < if is_reckless { 1.0 } else { LEAST_TESTS } || !may_reshape() {
+    if spared < if ignores_cost { 1.0 } else { MIN_TESTS } || !may_reshape() {
         return;
     }
     remark(outcomes[0].0, "spared the threads that are far from the edges this test");
     duplicate(block);
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..MAX_ROUNDS {
         let Some(op) = kernel.descendants().into_iter().find_map(interior) else { return };
-        let findings = Findings::of(kernel, &kernel.integers(), body(op.then_region()), is_reckless);
+        let findings = Findings::of(kernel, &kernel.integers(), body(op.then_region()), ignores_cost);
         if findings.outcomes.is_empty() {
             return;
         }
@@ -126,34 +128,37 @@ fn duplicate(block: Block) {
 }
 
 impl<'c> Findings<'c> {
-    fn of(kernel: &Kernel<'c>, integers: &Integers<'_, 'c>, block: Block<'c>, is_reckless: bool) -> Self {
-        let (steps, top, mut findings) =
-            (Steps::in_block(integers, kernel.op, kernel.facts.block), block.parent(), Self::default());
+    fn of(kernel: &Kernel<'c>, integers: &Integers<'_, 'c>, block: Block<'c>, ignores_cost: bool) -> Self {
+        let (steps, top, mut findings) = (
+            StrideAnalysis::in_block(integers, kernel.op, kernel.facts.block),
+            block.parent(),
+            Self::default(),
+        );
         let is_fixed = |value: Value<'c>| is_invariant_in(value, block);
         // An excess as a sum that is fixed for the thread, the most that the rest adds, and whether it is a window's.
-        let limit = |excess: &Form| {
+        let limit = |excess: &LinearExpr| {
             let (fixed, moving): (Terms, Terms) =
                 excess.terms.iter().copied().partition(|term| is_fixed(integers.value(term.0)));
-            let rest = integers.interval(&Form { terms: moving, constant: excess.constant })?;
+            let rest = integers.interval(&LinearExpr { terms: moving, constant: excess.constant })?;
             let fixed =
                 Vec::from_iter(fixed.into_iter().map(|(atom, factor)| (integers.value(atom), factor)));
             let typical =
                 fixed.iter().map(|(value, factor)| steps.of(*value).typical * *factor as f64).sum::<f64>();
             let window = rest.max as f64 - rest.min as f64;
-            let least = if is_reckless { 0.0 } else { LEAST_DISTANCE.max(LEAST_WINDOWS * window) };
+            let least = if ignores_cost { 0.0 } else { MIN_DISTANCE.max(MIN_WINDOWS * window) };
             let slides =
                 window > 0.0 && fixed.iter().any(|(value, _)| steps.of(*value).moving().next().is_some());
             (-(typical + rest.max as f64) >= least).then_some((fixed, rest.max, slides))
         };
         for op in block.ops().flat_map(|op| [op].into_iter().chain(op.descendants())) {
-            let hold = |(outcome, excesses): (Outcome, Vec<Form>)| {
+            let hold = |(outcome, excesses): (Outcome, Vec<LinearExpr>)| {
                 Some((outcome, excesses.iter().map(limit).collect::<Option<Vec<_>>>()?))
             };
             let Some((outcome, limits)) = outcomes(integers, op).into_iter().flatten().find_map(hold) else {
                 continue;
             };
             findings.outcomes.push((op, outcome));
-            findings.spared += if bounds_window(&steps, op) { LEAST_TESTS } else { 0.0 };
+            findings.spared += if bounds_window(&steps, op) { MIN_TESTS } else { 0.0 };
             for (fixed, most, slides) in limits {
                 let loops = op.ancestors().take_while(|outer| *outer != top).filter(|_| slides);
                 findings.spared += loops.map(|outer| steps.trips(outer)).reduce(|a, b| a * b).unwrap_or(0.0);
@@ -185,7 +190,7 @@ impl<'c> Findings<'c> {
 }
 
 /// Whether a clamp leads to a bound of a loop such as `range(max(i - 3, 0), min(i + 4, n))`, which moves with the thread.
-fn bounds_window<'c>(steps: &Steps<'_, 'c>, clamp: Op<'c>) -> bool {
+fn bounds_window<'c>(steps: &StrideAnalysis<'_, 'c>, clamp: Op<'c>) -> bool {
     let near = |bound| steps.of(bound).steps.map(f64::round);
     let slides = |op: scf::ForOp<'c>| {
         near(op.lower_bound()) == near(op.upper_bound()) && near(op.lower_bound())[..3].contains(&1.0)
@@ -199,14 +204,14 @@ fn bounds_window<'c>(steps: &Steps<'_, 'c>, clamp: Op<'c>) -> bool {
             .iter()
             .filter(|op| op.dialect() == "arith")
             .flat_map(|op| users(*op))
-            .take(MOST_OPS)
+            .take(MAX_OPS)
             .collect();
         reached.iter().filter_map(|op| op.cast()).any(slides)
     })
 }
 
 /// What an op may give, each with the forms that must not be positive for that.
-fn outcomes<'c>(integers: &Integers<'_, 'c>, op: Op<'c>) -> Option<Vec<(Outcome, Vec<Form>)>> {
+fn outcomes<'c>(integers: &Integers<'_, 'c>, op: Op<'c>) -> Option<Vec<(Outcome, Vec<LinearExpr>)>> {
     use arith::Any::*;
     let view =
         arith::Any::of(op).filter(|_| op.operand_count() == 2 && width(op.operand(0).ty()).is_some())?;
@@ -214,8 +219,9 @@ fn outcomes<'c>(integers: &Integers<'_, 'c>, op: Op<'c>) -> Option<Vec<(Outcome,
         integers.interval(integers.form(value)).is_some_and(|range| range.is_within(Known::of_width(60)))
     };
     op.operands().all(is_modest).then_some(())?;
-    let excess =
-        |lower, upper, slack: i64| &(integers.form(lower) - integers.form(upper)) - &Form::number(slack);
+    let excess = |lower, upper, slack: i64| {
+        &(integers.form(lower) - integers.form(upper)) - &LinearExpr::number(slack)
+    };
     let (x, y) = (op.operand(0), op.operand(1));
     Some(match view {
         CmpI(op) if matches!(op.predicate(), CmpIPredicate::Eq | CmpIPredicate::Ne) => {

@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use kopt_analysis::accesses::is_pure;
 use kopt_analysis::integers::{counter, parts, width};
-use kopt_analysis::variance::{Spread, Variance};
+use kopt_analysis::variance::{Variance, VaryingDims};
 use kopt_dialects::ir::{Attr, Block, Builder, Mapping, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::scf;
@@ -32,19 +32,19 @@ pub static PASS: Pass =
     });
 
 /// The most copies, and the most dimensions that they lie along.
-pub const MOST_COPIES: i64 = 64;
-pub const MOST_DIMENSIONS: usize = 8;
-/// The most copies that one loop runs in turn, since it selects their data from among all of them.
-const MOST_IN_TURN: usize = 16;
+pub const MAX_COPIES: i64 = 64;
+pub const MAX_DIMENSIONS: usize = 8;
+/// The most copies that one loop runs serially, since it selects their data from among all of them.
+const MAX_SERIALIZED: usize = 16;
 /// How far back a condition or an index is taken apart.
-const MOST_DEPTH: usize = 8;
+const MAX_DEPTH: usize = 8;
 /// The ops of a branch that the assembler turns into predicated instructions.
-const MOST_PREDICATED: usize = 12;
+const MAX_PREDICATED: usize = 12;
 
 /// Whether the assembler turns a branch into predicated instructions.
-pub fn is_brief(op: scf::IfOp) -> bool {
+pub fn is_predicated(op: scf::IfOp) -> bool {
     let inner = op.descendants();
-    inner.len() <= MOST_PREDICATED && !inner.into_iter().any(is_loop)
+    inner.len() <= MAX_PREDICATED && !inner.into_iter().any(is_loop)
 }
 
 /// Loops over copies, each of which holds only the next.
@@ -67,10 +67,10 @@ impl<'c> Nest<'c> {
             .and_then(Op::cast::<scf::ForOp>)
             .filter(|op| op.attribute(COPIES).is_some() && op.init_args().is_empty())
         {
-            let room = MOST_COPIES / nest.factors.iter().product::<usize>() as i64;
+            let room = MAX_COPIES / nest.factors.iter().product::<usize>() as i64;
             match [op.lower_bound(), op.upper_bound(), op.step()].map(Value::as_constant) {
                 [Some(0), Some(factor @ 1..), Some(1)]
-                    if factor <= room && nest.loops.len() < MOST_DIMENSIONS =>
+                    if factor <= room && nest.loops.len() < MAX_DIMENSIONS =>
                 {
                     nest.factors.push(factor as usize)
                 }
@@ -88,7 +88,7 @@ impl<'c> Nest<'c> {
             (Builder::before(outermost), Vec::from_iter(self.loops.iter().map(|op| counter(*op))));
         let variance = Variance::new(
             outermost,
-            counters.iter().enumerate().map(|(dimension, counter)| (*counter, Spread::along(dimension))),
+            counters.iter().enumerate().map(|(dimension, counter)| (*counter, VaryingDims::along(dimension))),
             &[],
         );
         let start = |copy: usize| {
@@ -111,9 +111,9 @@ impl<'c> Nest<'c> {
         copy / self.stride(dimension) % self.factors[dimension]
     }
 
-    /// The first of the copies that agree with `copy` on anything of that spread.
-    fn leader(&self, copy: usize, spread: Spread) -> usize {
-        let own = (0..self.factors.len()).filter(|&dimension| spread.varies_along(dimension));
+    /// The first of the copies that agree with `copy` on anything that varies along `dims`.
+    fn leader(&self, copy: usize, dims: VaryingDims) -> usize {
+        let own = (0..self.factors.len()).filter(|&dimension| dims.varies_along(dimension));
         own.map(|dimension| self.coordinate(copy, dimension) * self.stride(dimension)).sum()
     }
 }
@@ -126,7 +126,7 @@ impl<'c> Jam<'c> {
             let control = self.variance.of_control(op);
             let results = match scf::Any::of(op) {
                 Some(scf::Any::If(op))
-                    if control.varies() && !control.is_erratic && !self.is_brief_and_hot(op) =>
+                    if control.varies() && !control.is_erratic && !self.is_predicated_in_loop(op) =>
                 {
                     self.bounds_test(b, op, if interior(*op).is_some() { &[true] } else { &[true, false] })
                 }
@@ -148,9 +148,9 @@ impl<'c> Jam<'c> {
     }
 
     fn plain(&mut self, b: Builder<'c>, op: Op<'c>) {
-        let spread = self.variance.of_op(op);
+        let dims = self.variance.of_op(op);
         for copy in 0..self.copies.len() {
-            match self.nest.leader(copy, spread) {
+            match self.nest.leader(copy, dims) {
                 leader if leader == copy => _ = b.clone_op(op, &mut self.copies[copy]),
                 leader => op.results().for_each(|result| self.follow(copy, leader, result)),
             }
@@ -210,16 +210,20 @@ impl<'c> Jam<'c> {
 
 /// Ops at which the copies may part.
 impl<'c> Jam<'c> {
-    /// The GPU predicates so short a branch, and overlaps the copies' loads. In turn they would wait for each one, and a
-    /// block at the edge would do so in every turn of the loop.
-    fn is_brief_and_hot(&self, op: scf::IfOp<'c>) -> bool {
-        op.ancestors().take_while(|op| op.attribute(COPIES).is_none()).any(is_loop) && is_brief(op)
+    /// The GPU predicates so short a branch, and overlaps the copies' loads. One after another, they would wait for each one, and a
+    /// block at the edge would do so in every iteration of the loop.
+    fn is_predicated_in_loop(&self, op: scf::IfOp<'c>) -> bool {
+        op.ancestors().take_while(|op| op.attribute(COPIES).is_none()).any(is_loop) && is_predicated(op)
     }
 
     /// Tries a fast path for each of these arms that has work in it.
     fn bounds_test(&mut self, b: Builder<'c>, op: scf::IfOp<'c>, arms: &[bool]) -> Vec<Value<'c>> {
         let [taken, rest @ ..] = arms else {
-            return if op.results().next().is_some() { self.repeated(b, *op) } else { self.in_turn(b, *op) };
+            return if op.results().next().is_some() {
+                self.repeated(b, *op)
+            } else {
+                self.serialize(b, *op)
+            };
         };
         if op.region(usize::from(!taken)).entry().is_none_or(|block| statements(block).is_empty()) {
             return self.bounds_test(b, op, rest);
@@ -236,7 +240,7 @@ impl<'c> Jam<'c> {
 
     /// Whether `condition` is `holds` in every copy. Each comparison has its own chain, which then folds to one end.
     fn all(&self, b: Builder<'c>, condition: Value<'c>, holds: bool, depth: usize) -> Value<'c> {
-        let terms = match parts(condition, holds).filter(|_| depth < MOST_DEPTH) {
+        let terms = match parts(condition, holds).filter(|_| depth < MAX_DEPTH) {
             Some(parts) => {
                 Vec::from_iter(parts.into_iter().map(|(part, holds)| self.all(b, part, holds, depth + 1)))
             }
@@ -273,9 +277,9 @@ impl<'c> Jam<'c> {
     }
 
     /// Runs an op that has no results in a loop over the copies, which keeps the rare path short.
-    fn in_turn(&self, b: Builder<'c>, op: Op<'c>) -> Vec<Value<'c>> {
-        for first in (0..self.copies.len()).step_by(MOST_IN_TURN) {
-            let among = first..self.copies.len().min(first + MOST_IN_TURN);
+    fn serialize(&self, b: Builder<'c>, op: Op<'c>) -> Vec<Value<'c>> {
+        for first in (0..self.copies.len()).step_by(MAX_SERIALIZED) {
+            let among = first..self.copies.len().min(first + MAX_SERIALIZED);
             let bounds = [among.start, among.end, 1].map(|number| index(b, number as i64));
             let cold = for_loop(b, bounds, &[], |b, copy, _| {
                 let mut mapping = Mapping::default();
@@ -284,7 +288,7 @@ impl<'c> Jam<'c> {
                 Vec::new()
             });
             cold.set_attribute(COLD, Attr::unit(*b));
-            if self.copies.len() > MOST_IN_TURN {
+            if self.copies.len() > MAX_SERIALIZED {
                 cold.set_attribute(LOOP_HINTS, Attr::no_unrolling(*b));
             }
         }
@@ -303,11 +307,10 @@ impl<'c> Jam<'c> {
         if mapping.contains_key(&value) {
             return;
         }
-        let spread = self.variance.of(value);
+        let dims = self.variance.of(value);
         let is_integer = width(value.ty()).is_some() || value.ty() == b.int(1);
-        let recipe = value
-            .defining_op()
-            .filter(|op| spread.varies() && is_integer && is_pure(*op) && depth < MOST_DEPTH);
+        let recipe =
+            value.defining_op().filter(|op| dims.varies() && is_integer && is_pure(*op) && depth < MAX_DEPTH);
         let picked = match (self.nest.loops.iter().position(|op| counter(*op) == value), recipe) {
             (Some(dimension), _) => {
                 let [stride, factor] = [self.nest.stride(dimension), self.nest.factors[dimension]]
@@ -321,7 +324,7 @@ impl<'c> Jam<'c> {
             }
             _ => among
                 .clone()
-                .filter(|&other| self.nest.leader(other, spread) != self.nest.leader(among.start, spread))
+                .filter(|&other| self.nest.leader(other, dims) != self.nest.leader(among.start, dims))
                 .fold(mapped(&self.copies[among.start], value), |earlier, other| {
                     arith::select(
                         b,
@@ -346,8 +349,8 @@ impl<'c> Jam<'c> {
         self.leaders_of(self.variance.of(value))
     }
 
-    fn leaders_of(&self, spread: Spread) -> Vec<usize> {
-        (0..self.copies.len()).filter(|&copy| self.nest.leader(copy, spread) == copy).collect()
+    fn leaders_of(&self, dims: VaryingDims) -> Vec<usize> {
+        (0..self.copies.len()).filter(|&copy| self.nest.leader(copy, dims) == copy).collect()
     }
 
     /// The instances of `values`, as many of each as its target has.

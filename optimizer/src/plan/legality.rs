@@ -9,10 +9,10 @@
 //! - no op at which they part ways both stores to the array, and reads it or waits ([`Variance`] decides these two);
 //! - a barrier stands between copies that run one after another, which [the mapping](super::mapping) adds.
 
-use kopt_analysis::accesses::{Access, Effect, Memory, Root, effect, is_local_array};
-use kopt_analysis::integers::{Form, Integers, counter};
+use kopt_analysis::accesses::{Access, AliasAnalysis, Effect, Root, effect, is_local_array};
+use kopt_analysis::integers::{Integers, LinearExpr, counter};
 use kopt_analysis::uniformity::Uniformity;
-use kopt_analysis::variance::{Spread, Variance};
+use kopt_analysis::variance::{Variance, VaryingDims};
 use kopt_analysis::waits;
 use kopt_dialects::ir::{Op, Value};
 use kopt_dialects::ops::kernel::{self, Axis};
@@ -26,70 +26,74 @@ use crate::atomics::Target;
 use crate::shared::{SharedArray, free_shared_bytes};
 use crate::{Kernel, divergent_wait, is_loop};
 
-/// The test for independent turns compares each pair of accesses.
-const MOST_ACCESSES: usize = 1024;
+/// The test for independent iterations compares each pair of accesses.
+const MAX_ACCESSES: usize = 1024;
 
 /// Why not, and where to say so.
 pub type Refusal<'c> = (Op<'c>, &'static str);
 
 /// What may be changed about a kernel's launch.
-pub struct Freedom<'c> {
+pub struct Legality<'c> {
     pub facts: Facts,
     /// Why nothing may. Otherwise whole blocks may be merged.
     pub obstacle: Option<Refusal<'c>>,
     /// Whether any thread may do any other's work: nothing ties one to its block or its warp.
-    pub threads: bool,
+    pub may_remap_threads: bool,
     /// Whether the block may also have another shape.
     pub may_reshape: bool,
-    /// A grid-stride loop whose turns may move between threads.
-    pub turns: Option<scf::ForOp<'c>>,
+    /// A grid-stride loop whose iterations may move between threads.
+    pub grid_stride_loop: Option<scf::ForOp<'c>>,
     /// The writes to global memory, if the kernel reads nothing that it writes. A block may then be run a second time
     /// without them: it takes the same path, and leaves no trace.
-    pub outputs: Option<Vec<Op<'c>>>,
+    pub global_writes: Option<Vec<Op<'c>>>,
     pub shared: Vec<SharedArray<'c>>,
     /// The shared memory that their replicas may take.
     pub spare_bytes: u64,
 }
 
-impl<'c> Freedom<'c> {
+impl<'c> Legality<'c> {
     pub fn of(
         program: &Program<'c>,
         kernel: &Kernel<'c>,
         integers: &Integers<'_, 'c>,
-        memory: &Memory<'_, 'c>,
+        aliases: &AliasAnalysis<'_, 'c>,
     ) -> Self {
         let (shared, is_tied, obstacle) = match ties(program, kernel) {
             Ok((shared, is_tied)) => (shared, is_tied, None),
             Err(refusal) => (Vec::new(), true, Some(refusal)),
         };
-        let mut freedom = Self {
+        let mut legality = Self {
             facts: kernel.facts.clone(),
             obstacle,
-            threads: !is_tied,
+            may_remap_threads: !is_tied,
             may_reshape: !is_tied && kernel.op.min_blocks().is_none(),
-            turns: None,
-            outputs: outputs(kernel, memory),
+            grid_stride_loop: None,
+            global_writes: global_writes(kernel, aliases),
             shared,
             spare_bytes: free_shared_bytes(program, kernel),
         };
         let mut loops = kernel.all::<scf::ForOp>();
         let keeps_launch = spread_loops(kernel).0.is_empty();
-        loops.retain(|op| freedom.threads && keeps_launch && is_grid_stride(kernel, integers, *op));
+        loops
+            .retain(|op| legality.may_remap_threads && keeps_launch && is_grid_stride(kernel, integers, *op));
         if !loops.is_empty() {
             let is_along_x = |op: &Op| match kernel::Any::of(*op) {
                 Some(kernel::Any::BlockId(op)) => op.axis() == Axis::X,
                 Some(kernel::Any::ThreadId(op)) => op.axis() == Axis::X,
                 _ => false,
             };
-            let ids =
-                kernel.descendants().into_iter().filter(is_along_x).map(|op| (op.result(), Spread::along(0)));
+            let ids = kernel
+                .descendants()
+                .into_iter()
+                .filter(is_along_x)
+                .map(|op| (op.result(), VaryingDims::along(0)));
             let variance = Variance::new(**kernel, ids, &[]);
             let is_free = |op: &scf::ForOp<'c>| {
-                is_anonymous(&variance, *op) && has_independent_turns(kernel, integers, memory, *op)
+                is_anonymous(&variance, *op) && has_independent_iterations(kernel, integers, aliases, *op)
             };
-            freedom.turns = loops.into_iter().find(is_free);
+            legality.grid_stride_loop = loops.into_iter().find(is_free);
         }
-        freedom
+        legality
     }
 
     /// What would differ between copies, given the counter of the axis that each of their loops runs along.
@@ -98,8 +102,10 @@ impl<'c> Freedom<'c> {
         kernel: &Kernel<'c>,
         counters: impl IntoIterator<Item = Value<'c>>,
     ) -> Variance<'c> {
-        let seeds =
-            counters.into_iter().enumerate().map(|(dimension, counter)| (counter, Spread::along(dimension)));
+        let seeds = counters
+            .into_iter()
+            .enumerate()
+            .map(|(dimension, counter)| (counter, VaryingDims::along(dimension)));
         Variance::new(**kernel, seeds, &Vec::from_iter(self.shared.iter().map(|array| array.handle.result())))
     }
 }
@@ -155,14 +161,14 @@ fn is_tied(op: Op) -> Result<bool, Refusal> {
     }
 }
 
-fn outputs<'c>(kernel: &Kernel<'c>, memory: &Memory<'_, 'c>) -> Option<Vec<Op<'c>>> {
+fn global_writes<'c>(kernel: &Kernel<'c>, aliases: &AliasAnalysis<'_, 'c>) -> Option<Vec<Op<'c>>> {
     let mut writes = Vec::new();
     for access in kernel.descendants().into_iter().filter_map(Access::of) {
-        match memory.root(access.array) {
+        match aliases.root(access.array) {
             Root::Unknown => return None,
-            root if memory.is_shared(root) || matches!(root, Root::Local(_)) => {}
+            root if aliases.is_shared(root) || matches!(root, Root::Local(_)) => {}
             _ if access.writes() => writes.push(access.op),
-            root => memory.is_read_only(root).then_some(())?,
+            root => aliases.is_read_only(root).then_some(())?,
         }
     }
     Some(writes)
@@ -172,10 +178,10 @@ fn outputs<'c>(kernel: &Kernel<'c>, memory: &Memory<'_, 'c>) -> Option<Vec<Op<'c
 pub fn split_global_id<'c>(
     kernel: &Kernel<'c>,
     integers: &Integers<'_, 'c>,
-    form: &Form,
+    form: &LinearExpr,
     axis: Axis,
-) -> Option<(i64, Form)> {
-    let (mut rest, mut thread, mut block) = (Form::number(form.constant), 0, 0);
+) -> Option<(i64, LinearExpr)> {
+    let (mut rest, mut thread, mut block) = (LinearExpr::number(form.constant), 0, 0);
     for &(atom, coefficient) in &form.terms {
         match integers.value(atom).defining_op().and_then(kernel::Any::of) {
             Some(kernel::Any::ThreadId(op)) if op.axis() == axis => thread = coefficient,
@@ -189,7 +195,7 @@ pub fn split_global_id<'c>(
     }
 }
 
-/// Whether the threads along x, between them, run each turn from 0 up to the bound once.
+/// Whether the threads along x, between them, run each iteration from 0 up to the bound once.
 fn is_grid_stride<'c>(kernel: &Kernel<'c>, integers: &Integers<'_, 'c>, op: scf::ForOp<'c>) -> bool {
     if !integers.is_counted(op) || integers.known(op.upper_bound()).max > 1 << 62 {
         return false;
@@ -205,10 +211,10 @@ fn is_grid_stride<'c>(kernel: &Kernel<'c>, integers: &Integers<'_, 'c>, op: scf:
     };
     is_grid_size
         && split_global_id(kernel, integers, integers.form(op.lower_bound()), Axis::X)
-            == Some((1, Form::default()))
+            == Some((1, LinearExpr::default()))
 }
 
-/// Whether a turn does the same on any thread: it carries nothing, and knows its thread only through the counter.
+/// Whether an iteration does the same on any thread: it carries nothing, and knows its thread only through the counter.
 fn is_anonymous<'c>(variance: &Variance<'c>, op: scf::ForOp<'c>) -> bool {
     let is_common = |value: Value<'c>| !variance.of(value).varies();
     op.init_args().is_empty()
@@ -222,41 +228,41 @@ fn is_anonymous<'c>(variance: &Variance<'c>, op: scf::ForOp<'c>) -> bool {
             .any(|inner| inner.is::<kernel::ThreadIdOp>() || inner.is::<kernel::BlockIdOp>())
 }
 
-/// Whether no turn conflicts with another, or with the code around the loop.
+/// Whether no iteration conflicts with another, or with the code around the loop.
 ///
-/// The lack of races does not show that, because the turns of one thread used to run in order.
-fn has_independent_turns<'c>(
+/// The lack of races does not show that, because the iterations of one thread used to run in order.
+fn has_independent_iterations<'c>(
     kernel: &Kernel<'c>,
     integers: &Integers<'_, 'c>,
-    memory: &Memory<'_, 'c>,
+    aliases: &AliasAnalysis<'_, 'c>,
     op: scf::ForOp<'c>,
 ) -> bool {
     let accesses = Vec::from_iter(kernel.descendants().into_iter().filter_map(Access::of));
-    if accesses.len() > MOST_ACCESSES {
+    if accesses.len() > MAX_ACCESSES {
         return false;
     }
     let commuting = Vec::from_iter(
-        Target::all(memory, kernel)
+        Target::all(aliases, kernel)
             .into_iter()
             .flatten()
             .flat_map(|target| target.updates)
             .map(|update| update.op),
     );
-    let Some(turn) = integers.form(counter(op)).as_atom() else { return false };
-    // Two turns differ in this index. Its other atoms are fixed, so it cannot wrap round to the same number either.
+    let Some(own_counter) = integers.form(counter(op)).as_atom() else { return false };
+    // Two iterations differ in this index. Its other atoms are fixed, so it cannot wrap round to the same number either.
     let is_own = |index: &Value<'c>| {
         let form = integers.form(*index);
         integers.interval(form).is_some()
-            && form.coefficient(turn) != 0
-            && form.atoms().all(|atom| atom == turn || !is_defined_in(integers.value(atom), *op))
+            && form.coefficient(own_counter) != 0
+            && form.atoms().all(|atom| atom == own_counter || !is_defined_in(integers.value(atom), *op))
     };
     let is_safe = |access: &Access<'c>| {
-        let root = memory.root(access.array);
+        let root = aliases.root(access.array);
         let is_same_cell = |other: &Access<'c>| {
             (other.array, &other.indices, other.count) == (access.array, &access.indices, 1)
         };
         let mut rivals = accesses.iter().filter(|other| {
-            (access.writes() || other.writes()) && memory.may_overlap(root, memory.root(other.array))
+            (access.writes() || other.writes()) && aliases.may_overlap(root, aliases.root(other.array))
         });
         let owns_cell = matches!(root, Root::Parameter(_))
             && access.array.defining_op().is_none()

@@ -11,7 +11,7 @@ use kopt_program::launch::LaunchPlan;
 
 use super::COPIES;
 use super::axes::{Axis, Nest, evaluate};
-use super::legality::Freedom;
+use super::legality::Legality;
 use super::shape::{Copies, Plan, Split};
 use crate::shared::SharedArray;
 use crate::{Kernel, WIDEST_ACCESS};
@@ -30,15 +30,20 @@ pub fn keep<'c>(kernel: &Kernel<'c>, axes: &[Axis], nest: Nest<'c>) {
 }
 
 /// Iteration `t` of the new loop does the iterations from `t · factor` of the old.
-pub fn merge_turns(op: scf::ForOp, factor: i64) {
+pub fn coarsen_loop(op: scf::ForOp, factor: i64) {
     let b = Builder::before(*op);
     let [first, bound, step] =
         [op.lower_bound(), op.upper_bound(), op.step()].map(|value| b.resize_signed(value, b.index()));
     for_loop(b, [times(b, first, factor), bound, times(b, step, factor)], &[], |b, base, _| {
         over_copies(b, &[factor], &[], &mut |b, counters| {
-            let turn = arith::addi(b, base, counters[0]);
-            b.if_then(arith::cmpi(b, CmpIPredicate::Slt, turn, bound), |b| {
-                copy(b, body(op.region()), &[b.resize_signed(turn, op.step().ty())], &mut Mapping::default());
+            let iteration = arith::addi(b, base, counters[0]);
+            b.if_then(arith::cmpi(b, CmpIPredicate::Slt, iteration, bound), |b| {
+                copy(
+                    b,
+                    body(op.region()),
+                    &[b.resize_signed(iteration, op.step().ty())],
+                    &mut Mapping::default(),
+                );
             });
         });
         Vec::new()
@@ -53,44 +58,43 @@ pub fn distribute<'c>(
     axes: &[Axis],
     nest: Nest<'c>,
     plan: &Plan,
-    freedom: &Freedom<'c>,
+    legality: &Legality<'c>,
     steps_back: bool,
 ) {
     let (copies, b) = (plan.copies(), Builder::before(nest.outermost));
-    let variance = freedom.variance(kernel, copies.iter().map(|copies| nest.counters[copies.axis]));
-    let grid = take_grid(kernel, &plan.launch(axes, !freedom.threads));
-    let places = places(b, axes, plan, !freedom.threads, grid);
+    let variance = legality.variance(kernel, copies.iter().map(|copies| nest.counters[copies.axis]));
+    let grid = take_grid(kernel, &plan.launch(axes, !legality.may_remap_threads));
+    let places = places(b, axes, plan, !legality.may_remap_threads, grid);
 
     over_copies(b, &Vec::from_iter(copies.iter().map(|copies| copies.count)), &[], &mut |b, counters| {
         let counted = Vec::from_iter(copies.iter().copied().zip(counters.iter().copied()));
         let mut has_common_array = false;
-        for array in &freedom.shared {
-            let spread = variance.of(array.handle.result());
-            let own = Vec::from_iter(
-                (0..counted.len()).filter(|&at| spread.varies_along(at)).map(|at| counted[at]),
-            );
+        for array in &legality.shared {
+            let dims = variance.of(array.handle.result());
+            let own =
+                Vec::from_iter((0..counted.len()).filter(|&at| dims.varies_along(at)).map(|at| counted[at]));
             has_common_array |= own.len() < counted.len();
             replicate(array, &own);
         }
 
-        let mut is_due = b.bool(true);
+        let mut is_active = b.bool(true);
         for (position, (axis, &split)) in axes.iter().zip(&plan.splits).enumerate() {
             let (extent, counters) =
                 (evaluate(b, axis.extent, grid), counters_along(b, &copies, counters, position));
             let (coordinate, is_own) =
                 coordinate(b, axis, split, extent, places[position], counters, steps_back);
             nest.counters[position].replace_uses(coordinate);
-            is_due = is_own.map_or(is_due, |is_own| arith::andi(b, is_due, is_own));
+            is_active = is_own.map_or(is_active, |is_own| arith::andi(b, is_active, is_own));
         }
-        b.if_then(if steps_back { b.bool(true) } else { is_due }, |b| {
+        b.if_then(if steps_back { b.bool(true) } else { is_active }, |b| {
             splice(b, nest.body);
             // The next copy must not write to the array while a thread of this one still reads it.
             if has_common_array {
                 kernel::BarrierOp::build(b);
             }
         });
-        for write in freedom.outputs.iter().flatten().filter(|_| steps_back) {
-            Builder::after(*write).if_then(is_due, |b| b.take(*write));
+        for write in legality.global_writes.iter().flatten().filter(|_| steps_back) {
+            Builder::after(*write).if_then(is_active, |b| b.take(*write));
         }
     });
     nest.outermost.erase();
@@ -135,7 +139,7 @@ pub fn counters_along<'c>(
 
 /// Where in its tile a run of adjacent copies starts.
 pub fn within_tile<'c>(b: Builder<'c>, split: Split, lane: Value<'c>, strided: Value<'c>) -> Value<'c> {
-    times(b, arith::addi(b, times(b, strided, split.lanes.into()), lane), split.adjacent.into())
+    times(b, arith::addi(b, times(b, strided, split.threads.into()), lane), split.adjacent.into())
 }
 
 /// A copy's coordinate along an axis, and whether that iteration is its to run, unless all are.
@@ -215,11 +219,11 @@ pub fn over_copies<'c>(
     b: Builder<'c>,
     factors: &[i64],
     outer: &[Value<'c>],
-    turn: &mut dyn FnMut(Builder<'c>, &[Value<'c>]),
+    build: &mut dyn FnMut(Builder<'c>, &[Value<'c>]),
 ) {
-    let [factor, inner @ ..] = factors else { return turn(b, outer) };
+    let [factor, inner @ ..] = factors else { return build(b, outer) };
     let op = for_loop(b, [0, *factor, 1].map(|number| index(b, number)), &[], |b, counter, _| {
-        over_copies(b, inner, &[outer, &[counter]].concat(), turn);
+        over_copies(b, inner, &[outer, &[counter]].concat(), build);
         Vec::new()
     });
     op.set_attribute(COPIES, Attr::unit(*b));

@@ -24,7 +24,7 @@ mod strategies;
 mod traffic;
 mod work;
 
-use kopt_analysis::accesses::Memory;
+use kopt_analysis::accesses::AliasAnalysis;
 use kopt_dialects::Result;
 use kopt_dialects::facts::LAUNCH;
 use kopt_dialects::ir::Attr;
@@ -38,7 +38,7 @@ pub use self::cooperate::{PASS as COOPERATE, REASSOCIATE};
 use self::cost::Model;
 pub use self::interior::PASS as SPLIT_INTERIOR;
 pub use self::jam::PASS as JAM;
-use self::legality::{Freedom, has_upstream_attribute};
+use self::legality::{Legality, has_upstream_attribute};
 use self::search::Search;
 use self::shape::{Axes, Plan};
 pub use self::spread::PASS as SPREAD_PASS;
@@ -71,48 +71,47 @@ fn each_unplanned<'c>(run: &Run<'c>, rewrite: impl Fn(&mut Program<'c>, &Kernel<
 
 fn plan<'c>(program: &Program<'c>, kernel: &Kernel<'c>, effort: Merge) {
     fix_positions(kernel);
-    let (integers, memory) = (kernel.integers(), Memory::new(program, kernel.op, &kernel.facts));
-    let freedom = Freedom::of(program, kernel, &integers, &memory);
-    let space = Space::recover(kernel, &integers, &freedom);
+    let (integers, aliases) = (kernel.integers(), AliasAnalysis::new(program, kernel.op, &kernel.facts));
+    let legality = Legality::of(program, kernel, &integers, &aliases);
+    let space = Space::recover(kernel, &integers, &legality);
     let (axes, nest) = (&space.axes[..], space.wrap(kernel));
 
-    let work = Work::of(kernel, &kernel.integers(), &memory, axes, &nest, &freedom, &[]);
-    let (machine, may_step_back) = (Machine::read(kernel.op), freedom.outputs.is_some());
+    let work = Work::of(kernel, &kernel.integers(), &aliases, axes, &nest, &legality, &[]);
+    let (machine, may_step_back) = (Machine::read(kernel.op), legality.global_writes.is_some());
     let model = Model { machine, axes, work: &work, may_step_back, joined: Default::default() };
-    let (users, is_reckless) =
+    let (users, ignores_cost) =
         (Plan::of_user(axes, &kernel.facts), matches!(effort, Merge::Eager | Merge::Drawn(_)));
     let mut search =
-        Search { model: &model, freedom: &freedom, users, is_reckless, seen: Default::default() };
+        Search { model: &model, legality: &legality, users, ignores_cost, seen: Default::default() };
 
-    let mut plans = if freedom.obstacle.is_some() { Vec::new() } else { preferred(&mut search, effort) };
+    let mut plans = if legality.obstacle.is_some() { Vec::new() } else { preferred(&mut search, effort) };
     plans.retain(|plan| *plan == search.users || is_sound(&search, plan));
     let plan = plans
         .into_iter()
-        .find(|plan| shared_arrays_fit(kernel, &nest, &freedom, plan))
+        .find(|plan| shared_arrays_fit(kernel, &nest, &legality, plan))
         .unwrap_or(search.users.clone());
     remarks::explain(kernel, &search, &plan);
     for op in model.loops_to_keep_rolled(&plan) {
         op.set_attribute(LOOP_HINTS, Attr::no_unrolling(op.cx()));
     }
     // After a spill, the assembler is left to take what registers it needs.
-    if let Some(blocks) =
-        model.blocks_to_insist_on(&plan).filter(|_| matches!(effort, Merge::Auto | Merge::Ranked(_)))
+    if let Some(blocks) = model.min_blocks(&plan).filter(|_| matches!(effort, Merge::Auto | Merge::Ranked(_)))
     {
-        insist_on(kernel, blocks);
+        set_min_blocks(kernel, blocks);
     }
-    if plan != search.users && !plan.merges_turns
+    if plan != search.users && !plan.coarsens_loop
         || axes.iter().any(|axis| matches!(axis.part, Part::Loop(_)))
     {
-        return mapping::distribute(kernel, axes, nest, &plan, &freedom, model.steps_back(&plan));
+        return mapping::distribute(kernel, axes, nest, &plan, &legality, model.steps_back(&plan));
     }
     mapping::keep(kernel, axes, nest);
-    if let Some(op) = freedom.turns.filter(|_| plan.merges_turns) {
-        mapping::merge_turns(op, plan.splits[0].adjacent.into());
+    if let Some(op) = legality.grid_stride_loop.filter(|_| plan.coarsens_loop) {
+        mapping::coarsen_loop(op, plan.splits[0].adjacent.into());
     }
 }
 
 /// Limits the registers to what so many blocks on a multiprocessor can have, unless the user has set a limit.
-fn insist_on(kernel: &Kernel, blocks: f64) {
+fn set_min_blocks(kernel: &Kernel, blocks: f64) {
     if kernel.op.max_registers().or(kernel.op.min_blocks()).is_none() && !has_upstream_attribute(kernel) {
         kernel.op.set_min_blocks(blocks as i32);
     }
@@ -141,25 +140,25 @@ fn preferred(search: &mut Search, effort: Merge) -> Vec<Plan> {
 fn is_sound(search: &Search, plan: &Plan) -> bool {
     let keeps_block = plan.order == search.users.order
         && plan.splits[..3.min(plan.splits.len())] == search.users.splits[..3.min(plan.splits.len())];
-    let merges_blocks = plan.splits.iter().skip(3).all(|split| split.lanes == 1 && split.adjacent == 1);
-    if plan.merges_turns {
-        search.freedom.turns.is_some()
+    let merges_blocks = plan.splits.iter().skip(3).all(|split| split.threads == 1 && split.adjacent == 1);
+    if plan.coarsens_loop {
+        search.legality.grid_stride_loop.is_some()
     } else {
-        search.freedom.threads || keeps_block && merges_blocks
+        search.legality.may_remap_threads || keeps_block && merges_blocks
     }
 }
 
 /// Merging along several axes may need more copies of an array than along each alone.
-fn shared_arrays_fit<'c>(kernel: &Kernel<'c>, nest: &Nest<'c>, freedom: &Freedom<'c>, plan: &Plan) -> bool {
+fn shared_arrays_fit<'c>(kernel: &Kernel<'c>, nest: &Nest<'c>, legality: &Legality<'c>, plan: &Plan) -> bool {
     let copies = plan.copies();
-    if freedom.shared.is_empty() || copies.is_empty() {
+    if legality.shared.is_empty() || copies.is_empty() {
         return true;
     }
-    let variance = freedom.variance(kernel, copies.iter().map(|copies| nest.counters[copies.axis]));
-    let growth = freedom.shared.iter().map(|array| {
+    let variance = legality.variance(kernel, copies.iter().map(|copies| nest.counters[copies.axis]));
+    let growth = legality.shared.iter().map(|array| {
         let own =
             copies.iter().enumerate().filter(|(at, _)| variance.of(array.handle.result()).varies_along(*at));
         array.bytes() * (own.map(|(_, copies)| copies.count as u64).product::<u64>() - 1)
     });
-    growth.sum::<u64>() <= freedom.spare_bytes
+    growth.sum::<u64>() <= legality.spare_bytes
 }

@@ -24,9 +24,11 @@ pub fn explain(kernel: &Kernel, search: &Search, plan: &Plan) {
         let order = Vec::from_iter(plan.in_order().map(|(axis, _)| name(axis)));
         remark(**kernel, format!("exchanged the axes, so that threads run along {}", order.join(", then ")));
     }
-    if plan.in_order().map(|(_, split)| split.lanes).ne(users.in_order().map(|(_, split)| split.lanes)) {
+    if plan.in_order().map(|(_, split)| split.threads).ne(users.in_order().map(|(_, split)| split.threads)) {
         let lanes = Vec::from_iter(
-            plan.in_order().filter(|(_, split)| split.lanes > 1).map(|(_, split)| split.lanes.to_string()),
+            plan.in_order()
+                .filter(|(_, split)| split.threads > 1)
+                .map(|(_, split)| split.threads.to_string()),
         );
         remark(
             **kernel,
@@ -40,13 +42,17 @@ pub fn explain(kernel: &Kernel, search: &Search, plan: &Plan) {
         let unit = if copies.is_adjacent { "adjacent threads" } else { "blocks" };
         format!("{} {unit} along {}", copies.count, name(copies.axis))
     }));
-    match search.freedom.turns.filter(|_| plan.merges_turns) {
+    match search.legality.grid_stride_loop.filter(|_| plan.coarsens_loop) {
         Some(op) => remark(
             *op,
-            format!("merged {} adjacent turns of this grid-stride loop into one", plan.splits[0].adjacent),
+            format!(
+                "merged {} adjacent iterations of this grid-stride loop into one",
+                plan.splits[0].adjacent
+            ),
         ),
         None if copies.is_empty() => {
-            let (op, why) = search.freedom.obstacle.unwrap_or_else(|| (**kernel, why_unmerged(search, plan)));
+            let (op, why) =
+                search.legality.obstacle.unwrap_or_else(|| (**kernel, why_unmerged(search, plan)));
             remark(op, format!("threads are not merged: {why}"));
         }
         None => remark(**kernel, format!("merged {} into one", copies.join(" and "))),
@@ -107,16 +113,16 @@ fn limit(model: &Model, estimate: &Estimate) -> String {
 }
 
 fn wasteful_accesses(model: &Model, plan: &Plan) {
-    let along = plan.in_order().find(|(_, split)| split.lanes > 1).map_or(0, |(axis, _)| axis);
-    for (stream, Joined { bytes, .. }) in model.work.streams.iter().zip(model.joined(plan)) {
-        let cycles = stream.cycles(plan, bytes);
+    let along = plan.in_order().find(|(_, split)| split.threads > 1).map_or(0, |(axis, _)| axis);
+    for (group, Joined { bytes, .. }) in model.work.groups.iter().zip(model.joined(plan)) {
+        let cycles = group.cycles(plan, bytes);
         if cycles < WASTEFUL * (32.0 * bytes / LINE).max(1.0) {
             continue;
         }
         let (what, axis) =
-            (if stream.kind == Kind::Load { "load" } else { "store" }, name(&model.axes[along]));
-        let message = match stream.near_step(along) {
-            _ if stream.is_shared => {
+            (if group.kind == Kind::Load { "load" } else { "store" }, name(&model.axes[along]));
+        let message = match group.near_step(along) {
+            _ if group.is_shared => {
                 format!("this {what} has a {cycles:.0}-way conflict among the banks of shared memory")
             }
             step if step.is_nan() => format!("this {what} may not coalesce, as data decides its index"),
@@ -124,6 +130,6 @@ fn wasteful_accesses(model: &Model, plan: &Plan) {
                 "this {what} does not coalesce: it steps {step:.0} bytes along {axis}, so a warp touches {cycles:.0} cache lines"
             ),
         };
-        remark(stream.op, message);
+        remark(group.op, message);
     }
 }

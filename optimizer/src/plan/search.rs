@@ -8,29 +8,29 @@ use kopt_program::machine::Machine;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::cost::{Estimate, Model};
-use super::jam::{MOST_COPIES, MOST_DIMENSIONS};
-use super::legality::Freedom;
+use super::jam::{MAX_COPIES, MAX_DIMENSIONS};
+use super::legality::Legality;
 use super::shape::{Axes, Plan};
 use super::strategies;
 
 /// The most instructions in a merged kernel.
-const MOST_LENGTH: f64 = 2500.0;
+const MAX_LENGTH: f64 = 2500.0;
 /// Longer code compiles more slowly, and may not do what the model expects. So many instructions count as much as the time.
 const DOUBLING_LENGTH: f64 = 15_000.0;
 /// By how much a plan must beat the user's own launch, given how rough the model is.
 const MARGIN: f64 = 1.02;
 /// Of two plans that seem equal, the one with fewer copies is the safer, as is the one with more threads resident.
-const THRIFT: f64 = 0.008;
-const CAUTION: f64 = 0.04;
-const MOST_STEPS: usize = 6;
+const COPY_PENALTY: f64 = 0.008;
+const OCCUPANCY_BONUS: f64 = 0.04;
+const MAX_STEPS: usize = 6;
 const RUNNERS_UP: usize = 4;
 
 pub struct Search<'a, 'c> {
     pub model: &'a Model<'a, 'c>,
-    pub freedom: &'a Freedom<'c>,
+    pub legality: &'a Legality<'c>,
     pub users: Plan,
     /// Whether to try what is legal but known to be slow.
-    pub is_reckless: bool,
+    pub ignores_cost: bool,
     pub seen: IndexMap<Plan, Result<Estimate, &'static str>, FxBuildHasher>,
 }
 
@@ -39,7 +39,7 @@ impl Search<'_, '_> {
     pub fn rank(&mut self) -> Vec<Plan> {
         let users = self.users.clone();
         // An exchange may pay only together with another shape, and merging along one axis only with another.
-        let exchanges = strategies::exchange_axes(&users, self.model.axes, self.freedom);
+        let exchanges = strategies::exchange_axes(&users, self.model.axes, self.legality);
         for start in [users].into_iter().chain(exchanges.into_iter().take(self.model.axes.len())) {
             self.descend(start);
         }
@@ -60,10 +60,10 @@ impl Search<'_, '_> {
     /// A plan at random, for tests. Each step takes one proposal of one strategy.
     pub fn draw(&mut self, seed: impl Hash + Copy) -> Plan {
         let mut plan = self.users.clone();
-        for step in 0..MOST_STEPS {
+        for step in 0..MAX_STEPS {
             let choice = FxBuildHasher.hash_one((seed, step, seed)).rotate_left(20) as usize;
             let strategy = strategies::ALL[[3, 2, 0, 1, 1, 1][step]];
-            let mut proposals = strategy(&plan, self.model.axes, self.freedom);
+            let mut proposals = strategy(&plan, self.model.axes, self.legality);
             proposals
                 .retain(|proposal| proposal.instances(Axes::MAX) <= 16.0 && self.score(proposal).is_some());
             if !proposals.is_empty() && !choice.is_multiple_of(3) {
@@ -74,10 +74,11 @@ impl Search<'_, '_> {
     }
 
     fn descend(&mut self, mut plan: Plan) {
-        for _ in 0..MOST_STEPS {
+        for _ in 0..MAX_STEPS {
             let before = plan.clone();
             for strategy in strategies::ALL {
-                let proposals = [vec![plan.clone()], strategy(&plan, self.model.axes, self.freedom)].concat();
+                let proposals =
+                    [vec![plan.clone()], strategy(&plan, self.model.axes, self.legality)].concat();
                 let scored =
                     Vec::from_iter(proposals.into_iter().filter_map(|plan| Some((self.score(&plan)?, plan))));
                 plan = scored.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map_or(plan, |(_, best)| best);
@@ -95,7 +96,7 @@ impl Search<'_, '_> {
         }
         let Estimate { microseconds, length, occupancy, .. } = self.seen[plan].as_ref().ok()?;
         let keeps_block = plan.order == self.users.order
-            && plan.splits.iter().zip(&self.users.splits).all(|(a, b)| a.lanes == b.lanes);
+            && plan.splits.iter().zip(&self.users.splits).all(|(a, b)| a.threads == b.threads);
         let doubt = if *plan == self.users {
             1.0
         } else if keeps_block {
@@ -104,7 +105,8 @@ impl Search<'_, '_> {
             MARGIN * MARGIN.sqrt()
         };
         Some(
-            microseconds * doubt * plan.instances(Axes::MAX).powf(THRIFT) / occupancy.powf(CAUTION)
+            microseconds * doubt * plan.instances(Axes::MAX).powf(COPY_PENALTY)
+                / occupancy.powf(OCCUPANCY_BONUS)
                 * (1.0 + length / DOUBLING_LENGTH),
         )
     }
@@ -116,28 +118,28 @@ impl Search<'_, '_> {
         }
         let require = |holds: bool, why| if holds { Ok(()) } else { Err(why) };
         let (copies, lanes) =
-            (plan.instances(Axes::MAX), Vec::from_iter(plan.thread_axes(!self.freedom.threads)));
+            (plan.instances(Axes::MAX), Vec::from_iter(plan.thread_axes(!self.legality.may_remap_threads)));
         let is_block = plan.threads() <= 1024
             && lanes.len() <= 3
-            && lanes.get(2).is_none_or(|(_, split)| split.lanes <= 64);
+            && lanes.get(2).is_none_or(|(_, split)| split.threads <= 64);
         let keeps_size =
-            self.freedom.may_reshape || plan.threads() == i64::from(self.freedom.facts.threads());
+            self.legality.may_reshape || plan.threads() == i64::from(self.legality.facts.threads());
         require(is_block && keeps_size, "no block has that shape")?;
         require(
-            copies <= MOST_COPIES as f64 && plan.copies().len() <= MOST_DIMENSIONS,
+            copies <= MAX_COPIES as f64 && plan.copies().len() <= MAX_DIMENSIONS,
             "the kernel would be too long",
         )?;
         let growth =
             work.shared.iter().map(|&(axes, bytes)| bytes * (plan.instances(axes) - 1.0)).sum::<f64>();
-        require(growth <= self.freedom.spare_bytes as f64, "their shared arrays would not fit")?;
+        require(growth <= self.legality.spare_bytes as f64, "their shared arrays would not fit")?;
 
         let estimate = self.model.estimate(plan);
-        require(estimate.length <= MOST_LENGTH || copies == 1.0, "the kernel would be too long")?;
+        require(estimate.length <= MAX_LENGTH || copies == 1.0, "the kernel would be too long")?;
         require(
             estimate.threads / plan.threads() as f64 <= f64::from(LARGEST_GRID[0] / 8),
             "the grid would be too large",
         )?;
-        if !self.is_reckless && work.may_idle {
+        if !self.ignores_cost && work.may_idle {
             let each = |plan: &Plan| plan.threads() as f64 * plan.instances(Axes::MAX);
             let Machine { multiprocessors, threads, .. } = self.model.machine;
             let is_one_wave = estimate.threads <= f64::from(multiprocessors * threads);
@@ -146,9 +148,9 @@ impl Search<'_, '_> {
                 "more blocks would take longer to start",
             )?;
         }
-        if !self.is_reckless && copies > 1.0 {
+        if !self.ignores_cost && copies > 1.0 {
             require(
-                plan.merges_turns || plan.instances(work.uneven) == 1.0,
+                plan.coarsens_loop || plan.instances(work.uneven) == 1.0,
                 "their loops have different lengths",
             )?;
             require(!work.has_local_array, "each has local arrays")?;

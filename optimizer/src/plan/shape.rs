@@ -1,7 +1,7 @@
 //! A plan: which thread runs each iteration of the [space](super::axes).
 //!
 //! Each axis is cut into tiles, one for each block. Within a tile, a thread takes `adjacent` neighbouring iterations, and
-//! does so `strided` times. With 4 lanes, 2 adjacent and 2 strided, the threads a to d run a tile of 16 like this:
+//! does so `strided` times. With 4 threads, 2 adjacent and 2 strided, threads a to d run a tile of 16 like this:
 //!
 //! ```text
 //! a a b b c c d d a a b b c c d d
@@ -13,25 +13,25 @@ use kopt_program::facts::{Facts, LARGEST_GRID};
 use kopt_program::launch::{Factor, LaunchPlan};
 use smallvec::SmallVec;
 
-use super::axes::{Axis, Digits, MOST_AXES, Part};
+use super::axes::{Axis, Digits, MAX_AXES, Part};
 
 /// A set of axes, by their positions.
 pub type Axes = u8;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Plan {
-    /// The positions of the axes, from the one along which lanes and blocks run first.
-    pub order: SmallVec<[u8; MOST_AXES]>,
+    /// The positions of the axes, from the one along which threads and blocks run first.
+    pub order: SmallVec<[u8; MAX_AXES]>,
     /// In the order of the space.
-    pub splits: SmallVec<[Split; MOST_AXES]>,
+    pub splits: SmallVec<[Split; MAX_AXES]>,
     /// Whether the launch stays as it is, and the adjacent copies are iterations of a grid-stride loop along x.
-    pub merges_turns: bool,
+    pub coarsens_loop: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Split {
     /// The block's threads along the axis.
-    pub lanes: u16,
+    pub threads: u16,
     pub adjacent: u8,
     pub strided: u8,
 }
@@ -50,14 +50,14 @@ impl Split {
     }
 
     pub fn tile(self) -> i64 {
-        i64::from(self.lanes) * self.copies()
+        i64::from(self.threads) * self.copies()
     }
 }
 
 impl Plan {
     /// The user's own launch. A block of a divided id is no box, and gets the nearest one.
     pub fn of_user(axes: &[Axis], facts: &Facts) -> Self {
-        let lanes = |axis: &Axis| {
+        let along = |axis: &Axis| {
             let threads = i64::from(facts.block[axis.of as usize]);
             match axis.part {
                 Part::Thread => threads,
@@ -66,15 +66,15 @@ impl Plan {
             }
         };
         let splits =
-            axes.iter().map(|axis| Split { lanes: lanes(axis) as u16, adjacent: 1, strided: 1 }).collect();
-        Self { order: (0..axes.len() as u8).collect(), splits, merges_turns: false }
+            axes.iter().map(|axis| Split { threads: along(axis) as u16, adjacent: 1, strided: 1 }).collect();
+        Self { order: (0..axes.len() as u8).collect(), splits, coarsens_loop: false }
     }
 
     /// A block of one thread, with one iteration, in a space of `count` axes of which some come `first`.
     pub fn along(count: usize, first: &[usize]) -> Self {
         let order = first.iter().copied().chain((0..count).filter(|axis| !first.contains(axis)));
-        let splits = SmallVec::from_elem(Split { lanes: 1, adjacent: 1, strided: 1 }, count);
-        Self { order: order.map(|axis| axis as u8).collect(), splits, merges_turns: false }
+        let splits = SmallVec::from_elem(Split { threads: 1, adjacent: 1, strided: 1 }, count);
+        Self { order: order.map(|axis| axis as u8).collect(), splits, coarsens_loop: false }
     }
 
     /// Each axis's position and split, in the plan's order.
@@ -83,7 +83,7 @@ impl Plan {
     }
 
     pub fn threads(&self) -> i64 {
-        self.splits.iter().map(|split| i64::from(split.lanes)).fold(1, i64::saturating_mul)
+        self.splits.iter().map(|split| i64::from(split.threads)).fold(1, i64::saturating_mul)
     }
 
     /// How many instances a thread has of something that differs along these axes.
@@ -106,7 +106,7 @@ impl Plan {
 
     /// The axes that a block's x, y and z run along.
     pub fn thread_axes(&self, keeps_block: bool) -> impl Iterator<Item = (usize, Split)> {
-        self.in_order().filter(move |(axis, split)| if keeps_block { *axis < 3 } else { split.lanes > 1 })
+        self.in_order().filter(move |(axis, split)| if keeps_block { *axis < 3 } else { split.threads > 1 })
     }
 
     /// The axes that the grid's x, y and z run along. Those past the limits of y and z share x with the first.
@@ -142,7 +142,7 @@ impl Plan {
         block
             .iter_mut()
             .zip(self.thread_axes(keeps_block))
-            .for_each(|(size, (_, split))| *size = split.lanes.into());
+            .for_each(|(size, (_, split))| *size = split.threads.into());
         let grid =
             self.grid_axes(axes).map(|along| along.into_iter().map(|axis| self.tiles(axes, axis)).collect());
         LaunchPlan { block, grid }

@@ -13,10 +13,10 @@
 //! The result is one marked loop around the whole kernel, which is a right program as it stands. The
 //! [space](super::axes) takes it as an axis.
 
-use kopt_analysis::accesses::{Access, Kind, Memory, is_pure};
+use kopt_analysis::accesses::{Access, AliasAnalysis, Kind, is_pure};
 use kopt_analysis::dependence::{Dependences, may_conflict};
 use kopt_analysis::integers::{Integers, counter};
-use kopt_analysis::steps::{DIMENSIONS, Motion, Steps, typical};
+use kopt_analysis::strides::{DIMENSIONS, StrideAnalysis, Strides, typical};
 use kopt_dialects::ir::{Attr, Block, Builder, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::scf;
@@ -25,7 +25,7 @@ use kopt_program::edit::{body, for_loop, index, splice, statements, terminator};
 use kopt_program::machine::Machine;
 use kopt_program::{Merge, Program};
 
-use super::legality::Freedom;
+use super::legality::Legality;
 use super::traffic::SECTOR;
 use super::{OPTION, each_unplanned};
 use crate::invariants::{hoist, is_invariant};
@@ -38,14 +38,14 @@ pub static PASS: Pass = Pass {
     run: |run| each_unplanned(run, spread_all),
 };
 
-pub const MOST_LOOPS: usize = 2;
+pub const MAX_LOOPS: usize = 2;
 /// The test compares each pair of accesses.
-const MOST_ACCESSES: usize = 256;
+const MAX_ACCESSES: usize = 256;
 /// A loop that is no longer than this is better unrolled, or jammed.
 const SHORT: i64 = 8;
 /// The axis has as many iterations as the loop ever may, which must not be many more than it is likely to have.
-const MOST_SLACK: f64 = 8.0;
-const MOST_ITERATIONS: f64 = (1u64 << 34) as f64;
+const MAX_SLACK: f64 = 8.0;
+const MAX_ITERATIONS: f64 = (1u64 << 34) as f64;
 
 struct Family<'c> {
     loops: Vec<scf::ForOp<'c>>,
@@ -62,7 +62,7 @@ pub fn spread_loops<'c>(kernel: &Kernel<'c>) -> (Vec<scf::ForOp<'c>>, Block<'c>)
         let is_plain = op.init_args().is_empty() && op.step().ty() == op.cx().index();
         op.attribute(SPREAD).is_some() && is_plain && matches!(bounds, [Some(0), Some(2..), Some(1)])
     };
-    while loops.len() < MOST_LOOPS
+    while loops.len() < MAX_LOOPS
         && let Some((last, earlier)) = statements(block).split_last()
         && let Some(op) = last.cast().filter(is_axis).filter(|_| earlier.iter().all(|op| is_pure(*op)))
     {
@@ -73,13 +73,13 @@ pub fn spread_loops<'c>(kernel: &Kernel<'c>) -> (Vec<scf::ForOp<'c>>, Block<'c>)
 }
 
 fn spread_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge) {
-    let is_reckless = match effort {
+    let ignores_cost = match effort {
         Merge::Eager => return,
         Merge::Drawn(seed) if seed % 2 == 0 => return,
         _ => matches!(effort, Merge::Drawn(_)),
     };
-    while spread_loops(kernel).0.len() < MOST_LOOPS
-        && let Some(family) = choose(program, kernel, is_reckless)
+    while spread_loops(kernel).0.len() < MAX_LOOPS
+        && let Some(family) = choose(program, kernel, ignores_cost)
     {
         remark(*family.loops[0], "spread this loop's iterations over the launch");
         family.spread(spread_loops(kernel).1);
@@ -88,21 +88,21 @@ fn spread_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge)
 }
 
 /// The outermost family that may be spread, and gains by it.
-fn choose<'c>(program: &Program<'c>, kernel: &Kernel<'c>, is_reckless: bool) -> Option<Family<'c>> {
+fn choose<'c>(program: &Program<'c>, kernel: &Kernel<'c>, ignores_cost: bool) -> Option<Family<'c>> {
     let accesses = Access::all(**kernel);
     let mut candidates = Vec::from_iter(own_loops(accesses.iter().find(|access| access.writes())?.op));
     candidates.retain(|op| op.init_args().is_empty());
     if candidates.is_empty()
-        || accesses.len() > MOST_ACCESSES
+        || accesses.len() > MAX_ACCESSES
         || accesses.iter().any(|it| it.kind == Kind::Update)
     {
         return None;
     }
-    let (integers, memory) = (kernel.integers(), Memory::new(program, kernel.op, &kernel.facts));
-    let freedom = Freedom::of(program, kernel, &integers, &memory);
-    freedom.may_reshape.then_some(())?;
+    let (integers, aliases) = (kernel.integers(), AliasAnalysis::new(program, kernel.op, &kernel.facts));
+    let legality = Legality::of(program, kernel, &integers, &aliases);
+    legality.may_reshape.then_some(())?;
 
-    let steps = Steps::in_block(&integers, kernel.op, kernel.facts.block);
+    let steps = StrideAnalysis::in_block(&integers, kernel.op, kernel.facts.block);
     let axes = spread_loops(kernel).0.into_iter().map(|op| steps.trips(*op));
     let blocks = kernel.facts.grid.map(|blocks| typical(blocks).max(1.0));
     let threads = f64::from(kernel.facts.threads()) * axes.chain(blocks).product::<f64>();
@@ -115,7 +115,7 @@ fn choose<'c>(program: &Program<'c>, kernel: &Kernel<'c>, is_reckless: bool) -> 
         let is_grid_stride = integers.known(op.step()).min > SHORT;
         let dimension = (3 + op.ancestors().filter(|op| is_loop(*op)).count()).min(DIMENSIONS - 1);
         let would_coalesce = accesses.iter().filter(|access| op.is_ancestor_of(access.op)).any(|access| {
-            let Motion { steps, .. } = steps.address(&memory, access);
+            let Strides { steps, .. } = steps.address(&aliases, access);
             steps[0].abs() > SECTOR && steps[dimension].abs() == access.element_bytes() as f64
         });
         // A triangle's typical thread may be near its tip.
@@ -127,7 +127,7 @@ fn choose<'c>(program: &Program<'c>, kernel: &Kernel<'c>, is_reckless: bool) -> 
             upper.origin.max(0.0) / step.typical
         };
         let gains = match family.extent {
-            _ if is_grid_stride => is_small || is_nested || freedom.turns.is_none(),
+            _ if is_grid_stride => is_small || is_nested || legality.grid_stride_loop.is_none(),
             ..=SHORT => is_small && is_nested,
             _ => is_small || is_nested || would_coalesce,
         };
@@ -139,15 +139,17 @@ fn choose<'c>(program: &Program<'c>, kernel: &Kernel<'c>, is_reckless: bool) -> 
                 .any(|op| other == **op || op.is_ancestor_of(other) || other.is_ancestor_of(**op))
         };
         gains
-            && family.extent as f64 <= MOST_SLACK * steps.trips(*op).max(at_first)
+            && family.extent as f64 <= MAX_SLACK * steps.trips(*op).max(at_first)
             && kernel.descendants().into_iter().filter(|op| is_loop(*op)).all(is_related)
     };
     let families =
-        candidates.into_iter().rev().filter_map(|op| Family::of(&integers, &memory, &accesses, op));
+        candidates.into_iter().rev().filter_map(|op| Family::of(&integers, &aliases, &accesses, op));
     let fits =
-        |family: &Family| threads * family.extent as f64 <= if is_reckless { 1e6 } else { MOST_ITERATIONS };
+        |family: &Family| threads * family.extent as f64 <= if ignores_cost { 1e6 } else { MAX_ITERATIONS };
     // A drawn plan would otherwise seldom get to merge a grid-stride loop's iterations.
-    families.filter(fits).find(|family| if is_reckless { freedom.turns.is_none() } else { pays(family) })
+    families
+        .filter(fits)
+        .find(|family| if ignores_cost { legality.grid_stride_loop.is_none() } else { pays(family) })
 }
 
 /// The counted loops around an op that are still the thread's own, from the inside out.
@@ -158,7 +160,7 @@ fn own_loops(op: Op<'_>) -> impl Iterator<Item = scf::ForOp<'_>> {
 impl<'c> Family<'c> {
     fn of(
         integers: &Integers<'_, 'c>,
-        memory: &Memory<'_, 'c>,
+        aliases: &AliasAnalysis<'_, 'c>,
         accesses: &[Access<'c>],
         first: scf::ForOp<'c>,
     ) -> Option<Self> {
@@ -179,7 +181,7 @@ impl<'c> Family<'c> {
             .all(|atom| is_fixed(integers.value(atom)))
             .then_some(())?;
 
-        let dependences = Dependences { integers, memory, is_fixed: &is_fixed };
+        let dependences = Dependences { integers, aliases, is_fixed: &is_fixed };
         let is_member = |op: &scf::ForOp<'c>| {
             op.init_args().is_empty() && integers.is_counted(*op) && bounds(*op) == bounds(first)
         };
@@ -188,7 +190,7 @@ impl<'c> Family<'c> {
             false => own_loops(op).filter(is_member).last().filter(|other| !other.is_ancestor_of(*first)),
         };
         let has_conflict =
-            |access: &&Access<'c>| accesses.iter().any(|other| may_conflict(memory, access, other));
+            |access: &&Access<'c>| accesses.iter().any(|other| may_conflict(aliases, access, other));
         let sites: Vec<_> = accesses
             .iter()
             .filter(has_conflict)
@@ -234,12 +236,12 @@ impl<'c> Family<'c> {
         let [lower, upper, step] = bounds.map(|bound| b.resize_signed(hoist(bound, outer), b.index()));
         let own =
             arith::addi(b, self.origin.map_or(lower, |origin| index(b, origin)), arith::muli(b, place, step));
-        let is_due = arith::andi(
+        let is_active = arith::andi(
             b,
             arith::cmpi(b, CmpIPredicate::Sle, lower, own),
             arith::cmpi(b, CmpIPredicate::Slt, own, upper),
         );
-        Builder::after(outer).if_then(is_due, |b| b.take(outer));
+        Builder::after(outer).if_then(is_active, |b| b.take(outer));
 
         let b = Builder::before(*op);
         counter(op).replace_uses(b.resize_signed(own, op.step().ty()));

@@ -4,24 +4,24 @@
 //! are merged. Any other kernel is a loop nest without dependences, whose iterations may go to any thread.
 
 use super::axes::{Axis, Part};
-use super::legality::Freedom;
+use super::legality::Legality;
 use super::shape::{Copies, Plan, Split};
 
 /// The sizes of block that are worth trying.
 const BLOCKS: [u16; 4] = [32, 64, 128, 256];
 const COPIES: [u8; 5] = [1, 2, 4, 8, 16];
 
-pub type Strategy = fn(&Plan, &[Axis], &Freedom) -> Vec<Plan>;
+pub type Strategy = fn(&Plan, &[Axis], &Legality) -> Vec<Plan>;
 
-pub const ALL: [Strategy; 5] = [reshape_block, coarsen, exchange_axes, merge_turns, balance];
+pub const ALL: [Strategy; 5] = [reshape_block, coarsen, exchange_axes, coarsen_loop, balance];
 
 /// Makes a warp run along another axis, as when that is the one with adjacent cells.
 ///
 /// ```text
 /// i, j = grid(2); b[i, j] = a[i, j]    →    j, i = grid(2); b[i, j] = a[i, j]
 /// ```
-pub fn exchange_axes(plan: &Plan, axes: &[Axis], freedom: &Freedom) -> Vec<Plan> {
-    if !freedom.may_reshape || plan.merges_turns {
+pub fn exchange_axes(plan: &Plan, axes: &[Axis], legality: &Legality) -> Vec<Plan> {
+    if !legality.may_reshape || plan.coarsens_loop {
         return Vec::new();
     }
     let exchange = |(first, second): (usize, usize)| {
@@ -37,16 +37,16 @@ pub fn exchange_axes(plan: &Plan, axes: &[Axis], freedom: &Freedom) -> Vec<Plan>
 }
 
 /// Gives the block another size, and other proportions. The lanes that a short axis leaves over go to the next.
-fn reshape_block(plan: &Plan, axes: &[Axis], freedom: &Freedom) -> Vec<Plan> {
-    if !freedom.may_reshape || plan.merges_turns {
+fn reshape_block(plan: &Plan, axes: &[Axis], legality: &Legality) -> Vec<Plan> {
+    if !legality.may_reshape || plan.coarsens_loop {
         return Vec::new();
     }
     let reshape = |threads: u16, first: u16| {
         let (mut new, mut left) = (plan.clone(), threads);
         for (place, (axis, split)) in plan.in_order().enumerate() {
             let lanes = [left.min(first), left, left, 1][place.min(3)];
-            new.splits[axis] = fit(Split { lanes, ..split }, &axes[axis]);
-            left = (left / new.splits[axis].lanes).max(1);
+            new.splits[axis] = fit(Split { threads: lanes, ..split }, &axes[axis]);
+            left = (left / new.splits[axis].threads).max(1);
         }
         new
     };
@@ -63,23 +63,23 @@ fn reshape_block(plan: &Plan, axes: &[Axis], freedom: &Freedom) -> Vec<Plan> {
 /// ```text
 /// b[i] = a[i]    →    for c in range(4): b[4 * i + c] = a[4 * i + c]
 /// ```
-fn coarsen(plan: &Plan, axes: &[Axis], freedom: &Freedom) -> Vec<Plan> {
+fn coarsen(plan: &Plan, axes: &[Axis], legality: &Legality) -> Vec<Plan> {
     let mut plans = Vec::new();
-    for (axis, old) in plan.in_order().filter(|_| !plan.merges_turns) {
+    for (axis, old) in plan.in_order().filter(|_| !plan.coarsens_loop) {
         let mut propose = |adjacent, strided| {
             let mut new = plan.clone();
             let split = Split { adjacent, strided, ..old };
-            new.splits[axis] = if freedom.may_reshape { fit(split, &axes[axis]) } else { split };
+            new.splits[axis] = if legality.may_reshape { fit(split, &axes[axis]) } else { split };
             plans.push(new);
         };
         for count in COPIES.into_iter().filter(|&count| f64::from(count) < 2.0 * axes[axis].typical) {
-            if freedom.threads {
+            if legality.may_remap_threads {
                 propose(count, 1);
                 propose(
-                    if old.lanes > 1 { old.adjacent } else { count },
-                    if old.lanes > 1 { count } else { 1 },
+                    if old.threads > 1 { old.adjacent } else { count },
+                    if old.threads > 1 { count } else { 1 },
                 );
-                propose(if old.lanes > 1 { 1 } else { count }, if old.lanes > 1 { count } else { 1 });
+                propose(if old.threads > 1 { 1 } else { count }, if old.threads > 1 { count } else { 1 });
             } else if axes[axis].part == Part::Block {
                 propose(1, count);
             }
@@ -89,7 +89,7 @@ fn coarsen(plan: &Plan, axes: &[Axis], freedom: &Freedom) -> Vec<Plan> {
 }
 
 /// Moves a factor of 2 from one axis's copies to another's, where neither step would pay alone.
-fn balance(plan: &Plan, _: &[Axis], _: &Freedom) -> Vec<Plan> {
+fn balance(plan: &Plan, _: &[Axis], _: &Legality) -> Vec<Plan> {
     let copies = plan.copies();
     let shift = |from: &Copies, to: &Copies| {
         let mut new = plan.clone();
@@ -104,14 +104,14 @@ fn balance(plan: &Plan, _: &[Axis], _: &Freedom) -> Vec<Plan> {
 }
 
 /// Does for a grid-stride loop what adjacent copies do for a launch.
-fn merge_turns(plan: &Plan, axes: &[Axis], freedom: &Freedom) -> Vec<Plan> {
-    let users = Plan::of_user(axes, &freedom.facts);
+fn coarsen_loop(plan: &Plan, axes: &[Axis], legality: &Legality) -> Vec<Plan> {
+    let users = Plan::of_user(axes, &legality.facts);
     let merge = |adjacent| {
-        let mut new = Plan { merges_turns: true, ..users.clone() };
+        let mut new = Plan { coarsens_loop: true, ..users.clone() };
         new.splits[0].adjacent = adjacent;
         new
     };
-    if freedom.turns.is_some() && *plan == users {
+    if legality.grid_stride_loop.is_some() && *plan == users {
         COPIES[1..].iter().copied().map(merge).collect()
     } else {
         Vec::new()
@@ -123,5 +123,5 @@ fn fit(split: Split, axis: &Axis) -> Split {
     let needed = (axis.typical / split.copies() as f64).ceil();
     let is_exact = axis.extent.axis.is_none() || axis.multiple as f64 == axis.typical;
     let most = if is_exact { needed } else { (needed as u64).next_power_of_two() as f64 };
-    Split { lanes: f64::from(split.lanes).min(most) as u16, ..split }
+    Split { threads: f64::from(split.threads).min(most) as u16, ..split }
 }

@@ -1,14 +1,14 @@
 //! What a plan's accesses ask of the memory system.
 //!
-//! A *stream* is the accesses of one kind to one array, in one block of code, that move alike: the five loads of a stencil
+//! An *access group* is the accesses of one kind to one array, in one block of code, that move alike: the five loads of a stencil
 //! are one. For each, this works out
 //! - the instructions, once equal accesses have become one and adjacent ones have joined;
 //! - the cycles of the L1 cache, which serves a warp one line of 128 bytes at a time;
 //! - the bytes between L1 and L2, in sectors of 32, which a block loads once if they stay in L1;
 //! - the bytes between L2 and memory.
 
-use kopt_analysis::accesses::{Access, Kind, Memory, static_strides};
-use kopt_analysis::steps::{DIMENSIONS, Motion, Steps};
+use kopt_analysis::accesses::{Access, AliasAnalysis, Kind, static_strides};
+use kopt_analysis::strides::{DIMENSIONS, StrideAnalysis, Strides};
 use kopt_dialects::ir::{Op, Value};
 use kopt_dialects::ops::{arith, memref};
 use smallvec::SmallVec;
@@ -32,10 +32,10 @@ pub struct Context {
     /// The axes along which each copy runs it alone.
     pub apart: Axes,
     /// Whether it is in the grid-stride loop.
-    pub turns: bool,
+    pub is_in_grid_stride_loop: bool,
 }
 
-pub struct Stream<'c> {
+pub struct AccessGroup<'c> {
     /// The first of its accesses.
     pub op: Op<'c>,
     pub array: Value<'c>,
@@ -48,7 +48,7 @@ pub struct Stream<'c> {
     pub is_widened: bool,
     pub axes: Axes,
     pub context: Context,
-    address: Motion,
+    address: Strides,
     /// Where each access is when every dimension is 0, and how many bytes it has.
     origins: Vec<f64>,
     bytes: f64,
@@ -62,7 +62,7 @@ pub struct Stream<'c> {
     pub footprint: f64,
 }
 
-/// A thread's instructions for a stream, each time that it comes to them.
+/// A thread's instructions for a group, each time that it comes to them.
 #[derive(Clone, Copy)]
 pub struct Joined {
     pub count: f64,
@@ -91,22 +91,22 @@ impl Context {
     }
 }
 
-impl<'c> Stream<'c> {
+impl<'c> AccessGroup<'c> {
     pub fn new(
-        memory: &Memory<'_, 'c>,
-        steps: &Steps<'_, 'c>,
+        aliases: &AliasAnalysis<'_, 'c>,
+        steps: &StrideAnalysis<'_, 'c>,
         access: &Access<'c>,
         axes: Axes,
         context: &Context,
     ) -> Self {
         let (is_shared, bytes) =
-            (memory.is_shared(memory.root(access.array)), (access.element_bytes() * access.count) as f64);
-        let address = steps.address(memory, access);
+            (aliases.is_shared(aliases.root(access.array)), (access.element_bytes() * access.count) as f64);
+        let address = steps.address(aliases, access);
         let can_join = access.kind != Kind::Update
             && access.count == 1
             && static_strides(access.array).last() == Some(&Some(1));
         let alignment =
-            if can_join { memory.start_alignment(access.array).unwrap_or(1).min(WIDEST_ACCESS) } else { 1 };
+            if can_join { aliases.start_alignment(access.array).unwrap_or(1).min(WIDEST_ACCESS) } else { 1 };
         Self {
             op: access.op,
             array: access.array,
@@ -124,7 +124,7 @@ impl<'c> Stream<'c> {
             halo: [0.0; DIMENSIONS],
             places: 1.0,
             width: bytes,
-            footprint: steps.size(memory, access),
+            footprint: steps.size(aliases, access),
         }
     }
 
@@ -252,7 +252,7 @@ impl<'c> Stream<'c> {
     pub fn in_warp(&self, plan: &Plan, bytes: f64) -> Runs {
         let (mut sweep, mut room) = (Sweep::new(), 32.0);
         for (axis, split) in plan.in_order() {
-            let lanes = f64::from(split.lanes).min(room);
+            let lanes = f64::from(split.threads).min(room);
             sweep.push((self.near_step(axis) * f64::from(split.adjacent), lanes));
             room = (room / lanes).max(1.0);
         }
@@ -262,7 +262,7 @@ impl<'c> Stream<'c> {
     /// The cycles that one of a warp's instructions keeps the L1 cache or the shared memory busy.
     pub fn cycles(&self, plan: &Plan, bytes: f64) -> f64 {
         let replays = if self.is_shared {
-            let lanes = [0, 1, 2].map(|axis| plan.splits.get(axis).map_or(1, |split| split.lanes.into()));
+            let lanes = [0, 1, 2].map(|axis| plan.splits.get(axis).map_or(1, |split| split.threads.into()));
             // The copies of an array lie between each other's cells.
             banks::cycles(lanes, [0, 1, 2].map(|axis| self.near_step(axis)), self.bytes) * bytes / self.bytes
         } else {
@@ -271,7 +271,7 @@ impl<'c> Stream<'c> {
         // Registers take 8 bytes a lane in a cycle, even if all lanes get the same.
         let is_broadcast = self.is_shared
             && (0..3).filter(|&axis| self.step(axis) >= 1.0).count() < 2
-            && plan.splits[0].lanes < 32;
+            && plan.splits[0].threads < 32;
         if is_broadcast || self.is_shared && self.step(0) < 1.0 {
             replays.min(bytes / 8.0).max(1.0)
         } else {

@@ -4,9 +4,9 @@
 //! copies along those, and shares it between the rest.
 
 use indexmap::IndexMap;
-use kopt_analysis::accesses::{Access, Kind, Memory, Root, is_local_array, is_pure};
+use kopt_analysis::accesses::{Access, AliasAnalysis, Kind, Root, is_local_array, is_pure};
 use kopt_analysis::integers::{Integers, width};
-use kopt_analysis::steps::{DIMENSIONS, Motion, Steps};
+use kopt_analysis::strides::{DIMENSIONS, StrideAnalysis, Strides};
 use kopt_analysis::waits::is_barrier;
 use kopt_dialects::ir::{Block, Op, TypeKind, Value};
 use kopt_dialects::ops::{arith, complex, math, scf};
@@ -14,10 +14,10 @@ use rustc_hash::FxHashMap;
 
 use super::axes::{Axis, Nest};
 use super::interior::interior;
-use super::jam::is_brief;
-use super::legality::Freedom;
+use super::jam::is_predicated;
+use super::legality::Legality;
 use super::shape::Axes;
-use super::traffic::{Context, Stream, is_widening};
+use super::traffic::{AccessGroup, Context, is_widening};
 use crate::atomics::Target;
 use crate::{Kernel, is_loop};
 
@@ -45,7 +45,7 @@ pub struct Work<'c> {
     pub arithmetic: IndexMap<Axes, Instructions>,
     /// The instructions in the code, however often they run.
     pub length: IndexMap<Axes, f64>,
-    pub streams: Vec<Stream<'c>>,
+    pub groups: Vec<AccessGroup<'c>>,
     /// The round trips to memory that a thread makes one after another. Copies overlap theirs, but along these axes.
     pub rounds: IndexMap<Axes, f64>,
     pub barriers: f64,
@@ -68,10 +68,10 @@ pub struct Work<'c> {
 
 struct Survey<'a, 'c> {
     work: Work<'c>,
-    steps: Steps<'a, 'c>,
-    memory: &'a Memory<'a, 'c>,
+    steps: StrideAnalysis<'a, 'c>,
+    aliases: &'a AliasAnalysis<'a, 'c>,
     axes: usize,
-    turns: Option<Op<'c>>,
+    grid_stride_loop: Option<Op<'c>>,
     combined: Vec<Op<'c>>,
     /// After how many rounds each value is there, counted from the start of its block.
     ready: FxHashMap<Value<'c>, u32>,
@@ -91,28 +91,28 @@ impl<'c> Work<'c> {
     pub fn of(
         kernel: &Kernel<'c>,
         integers: &Integers<'_, 'c>,
-        memory: &Memory<'_, 'c>,
+        aliases: &AliasAnalysis<'_, 'c>,
         axes: &[Axis],
         nest: &Nest<'c>,
-        freedom: &Freedom<'c>,
+        legality: &Legality<'c>,
         left_out: &[Op<'c>],
     ) -> Self {
         let mut seeds = nest.coordinates(axes);
         let mut work = Self { visits: left_out.iter().map(|op| (*op, 0.0)).collect(), ..Self::default() };
         // The first three axes are then the block's own.
-        let blocks = if freedom.shared.is_empty() { 0..0 } else { 3..axes.len() };
-        let variances = Vec::from_iter(blocks.map(|at| (at, freedom.variance(kernel, [nest.counters[at]]))));
-        for array in &freedom.shared {
+        let blocks = if legality.shared.is_empty() { 0..0 } else { 3..axes.len() };
+        let variances = Vec::from_iter(blocks.map(|at| (at, legality.variance(kernel, [nest.counters[at]]))));
+        for array in &legality.shared {
             let own = variances.iter().filter(|(_, variance)| variance.of(array.handle.result()).varies());
-            let motion = Motion::scattered(own.map(|(at, _)| *at));
-            seeds.push((array.handle.result(), motion));
-            work.shared.push((along(&motion, axes.len()), array.bytes() as f64));
+            let strides = Strides::scattered(own.map(|(at, _)| *at));
+            seeds.push((array.handle.result(), strides));
+            work.shared.push((along(&strides, axes.len()), array.bytes() as f64));
         }
-        let steps = Steps::new(integers, nest.body, axes.len(), seeds);
+        let steps = StrideAnalysis::new(integers, nest.body, axes.len(), seeds);
 
         let mut combined = Vec::new();
-        for Target { updates, .. } in Target::all(memory, kernel).into_iter().flatten() {
-            let is_fixed = |update: &Access<'c>| steps.address(memory, update).moving().next().is_none();
+        for Target { updates, .. } in Target::all(aliases, kernel).into_iter().flatten() {
+            let is_fixed = |update: &Access<'c>| steps.address(aliases, update).moving().next().is_none();
             let small = updates[0]
                 .array
                 .ty()
@@ -127,26 +127,26 @@ impl<'c> Work<'c> {
             work.combined_cells += cells.unwrap_or(0) as f64;
             combined.extend(updates.iter().filter(|_| cells.is_some()).map(|update| update.op));
         }
-        let (turns, ready) = (freedom.turns.map(|op| *op), FxHashMap::default());
-        let mut survey = Survey { work, steps, memory, axes: axes.len(), turns, combined, ready };
+        let (grid_stride_loop, ready) = (legality.grid_stride_loop.map(|op| *op), FxHashMap::default());
+        let mut survey = Survey { work, steps, aliases, axes: axes.len(), grid_stride_loop, combined, ready };
         survey.block(
             nest.body,
             &Place { context: Context { chance: 1.0, ..Context::default() }, overlap: 1.0, guarded: 0 },
         );
-        survey.work.streams.iter_mut().for_each(|stream| stream.finish(axes));
+        survey.work.groups.iter_mut().for_each(|group| group.finish(axes));
         survey.work
     }
 }
 
 impl<'c> Survey<'_, 'c> {
     fn block(&mut self, block: Block<'c>, place: &Place) {
-        let rounds = self.ops(block, place, self.work.streams.len(), &mut 0);
+        let rounds = self.ops(block, place, self.work.groups.len(), &mut 0);
         *self.work.rounds.entry(place.context.apart).or_default() +=
             f64::from(rounds) * place.context.times() / place.overlap;
     }
 
-    /// Returns the last round. The block's streams start at `first_stream`, and no load starts before round `fence`.
-    fn ops(&mut self, block: Block<'c>, place: &Place, first_stream: usize, fence: &mut u32) -> u32 {
+    /// Returns the last round. The block's groups start at `first_group`, and no load starts before round `fence`.
+    fn ops(&mut self, block: Block<'c>, place: &Place, first_group: usize, fence: &mut u32) -> u32 {
         let mut last = *fence;
         for op in block.ops() {
             let inputs = op
@@ -155,7 +155,7 @@ impl<'c> Survey<'_, 'c> {
             let mut ready = inputs.filter_map(|value| self.ready.get(&value)).copied().max().unwrap_or(0);
             match (Access::of(op), op.cast::<scf::IfOp>()) {
                 (Some(access), _) => {
-                    let is_far = self.access(&access, place, first_stream);
+                    let is_far = self.access(&access, place, first_group);
                     ready = if is_far { ready.max(*fence) + 1 } else { ready };
                 }
                 (_, Some(branch)) => ready = ready.max(self.branch(branch, place, ready.max(*fence))),
@@ -179,13 +179,13 @@ impl<'c> Survey<'_, 'c> {
     /// Returns the last round of its arms, unless copies may run them one after another.
     fn branch(&mut self, op: scf::IfOp<'c>, outer: &Place, start: u32) -> u32 {
         let (is_decided, truth) = (self.steps.is_decided(op.condition()), self.steps.truth(op.condition()));
-        let motion = if is_decided { Motion::fixed(0.0) } else { self.steps.of(op.condition()) };
+        let strides = if is_decided { Strides::fixed(0.0) } else { self.steps.of(op.condition()) };
         let is_in_loop = !outer.context.loops.is_empty();
-        let parts = motion.is_scattered() || is_in_loop && is_brief(op);
-        self.work.may_idle |= motion.is_scattered() && !is_in_loop && !is_brief(op);
+        let parts = strides.is_scattered() || is_in_loop && is_predicated(op);
+        self.work.may_idle |= strides.is_scattered() && !is_in_loop && !is_predicated(op);
         let mut last = start;
         if !is_decided {
-            let axes = along(&motion, self.axes) | outer.context.apart;
+            let axes = along(&strides, self.axes) | outer.context.apart;
             *self.work.length.entry(axes).or_default() += if parts { 0.0 } else { FALLBACK };
             self.add(axes, outer.context.times(), Instructions { all: 1.0, ..Instructions::default() });
         }
@@ -195,11 +195,11 @@ impl<'c> Survey<'_, 'c> {
             if truth == Some(arm == 1) {
                 place.context.chance *= SELDOM[usize::from(!block.ops().any(is_loop))];
             }
-            *if parts { &mut place.context.apart } else { &mut place.guarded } |= along(&motion, self.axes);
-            if parts && !is_brief(op) {
+            *if parts { &mut place.context.apart } else { &mut place.guarded } |= along(&strides, self.axes);
+            if parts && !is_predicated(op) {
                 self.apart(&[block], &place);
             } else {
-                last = last.max(self.ops(block, &place, self.work.streams.len(), &mut start.clone()));
+                last = last.max(self.ops(block, &place, self.work.groups.len(), &mut start.clone()));
             }
         }
         last
@@ -210,7 +210,7 @@ impl<'c> Survey<'_, 'c> {
             return *visits = outer.context.times();
         }
         let blocks = Vec::from_iter(op.regions().filter_map(|region| region.entry()));
-        let is_serial = op.descendants().into_iter().any(is_barrier) || self.turns == Some(op);
+        let is_serial = op.descendants().into_iter().any(is_barrier) || self.grid_stride_loop == Some(op);
         let mut place = Place {
             overlap: if is_serial || !op.is::<scf::ForOp>() { 1.0 } else { OVERLAP },
             ..outer.clone()
@@ -219,7 +219,7 @@ impl<'c> Survey<'_, 'c> {
             .context
             .loops
             .push(((self.axes + outer.context.loops.len()).min(DIMENSIONS - 1), self.steps.trips(op)));
-        place.context.turns |= self.turns == Some(op);
+        place.context.is_in_grid_stride_loop |= self.grid_stride_loop == Some(op);
 
         let bounds = op.cast::<scf::ForOp>().map(|op| vec![op.lower_bound(), op.upper_bound(), op.step()]);
         let deciders =
@@ -227,7 +227,7 @@ impl<'c> Survey<'_, 'c> {
         let uneven = self.along_any(deciders);
         self.work.uneven |= uneven;
         // Iterations of a grid-stride loop are merged within it.
-        place.context.apart |= if self.turns == Some(op) { 0 } else { uneven };
+        place.context.apart |= if self.grid_stride_loop == Some(op) { 0 } else { uneven };
         (self.work.guarded, self.work.has_loop) = (self.work.guarded | outer.guarded, true);
         let registers =
             |value: Value<'c>| (self.along_any([value]), value.ty().bits().unwrap_or(64).div_ceil(32) as f64);
@@ -248,37 +248,37 @@ impl<'c> Survey<'_, 'c> {
     }
 
     /// Returns whether the thread waits for memory outside its multiprocessor.
-    fn access(&mut self, access: &Access<'c>, place: &Place, first_stream: usize) -> bool {
+    fn access(&mut self, access: &Access<'c>, place: &Place, first_group: usize) -> bool {
         if let Some(visits) = self.work.visits.get_mut(&access.op) {
             *visits = place.context.times();
             return false;
         }
         let (root, axes) =
-            (self.memory.root(access.array), self.along_any(access.op.operands()) | place.context.apart);
+            (self.aliases.root(access.array), self.along_any(access.op.operands()) | place.context.apart);
         if matches!(root, Root::Local(_)) || self.combined.contains(&access.op) {
             let all = if access.kind == Kind::Update { Axes::MAX } else { axes };
             self.add(all, place.context.times(), Instructions { all: 2.0, ..Instructions::default() });
             return false;
         }
-        let stream = Stream::new(self.memory, &self.steps, access, axes, &place.context);
-        let is_far = !stream.is_shared && !access.writes();
+        let group = AccessGroup::new(self.aliases, &self.steps, access, axes, &place.context);
+        let is_far = !group.is_shared && !access.writes();
         self.work.guarded |= if is_far { place.guarded } else { 0 };
-        let neighbour = self.work.streams[first_stream..].iter_mut().find(|other| other.is_like(&stream));
+        let neighbour = self.work.groups[first_group..].iter_mut().find(|other| other.is_like(&group));
         *self.work.length.entry(axes).or_default() += if neighbour.is_some() { 1.5 } else { 4.0 };
         match neighbour {
-            Some(other) => other.absorb(stream),
-            None => self.work.streams.push(stream),
+            Some(other) => other.absorb(group),
+            None => self.work.groups.push(group),
         }
         is_far
     }
 
     fn compute(&mut self, op: Op<'c>, place: &Place) {
         let Some(result) = op.results().next().filter(|_| !is_widening(op)) else { return };
-        let motion = self.steps.of(result);
+        let strides = self.steps.of(result);
         // Copies share a linear index, at a constant distance. What does not change in a loop is done before it.
         let axes =
-            if width(result.ty()).is_some() && motion.is_linear { 0 } else { along(&motion, self.axes) };
-        let changes = |(dimension, _): &(usize, f64)| !is_pure(op) || motion.steps[*dimension] != 0.0;
+            if width(result.ty()).is_some() && strides.is_linear { 0 } else { along(&strides, self.axes) };
+        let changes = |(dimension, _): &(usize, f64)| !is_pure(op) || strides.steps[*dimension] != 0.0;
         let loops =
             &place.context.loops[..place.context.loops.iter().rposition(changes).map_or(0, |last| last + 1)];
         let times = place.context.chance * loops.iter().map(|(_, trips)| trips).product::<f64>();
@@ -296,8 +296,8 @@ impl<'c> Survey<'_, 'c> {
 }
 
 /// Those of the first so many dimensions along which something moves.
-pub fn along(motion: &Motion, axes: usize) -> Axes {
-    motion.moving().filter(|dimension| *dimension < axes).fold(0, |all, axis| all | 1 << axis)
+pub fn along(strides: &Strides, axes: usize) -> Axes {
+    strides.moving().filter(|dimension| *dimension < axes).fold(0, |all, axis| all | 1 << axis)
 }
 
 impl Instructions {

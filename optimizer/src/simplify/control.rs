@@ -10,7 +10,7 @@ use kopt_program::facts::Known;
 use super::{Outcome, Simplifier};
 
 /// A branch with no more ops than this in its arms, all cheap, becomes selects.
-const MOST_SPECULATED: usize = 6;
+const MAX_SPECULATED: usize = 6;
 
 impl<'c> Simplifier<'_, 'c> {
     pub(super) fn visit_control(&mut self, op: Op<'c>) -> Outcome {
@@ -68,7 +68,7 @@ fn select_results<'c>(b: Builder<'c>, op: scf::IfOp<'c>) -> Outcome {
             && !inner.is::<arith::RemFOp>()
     };
     let is_short = ops.iter().all(is_cheap)
-        && ops.iter().filter(|inner| inner.result().is_used()).count() <= MOST_SPECULATED;
+        && ops.iter().filter(|inner| inner.result().is_used()).count() <= MAX_SPECULATED;
     if is_short {
         ops.into_iter().for_each(|inner| b.take(inner));
     }

@@ -4,7 +4,7 @@
 //! sums are one value however they were written, and `x[i + 1]` and `x[i + 2]` share `i`.
 
 use kopt_analysis::accesses::is_pure;
-use kopt_analysis::integers::{Form, width};
+use kopt_analysis::integers::{LinearExpr, width};
 use kopt_dialects::ir::{Builder, Op, Type, Value};
 use kopt_dialects::ops::arith::{self, Any, CmpIPredicate};
 use kopt_dialects::ops::{ub, vector};
@@ -59,7 +59,7 @@ impl<'c> Simplifier<'_, 'c> {
         })
     }
 
-    fn sum(&mut self, b: Builder<'c>, form: &Form, ty: Type<'c>) -> Value<'c> {
+    fn sum(&mut self, b: Builder<'c>, form: &LinearExpr, ty: Type<'c>) -> Value<'c> {
         if let Some(value) = self.sums.get(&(form.clone(), ty)) {
             return *value;
         }
@@ -73,11 +73,11 @@ impl<'c> Simplifier<'_, 'c> {
             ),
             [(atom, 1)] => b.resize_signed(self.integers.value(atom), index),
             [(atom, factor)] => {
-                arith::muli(b, self.sum(b, &Form::term(atom, 1), index), self.number(b, index, factor))
+                arith::muli(b, self.sum(b, &LinearExpr::term(atom, 1), index), self.number(b, index, factor))
             }
             [ref earlier @ .., (atom, factor)] => {
-                let earlier = self.sum(b, &Form { terms: earlier.into(), constant: 0 }, index);
-                arith::addi(b, earlier, self.sum(b, &Form::term(atom, factor), index))
+                let earlier = self.sum(b, &LinearExpr { terms: earlier.into(), constant: 0 }, index);
+                arith::addi(b, earlier, self.sum(b, &LinearExpr::term(atom, factor), index))
             }
             [] => unreachable!("a constant is no sum"),
         };
@@ -111,7 +111,7 @@ impl<'c> Simplifier<'_, 'c> {
         let factored = |left: Value<'c>, right: Value<'c>| {
             let [first, second] = [left, right].map(|value| self.integers.form(value));
             self.integers.interval(first).and(self.integers.interval(second))?;
-            let Form { terms, constant: 0 } = first - second else { return None };
+            let LinearExpr { terms, constant: 0 } = first - second else { return None };
             let ([(x, 1), (y, -1)] | [(y, -1), (x, 1)]) = terms[..] else { return None };
             let has_offset =
                 first.as_atom().is_none() && first.coefficient(x) == 1 && second.coefficient(y) == 1;

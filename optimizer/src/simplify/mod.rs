@@ -13,7 +13,7 @@ use std::ffi::c_void;
 
 use indexmap::IndexMap;
 use kopt_analysis::accesses::is_pure;
-use kopt_analysis::integers::{Form, Integers};
+use kopt_analysis::integers::{Integers, LinearExpr};
 use kopt_dialects::ir::{Attr, Block, Builder, Op, Type, Value};
 use kopt_dialects::ops::{kernel, memref};
 use kopt_dialects::pass::Pass;
@@ -51,7 +51,7 @@ struct Simplifier<'a, 'c> {
     entry: Block<'c>,
     integers: Integers<'a, 'c>,
     available: Table<Computation<'c>, Op<'c>>,
-    sums: Table<(Form, Type<'c>), Value<'c>>,
+    sums: Table<(LinearExpr, Type<'c>), Value<'c>>,
     /// The integer constants, which are all at the kernel's start.
     numbers: Table<(i64, Type<'c>), Value<'c>>,
     /// The ops whose uses have gone to other values. They stay until the end, since the tables may name them.

@@ -16,7 +16,7 @@ const REWRITES: &[&str] = &[
     "exchanged the axes",
     "reshaped the block",
     "merged N adjacent threads",
-    "merged N adjacent turns",
+    "merged N adjacent iterations",
     "merged N blocks",
     "unrolled this loop",
     "jammed N iterations",

@@ -1,6 +1,6 @@
 //! Moves a loop's loads to where a strategy can treat each alone.
 
-use kopt_analysis::accesses::{Access, Memory, is_speculatable};
+use kopt_analysis::accesses::{Access, AliasAnalysis, is_speculatable};
 use kopt_analysis::dependence::may_conflict;
 use kopt_analysis::integers::Integers;
 use kopt_dialects::ir::{Builder, Op, Value};
@@ -12,13 +12,14 @@ use super::recipes::{Recipes, can_clamp, clamp};
 use crate::invariants::{hoist, is_invariant};
 
 /// Loads once, before the loop, what all its iterations load.
-pub fn hoist_invariant<'c>(integers: &Integers<'_, 'c>, memory: &Memory<'_, 'c>, op: scf::ForOp<'c>) {
+pub fn hoist_invariant<'c>(integers: &Integers<'_, 'c>, aliases: &AliasAnalysis<'_, 'c>, op: scf::ForOp<'c>) {
     let accesses = Access::all(*op);
-    let stays_the_same = |load: &&Access<'c>| !accesses.iter().any(|other| may_conflict(memory, load, other));
+    let stays_the_same =
+        |load: &&Access<'c>| !accesses.iter().any(|other| may_conflict(aliases, load, other));
     for listed in accesses.iter().filter(stays_the_same) {
         // Its index may be a load that has moved.
         let load = Access::of(listed.op).expect("it is still an access");
-        let is_harmless = can_clamp(integers, memory, &load);
+        let is_harmless = can_clamp(integers, aliases, &load);
         let is_certain = load.op.parent() == Some(*op) && is_number(load.value().ty());
         if !(is_harmless || is_certain) || !load.op.operands().all(|operand| is_invariant(operand, *op)) {
             continue;

@@ -9,21 +9,21 @@
 //! The kernel must be one whose iterations may go to any thread. A strategy's best plan is taken if the cost model puts it
 //! clearly ahead of all that [`kernel-merge`](super) would do. Otherwise the kernel stays as it was, for that pass.
 
+mod bounds;
 mod lift;
 mod loads;
+mod nest_analysis;
 mod operand;
 mod placement;
 mod product;
-mod reach;
 mod recipes;
 mod records;
-mod scene;
 mod stage;
 mod tile;
 
 use std::cell::OnceCell;
 
-use kopt_analysis::accesses::{Memory, is_local_array};
+use kopt_analysis::accesses::{AliasAnalysis, is_local_array};
 use kopt_analysis::waits::is_barrier;
 use kopt_dialects::ir::{Builder, Mapping, Op};
 use kopt_dialects::ops::{memref, scf};
@@ -32,18 +32,18 @@ use kopt_program::facts::LARGEST_GRID;
 use kopt_program::machine::Machine;
 use kopt_program::{Merge, Program};
 
+use self::nest_analysis::{Candidate, NestAnalysis, is_innermost_with_accesses};
 use self::placement::{Placement, Pool};
 use self::product::Product;
 use self::recipes::Recipes;
-use self::scene::{Candidate, Scene, is_innermost_with_accesses};
 use super::axes::{Axis, Nest, Space};
-use super::cost::{Estimate, Joint, Model};
+use super::cost::{BlockCost, Estimate, Model};
 use super::interior::interior;
-use super::legality::Freedom;
+use super::legality::Legality;
 use super::search::Search;
 use super::shape::Plan;
 use super::work::Work;
-use super::{OPTION, each_unplanned, insist_on, remarks};
+use super::{OPTION, each_unplanned, remarks, set_min_blocks};
 use crate::simplify::{remove_dead_code, simplify};
 use crate::specialize::fix_positions;
 use crate::{Kernel, SPREAD};
@@ -64,9 +64,9 @@ pub const REASSOCIATE: (&str, &str) =
 /// By how much a plan must beat the best plain one.
 const MARGIN: f64 = 1.1;
 /// A kernel with more loops would take too long to compile.
-const MOST_LOOPS: usize = 8;
-const MOST_LENGTH: f64 = 5000.0;
-const MOST_REGISTERS: f64 = 200.0;
+const MAX_LOOPS: usize = 8;
+const MAX_LENGTH: f64 = 5000.0;
+const MAX_REGISTERS: f64 = 200.0;
 /// So many instructions count as much as the time.
 const DOUBLING_LENGTH: f64 = 40_000.0;
 
@@ -86,7 +86,7 @@ struct Proposal {
     plan: Plan,
     /// How much of a loop is done between two barriers, in the strategy's own terms.
     depth: i64,
-    joint: Joint,
+    cost: BlockCost,
 }
 
 /// What a strategy builds with.
@@ -110,8 +110,8 @@ struct Choice<'c> {
 
 struct Planner<'a, 'c> {
     kernel: &'a Kernel<'c>,
-    memory: Memory<'a, 'c>,
-    freedom: Freedom<'c>,
+    aliases: AliasAnalysis<'a, 'c>,
+    legality: Legality<'c>,
     axes: &'a [Axis],
     nest: &'a Nest<'c>,
     effort: Merge,
@@ -142,10 +142,10 @@ fn may_apply(kernel: &Kernel) -> bool {
     let loops = kernel.all::<scf::ForOp>().iter().filter(is_own).count();
     let has_fields = |store: memref::StoreOp| {
         let mut stores = store.memref().uses().filter(|operand| operand.owner().is::<memref::StoreOp>());
-        stores.nth(records::LEAST_FIELDS - 1).is_some()
+        stores.nth(records::MIN_FIELDS - 1).is_some()
     };
     let is_obstacle = |op: Op| is_local_array(op) || is_barrier(op) || interior(op).is_some();
-    loops <= MOST_LOOPS
+    loops <= MAX_LOOPS
         && (loops > 0 || kernel.all().into_iter().any(has_fields))
         && !kernel.descendants().into_iter().any(is_obstacle)
 }
@@ -157,12 +157,13 @@ fn attempt<'c>(
     may_reassociate: bool,
 ) -> Option<()> {
     fix_positions(kernel);
-    let (integers, memory) = (kernel.integers(), Memory::new(program, kernel.op, &kernel.facts));
-    let freedom = Freedom::of(program, kernel, &integers, &memory);
+    let (integers, aliases) = (kernel.integers(), AliasAnalysis::new(program, kernel.op, &kernel.facts));
+    let legality = Legality::of(program, kernel, &integers, &aliases);
     // A drawn plan would otherwise seldom get to merge a grid-stride loop's iterations.
-    (freedom.may_reshape && !(matches!(effort, Merge::Drawn(_)) && freedom.turns.is_some())).then_some(())?;
-    let freedom = Freedom { turns: None, ..freedom };
-    let space = Space::recover(kernel, &integers, &freedom);
+    (legality.may_reshape && !(matches!(effort, Merge::Drawn(_)) && legality.grid_stride_loop.is_some()))
+        .then_some(())?;
+    let legality = Legality { grid_stride_loop: None, ..legality };
+    let space = Space::recover(kernel, &integers, &legality);
     let (axes, nest) = (&space.axes[..], space.wrap(kernel));
     let loops = kernel.all::<scf::ForOp>();
     simplify(kernel);
@@ -174,7 +175,7 @@ fn attempt<'c>(
     nest.outermost.descendants().into_iter().for_each(Op::withdraw_promises);
     let integers = kernel.integers();
     for &op in left[axes.len()..].iter().filter(|op| is_innermost_with_accesses(**op)) {
-        loads::hoist_invariant(&integers, &memory, op);
+        loads::hoist_invariant(&integers, &aliases, op);
     }
     if kernel
         .descendants()
@@ -183,23 +184,23 @@ fn attempt<'c>(
         .any(|value| matches!(value.ty().bits(), Some(8 | 16)))
     {
         let integers = kernel.integers();
-        let scene = Scene::new(&integers, &memory, &nest, axes);
-        if let Some(product) = Product::find(&scene, Machine::read(kernel.op), effort, may_reassociate) {
-            let (plan, recipes) = (product.plan(axes.len()), scene.recipes);
+        let analysis = NestAnalysis::new(&integers, &aliases, &nest, axes);
+        if let Some(product) = Product::find(&analysis, Machine::read(kernel.op), effort, may_reassociate) {
+            let (plan, recipes) = (product.plan(axes.len()), analysis.recipes);
             let placement = Placement::open(axes, &nest, &plan, plan.threads());
             product.build(kernel, &nest, &recipes, placement, &mut Pool::new(program, &nest));
             remove_dead_code(kernel.block());
-            insist_on(kernel, product.resident().into());
+            set_min_blocks(kernel, product.resident().into());
             return Some(());
         }
     }
-    let planner = Planner { kernel, memory, freedom, axes, nest: &nest, effort, plain: OnceCell::new() };
+    let planner = Planner { kernel, aliases, legality, axes, nest: &nest, effort, plain: OnceCell::new() };
     let skips_tiling = matches!(effort, Merge::Drawn(seed) if seed / 16 % 16 == 0);
     let tiled = (!skips_tiling).then(|| planner.choose(tile::strategies)).flatten();
     let Choice { strategy, proposal, estimate, recipes } =
         tiled.or_else(|| planner.choose_staging()).or_else(|| planner.choose(records::strategies))?;
 
-    let placement = Placement::open(axes, &nest, &proposal.plan, proposal.joint.threads as i64);
+    let placement = Placement::open(axes, &nest, &proposal.plan, proposal.cost.threads as i64);
     let (top, pool) = (nest.body.parent(), Pool::new(program, &nest));
     strategy.build(
         &proposal,
@@ -216,18 +217,18 @@ fn attempt<'c>(
     remove_dead_code(kernel.block());
     // After a spill, the assembler is left to take what registers it needs.
     if matches!(effort, Merge::Auto | Merge::Ranked(_)) {
-        insist_on(kernel, estimate.resident);
+        set_min_blocks(kernel, estimate.resident);
     }
     Some(())
 }
 
 impl<'c> Planner<'_, 'c> {
-    fn is_reckless(&self) -> bool {
+    fn ignores_cost(&self) -> bool {
         matches!(self.effort, Merge::Drawn(_))
     }
 
     fn choose_staging(&self) -> Option<Choice<'c>> {
-        let recipes = Recipes::new(&self.kernel.integers(), &self.memory, self.nest);
+        let recipes = Recipes::new(&self.kernel.integers(), &self.aliases, self.nest);
         let loops = self.nest.body.parent().all::<scf::ForOp>().into_iter();
         loops.filter(|op| is_innermost_with_accesses(*op)).for_each(|op| loads::split_guarded(&recipes, op));
         self.choose(stage::strategies)
@@ -235,14 +236,14 @@ impl<'c> Planner<'_, 'c> {
 
     fn choose(
         &self,
-        find: fn(&Scene<'_, 'c>, &[Candidate<'c>], bool) -> Strategies<'c>,
+        find: fn(&NestAnalysis<'_, 'c>, &[Candidate<'c>], bool) -> Strategies<'c>,
     ) -> Option<Choice<'c>> {
         let (kernel, integers) = (self.kernel, self.kernel.integers());
-        let scene = Scene::new(&integers, &self.memory, self.nest, self.axes);
-        let mut strategies = find(&scene, &scene.candidates(self.is_reckless()), self.is_reckless());
+        let analysis = NestAnalysis::new(&integers, &self.aliases, self.nest, self.axes);
+        let mut strategies = find(&analysis, &analysis.candidates(self.ignores_cost()), self.ignores_cost());
         strategies.first()?;
         let survey = |left_out: &[Op<'c>]| {
-            Work::of(kernel, &integers, &self.memory, self.axes, self.nest, &self.freedom, left_out)
+            Work::of(kernel, &integers, &self.aliases, self.axes, self.nest, &self.legality, left_out)
         };
         let all = survey(&[]);
         let whole = self.model(&all);
@@ -253,8 +254,8 @@ impl<'c> Planner<'_, 'c> {
             let (model, visits) =
                 (self.model(&rest), Vec::from_iter(strategy.replaced().iter().map(|op| rest.visits[op])));
             for mut proposal in strategy.proposals(self.axes, &visits) {
-                proposal.joint.memory_bytes += whole.memory_bytes(&proposal.plan);
-                let estimate = model.estimate_with(&proposal.plan, &proposal.joint);
+                proposal.cost.memory_bytes += whole.memory_bytes(&proposal.plan);
+                let estimate = model.estimate_with(&proposal.plan, &proposal.cost);
                 if self.is_possible(&rest, &proposal, &estimate) {
                     ranked.push((at, proposal, estimate));
                 }
@@ -272,9 +273,9 @@ impl<'c> Planner<'_, 'c> {
             _ => 0,
         };
         let (at, proposal, estimate) = ranked.into_iter().nth(place)?;
-        (self.is_reckless() || estimate.microseconds * MARGIN < self.plain(&whole)).then_some(())?;
+        (self.ignores_cost() || estimate.microseconds * MARGIN < self.plain(&whole)).then_some(())?;
         remarks::time(kernel, &whole, &estimate);
-        Some(Choice { strategy: strategies.swap_remove(at), proposal, estimate, recipes: scene.recipes })
+        Some(Choice { strategy: strategies.swap_remove(at), proposal, estimate, recipes: analysis.recipes })
     }
 
     fn model<'a>(&'a self, work: &'a Work<'c>) -> Model<'a, 'c> {
@@ -282,23 +283,24 @@ impl<'c> Planner<'_, 'c> {
         Model { machine, axes: self.axes, work, may_step_back: false, joined: Default::default() }
     }
 
-    fn is_possible(&self, rest: &Work, Proposal { plan, joint, .. }: &Proposal, estimate: &Estimate) -> bool {
-        let is_sensible = estimate.registers <= MOST_REGISTERS && plan.instances(rest.uneven) == 1.0;
-        joint.shared_bytes <= self.freedom.spare_bytes as f64
-            && estimate.length <= MOST_LENGTH
-            && estimate.threads / joint.threads <= f64::from(LARGEST_GRID[0] / 8)
-            && (is_sensible || self.is_reckless())
+    fn is_possible(&self, rest: &Work, Proposal { plan, cost, .. }: &Proposal, estimate: &Estimate) -> bool {
+        let is_sensible = estimate.registers <= MAX_REGISTERS && plan.instances(rest.uneven) == 1.0;
+        cost.shared_bytes <= self.legality.spare_bytes as f64
+            && estimate.length <= MAX_LENGTH
+            && estimate.threads / cost.threads <= f64::from(LARGEST_GRID[0] / 8)
+            && (is_sensible || self.ignores_cost())
     }
 
     fn plain(&self, whole: &Model<'_, 'c>) -> f64 {
         *self.plain.get_or_init(|| {
-            let model = Model { may_step_back: self.freedom.outputs.is_some(), ..self.model(whole.work) };
+            let model =
+                Model { may_step_back: self.legality.global_writes.is_some(), ..self.model(whole.work) };
             let users = Plan::of_user(self.axes, &self.kernel.facts);
             let mut search = Search {
                 model: &model,
-                freedom: &self.freedom,
+                legality: &self.legality,
                 users,
-                is_reckless: false,
+                ignores_cost: false,
                 seen: Default::default(),
             };
             model.estimate(&search.rank()[0]).microseconds

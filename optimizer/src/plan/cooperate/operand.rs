@@ -19,9 +19,9 @@ use kopt_program::edit::{index, lanes, times};
 use super::super::shape::{Axes, Plan};
 use super::super::traffic::{LINE, SECTOR};
 use super::super::work::Instructions;
+use super::nest_analysis::{Direction, NestAnalysis};
 use super::placement::{Placement, Pool};
 use super::recipes::Recipes;
-use super::scene::{Direction, Scene};
 use crate::WIDEST_ACCESS;
 
 #[derive(Clone)]
@@ -72,30 +72,30 @@ pub struct Fetch<'a, 'c> {
 pub type Chunk<'a, 'c> = &'a dyn Fn(Builder<'c>, Value<'c>) -> Value<'c>;
 
 impl<'c> Operand<'c> {
-    pub fn new(scene: &Scene<'_, 'c>, op: scf::ForOp<'c>, value: Value<'c>) -> Option<Self> {
+    pub fn new(analysis: &NestAnalysis<'_, 'c>, op: scf::ForOp<'c>, value: Value<'c>) -> Option<Self> {
         let is_load = |value: Value| value.defining_op().and_then(Access::of).is_some();
-        let after = scene.recipes.ops(value, &is_load);
+        let after = analysis.recipes.ops(value, &is_load);
         let inputs = IndexSet::<_>::from_iter(after.iter().flat_map(|op| op.operands()).chain([value]));
         let mut loads =
             Vec::from_iter(inputs.into_iter().filter_map(|value| Access::of(value.defining_op()?)));
         loads.sort_by_key(|load| {
-            Reverse(scene.recipes.of(load.value()).map(|it| (it.has_counter(op), it.axes.count_ones())))
+            Reverse(analysis.recipes.of(load.value()).map(|it| (it.has_counter(op), it.axes.count_ones())))
         });
 
-        let (axes, first) = (scene.recipes.of(value)?.axes, loads.first()?);
-        let ways = (0..scene.axes.len())
+        let (axes, first) = (analysis.recipes.of(value)?.axes, loads.first()?);
+        let ways = (0..analysis.axes.len())
             .filter(|axis| axes >> axis & 1 == 1)
             .map(Direction::Axis)
             .chain([Direction::Loop]);
-        let steps = ways.map(|way| (way, scene.step(first, op, way))).filter(|(_, step)| *step > 0.0);
+        let steps = ways.map(|way| (way, analysis.step(first, op, way))).filter(|(_, step)| *step > 0.0);
         let (direction, step) = steps.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((Direction::Loop, LINE));
 
         let mut arithmetic = Instructions::default();
-        let is_data = |op: &&Op<'c>| op.results().any(|result| scene.recipes.of_index(result).is_none());
+        let is_data = |op: &&Op<'c>| op.results().any(|result| analysis.recipes.of_index(result).is_none());
         after.iter().filter(is_data).for_each(|op| arithmetic.add(Instructions::of(*op), 1.0));
         let loads = loads
             .into_iter()
-            .map(|load| (scene.widest(&load, op, direction), load))
+            .map(|load| (analysis.widest(&load, op, direction), load))
             .map(|(count, load)| (load, count))
             .collect();
         Some(Self { value, axes, loads, direction, step, arithmetic })

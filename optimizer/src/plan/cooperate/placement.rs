@@ -34,7 +34,7 @@ pub struct Pool<'a, 'c> {
 }
 
 impl<'c> Placement<'c> {
-    /// If the block has more `threads` than the plan has lanes, the others run no iteration of their own.
+    /// If the block has more `threads` than the plan, the others run no iteration of their own.
     pub fn open(axes: &[Axis], nest: &Nest<'c>, plan: &Plan, threads: i64) -> Self {
         let (b, mut launch) = (Builder::before(nest.outermost), plan.launch(axes, false));
         let grid = [0, 1, 2].map(|axis| kernel::grid_dim(b, kernel::Axis::ALL[axis]));
@@ -57,24 +57,24 @@ impl<'c> Placement<'c> {
         };
 
         let (work, b) = (statements(nest.body), Builder::before(terminator(nest.body)));
-        let mut is_due = b.bool(true);
+        let mut is_active = b.bool(true);
         for (at, (axis, split)) in axes.iter().zip(&plan.splits).enumerate() {
-            if threads > plan.threads() && split.lanes > 1 {
-                is_due = arith::andi(
+            if threads > plan.threads() && split.threads > 1 {
+                is_active = arith::andi(
                     b,
-                    is_due,
+                    is_active,
                     b.compare(placement.local(b, at), CmpIPredicate::Slt, split.tile()),
                 );
             }
             if axis.multiple % split.tile() != 0 {
-                is_due = arith::andi(
+                is_active = arith::andi(
                     b,
-                    is_due,
+                    is_active,
                     arith::cmpi(b, CmpIPredicate::Slt, nest.counters[at], placement.extents[at]),
                 );
             }
         }
-        b.if_then(is_due, |b| work.iter().for_each(|op| b.take(*op)));
+        b.if_then(is_active, |b| work.iter().for_each(|op| b.take(*op)));
         placement
     }
 

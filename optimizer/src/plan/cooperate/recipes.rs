@@ -11,7 +11,7 @@
 //!
 //! A recipe also runs for iterations that the launch does not have, so its loads are clamped to their arrays.
 
-use kopt_analysis::accesses::{Access, Memory, adjacent_dimension, is_speculatable};
+use kopt_analysis::accesses::{Access, AliasAnalysis, adjacent_dimension, is_speculatable};
 use kopt_analysis::integers::{Integers, counter};
 use kopt_dialects::ir::{Builder, Mapping, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
@@ -25,7 +25,7 @@ use super::super::shape::Axes;
 use crate::is_loop;
 
 /// The longest chain of ops in a recipe.
-const MOST_DEPTH: u8 = 48;
+const MAX_DEPTH: u8 = 48;
 
 /// What a value follows from.
 #[derive(Clone, Copy, Default)]
@@ -65,7 +65,7 @@ fn loop_bit(op: scf::ForOp) -> Option<u32> {
 }
 
 impl<'c> Recipes<'c> {
-    pub fn new(integers: &Integers<'_, 'c>, memory: &Memory<'_, 'c>, nest: &Nest<'c>) -> Self {
+    pub fn new(integers: &Integers<'_, 'c>, aliases: &AliasAnalysis<'_, 'c>, nest: &Nest<'c>) -> Self {
         let axis =
             |(at, counter): (usize, &Value<'c>)| (*counter, Inputs { axes: 1 << at, ..Inputs::default() });
         let values = nest.counters.iter().enumerate().map(axis).collect();
@@ -76,13 +76,13 @@ impl<'c> Recipes<'c> {
                     .values
                     .extend(loop_bit(op).map(|loops| (counter(op), Inputs { loops, ..Inputs::default() })));
             }
-            let load = Access::of(op).filter(|load| can_clamp(integers, memory, load));
+            let load = Access::of(op).filter(|load| can_clamp(integers, aliases, load));
             let has_loads = load.is_some();
             recipes.narrowable.extend(load.filter(|load| is_narrowable(integers, load)).map(|load| load.op));
             if has_loads || is_speculatable(op) {
                 let own = Inputs { has_loads, ..Inputs::default() };
                 let all = op.operands().try_fold(own, |all, operand| Some(all.with(recipes.of(operand)?)));
-                let all = all.filter(|all| all.depth <= MOST_DEPTH);
+                let all = all.filter(|all| all.depth <= MAX_DEPTH);
                 recipes.values.extend(op.results().filter_map(|result| Some((result, all?))));
             }
         }
@@ -152,12 +152,16 @@ impl<'c> Recipes<'c> {
 }
 
 /// Whether a load is harmless anywhere, once it has been clamped.
-pub fn can_clamp<'c>(integers: &Integers<'_, 'c>, memory: &Memory<'_, 'c>, load: &Access<'c>) -> bool {
+pub fn can_clamp<'c>(
+    integers: &Integers<'_, 'c>,
+    aliases: &AliasAnalysis<'_, 'c>,
+    load: &Access<'c>,
+) -> bool {
     let has_elements = |dimension| integers.size(load.array, dimension).is_some_and(|size| size.min > 0);
     !load.writes()
         && load.is_plain()
-        && memory.is_read_only(memory.root(load.array))
-        && memory.start_alignment(load.array).is_some()
+        && aliases.is_read_only(aliases.root(load.array))
+        && aliases.start_alignment(load.array).is_some()
         && (0..load.indices.len()).all(has_elements)
 }
 

@@ -15,19 +15,19 @@ use kopt_dialects::ops::{arith, kernel, memref};
 use kopt_program::edit::{body, index, plus, sum, terminator, times};
 
 use super::super::axes::Axis;
-use super::super::cost::{BARRIER_LATENCY, Joint};
+use super::super::cost::{BARRIER_LATENCY, BlockCost};
 use super::super::shape::Plan;
 use super::super::work::Instructions;
+use super::nest_analysis::{Candidate, NestAnalysis};
 use super::operand::{is_storable, words};
 use super::placement::Pool;
-use super::scene::{Candidate, Scene};
 use super::{Proposal, Site, Strategies, Strategy};
 use crate::{is_loop, remark};
 
-pub const LEAST_FIELDS: usize = 3;
-const MOST_FIELDS: usize = 48;
+pub const MIN_FIELDS: usize = 3;
+const MAX_FIELDS: usize = 48;
 /// Each store is compared with each access.
-const MOST_ACCESSES: usize = 400;
+const MAX_ACCESSES: usize = 400;
 const THREADS: [u16; 3] = [64, 128, 256];
 
 struct Records<'c> {
@@ -44,23 +44,23 @@ struct Record<'c> {
 }
 
 /// One for each axis along which records follow each other.
-pub fn strategies<'c>(scene: &Scene<'_, 'c>, _: &[Candidate<'c>], _: bool) -> Strategies<'c> {
-    let accesses = Access::all(scene.top());
-    let is_once = |op: Op<'c>| !op.ancestors().take_while(|outer| *outer != scene.top()).any(is_loop);
+pub fn strategies<'c>(analysis: &NestAnalysis<'_, 'c>, _: &[Candidate<'c>], _: bool) -> Strategies<'c> {
+    let accesses = Access::all(analysis.top());
+    let is_once = |op: Op<'c>| !op.ancestors().take_while(|outer| *outer != analysis.top()).any(is_loop);
     let mut groups = IndexMap::<_, Vec<_>>::new();
     for store in accesses.iter().filter(|it| it.kind == Kind::Store && it.is_plain() && is_once(it.op)) {
         groups
-            .entry((store.op.block(), store.place(scene.integers).origin()))
+            .entry((store.op.block(), store.place(analysis.integers).origin()))
             .or_default()
             .push(store.clone());
     }
     let along = |axis: usize| {
         let arrays = Vec::from_iter(
-            groups.values().filter_map(|stores| Record::of(scene, axis, stores.clone(), &accesses)),
+            groups.values().filter_map(|stores| Record::of(analysis, axis, stores.clone(), &accesses)),
         );
         (!arrays.is_empty()).then(|| Box::new(Records { axis, arrays }) as _)
     };
-    (0..scene.axes.len()).filter(|_| accesses.len() <= MOST_ACCESSES).filter_map(along).collect()
+    (0..analysis.axes.len()).filter(|_| accesses.len() <= MAX_ACCESSES).filter_map(along).collect()
 }
 
 impl<'c> Strategy<'c> for Records<'c> {
@@ -71,25 +71,24 @@ impl<'c> Strategy<'c> for Records<'c> {
     fn proposals(&self, axes: &[Axis], visits: &[f64]) -> Vec<Proposal> {
         let propose = |lanes: u16| {
             let mut plan = Plan::along(axes.len(), &[self.axis]);
-            plan.splits[self.axis].lanes = lanes;
+            plan.splits[self.axis].threads = lanes;
             let (threads, arrays) =
                 (f64::from(lanes), self.arrays.iter().flat_map(|record| record.arrays(lanes.into())));
-            let mut joint = Joint {
+            let mut cost = BlockCost {
                 threads,
                 shared_bytes: Pool::bytes([arrays.collect()]),
                 life: 2.0 * BARRIER_LATENCY,
                 registers: 48.0,
-                ..Joint::default()
+                ..BlockCost::default()
             };
             for (store, visits) in self.arrays.iter().flat_map(|record| &record.stores).zip(visits) {
-                joint
-                    .instructions
+                cost.instructions
                     .add(Instructions { all: 14.0, ..Instructions::integer(8.0) }, threads / 32.0);
-                joint.l1_cycles += threads / 32.0 * (1.0 + 3.0 * words(store.value()));
-                joint.cache_bytes += visits * threads * store.element_bytes() as f64;
-                (joint.life, joint.length) = (joint.life + 30.0, joint.length + 14.0);
+                cost.l1_cycles += threads / 32.0 * (1.0 + 3.0 * words(store.value()));
+                cost.cache_bytes += visits * threads * store.element_bytes() as f64;
+                (cost.life, cost.length) = (cost.life + 30.0, cost.length + 14.0);
             }
-            Proposal { plan, depth: 1, joint }
+            Proposal { plan, depth: 1, cost }
         };
         THREADS.map(propose).into()
     }
@@ -126,36 +125,36 @@ impl<'c> Strategy<'c> for Records<'c> {
 impl<'c> Record<'c> {
     /// `stores` are a constant distance apart, and `accesses` are all that there are, in the order of the program.
     fn of(
-        scene: &Scene<'_, 'c>,
+        analysis: &NestAnalysis<'_, 'c>,
         axis: usize,
         mut stores: Vec<Access<'c>>,
         accesses: &[Access<'c>],
     ) -> Option<Self> {
-        let (integers, count) = (scene.integers, stores.len() as i64);
-        (LEAST_FIELDS..=MOST_FIELDS).contains(&stores.len()).then_some(())?;
+        let (integers, count) = (analysis.integers, stores.len() as i64);
+        (MIN_FIELDS..=MAX_FIELDS).contains(&stores.len()).then_some(())?;
         stores.sort_by_key(|store| store.place(integers).offset.constant);
         let (array, offset) = (stores[0].array, stores[0].place(integers).offset);
         let strides: Vec<i64> = static_strides(array)
             .into_iter()
             .map(|stride| stride.filter(|it| *it > 0))
             .collect::<Option<_>>()?;
-        let own = integers.form(scene.nest.counters[axis]).as_atom()?;
+        let own = integers.form(analysis.nest.counters[axis]).as_atom()?;
         let stands_still = |atom| {
-            scene.recipes.of_index(integers.value(atom)).is_some_and(|inputs| inputs.axes >> axis & 1 == 0)
+            analysis.recipes.of_index(integers.value(atom)).is_some_and(|inputs| inputs.axes >> axis & 1 == 0)
         };
         let is_whole = (0..).zip(&stores).all(|(field, store)| {
             store.place(integers).offset.constant.checked_sub(offset.constant) == Some(field)
         }) && offset.coefficient(own) == count
             && offset.atoms().all(|atom| atom == own || stands_still(atom))
             && array.ty().as_memref()?.layout == Layout::Identity
-            && scene.memory.start_alignment(array).is_some()
+            && analysis.aliases.start_alignment(array).is_some()
             && is_storable(stores[0].value());
 
         let can_wait = |store: &Access<'c>| {
             let mut later = accesses.iter().skip_while(|other| other.op != store.op).skip(1);
             later.all(|other| {
-                !may_conflict(scene.memory, store, other)
-                    || store.place(integers).is_apart(1, &other.place(integers), other.count)
+                !may_conflict(analysis.aliases, store, other)
+                    || store.place(integers).is_disjoint(1, &other.place(integers), other.count)
             })
         };
         let start = (
@@ -192,8 +191,8 @@ impl<'c> Record<'c> {
                 .map(|&(value, factor)| (site.recipes.evaluate(b, value, &mut mapping), factor)),
         );
         let first = sum(b, terms, self.start.1);
-        for turn in 0..fields {
-            let cell = plus(b, placement.thread, turn * placement.threads());
+        for piece in 0..fields {
+            let cell = plus(b, placement.thread, piece * placement.threads());
             let owner = arith::divui(b, cell, index(b, fields));
             b.if_then(memref::load(b, is_stored, &[owner]), |b| {
                 let value =

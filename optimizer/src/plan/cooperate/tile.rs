@@ -22,16 +22,16 @@ use kopt_program::edit::{body, branch, copy, for_loop, index, is_defined_in, is_
 use rustc_hash::FxHashSet;
 
 use super::super::axes::Axis;
-use super::super::cost::{ARITHMETIC_LATENCY, BARRIER_LATENCY, CACHE_LATENCY, Joint, MEMORY_LATENCY};
+use super::super::cost::{ARITHMETIC_LATENCY, BARRIER_LATENCY, BlockCost, CACHE_LATENCY, MEMORY_LATENCY};
 use super::super::remarks::name;
 use super::super::shape::{Axes, Plan, Split};
 use super::super::work::{Instructions, along};
+use super::bounds::{End, Guards, TileBounds};
 use super::lift::lift;
+use super::nest_analysis::{Candidate, NestAnalysis};
 use super::operand::{Fetch, Operand, is_storable, stays_with_user, widest, words};
 use super::placement::Pool;
-use super::reach::{End, Guards, Reach};
 use super::recipes::clamp;
-use super::scene::{Candidate, Scene};
 use super::{Proposal, Site, Strategies, Strategy};
 use crate::remark;
 
@@ -39,7 +39,7 @@ use crate::remark;
 const LANES: [[u16; 2]; 6] = [[16, 16], [16, 8], [8, 16], [8, 8], [32, 8], [8, 32]];
 const COPIES: [u8; 4] = [1, 2, 4, 8];
 const DEPTHS: [i64; 4] = [4, 8, 16, 32];
-const MOST_OPERANDS: usize = 20;
+const MAX_OPERANDS: usize = 20;
 /// The instructions that a chunk's iterations are unrolled to.
 const UNROLLED: f64 = 1200.0;
 
@@ -51,7 +51,7 @@ struct Tiling<'c> {
 struct Tiled<'c> {
     candidate: Candidate<'c>,
     guards: Guards<'c>,
-    bounds: [Reach<'c>; 2],
+    bounds: [TileBounds<'c>; 2],
     /// No iteration that passes the guards has a counter outside this, though the rest of its block may.
     range: Range<i64>,
     /// Whether those differ within a block.
@@ -66,12 +66,12 @@ struct Tiled<'c> {
 
 /// One for each pair of axes.
 pub fn strategies<'c>(
-    scene: &Scene<'_, 'c>,
+    analysis: &NestAnalysis<'_, 'c>,
     candidates: &[Candidate<'c>],
-    is_reckless: bool,
+    ignores_cost: bool,
 ) -> Strategies<'c> {
     let is_harmless = |op: Op<'c>| match Access::of(op) {
-        Some(load) => !load.writes() && scene.recipes.of(load.value()).is_some(),
+        Some(load) => !load.writes() && analysis.recipes.of(load.value()).is_some(),
         None => op.dialect() == "scf" || is_speculatable(op),
     };
     let is_fit = |it: &&Candidate<'c>| {
@@ -79,12 +79,12 @@ pub fn strategies<'c>(
             && it.op.results().all(|result| is_number(result.ty()))
     };
     let candidates = Vec::from_iter(candidates.iter().filter(is_fit));
-    let count = scene.axes.len();
+    let count = analysis.axes.len();
     let pairs = (0..count).flat_map(|first| (first + 1..count).map(move |second| [first, second]));
     let tiling = |axes: [usize; 2]| {
         let both = 1 << axes[0] | 1 << axes[1];
         let loops =
-            Vec::from_iter(candidates.iter().filter_map(|it| Tiled::of(scene, **it, both, is_reckless)));
+            Vec::from_iter(candidates.iter().filter_map(|it| Tiled::of(analysis, **it, both, ignores_cost)));
         (!loops.is_empty()).then(|| Box::new(Tiling { axes, loops }) as _)
     };
     pairs.filter_map(tiling).collect()
@@ -107,14 +107,14 @@ impl<'c> Strategy<'c> for Tiling<'c> {
                 let plan = self.plan(axes.len(), order, lanes, copies);
                 let is_filled = |&axis: &usize| {
                     let split = plan.splits[axis];
-                    (split.lanes, split.copies()) == (8, 1)
+                    (split.threads, split.copies()) == (8, 1)
                         || (split.tile() as f64) < 2.0 * axes[axis].typical
                 };
                 for depth in DEPTHS.into_iter().filter(|_| order.iter().all(is_filled)) {
                     proposals.push(Proposal {
                         plan: plan.clone(),
                         depth,
-                        joint: self.joint(axes, &plan, depth, visits),
+                        cost: self.block_cost(axes, &plan, depth, visits),
                     });
                 }
             }
@@ -147,41 +147,46 @@ impl<'c> Tiling<'c> {
             let operands =
                 self.loops.iter().flat_map(|tiled| &tiled.operands).filter(|it| it.axes >> axis & 1 == 1);
             let adjacent = copies.min(operands.map(|it| widest(it.value) as u8).min().unwrap_or(4));
-            plan.splits[axis] = Split { lanes, adjacent, strided: copies / adjacent };
+            plan.splits[axis] = Split { threads: lanes, adjacent, strided: copies / adjacent };
         }
         plan
     }
 
-    fn joint(&self, axes: &[Axis], plan: &Plan, depth: i64, visits: &[f64]) -> Joint {
+    fn block_cost(&self, axes: &[Axis], plan: &Plan, depth: i64, visits: &[f64]) -> BlockCost {
         let tiles = |tiled: &Tiled<'c>| {
             let length = |it: &Operand<'c>| 2 * depth * it.sharing(plan, plan.threads(), depth).pitch;
             tiled.operands.iter().map(|it| (it.value.ty(), length(it))).collect()
         };
         let shared_bytes = Pool::bytes(self.loops.iter().map(tiles));
-        let mut joint = Joint { threads: plan.threads() as f64, shared_bytes, ..Joint::default() };
+        let mut cost = BlockCost { threads: plan.threads() as f64, shared_bytes, ..BlockCost::default() };
         self.loops
             .iter()
             .zip(visits)
-            .for_each(|(tiled, visits)| tiled.add_cost(plan, depth, *visits, &mut joint));
+            .for_each(|(tiled, visits)| tiled.add_cost(plan, depth, *visits, &mut cost));
         // Clamps take registers too. The assembler gets some slack, unless that would cost a block of 256 threads.
         let is_ragged = self.axes.iter().any(|&axis| axes[axis].multiple % plan.splits[axis].tile() != 0);
-        let registers = joint.registers + if is_ragged { 8.0 } else { 0.0 };
-        Joint { registers: (registers + 16.0).min(registers.max(128.0)), ..joint }
+        let registers = cost.registers + if is_ragged { 8.0 } else { 0.0 };
+        BlockCost { registers: (registers + 16.0).min(registers.max(128.0)), ..cost }
     }
 }
 
 /// Finding the operands, and what they cost.
 impl<'c> Tiled<'c> {
-    fn of(scene: &Scene<'_, 'c>, candidate: Candidate<'c>, both: Axes, is_reckless: bool) -> Option<Self> {
+    fn of(
+        analysis: &NestAnalysis<'_, 'c>,
+        candidate: Candidate<'c>,
+        both: Axes,
+        ignores_cost: bool,
+    ) -> Option<Self> {
         let Candidate { op, step, uneven, .. } = candidate;
         let bounds = [op.lower_bound(), op.upper_bound()];
-        let varies = |bound| Some(scene.recipes.of_index(bound)?.axes & both != 0);
+        let varies = |bound| Some(analysis.recipes.of_index(bound)?.axes & both != 0);
         let (starts_apart, ends_apart) = (varies(bounds[0])?, varies(bounds[1])?);
         (uneven & both == 0 && (step == 1 || !starts_apart)).then_some(())?;
 
-        let fetched = fetched_ops(scene, op, both);
+        let fetched = fetched_ops(analysis, op, both);
         let (mut values, mut loads, mut arithmetic) = (Vec::new(), Vec::new(), Vec::new());
-        let axes_of = |value| along(&scene.steps.of(value), scene.axes.len());
+        let axes_of = |value| along(&analysis.steps.of(value), analysis.axes.len());
         let mut live = FxHashSet::default();
         for inner in op.descendants().into_iter().rev() {
             let Some(result) = inner.results().next() else {
@@ -199,22 +204,22 @@ impl<'c> Tiled<'c> {
             }
             live.insert(inner);
             loads.extend(Access::of(inner).map(|load| load.op));
-            let is_repeated = scene.recipes.of(result).is_none_or(|inputs| inputs.has_counter(op));
+            let is_repeated = analysis.recipes.of(result).is_none_or(|inputs| inputs.has_counter(op));
             arithmetic.extend(is_repeated.then(|| (axes_of(result), Instructions::of(inner))));
         }
         // What no axis changes is as quick to load from the L1 cache.
         let has_tile = values.iter().any(|value| axes_of(*value) & both != 0);
-        (has_tile && values.len() <= MOST_OPERANDS).then_some(())?;
-        let [lower, upper] = bounds.map(|bound| Reach::of(scene, scene.integers.form(bound)));
+        (has_tile && values.len() <= MAX_OPERANDS).then_some(())?;
+        let [lower, upper] = bounds.map(|bound| TileBounds::of(analysis, analysis.integers.form(bound)));
         Some(Self {
             candidate,
-            guards: Guards::of(scene, *op, is_reckless)?,
+            guards: Guards::of(analysis, *op, ignores_cost)?,
             bounds: [lower?, upper?],
-            range: scene.integers.known(bounds[0]).min..scene.integers.known(bounds[1]).max,
+            range: analysis.integers.known(bounds[0]).min..analysis.integers.known(bounds[1]).max,
             is_ragged: starts_apart || ends_apart,
             operands: values
                 .into_iter()
-                .map(|value| Operand::new(scene, op, value))
+                .map(|value| Operand::new(analysis, op, value))
                 .collect::<Option<_>>()?,
             loads,
             arithmetic,
@@ -243,7 +248,7 @@ impl<'c> Tiled<'c> {
         depth.min(1 << (UNROLLED / self.iteration(plan).0.all).max(1.0).log2() as u32)
     }
 
-    fn add_cost(&self, plan: &Plan, depth: i64, visits: f64, joint: &mut Joint) {
+    fn add_cost(&self, plan: &Plan, depth: i64, visits: f64, cost: &mut BlockCost) {
         let (threads, Candidate { trips, .. }) = (plan.threads(), self.candidate);
         let (iteration, mut l1_cycles, loaded) = self.iteration(plan);
         let (mut chunk, mut held) = (Instructions::integer(10.0), 0.0);
@@ -253,33 +258,33 @@ impl<'c> Tiled<'c> {
             let effort = operand.effort(&operand.sharing(plan, threads, depth), threads);
             chunk.add(effort.instructions, 1.0);
             (l1_cycles, held) = (l1_cycles + effort.l1_cycles, held + effort.registers);
-            joint.cache_bytes += chunks * effort.cache_bytes * threads as f64;
+            cost.cache_bytes += chunks * effort.cache_bytes * threads as f64;
         }
         let unshared = self.loads.iter().map(|load| 4.0 * words(load.result())).sum::<f64>();
-        joint.cache_bytes += visits * trips * unshared * plan.instances(Axes::MAX) * threads as f64;
-        joint.length += 2.0 * chunk.all + iteration.all * (self.unrolling(plan, depth) + 1) as f64;
+        cost.cache_bytes += visits * trips * unshared * plan.instances(Axes::MAX) * threads as f64;
+        cost.length += 2.0 * chunk.all + iteration.all * (self.unrolling(plan, depth) + 1) as f64;
         let (filling, warps) = (chunk.all, threads as f64 / 32.0);
         chunk.add(iteration, depth as f64);
-        joint.instructions.add(chunk, chunks * warps);
-        joint.l1_cycles += chunks * warps * l1_cycles;
+        cost.instructions.add(chunk, chunks * warps);
+        cost.l1_cycles += chunks * warps * l1_cycles;
 
         let pace = (ARITHMETIC_LATENCY / plan.instances(Axes::MAX)).max(warps / 4.0).max(1.0);
         let (round_trip, computing) =
             (CACHE_LATENCY + MEMORY_LATENCY / 2.0, pace * iteration.all * depth as f64);
-        joint.life +=
+        cost.life +=
             visits * round_trip + chunks * (computing.max(round_trip) + 2.0 * (filling + BARRIER_LATENCY));
         let carried = self.carried.iter().map(|(axes, words)| words * plan.instances(*axes)).sum::<f64>();
         let registers =
             20.0 + carried + 1.5 * loaded.min(32.0) + 2.0 * (loaded - 16.0).clamp(0.0, 16.0) + held;
-        joint.registers = joint.registers.max(registers);
+        cost.registers = cost.registers.max(registers);
     }
 }
 
 /// The ops of a loop that the block computes for all its threads: the loads that ignore an axis, and what follows from them
 /// alone, as long as that leaves no more to be stored.
-fn fetched_ops<'c>(scene: &Scene<'_, 'c>, op: scf::ForOp<'c>, both: Axes) -> FxHashSet<Op<'c>> {
+fn fetched_ops<'c>(analysis: &NestAnalysis<'_, 'c>, op: scf::ForOp<'c>, both: Axes) -> FxHashSet<Op<'c>> {
     let is_fetchable = |value: Value<'c>| {
-        let inputs = scene.recipes.of(value).filter(|_| is_defined_in(value, *op));
+        let inputs = analysis.recipes.of(value).filter(|_| is_defined_in(value, *op));
         inputs.is_some_and(|it| it.has_loads && it.has_counter(op) && it.axes & both != both)
     };
     let mut fetched = FxHashSet::from_iter(
@@ -288,7 +293,7 @@ fn fetched_ops<'c>(scene: &Scene<'_, 'c>, op: scf::ForOp<'c>, both: Axes) -> FxH
     for inner in op.descendants().into_iter().rev() {
         let leaves = |value: Value<'c>| value.uses().any(|operand| !fetched.contains(&operand.owner()));
         if fetched.contains(&inner) && leaves(inner.result()) {
-            let axes = |value| scene.recipes.of(value).map(|inputs| inputs.axes & both);
+            let axes = |value| analysis.recipes.of(value).map(|inputs| inputs.axes & both);
             let inputs = Vec::from_iter(inner.operands().filter(|operand| is_fetchable(*operand)));
             let needs_larger_tile = matches!(inputs[..], [only] if axes(only) != axes(inner.result()));
             let is_better_left = Access::of(inner).is_none()
@@ -378,8 +383,8 @@ impl<'c> Tiled<'c> {
             let state = branch(b, is_whole, |b, is_whole| {
                 let left = || arith::divui(b, plus(b, arith::subi(b, end, start), step - 1), index(b, step));
                 let trips = if is_whole { index(b, depth) } else { arith::minsi(b, left(), index(b, depth)) };
-                let turns = for_loop(b, [index(b, 0), trips, index(b, 1)], state, |b, number, state| {
-                    self.turn(
+                let iterations = for_loop(b, [index(b, 0), trips, index(b, 1)], state, |b, number, state| {
+                    self.build_iteration(
                         b,
                         from(start)(b, number),
                         arith::addi(b, row, number),
@@ -388,8 +393,8 @@ impl<'c> Tiled<'c> {
                     )
                 });
                 let unrolling = if is_whole { self.unrolling(&site.placement.plan, depth) } else { 1 };
-                turns.set_attribute(LOOP_HINTS, Attr::unrolling(*b, unrolling as u32));
-                turns.results().collect()
+                iterations.set_attribute(LOOP_HINTS, Attr::unrolling(*b, unrolling as u32));
+                iterations.results().collect()
             });
             state.results().chain(held.results()).collect()
         });
@@ -407,7 +412,7 @@ impl<'c> Tiled<'c> {
         self.loads.iter().copied().filter_map(Access::of).for_each(|load| clamp(&load));
     }
 
-    fn turn(
+    fn build_iteration(
         &self,
         b: Builder<'c>,
         counter: Value<'c>,

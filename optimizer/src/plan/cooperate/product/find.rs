@@ -5,7 +5,7 @@ use kopt_dialects::ir::{Float, Op, Value};
 use kopt_dialects::ops::{arith, kernel, math, scf};
 use kopt_program::edit::{body, is_defined_in, terminator};
 
-use super::super::scene::{Candidate, Scene};
+use super::super::nest_analysis::{Candidate, NestAnalysis};
 use crate::remark;
 
 /// A value of 8 or 16 bits that follows from the loop's counter and from only one of the two axes.
@@ -18,7 +18,7 @@ pub struct Factor<'c> {
 
 /// `may_reassociate` stands for that flag on every op.
 pub fn factors<'c>(
-    scene: &Scene<'_, 'c>,
+    analysis: &NestAnalysis<'_, 'c>,
     candidate: Candidate<'c>,
     may_reassociate: bool,
 ) -> Option<[Factor<'c>; 2]> {
@@ -27,25 +27,25 @@ pub fn factors<'c>(
         Access::of(op).map_or(is_speculatable(op) || op.dialect() == "scf", |load| !load.writes())
     };
     let is_in_loop =
-        op.ancestors().take_while(|outer| *outer != scene.top()).any(|outer| outer.is::<scf::ForOp>());
+        op.ancestors().take_while(|outer| *outer != analysis.top()).any(|outer| outer.is::<scf::ForOp>());
     (step == 1 && !is_in_loop && op.descendants().into_iter().all(is_harmless)).then_some(())?;
     let [_, sum] = body(op.region()).arguments()[..] else { return None };
     let next = terminator(body(op.region())).operand(0);
     let pair = match sum.ty().as_float() {
         Some(Float::F32) => of_halves(sum, next)?,
         Some(_) => return None,
-        None => of_bytes(sum, next, scene.integers.trips(op)?.max)?,
+        None => of_bytes(sum, next, analysis.integers.trips(op)?.max)?,
     };
 
     let [x, y] = pair.map(|(value, _)| {
-        scene.recipes.of(value).filter(|inputs| inputs.has_loads && is_defined_in(value, *op))
+        analysis.recipes.of(value).filter(|inputs| inputs.has_loads && is_defined_in(value, *op))
     });
     let bounds =
-        scene.recipes.of_index(op.lower_bound())?.axes | scene.recipes.of_index(op.upper_bound())?.axes;
+        analysis.recipes.of_index(op.lower_bound())?.axes | analysis.recipes.of_index(op.upper_bound())?.axes;
     let own = [(x?, y?), (y?, x?)].map(|(own, other)| own.axes & !other.axes & !bounds);
     let longest = |axes| {
-        let all = (0..scene.axes.len()).filter(|axis| axes >> axis & 1 == 1);
-        all.max_by(|a, b| scene.axes[*a].typical.total_cmp(&scene.axes[*b].typical))
+        let all = (0..analysis.axes.len()).filter(|axis| axes >> axis & 1 == 1);
+        all.max_by(|a, b| analysis.axes[*a].typical.total_cmp(&analysis.axes[*b].typical))
     };
     let axes = [longest(own[0])?, longest(own[1])?];
     if sum.ty().as_float().is_some() && !may_reassociate && !next.defining_op()?.may_reassociate() {

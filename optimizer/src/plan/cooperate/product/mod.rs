@@ -27,10 +27,10 @@ use kopt_program::machine::Machine;
 
 use self::tile::{Operand, Tile};
 use super::super::axes::Nest;
+use super::bounds::Guards;
+use super::nest_analysis::{Direction, NestAnalysis};
 use super::placement::{Placement, Pool};
-use super::reach::Guards;
 use super::recipes::Recipes;
-use super::scene::{Direction, Scene};
 use crate::plan::shape::{Plan, Split};
 use crate::{Kernel, remark};
 
@@ -73,25 +73,25 @@ pub struct Product<'c> {
 /// Finding one, and planning for it.
 impl<'c> Product<'c> {
     pub fn find(
-        scene: &Scene<'_, 'c>,
+        analysis: &NestAnalysis<'_, 'c>,
         machine: Machine,
         effort: Merge,
         may_reassociate: bool,
     ) -> Option<Self> {
-        let is_reckless = matches!(effort, Merge::Drawn(_));
-        let mut candidates = scene.candidates(is_reckless).into_iter();
+        let ignores_cost = matches!(effort, Merge::Drawn(_));
+        let mut candidates = analysis.candidates(ignores_cost).into_iter();
         let (op, mut factors) =
-            candidates.find_map(|it| Some((it.op, find::factors(scene, it, may_reassociate)?)))?;
+            candidates.find_map(|it| Some((it.op, find::factors(analysis, it, may_reassociate)?)))?;
         // A lane's adjacent sums are in one row, so the columns should be what stores step along.
-        let stores = Vec::from_iter(Access::all(scene.top()).into_iter().filter(Access::writes));
+        let stores = Vec::from_iter(Access::all(analysis.top()).into_iter().filter(Access::writes));
         let step =
-            |axis| stores.iter().map(|store| scene.step(store, op, Direction::Axis(axis))).sum::<f64>();
+            |axis| stores.iter().map(|store| analysis.step(store, op, Direction::Axis(axis))).sum::<f64>();
         if step(factors[0].axis) < step(factors[1].axis) {
             factors.reverse();
         }
         // Tiles that are too large cost a small product microseconds; too small, they make a large one twice as slow.
-        let sizes = factors.map(|factor| scene.axes[factor.axis].large);
-        let all = scene.axes.iter().map(|axis| axis.large).product::<f64>();
+        let sizes = factors.map(|factor| analysis.axes[factor.axis].large);
+        let all = analysis.axes.iter().map(|axis| axis.large).product::<f64>();
         // The system keeps 1 KiB of each block's.
         let fits = |it: &Tiling| {
             it.shared_bytes(factors[0].value) / 1024 + 2 <= (machine.shared_kibibytes / it.resident).into()
@@ -102,7 +102,7 @@ impl<'c> Product<'c> {
                 && (blocks >= machine.multiprocessors.into() || it.sides[0] == 32)
         };
         let tilings =
-            Vec::from_iter(TILINGS.into_iter().filter(|it| fits(it) && (is_reckless || is_filled(it))));
+            Vec::from_iter(TILINGS.into_iter().filter(|it| fits(it) && (ignores_cost || is_filled(it))));
         let tiling = match effort {
             // Mostly small ones, which compile quickly.
             Merge::Drawn(seed) => *tilings.iter().rev().nth((seed / 256).trailing_ones() as usize % 6)?,
@@ -110,11 +110,11 @@ impl<'c> Product<'c> {
             Merge::Scaled(..100) => *tilings.iter().find(|it| it.sums() < tilings[0].sums())?,
             _ => *tilings.first()?,
         };
-        let (trips, chunk) = (scene.integers.trips(op)?, tiling.depth / bytes(factors[0].value));
+        let (trips, chunk) = (analysis.integers.trips(op)?, tiling.depth / bytes(factors[0].value));
         Some(Self {
             op,
-            guards: Guards::of(scene, *op, is_reckless)?,
-            operands: factors.map(|factor| Operand::new(scene, op, factor)),
+            guards: Guards::of(analysis, *op, ignores_cost)?,
+            operands: factors.map(|factor| Operand::new(analysis, op, factor)),
             tiling,
             is_even: trips.exact().unwrap_or(trips.multiple) % chunk == 0,
         })
@@ -125,8 +125,8 @@ impl<'c> Product<'c> {
         let ([rows, columns], Tiling { sides, warps, .. }) = (self.axes(), self.tiling);
         let mut plan = Plan::along(axes, &[columns, rows]);
         let tiles = |side: usize| (sides[side] / warps[side] / 8) as u8;
-        plan.splits[rows] = Split { lanes: 8 * warps[0] as u16, adjacent: 1, strided: tiles(0) };
-        plan.splits[columns] = Split { lanes: 4 * warps[1] as u16, adjacent: 2, strided: tiles(1) };
+        plan.splits[rows] = Split { threads: 8 * warps[0] as u16, adjacent: 1, strided: tiles(0) };
+        plan.splits[columns] = Split { threads: 4 * warps[1] as u16, adjacent: 2, strided: tiles(1) };
         plan
     }
 

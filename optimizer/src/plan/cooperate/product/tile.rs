@@ -11,9 +11,9 @@ use kopt_program::edit::{index, lanes, plus, times, zero};
 use kopt_program::fragment::Matrix;
 use kopt_program::intrinsics::shared_pointer;
 
+use super::super::nest_analysis::{Direction, NestAnalysis};
 use super::super::placement::Placement;
 use super::super::recipes::Recipes;
-use super::super::scene::{Direction, Scene};
 use super::find::Factor;
 use super::{PIECE, bytes};
 
@@ -26,17 +26,17 @@ pub struct Operand<'c> {
 }
 
 impl<'c> Operand<'c> {
-    pub fn new(scene: &Scene<'_, 'c>, op: scf::ForOp<'c>, factor: Factor<'c>) -> Self {
-        let load = scene
+    pub fn new(analysis: &NestAnalysis<'_, 'c>, op: scf::ForOp<'c>, factor: Factor<'c>) -> Self {
+        let load = analysis
             .recipes
             .ops(factor.value, &|_| false)
             .into_iter()
             .find_map(Access::of)
             .expect("it has loads");
         let [across, along] =
-            [Direction::Axis(factor.axis), Direction::Loop].map(|way| scene.step(&load, op, way));
+            [Direction::Axis(factor.axis), Direction::Loop].map(|way| analysis.step(&load, op, way));
         let way = if along <= across { Direction::Loop } else { Direction::Axis(factor.axis) };
-        let count = scene.widest_copy(&load, op, way);
+        let count = analysis.widest_copy(&load, op, way);
         let is_copied = load.value() == factor.value && count * load.element_bytes() >= 4;
         Self { factor, lies_along_loop: way == Direction::Loop, run: is_copied.then_some((load, count)) }
     }
@@ -94,22 +94,22 @@ impl<'c> Tile<'_, 'c> {
                     arith::addi(b, self.placement.starts[factor.axis], across),
                 );
                 mapping.insert(counter(self.op), b.resize_signed(k, self.op.step().ty()));
-                let (cell, is_due) =
+                let (cell, is_active) =
                     (self.cell(b, stage, place), end.map(|end| arith::cmpi(b, CmpIPredicate::Slt, k, end)));
                 let Some((load, _)) = run else {
                     let value = self.recipes.evaluate(b, factor.value, &mut mapping);
-                    let value =
-                        is_due.map_or(value, |is_due| arith::select(b, is_due, value, zero(b, value.ty())));
+                    let value = is_active
+                        .map_or(value, |is_active| arith::select(b, is_active, value, zero(b, value.ty())));
                     memref::StoreOp::build(b, value, self.array, &[cell]);
                     return;
                 };
-                let valid = end.zip(is_due).map(|(end, is_due)| {
+                let valid = end.zip(is_active).map(|(end, is_active)| {
                     let some = if *lies_along_loop {
                         arith::minsi(b, arith::subi(b, end, k), index(b, width))
                     } else {
                         index(b, width)
                     };
-                    arith::select(b, is_due, some, index(b, 0))
+                    arith::select(b, is_active, some, index(b, 0))
                 });
                 // Copies pass the L1 cache by, so those of whole rows past the edge would queue for one sector of L2.
                 let spare = lies_along_loop.then(|| times(b, thread, width));

@@ -4,15 +4,15 @@ use kopt_analysis::accesses::Access;
 use kopt_dialects::ir::{Type, Value};
 
 use super::phases::{Phase, Phases};
-use super::{Staged, Stream};
+use super::{HelperAccess, Staged};
 use crate::plan::cooperate::operand::{widest, words};
-use crate::plan::cost::{ARITHMETIC_LATENCY, BARRIER_LATENCY, CACHE_LATENCY, Joint, MEMORY_LATENCY};
+use crate::plan::cost::{ARITHMETIC_LATENCY, BARRIER_LATENCY, BlockCost, CACHE_LATENCY, MEMORY_LATENCY};
 use crate::plan::shape::Plan;
 use crate::plan::traffic::{LINE, Runs, SECTOR};
 use crate::plan::work::Instructions;
 
 /// The most iterations that a helper takes from a chunk, and that the fold is unrolled to.
-const MOST_EACH: i64 = 16;
+const MAX_EACH: i64 = 16;
 
 /// How a block shares out a chunk of one loop.
 #[derive(Clone, Copy)]
@@ -50,7 +50,7 @@ impl<'c> Staged<'c> {
         let helpers = threads / owners;
         let needed = ((self.candidate.trips / helpers as f64).ceil() as u64).next_power_of_two() as i64;
         let each = (1 << (budget as f64 / waiting.max(passed).max(1.0)).max(1.0).log2() as u32)
-            .min(MOST_EACH)
+            .min(MAX_EACH)
             .min(needed);
         Layout { owners, helpers, each, width: self.width.min(each) }
     }
@@ -78,11 +78,11 @@ impl<'c> Staged<'c> {
     pub fn group(&self, layout: Layout) -> i64 {
         let inputs = self.words()[1] + self.phases.common.iter().map(|it| words(it.value)).sum::<f64>();
         let most =
-            (32.0 / inputs).min(128.0 / self.instructions(Phase::Fold).all).clamp(1.0, MOST_EACH as f64);
+            (32.0 / inputs).min(128.0 / self.instructions(Phase::Fold).all).clamp(1.0, MAX_EACH as f64);
         layout.depth().min(1 << most.log2() as u32)
     }
 
-    pub fn add_cost(&self, plan: &Plan, layout: Layout, visits: f64, joint: &mut Joint) {
+    pub fn add_cost(&self, plan: &Plan, layout: Layout, visits: f64, cost: &mut BlockCost) {
         let [owners, helpers, each, width, depth] =
             [layout.owners, layout.helpers, layout.each, layout.width, layout.depth()].map(|it| it as f64);
         let (threads, [waiting, passed]) = (owners * helpers, self.words());
@@ -100,13 +100,13 @@ impl<'c> Staged<'c> {
         } else {
             [32.0 / owners, owners]
         };
-        for &Stream { bytes, steps, width: joined, is_aligned, .. } in &self.streams {
+        for &HelperAccess { bytes, steps, width: joined, is_aligned, .. } in &self.accesses {
             let joined = width.min(joined as f64);
             let in_warp = Runs::of(bytes * joined, [(steps[0] * width, lanes[0]), (steps[1], lanes[1])]);
             helping.all += 2.0 * each / joined;
             l1_cycles += each / joined * in_warp.granules(LINE, is_aligned).max(bytes * joined / 8.0);
             let in_block = Runs::of(bytes, [(steps[0], depth), (steps[1], owners)]);
-            joint.cache_bytes += iterations / depth * in_block.granules(SECTOR, is_aligned) * SECTOR;
+            cost.cache_bytes += iterations / depth * in_block.granules(SECTOR, is_aligned) * SECTOR;
         }
         let conflicts = if self.is_along_rows || width > 1.0 { 1.0 } else { (owners / 8.0).max(1.0) };
         (helping.all, l1_cycles) =
@@ -117,10 +117,10 @@ impl<'c> Staged<'c> {
             helping.add(effort.instructions, 1.0);
             (l1_cycles, held, read) =
                 (l1_cycles + effort.l1_cycles, held + effort.registers, read + words(operand.value));
-            joint.cache_bytes += chunks * effort.cache_bytes * threads;
+            cost.cache_bytes += chunks * effort.cache_bytes * threads;
         }
-        joint.instructions.add(helping, chunks * threads / 32.0);
-        joint.l1_cycles += chunks * threads / 32.0 * l1_cycles + iterations * read * (owners / 32.0).max(0.5);
+        cost.instructions.add(helping, chunks * threads / 32.0);
+        cost.l1_cycles += chunks * threads / 32.0 * l1_cycles + iterations * read * (owners / 32.0).max(0.5);
 
         // The owners of all a multiprocessor's blocks may be on one of its four schedulers.
         let (mut folding, group) = (self.instructions(Phase::Fold), self.group(layout) as f64);
@@ -129,15 +129,15 @@ impl<'c> Staged<'c> {
         folding.all += read / 4.0 + 3.0 / group;
         let (mut waits, round_trip) = (0.0, CACHE_LATENCY + MEMORY_LATENCY);
         if self.phases.has_fold() {
-            joint.instructions.add(folding, 3.0 * iterations);
+            cost.instructions.add(folding, 3.0 * iterations);
             let in_fold =
                 self.phases.statements(Phase::Fold).flat_map(Access::all).filter(|it| !it.writes()).count();
             waits = (latency + in_fold as f64 * CACHE_LATENCY) * iterations / chunks + 2.0 * BARRIER_LATENCY;
         }
         let gathers = self.phases.statements(Phase::Before).flat_map(Access::all).any(|it| !it.writes());
         let own = 2.0 * helping.all + if gathers { each / width * CACHE_LATENCY } else { 0.0 };
-        joint.life += visits * round_trip + chunks * (waits.max(round_trip) + own);
-        joint.length += 1.3 * helping.all + folding.all * (group + 1.0);
-        joint.registers = joint.registers.max(32.0 + held + (read * group).min(16.0));
+        cost.life += visits * round_trip + chunks * (waits.max(round_trip) + own);
+        cost.length += 1.3 * helping.all + folding.all * (group + 1.0);
+        cost.registers = cost.registers.max(32.0 + held + (read * group).min(16.0));
     }
 }

@@ -20,11 +20,11 @@ use kopt_program::facts::Known;
 
 use self::phases::{Phase, Phases};
 use super::lift::lift;
+use super::nest_analysis::{Candidate, Direction, NestAnalysis};
 use super::placement::Pool;
-use super::scene::{Candidate, Direction, Scene};
 use super::{Proposal, Site, Strategies, Strategy};
 use crate::plan::axes::Axis;
-use crate::plan::cost::Joint;
+use crate::plan::cost::BlockCost;
 use crate::plan::shape::Plan;
 use crate::plan::traffic::LINE;
 use crate::remark;
@@ -46,14 +46,14 @@ struct Staged<'c> {
     /// The part of the helpers' context that only its owner knows.
     published: Vec<Value<'c>>,
     /// The helpers' accesses.
-    streams: Vec<Stream<'c>>,
+    accesses: Vec<HelperAccess<'c>>,
     /// Whether adjacent threads help the same owner, as suits a loop along a row.
     is_along_rows: bool,
     /// The adjacent iterations that a helper takes.
     width: i64,
 }
 
-struct Stream<'c> {
+struct HelperAccess<'c> {
     array: Value<'c>,
     is_load: bool,
     bytes: f64,
@@ -64,13 +64,17 @@ struct Stream<'c> {
 }
 
 /// One for each axis.
-pub fn strategies<'c>(scene: &Scene<'_, 'c>, candidates: &[Candidate<'c>], _: bool) -> Strategies<'c> {
+pub fn strategies<'c>(
+    analysis: &NestAnalysis<'_, 'c>,
+    candidates: &[Candidate<'c>],
+    _: bool,
+) -> Strategies<'c> {
     let staging = |axis: usize| {
         let even = candidates.iter().filter(|candidate| candidate.uneven >> axis & 1 == 0);
-        let loops = Vec::from_iter(even.filter_map(|candidate| Staged::of(scene, *candidate, axis)));
+        let loops = Vec::from_iter(even.filter_map(|candidate| Staged::of(analysis, *candidate, axis)));
         (!loops.is_empty()).then(|| Box::new(Staging { axis, loops }) as _)
     };
-    (0..scene.axes.len()).filter_map(staging).collect()
+    (0..analysis.axes.len()).filter_map(staging).collect()
 }
 
 impl<'c> Strategy<'c> for Staging<'c> {
@@ -84,7 +88,7 @@ impl<'c> Strategy<'c> for Staging<'c> {
             OWNERS.into_iter().flat_map(|owners| THREADS.map(|threads| (owners, threads)))
         {
             let mut plan = Plan::along(axes.len(), &[self.axis]);
-            plan.splits[self.axis].lanes = owners;
+            plan.splits[self.axis].threads = owners;
             let layouts =
                 |budget| Vec::from_iter(self.loops.iter().map(|it| it.layout(&plan, threads, budget)));
             let mut budgets = BUDGETS.to_vec();
@@ -92,20 +96,20 @@ impl<'c> Strategy<'c> for Staging<'c> {
             for depth in budgets {
                 let all = || self.loops.iter().zip(layouts(depth));
                 let shared_bytes = Pool::bytes(all().map(|(staged, layout)| staged.arrays(layout)));
-                let mut joint = Joint { threads: threads as f64, shared_bytes, ..Joint::default() };
+                let mut cost = BlockCost { threads: threads as f64, shared_bytes, ..BlockCost::default() };
                 all().zip(visits).for_each(|((staged, layout), visits)| {
-                    staged.add_cost(&plan, layout, *visits, &mut joint)
+                    staged.add_cost(&plan, layout, *visits, &mut cost)
                 });
-                (joint.kept_bytes, joint.reread_bytes) = self.passed_on(owners.into());
-                proposals.push(Proposal { plan: plan.clone(), depth, joint });
+                (cost.kept_bytes, cost.reread_bytes) = self.passed_on(owners.into());
+                proposals.push(Proposal { plan: plan.clone(), depth, cost });
             }
         }
         proposals
     }
 
-    fn build(&self, Proposal { plan, depth, joint }: &Proposal, site: &mut Site<'_, 'c>) {
+    fn build(&self, Proposal { plan, depth, cost }: &Proposal, site: &mut Site<'_, 'c>) {
         let build = |staged: &Staged<'c>| {
-            let layout = staged.layout(plan, joint.threads as i64, *depth);
+            let layout = staged.layout(plan, cost.threads as i64, *depth);
             let what = if staged.phases.has_fold() { "load and prepare" } else { "run" };
             let message = format!(
                 "staged this loop: {} threads {what} the iterations of each of yours",
@@ -115,8 +119,8 @@ impl<'c> Strategy<'c> for Staging<'c> {
             staged.build(site, self.axis, layout)
         };
         // A loop's results may be in the context of a later one, so the later goes first.
-        for (op, is_due) in Vec::from_iter(self.loops.iter().rev().map(build)).into_iter().rev() {
-            is_due.replace_uses(lift(op, site.top));
+        for (op, is_active) in Vec::from_iter(self.loops.iter().rev().map(build)).into_iter().rev() {
+            is_active.replace_uses(lift(op, site.top));
         }
     }
 }
@@ -125,30 +129,30 @@ impl Staging<'_> {
     /// The bytes that a block's loops leave for later ones, and that those read again.
     fn passed_on(&self, owners: f64) -> (f64, f64) {
         let (mut earlier, mut most, mut all) = (Vec::new(), 0f64, 0.0);
-        for Staged { streams, candidate, .. } in &self.loops {
+        for Staged { accesses, candidate, .. } in &self.loops {
             let again =
-                streams.iter().filter(|it| it.is_load && it.steps[1] != 0.0 && earlier.contains(&it.array));
-            let bytes = again.map(|stream| stream.bytes * owners * candidate.trips).sum::<f64>();
+                accesses.iter().filter(|it| it.is_load && it.steps[1] != 0.0 && earlier.contains(&it.array));
+            let bytes = again.map(|access| access.bytes * owners * candidate.trips).sum::<f64>();
             (most, all) = (most.max(bytes), all + bytes);
-            earlier.extend(streams.iter().map(|stream| stream.array));
+            earlier.extend(accesses.iter().map(|access| access.array));
         }
         (most, all)
     }
 }
 
 impl<'c> Staged<'c> {
-    fn of(scene: &Scene<'_, 'c>, candidate: Candidate<'c>, axis: usize) -> Option<Self> {
-        let (op, phases) = (candidate.op, Phases::of(scene, candidate.op, axis)?);
-        let trips = scene.integers.trips(op)?;
+    fn of(analysis: &NestAnalysis<'_, 'c>, candidate: Candidate<'c>, axis: usize) -> Option<Self> {
+        let (op, phases) = (candidate.op, Phases::of(analysis, candidate.op, axis)?);
+        let trips = analysis.integers.trips(op)?;
         let helped = [Phase::Ahead, Phase::Before, Phase::After]
             .into_iter()
             .flat_map(|phase| phases.statements(phase));
-        let stream = |access: Access<'c>| {
+        let describe = |access: Access<'c>| {
             let ways = [Direction::Loop, Direction::Axis(axis)];
-            let widths = ways.map(|way| scene.widest(&access, op, way));
+            let widths = ways.map(|way| analysis.widest(&access, op, way));
             let (bytes, steps) =
-                (access.element_bytes() as f64, ways.map(|way| scene.step(&access, op, way)));
-            Stream {
+                (access.element_bytes() as f64, ways.map(|way| analysis.step(&access, op, way)));
+            HelperAccess {
                 array: access.array,
                 is_load: !access.writes(),
                 bytes,
@@ -157,19 +161,23 @@ impl<'c> Staged<'c> {
                 is_aligned: widths != [1, 1],
             }
         };
-        let streams = Vec::from_iter(helped.flat_map(Access::all).map(stream));
-        let own = || streams.iter().filter(|stream| stream.steps[1] != 0.0);
-        let distance = |way: usize| own().map(|stream| stream.steps[way].min(LINE)).sum::<f64>();
+        let accesses = Vec::from_iter(helped.flat_map(Access::all).map(describe));
+        let own = || accesses.iter().filter(|access| access.steps[1] != 0.0);
+        let distance = |way: usize| own().map(|access| access.steps[way].min(LINE)).sum::<f64>();
         let is_along_rows = distance(0) <= distance(1);
         // Down a column, adjacent iterations at least join in the tile.
         let width = if is_along_rows {
-            own().map(|stream| stream.width).min().unwrap_or(1)
+            own().map(|access| access.width).min().unwrap_or(1)
         } else {
             trips.multiple.min(4)
         };
-        let published =
-            phases.context.iter().copied().filter(|value| scene.recipes.of_index(*value).is_none()).collect();
-        let has_work = !streams.is_empty() || !phases.common.is_empty();
-        has_work.then_some(Self { candidate, phases, trips, published, streams, is_along_rows, width })
+        let published = phases
+            .context
+            .iter()
+            .copied()
+            .filter(|value| analysis.recipes.of_index(*value).is_none())
+            .collect();
+        let has_work = !accesses.is_empty() || !phases.common.is_empty();
+        has_work.then_some(Self { candidate, phases, trips, published, accesses, is_along_rows, width })
     }
 }

@@ -20,11 +20,11 @@ use kopt_program::edit::{body, inputs, is_defined_in, is_number, mapped, stateme
 use rustc_hash::FxHashSet;
 
 use crate::invariants::is_invariant;
+use crate::plan::cooperate::nest_analysis::NestAnalysis;
 use crate::plan::cooperate::operand::{Operand, is_storable, stays_with_user};
-use crate::plan::cooperate::scene::Scene;
 
 /// The dependence test compares each pair.
-const MOST_ACCESSES: usize = 48;
+const MAX_ACCESSES: usize = 48;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Phase {
@@ -53,9 +53,9 @@ pub struct Phases<'c> {
 
 impl<'c> Phases<'c> {
     /// The owners lie along `axis`.
-    pub fn of(scene: &Scene<'_, 'c>, op: scf::ForOp<'c>, axis: usize) -> Option<Self> {
-        let (mut statements, repeated) = assign(scene, op)?;
-        let ignores_axis = |value| scene.recipes.of(value).filter(|inputs| inputs.axes >> axis & 1 == 0);
+    pub fn of(analysis: &NestAnalysis<'_, 'c>, op: scf::ForOp<'c>, axis: usize) -> Option<Self> {
+        let (mut statements, repeated) = assign(analysis, op)?;
+        let ignores_axis = |value| analysis.recipes.of(value).filter(|inputs| inputs.axes >> axis & 1 == 0);
         let starts_alike = ignores_axis(op.lower_bound()).is_some_and(|inputs| !inputs.has_loads);
         let is_common = |value: Value<'c>| {
             starts_alike
@@ -108,10 +108,11 @@ impl<'c> Phases<'c> {
             .chain([op.lower_bound()]);
         let context = IndexSet::from_iter(needed.filter(|value| !is_defined_in(*value, *op)));
 
-        let published = context.iter().filter(|value| scene.recipes.of_index(**value).is_none());
+        let published = context.iter().filter(|value| analysis.recipes.of_index(**value).is_none());
         let can_pass = inward.iter().chain(&outward).chain(published).all(|value| is_storable(*value))
             && loaded.iter().chain(&kept).all(|value| is_number(value.ty()));
-        let common = common.into_iter().map(|value| Operand::new(scene, op, value)).collect::<Option<_>>()?;
+        let common =
+            common.into_iter().map(|value| Operand::new(analysis, op, value)).collect::<Option<_>>()?;
         can_pass.then_some(Self { op, statements, repeated, loaded, kept, inward, outward, common, context })
     }
 
@@ -144,13 +145,13 @@ impl<'c> Phases<'c> {
 
 /// Each statement's phase, and the statements that have none.
 fn assign<'c>(
-    scene: &Scene<'_, 'c>,
+    analysis: &NestAnalysis<'_, 'c>,
     op: scf::ForOp<'c>,
 ) -> Option<(IndexMap<Op<'c>, Phase>, FxHashSet<Op<'c>>)> {
-    let (block, accesses, memory) = (body(op.region()), Access::all(*op), scene.memory);
-    (accesses.len() <= MOST_ACCESSES).then_some(())?;
+    let (block, accesses, aliases) = (body(op.region()), Access::all(*op), analysis.aliases);
+    (accesses.len() <= MAX_ACCESSES).then_some(())?;
     let dependences =
-        Dependences { integers: scene.integers, memory, is_fixed: &|value| is_invariant(value, *op) };
+        Dependences { integers: analysis.integers, aliases, is_fixed: &|value| is_invariant(value, *op) };
     let crosses = |statement| {
         Access::all(statement)
             .iter()
@@ -159,7 +160,7 @@ fn assign<'c>(
     let conflict = |first: Op<'c>, second: Op<'c>| {
         Access::all(first)
             .iter()
-            .any(|own| Access::all(second).iter().any(|other| may_conflict(memory, own, other)))
+            .any(|own| Access::all(second).iter().any(|other| may_conflict(aliases, own, other)))
     };
 
     let (mut phases, mut repeated) = (IndexMap::<Op, Phase>::new(), FxHashSet::default());

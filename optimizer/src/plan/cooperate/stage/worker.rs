@@ -12,8 +12,8 @@ use super::Staged;
 use super::layout::Layout;
 use super::phases::Phase;
 use crate::plan::cooperate::Site;
+use crate::plan::cooperate::nest_analysis::Candidate;
 use crate::plan::cooperate::operand::Fetch;
-use crate::plan::cooperate::scene::Candidate;
 
 /// What a thread needs to do its part of a loop.
 struct Worker<'a, 'c> {
@@ -35,13 +35,13 @@ impl<'c> Staged<'c> {
     /// Returns the op that takes the loop's place, and a stand-in for whether this thread came to the loop.
     pub fn build(&self, site: &mut Site<'_, 'c>, axis: usize, layout: Layout) -> (Op<'c>, Value<'c>) {
         let op = self.candidate.op;
-        let (b, is_due) = (Builder::before(*op), Builder::before(*op).bool(true));
+        let (b, is_active) = (Builder::before(*op), Builder::before(*op).bool(true));
         let whole = branch(b, b.bool(true), |b, holds| {
-            if holds { self.chunks(b, site, axis, layout, is_due) } else { op.init_args() }
+            if holds { self.chunks(b, site, axis, layout, is_active) } else { op.init_args() }
         });
         op.replace(&Vec::from_iter(whole.results()));
         site.pool.release();
-        (*whole, is_due)
+        (*whole, is_active)
     }
 
     fn chunks(
@@ -50,13 +50,17 @@ impl<'c> Staged<'c> {
         site: &mut Site<'_, 'c>,
         axis: usize,
         layout: Layout,
-        is_due: Value<'c>,
+        is_active: Value<'c>,
     ) -> Vec<Value<'c>> {
         let Candidate { op, step, .. } = self.candidate;
         let [lower, upper] =
             [op.lower_bound(), op.upper_bound()].map(|bound| b.resize_signed(bound, b.index()));
-        let span =
-            arith::select(b, is_due, arith::maxsi(b, arith::subi(b, upper, lower), index(b, 0)), index(b, 0));
+        let span = arith::select(
+            b,
+            is_active,
+            arith::maxsi(b, arith::subi(b, upper, lower), index(b, 0)),
+            index(b, 0),
+        );
         let own_trips = self.bounded(b, arith::divui(b, plus(b, span, step - 1), index(b, step)));
         let (worker, longest) = Worker::new(b, self, site, axis, layout, own_trips);
 
@@ -241,13 +245,13 @@ impl<'a, 'c> Worker<'a, 'c> {
         parts.into_iter().take(if staged.trips.multiple % group == 0 { 1 } else { 2 }).fold(
             state,
             |state, (from, to, step)| {
-                let turns = for_loop(b, [from, to, index(b, step)], &state, |b, first, state| {
-                    (0..step).fold(state.to_vec(), |state, turn| {
-                        self.fold_one(b, start, plus(b, first, turn), state)
+                let iterations = for_loop(b, [from, to, index(b, step)], &state, |b, first, state| {
+                    (0..step).fold(state.to_vec(), |state, iteration| {
+                        self.fold_one(b, start, plus(b, first, iteration), state)
                     })
                 });
-                turns.set_attribute(LOOP_HINTS, Attr::no_unrolling(*b));
-                turns.results().collect()
+                iterations.set_attribute(LOOP_HINTS, Attr::no_unrolling(*b));
+                iterations.results().collect()
             },
         )
     }

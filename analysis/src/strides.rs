@@ -17,8 +17,8 @@ use kopt_dialects::ops::{kernel, scf};
 use kopt_program::facts::Known;
 use rustc_hash::FxHashMap;
 
-use super::accesses::{Access, Memory, static_strides};
-use super::integers::{Form, Inequality, Integers, counter, parts, width};
+use super::accesses::{Access, AliasAnalysis, static_strides};
+use super::integers::{Inequality, Integers, LinearExpr, counter, parts, width};
 
 /// Deeper loops share the last.
 pub const DIMENSIONS: usize = 12;
@@ -30,7 +30,7 @@ const SLIGHT: f64 = 1.0 / (1u64 << 40) as f64;
 const USUAL_TRIPS: f64 = 16.0;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Motion {
+pub struct Strides {
     /// The value at the typical point, and where every dimension starts.
     pub typical: f64,
     pub origin: f64,
@@ -41,15 +41,15 @@ pub struct Motion {
     pub is_linear: bool,
 }
 
-pub struct Steps<'a, 'c> {
+pub struct StrideAnalysis<'a, 'c> {
     integers: &'a Integers<'a, 'c>,
-    values: FxHashMap<Value<'c>, Motion>,
+    values: FxHashMap<Value<'c>, Strides>,
     /// The conditions at the typical point, where data does not decide them.
     truths: FxHashMap<Value<'c>, bool>,
     trips: FxHashMap<Op<'c>, f64>,
 }
 
-impl Motion {
+impl Strides {
     pub const fn fixed(value: f64) -> Self {
         Self {
             typical: value,
@@ -63,18 +63,18 @@ impl Motion {
     /// A coordinate from 0 to `extent`. Each dimension's typical point is elsewhere, so that none lies on a diagonal.
     pub fn coordinate(dimension: usize, extent: f64) -> Self {
         let typical = (extent * (0.5 + 0.02 * dimension as f64)).floor();
-        let mut motion = Self { typical, ..Self::fixed(0.0) };
-        (motion.steps[dimension], motion.near[dimension]) = (1.0, 1.0);
-        motion
+        let mut strides = Self { typical, ..Self::fixed(0.0) };
+        (strides.steps[dimension], strides.near[dimension]) = (1.0, 1.0);
+        strides
     }
 
     /// Something that differs along these dimensions, in no known way.
     pub fn scattered(dimensions: impl IntoIterator<Item = usize>) -> Self {
-        let mut motion = Self::fixed(0.0);
+        let mut strides = Self::fixed(0.0);
         dimensions
             .into_iter()
-            .for_each(|dimension| (motion.steps[dimension], motion.is_linear) = (SCATTERED, false));
-        Self { near: motion.steps, ..motion }
+            .for_each(|dimension| (strides.steps[dimension], strides.is_linear) = (SCATTERED, false));
+        Self { near: strides.steps, ..strides }
     }
 
     pub fn moving(&self) -> impl Iterator<Item = usize> {
@@ -97,11 +97,11 @@ impl Motion {
 
     /// The same at the typical point, but `other` decides it elsewhere.
     fn or(&self, other: &Self) -> Self {
-        let mut motion = self.map(|value| value, |step| step);
+        let mut strides = self.map(|value| value, |step| step);
         for dimension in other.moving().filter(|&dimension| self.steps[dimension] == 0.0) {
-            (motion.steps[dimension], motion.is_linear) = (SLIGHT, false);
+            (strides.steps[dimension], strides.is_linear) = (SLIGHT, false);
         }
-        motion
+        strides
     }
 
     /// A function of the value that is linear only in parts.
@@ -128,13 +128,13 @@ pub fn typical(known: Known) -> f64 {
     (((guess / multiple / 2.0).floor() * 2.0 + 1.0) * multiple).clamp(min, max)
 }
 
-impl<'a, 'c> Steps<'a, 'c> {
+impl<'a, 'c> StrideAnalysis<'a, 'c> {
     /// Follows the `seeds`, which take up the first so many `dimensions`, through a block.
     pub fn new(
         integers: &'a Integers<'a, 'c>,
         block: Block<'c>,
         dimensions: usize,
-        seeds: impl IntoIterator<Item = (Value<'c>, Motion)>,
+        seeds: impl IntoIterator<Item = (Value<'c>, Strides)>,
     ) -> Self {
         let (values, truths, trips) =
             (seeds.into_iter().collect(), FxHashMap::default(), FxHashMap::default());
@@ -147,13 +147,13 @@ impl<'a, 'c> Steps<'a, 'c> {
     pub fn in_block(integers: &'a Integers<'a, 'c>, kernel: kernel::FuncOp<'c>, block: [u32; 3]) -> Self {
         let ids = kernel.all::<kernel::ThreadIdOp>().into_iter().map(|op| {
             let axis = op.axis() as usize;
-            (op.result(), Motion::coordinate(axis, block[axis].into()))
+            (op.result(), Strides::coordinate(axis, block[axis].into()))
         });
         Self::new(integers, kernel.body().entry().expect("a kernel has a body"), 3, ids)
     }
 
-    pub fn of(&self, value: Value<'c>) -> Motion {
-        self.values.get(&value).copied().unwrap_or_else(|| Motion::fixed(self.guess(value)))
+    pub fn of(&self, value: Value<'c>) -> Strides {
+        self.values.get(&value).copied().unwrap_or_else(|| Strides::fixed(self.guess(value)))
     }
 
     pub fn truth(&self, condition: Value<'c>) -> Option<bool> {
@@ -166,11 +166,11 @@ impl<'a, 'c> Steps<'a, 'c> {
     }
 
     /// The bytes that an array spans.
-    pub fn size(&self, memory: &Memory<'_, 'c>, access: &Access<'c>) -> f64 {
+    pub fn size(&self, aliases: &AliasAnalysis<'_, 'c>, access: &Access<'c>) -> f64 {
         let span = |(axis, stride): (usize, f64)| {
             stride.abs() * self.integers.size(access.array, axis).map_or(f64::INFINITY, typical)
         };
-        let spans = self.strides(memory, access.array).into_iter().enumerate().map(span);
+        let spans = self.array_strides(aliases, access.array).into_iter().enumerate().map(span);
         spans.fold(1.0, f64::max) * access.element_bytes() as f64
     }
 
@@ -179,14 +179,14 @@ impl<'a, 'c> Steps<'a, 'c> {
     }
 
     /// Where an access is in its array, in bytes.
-    pub fn address(&self, memory: &Memory<'_, 'c>, access: &Access<'c>) -> Motion {
-        self.address_with(access, &self.strides(memory, access.array))
+    pub fn address(&self, aliases: &AliasAnalysis<'_, 'c>, access: &Access<'c>) -> Strides {
+        self.address_with(access, &self.array_strides(aliases, access.array))
     }
 
     /// The same, if the array had these strides.
-    pub fn address_with(&self, access: &Access<'c>, strides: &[f64]) -> Motion {
+    pub fn address_with(&self, access: &Access<'c>, strides: &[f64]) -> Strides {
         let (indices, bytes) = (access.indices.iter().zip(strides), access.element_bytes() as f64);
-        indices.fold(Motion::fixed(0.0), |sum, (index, stride)| sum.plus(&self.of(*index), stride * bytes))
+        indices.fold(Strides::fixed(0.0), |sum, (index, stride)| sum.plus(&self.of(*index), stride * bytes))
     }
 
     /// A power of two that divides an access's last index where every dimension starts.
@@ -197,11 +197,11 @@ impl<'a, 'c> Steps<'a, 'c> {
         self.integers.known_of(&start).multiple
     }
 
-    fn strides(&self, memory: &Memory<'_, 'c>, array: Value<'c>) -> Vec<f64> {
+    fn array_strides(&self, aliases: &AliasAnalysis<'_, 'c>, array: Value<'c>) -> Vec<f64> {
         let (mut strides, mut dense) = (Vec::new(), 1.0);
         for (axis, fixed) in static_strides(array).into_iter().enumerate().rev() {
             let stride =
-                fixed.map(Known::exactly).or_else(|| memory.stride(array, axis)).map_or(dense, typical);
+                fixed.map(Known::exactly).or_else(|| aliases.stride(array, axis)).map_or(dense, typical);
             strides.insert(0, stride);
             dense = stride * typical(self.integers.size(array, axis).unwrap_or(Known::ANY));
         }
@@ -237,16 +237,16 @@ impl<'a, 'c> Steps<'a, 'c> {
         let blocks = Vec::from_iter(op.regions().filter_map(|region| region.entry()));
         for argument in blocks.iter().flat_map(|block| block.arguments()) {
             self.values
-                .insert(argument, Motion { typical: self.guess(argument), ..Motion::scattered(0..=own) });
+                .insert(argument, Strides { typical: self.guess(argument), ..Strides::scattered(0..=own) });
         }
         let trips = op.cast().map_or(USUAL_TRIPS, |op| self.count(op, own));
         self.trips.insert(op, trips);
         blocks.iter().for_each(|block| self.walk(*block, own + 1));
         let inputs = op.descendants().into_iter().flat_map(Op::operands).chain(op.operands());
         let outside = inputs.filter(|value| !op.is_ancestor_of(value.block().parent()));
-        let motion = self.any_of(outside);
+        let strides = self.any_of(outside);
         for result in op.results() {
-            self.values.insert(result, Motion { typical: self.guess(result), ..motion });
+            self.values.insert(result, Strides { typical: self.guess(result), ..strides });
         }
     }
 
@@ -254,11 +254,11 @@ impl<'a, 'c> Steps<'a, 'c> {
     fn count(&mut self, op: scf::ForOp<'c>, dimension: usize) -> f64 {
         let [lower, upper, step] =
             [op.lower_bound(), op.upper_bound(), op.step()].map(|bound| self.of(bound));
-        let trips = match [lower, upper, step].iter().any(Motion::is_scattered) {
+        let trips = match [lower, upper, step].iter().any(Strides::is_scattered) {
             true => self.integers.trips(op).map_or(USUAL_TRIPS, |trips| USUAL_TRIPS.min(trips.max as f64)),
             false => ((upper.typical - lower.typical) / step.typical.max(1.0)).ceil().max(1.0),
         };
-        let iteration = Motion::coordinate(dimension, trips);
+        let iteration = Strides::coordinate(dimension, trips);
         self.values.insert(counter(op), lower.plus(&iteration, step.typical));
 
         let block = counter(op).block();
@@ -278,38 +278,39 @@ impl<'a, 'c> Steps<'a, 'c> {
             return;
         }
         let form = width(result.ty()).map(|_| self.integers.form(result));
-        let is_atom = |form: &&Form| form.as_atom().is_some_and(|atom| self.integers.value(atom) == result);
-        let motion = match form.filter(|form| !is_atom(form)) {
+        let is_atom =
+            |form: &&LinearExpr| form.as_atom().is_some_and(|atom| self.integers.value(atom) == result);
+        let strides = match form.filter(|form| !is_atom(form)) {
             Some(form) => Some(self.sum(form)),
             None if result.ty().bits() == Some(1) => self.condition(op, result),
             None => form.and_then(|_| self.integer(op, result)),
         };
-        let guess = Motion::fixed(self.guess(result));
-        self.values.insert(result, motion.unwrap_or_else(|| guess.plus(&self.any_of(op.operands()), 1.0)));
+        let guess = Strides::fixed(self.guess(result));
+        self.values.insert(result, strides.unwrap_or_else(|| guess.plus(&self.any_of(op.operands()), 1.0)));
     }
 
-    fn sum(&self, form: &Form) -> Motion {
-        let add = |sum: Motion, &(atom, factor): &(_, i64)| {
+    fn sum(&self, form: &LinearExpr) -> Strides {
+        let add = |sum: Strides, &(atom, factor): &(_, i64)| {
             sum.plus(&self.of(self.integers.value(atom)), factor as f64)
         };
-        form.terms.iter().fold(Motion::fixed(form.constant as f64), add)
+        form.terms.iter().fold(Strides::fixed(form.constant as f64), add)
     }
 
     /// An unknown function of these values.
-    fn any_of(&self, values: impl IntoIterator<Item = Value<'c>>) -> Motion {
-        let moving = |value| self.values.get(&value).into_iter().flat_map(Motion::moving);
-        Motion::scattered(values.into_iter().flat_map(moving))
+    fn any_of(&self, values: impl IntoIterator<Item = Value<'c>>) -> Strides {
+        let moving = |value| self.values.get(&value).into_iter().flat_map(Strides::moving);
+        Strides::scattered(values.into_iter().flat_map(moving))
     }
 
     /// An integer op that is no linear form.
-    fn integer(&self, op: Op<'c>, result: Value<'c>) -> Option<Motion> {
+    fn integer(&self, op: Op<'c>, result: Value<'c>) -> Option<Strides> {
         use arith::Any::*;
         let (view, x, y) = (arith::Any::of(op)?, || self.of(op.operand(0)), || self.of(op.operand(1)));
         let fixed = || y().moving().next().is_none().then(|| y().typical);
         let quotient = |by: f64| {
-            let motion = (by >= 1.0).then(|| x().map(|value| (value / by).floor(), |step| step / by))?;
-            let near = motion.near.map(|step| if step.abs() <= 1.0 / 32.0 { 0.0 } else { step });
-            Some(Motion { near, ..motion })
+            let strides = (by >= 1.0).then(|| x().map(|value| (value / by).floor(), |step| step / by))?;
+            let near = strides.near.map(|step| if step.abs() <= 1.0 / 32.0 { 0.0 } else { step });
+            Some(Strides { near, ..strides })
         };
         let remainder =
             |by: f64| (by >= 1.0).then(|| x().map(|value| value.rem_euclid(by), |step| step % by));
@@ -317,16 +318,16 @@ impl<'a, 'c> Steps<'a, 'c> {
             AddI(_) => Some(x().plus(&y(), 1.0)),
             SubI(_) => Some(x().plus(&y(), -1.0)),
             MulI(_) => {
-                let slopes = Motion::fixed(0.0).plus(&x(), y().typical).plus(&y(), x().typical);
+                let slopes = Strides::fixed(0.0).plus(&x(), y().typical).plus(&y(), x().typical);
                 let is_linear = slopes.is_linear && (fixed().is_some() || x().moving().next().is_none());
-                Some(Motion {
+                Some(Strides {
                     typical: x().typical * y().typical,
                     origin: x().origin * y().origin,
                     is_linear,
                     ..slopes
                 })
             }
-            ShLI(_) => Some(Motion::fixed(0.0).plus(&x(), fixed()?.min(62.0).exp2())),
+            ShLI(_) => Some(Strides::fixed(0.0).plus(&x(), fixed()?.min(62.0).exp2())),
             DivSI(_) | DivUI(_) | FloorDivSI(_) | CeilDivSI(_) | CeilDivUI(_) => quotient(fixed()?),
             ShRSI(_) | ShRUI(_) => quotient(fixed()?.min(62.0).exp2()),
             RemSI(_) | RemUI(_) => remainder(fixed()?),
@@ -345,16 +346,16 @@ impl<'a, 'c> Steps<'a, 'c> {
         }
     }
 
-    fn choose(&self, result: Value<'c>, condition: Value<'c>, arms: [Value<'c>; 2]) -> Motion {
+    fn choose(&self, result: Value<'c>, condition: Value<'c>, arms: [Value<'c>; 2]) -> Strides {
         match self.truth(condition).filter(|_| width(result.ty()).is_some()) {
             Some(holds) => self.of(arms[usize::from(!holds)]).or(&self.of(condition)),
-            None => Motion { typical: self.guess(result), ..self.any_of([condition, arms[0], arms[1]]) },
+            None => Strides { typical: self.guess(result), ..self.any_of([condition, arms[0], arms[1]]) },
         }
     }
 
     /// A bounds test changes seldom, and gets steps of 1. Any other condition is scattered.
-    fn condition(&mut self, op: Op<'c>, result: Value<'c>) -> Option<Motion> {
-        let mut motion = Motion::scattered([]);
+    fn condition(&mut self, op: Op<'c>, result: Value<'c>) -> Option<Strides> {
+        let mut strides = Strides::scattered([]);
         let mut is_bound = true;
         let truth = if let Some(compare) = op.cast::<arith::CmpIOp>() {
             let gap = width(compare.lhs().ty())
@@ -373,9 +374,9 @@ impl<'a, 'c> Steps<'a, 'c> {
         self.truths.insert(result, truth);
         for operand in op.operands().map(|operand| self.of(operand)) {
             for dimension in operand.moving() {
-                motion.steps[dimension] += if is_bound && !operand.is_scattered() { 1.0 } else { SCATTERED };
+                strides.steps[dimension] += if is_bound && !operand.is_scattered() { 1.0 } else { SCATTERED };
             }
         }
-        Some(motion)
+        Some(strides)
     }
 }

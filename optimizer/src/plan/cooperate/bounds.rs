@@ -8,21 +8,21 @@
 //!
 //! The same tells a block that none of its iterations passes the guards around a loop.
 
-use kopt_analysis::integers::{Form, Inequality, parts};
+use kopt_analysis::integers::{Inequality, LinearExpr, parts};
 use kopt_dialects::ir::{Builder, Mapping, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::scf;
 use kopt_program::edit::sum;
 use kopt_program::facts::Known;
 
+use super::nest_analysis::NestAnalysis;
 use super::placement::Placement;
 use super::recipes::Recipes;
-use super::scene::Scene;
 
 /// The most `min`s and `max`es that are taken apart.
-const MOST_DEPTH: usize = 3;
+const MAX_DEPTH: usize = 3;
 
-pub enum Reach<'c> {
+pub enum TileBounds<'c> {
     /// The terms along axes, those that the block has in common, and a constant.
     Linear(Vec<(usize, i64)>, Vec<(Value<'c>, i64)>, i64),
     Least(Box<[Self; 2]>),
@@ -35,7 +35,7 @@ pub struct Guards<'c> {
     /// The conditions that the whole launch has in common, with their truths.
     common: Vec<(Value<'c>, bool)>,
     /// What must not be positive.
-    excesses: Vec<Reach<'c>>,
+    excesses: Vec<TileBounds<'c>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,31 +44,31 @@ pub enum End {
     High,
 }
 
-impl<'c> Reach<'c> {
-    pub fn of(scene: &Scene<'_, 'c>, form: &Form) -> Option<Self> {
-        Self::within(scene, form, MOST_DEPTH)
+impl<'c> TileBounds<'c> {
+    pub fn of(analysis: &NestAnalysis<'_, 'c>, form: &LinearExpr) -> Option<Self> {
+        Self::within(analysis, form, MAX_DEPTH)
     }
 
-    fn within(scene: &Scene<'_, 'c>, form: &Form, depth: usize) -> Option<Self> {
-        let integers = scene.integers;
+    fn within(analysis: &NestAnalysis<'_, 'c>, form: &LinearExpr, depth: usize) -> Option<Self> {
+        let integers = analysis.integers;
         // A tile may reach past its axis, which must not make a sum wrap.
         let is_modest = form.terms.iter().all(|(_, factor)| factor.unsigned_abs() < 1 << 40);
         integers.interval(form).filter(|range| is_modest && range.is_within(Known::of_width(60)))?;
         let (mut axes, mut common) = (Vec::new(), Vec::new());
         for &(atom, factor) in &form.terms {
             let value = integers.value(atom);
-            if let Some(axis) = scene.nest.counters.iter().position(|counter| *counter == value) {
+            if let Some(axis) = analysis.nest.counters.iter().position(|counter| *counter == value) {
                 axes.push((axis, factor));
-            } else if scene.recipes.of_index(value)?.axes == 0 {
+            } else if analysis.recipes.of_index(value)?.axes == 0 {
                 common.push((value, factor));
             } else {
                 let op = value
                     .defining_op()
                     .filter(|op| op.is::<arith::MinSIOp>() || op.is::<arith::MaxSIOp>())?;
-                let rest = form - &Form::term(atom, factor);
+                let rest = form - &LinearExpr::term(atom, factor);
                 let arm = |at| {
                     Self::within(
-                        scene,
+                        analysis,
                         &(&rest + &(integers.form(op.operand(at)) * factor)),
                         depth.checked_sub(1)?,
                     )
@@ -110,9 +110,9 @@ impl<'c> Reach<'c> {
 }
 
 impl<'c> Guards<'c> {
-    /// `None` if some other condition may keep most iterations away, unless the caller `is_reckless`.
-    pub fn of(scene: &Scene<'_, 'c>, op: Op<'c>, is_reckless: bool) -> Option<Self> {
-        let (integers, mut guards) = (scene.integers, Self::default());
+    /// `None` if some other condition may keep most iterations away, unless the caller `ignores_cost`.
+    pub fn of(analysis: &NestAnalysis<'_, 'c>, op: Op<'c>, ignores_cost: bool) -> Option<Self> {
+        let (integers, mut guards) = (analysis.integers, Self::default());
         let test = |inner: Op<'c>| {
             let branch = inner.parent()?.cast::<scf::IfOp>()?;
             Some((branch.condition(), Some(inner.block()) == branch.then_region().entry()))
@@ -124,17 +124,17 @@ impl<'c> Guards<'c> {
             let is_modest =
                 |form| integers.interval(form).filter(|range| range.is_within(Known::of_width(60)));
             is_modest(low).and(is_modest(high)).filter(|high| is_signed || high.is_natural())?;
-            Reach::of(scene, &(&(low - high) - &Form::number(slack)))
+            TileBounds::of(analysis, &(&(low - high) - &LinearExpr::number(slack)))
         };
         let mut pending = Vec::from_iter([op].into_iter().chain(op.ancestors()).filter_map(test));
         while let Some((condition, holds)) = pending.pop() {
-            if scene.recipes.of_index(condition).is_some_and(|inputs| inputs.axes == 0) {
+            if analysis.recipes.of_index(condition).is_some_and(|inputs| inputs.axes == 0) {
                 guards.common.push((condition, holds));
             } else if let Some(parts) = parts(condition, holds) {
                 pending.extend(parts);
             } else if let Some(excess) = excess(condition, holds) {
                 guards.excesses.push(excess);
-            } else if scene.steps.truth(condition) != Some(holds) && !is_reckless {
+            } else if analysis.steps.truth(condition) != Some(holds) && !ignores_cost {
                 return None;
             }
         }

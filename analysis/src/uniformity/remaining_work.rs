@@ -7,13 +7,13 @@ use kopt_program::Program;
 use rustc_hash::FxHashSet;
 
 use super::role::{Role, Wait, role};
-use crate::flood::Flood;
+use crate::dataflow::Dataflow;
 
-pub(super) struct Future<'c>(Flood<Span<'c>, Deed, Deed>);
+pub(super) struct RemainingWork<'c>(Dataflow<Span<'c>, Activity, Activity>);
 
 /// The most that a thread may do. As an edge, the least that is passed on.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Deed {
+enum Activity {
     #[default]
     Nothing,
     Work,
@@ -28,21 +28,21 @@ enum Span<'c> {
     After(Op<'c>),
 }
 
-impl<'c> Future<'c> {
+impl<'c> RemainingWork<'c> {
     pub fn new(program: &Program<'c>) -> Self {
         use Span::{After, During};
-        let mut flood = Flood::new();
+        let mut dataflow = Dataflow::new();
         for op in program.functions().into_iter().flat_map(|function| function.descendants()) {
             let parent = op.block().parent();
-            flood.connect(During(op), During(parent), Deed::Work);
+            dataflow.connect(During(op), During(parent), Activity::Work);
             if op.is::<Wait>() {
-                flood.raise(During(op), Deed::Wait);
+                dataflow.raise(During(op), Activity::Wait);
             } else if let Role::Call(callee) = role(program, op) {
-                flood.connect(During(*callee), During(op), Deed::Work);
+                dataflow.connect(During(*callee), During(op), Activity::Work);
                 // A return from a device function is an early return too, unless the caller goes on to wait.
-                flood.connect(After(op), After(*callee), Deed::Wait);
+                dataflow.connect(After(op), After(*callee), Activity::Wait);
             } else if op.next().is_some() && op.regions().next().is_none() && !op.is_memory_effect_free() {
-                flood.raise(During(op), Deed::Work);
+                dataflow.raise(During(op), Activity::Work);
             }
             if ends_thread(op) {
                 continue;
@@ -53,26 +53,27 @@ impl<'c> Future<'c> {
                 spans.push(After(parent));
                 spans.extend(is_loop(parent).then_some(During(parent)));
             }
-            spans.into_iter().for_each(|span| flood.connect(span, After(op), Deed::Work));
+            spans.into_iter().for_each(|span| dataflow.connect(span, After(op), Activity::Work));
         }
-        flood.spread(|least, deed| if deed >= least { deed } else { Deed::Nothing });
-        Self(flood)
+        dataflow.solve(|least, activity| if activity >= least { activity } else { Activity::Nothing });
+        Self(dataflow)
     }
 
     /// Whether the threads that skip the waiting part of `op`, which has regions, only return after it.
     pub fn is_last_guard(&self, op: Op<'c>) -> bool {
-        let waits = |region: &Region<'c>| region.entry().is_some_and(|entry| self.from(entry) == Deed::Wait);
-        self.0.level(Span::After(op)) == Deed::Nothing
+        let waits =
+            |region: &Region<'c>| region.entry().is_some_and(|entry| self.from(entry) == Activity::Wait);
+        self.0.level(Span::After(op)) == Activity::Nothing
             && (is_loop(op) || op.regions().filter(waits).count() < 2)
     }
 
     /// Those of a region's blocks that lead to a wait, or to work that is shared with threads that have waited.
     pub fn without_early_returns(&self, blocks: &[Block<'c>]) -> Vec<Block<'c>> {
         let mut kept = FxHashSet::default();
-        for &block in blocks.iter().filter(|block| self.from(**block) == Deed::Wait) {
+        for &block in blocks.iter().filter(|block| self.from(**block) == Activity::Wait) {
             kept.insert(block);
             if let [next] = block.successors()[..] {
-                kept.extend((self.from(next) == Deed::Work).then_some(next));
+                kept.extend((self.from(next) == Activity::Work).then_some(next));
             }
         }
         for block in blocks.iter().rev() {
@@ -83,9 +84,9 @@ impl<'c> Future<'c> {
         blocks.iter().copied().filter(|block| kept.contains(block)).collect()
     }
 
-    fn from(&self, block: Block<'c>) -> Deed {
+    fn from(&self, block: Block<'c>) -> Activity {
         let from = |op| self.0.level(Span::During(op)).max(self.0.level(Span::After(op)));
-        block.first().map_or(Deed::Nothing, from)
+        block.first().map_or(Activity::Nothing, from)
     }
 }
 

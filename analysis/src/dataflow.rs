@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 /// Nodes `N` with a level `L` each, of which the default is the lowest, and edges labelled `E`.
 ///
 /// A node's edges are followed once for each level that it takes, so with few levels the time is linear.
-pub struct Flood<N, L, E> {
+pub struct Dataflow<N, L, E> {
     nodes: IndexMap<N, State<L, E>, FxBuildHasher>,
 }
 
@@ -20,7 +20,7 @@ struct State<L, E> {
     edges: Vec<(usize, E)>,
 }
 
-impl<N: Copy + Eq + Hash, L: Copy + Default + Ord, E: Copy> Flood<N, L, E> {
+impl<N: Copy + Eq + Hash, L: Copy + Default + Ord, E: Copy> Dataflow<N, L, E> {
     pub fn new() -> Self {
         Self { nodes: IndexMap::default() }
     }
@@ -36,7 +36,7 @@ impl<N: Copy + Eq + Hash, L: Copy + Default + Ord, E: Copy> Flood<N, L, E> {
     }
 
     /// Spreads the levels. `carry` says what an edge makes of one, and is monotone.
-    pub fn spread(&mut self, carry: impl Fn(E, L) -> L) {
+    pub fn solve(&mut self, carry: impl Fn(E, L) -> L) {
         let mut pending =
             Vec::from_iter((0..self.nodes.len()).filter(|&i| self.nodes[i].level > L::default()));
         while let Some(from) = pending.pop() {

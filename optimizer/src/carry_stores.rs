@@ -9,8 +9,8 @@
 //! The loop then waits for no store, and its iterations touch different cells, so it can be staged. It is legal if that
 //! store is the loop's only write to the array, and nothing in the loop orders memory.
 
-use kopt_analysis::accesses::{Access, Effect, Kind, Memory, effect};
-use kopt_analysis::integers::{Form, Integers, counter};
+use kopt_analysis::accesses::{Access, AliasAnalysis, Effect, Kind, effect};
+use kopt_analysis::integers::{Integers, LinearExpr, counter};
 use kopt_dialects::ir::{Builder, Value};
 use kopt_dialects::ops::{memref, scf};
 use kopt_dialects::pass::Pass;
@@ -43,10 +43,10 @@ fn carry_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
     if loops.is_empty() {
         return;
     }
-    let (integers, memory) = (kernel.integers(), Memory::new(program, kernel.op, &kernel.facts));
+    let (integers, aliases) = (kernel.integers(), AliasAnalysis::new(program, kernel.op, &kernel.facts));
     let plan = |op: scf::ForOp<'c>| {
         let always_runs = integers.trips(op)?.min > 0;
-        Some((op, recurrences(&integers, &memory, op)?, always_runs))
+        Some((op, recurrences(&integers, &aliases, op)?, always_runs))
             .filter(|(_, found, _)| !found.is_empty())
     };
     // A loop's results may be among the indices of a later one, so the later goes first.
@@ -57,25 +57,25 @@ fn carry_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
 
 fn recurrences<'c>(
     integers: &Integers<'_, 'c>,
-    memory: &Memory<'_, 'c>,
+    aliases: &AliasAnalysis<'_, 'c>,
     op: scf::ForOp<'c>,
 ) -> Option<Vec<Recurrence<'c>>> {
     let mut accesses = Vec::new();
     for inner in op.descendants() {
         match effect(inner) {
             Effect::Access(access) => accesses.push(access),
-            Effect::Orders | Effect::Opaque => return None,
-            Effect::Pure | Effect::Apart => {}
+            Effect::Synchronizes | Effect::Opaque => return None,
+            Effect::Pure | Effect::NonMemory => {}
         }
     }
     let is_sole_store = |store: &&Access<'c>| {
         let is_rival = |other: &Access<'c>| {
             other.writes()
                 && other.op != store.op
-                && memory.may_overlap(memory.root(store.array), memory.root(other.array))
+                && aliases.may_overlap(aliases.root(store.array), aliases.root(other.array))
         };
         store.kind == Kind::Store
-            && memory.start_alignment(store.array).is_some()
+            && aliases.start_alignment(store.array).is_some()
             && !accesses.iter().any(is_rival)
     };
     let always =
@@ -98,15 +98,15 @@ impl<'c> Recurrence<'c> {
     ) -> Option<Self> {
         let (own, step) = (integers.form(counter(op)).as_atom()?, integers.form(op.step()).as_number()?);
         let forms = Vec::from_iter(store.indices.iter().map(|index| integers.form(*index)));
-        let is_affine = |form: &&Form| {
+        let is_affine = |form: &&LinearExpr| {
             integers.interval(form).is_some()
                 && form.atoms().all(|atom| atom == own || is_invariant(integers.value(atom), *op))
         };
         let moves = forms.iter().any(|form| form.coefficient(own) != 0);
         (moves && forms.iter().all(is_affine) && is_invariant(store.array, *op)).then_some(())?;
 
-        let back = |form: &Form, iterations: i64| {
-            form - &Form::number(form.coefficient(own).wrapping_mul(step.wrapping_mul(iterations)))
+        let back = |form: &LinearExpr, iterations: i64| {
+            form - &LinearExpr::number(form.coefficient(own).wrapping_mul(step.wrapping_mul(iterations)))
         };
         let distance = |load: &Access<'c>| {
             let is_at = |&iterations: &i64| {
@@ -127,9 +127,9 @@ impl<'c> Recurrence<'c> {
         };
         (1..=farthest).all(is_loaded).then_some(())?;
 
-        let at_start = |form: &Form| {
+        let at_start = |form: &LinearExpr| {
             let slope = form.coefficient(own);
-            let form = &(form - &Form::term(own, slope)) + &(integers.form(op.lower_bound()) * slope);
+            let form = &(form - &LinearExpr::term(own, slope)) + &(integers.form(op.lower_bound()) * slope);
             (form.terms.iter().map(|&(atom, factor)| (integers.value(atom), factor)).collect(), form.constant)
         };
         let cell = |iterations| forms.iter().map(|form| at_start(&back(form, iterations))).collect();

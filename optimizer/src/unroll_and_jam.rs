@@ -11,9 +11,9 @@
 //! it writes nothing, reads nothing that the outer loop may write, and needs none of the values that the outer carries.
 
 use indexmap::IndexSet;
-use kopt_analysis::accesses::{Access, Effect, Memory, effect};
+use kopt_analysis::accesses::{Access, AliasAnalysis, Effect, effect};
 use kopt_analysis::integers::{Integers, counter};
-use kopt_analysis::variance::{Spread, Variance};
+use kopt_analysis::variance::{Variance, VaryingDims};
 use kopt_dialects::ir::{Builder, Mapping, Op, Value};
 use kopt_dialects::ops::{arith, scf};
 use kopt_dialects::pass::Pass;
@@ -30,11 +30,11 @@ pub static PASS: Pass = pass!(
 );
 
 /// An outer loop of no more iterations than this is jammed whole, and any other so many at a time.
-const MOST_WHOLE: i64 = 8;
+const MAX_WHOLE: i64 = 8;
 const FACTOR: i64 = 4;
 /// A shorter inner loop is unrolled instead.
-const LEAST_INNER_TRIPS: i64 = 8;
-const MOST_OPS: usize = 512;
+const MIN_INNER_TRIPS: i64 = 8;
+const MAX_OPS: usize = 512;
 
 struct Nest<'c> {
     outer: scf::ForOp<'c>,
@@ -52,9 +52,9 @@ fn jam_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
     if candidates.is_empty() {
         return;
     }
-    let (integers, memory) = (kernel.integers(), Memory::new(program, kernel.op, &kernel.facts));
+    let (integers, aliases) = (kernel.integers(), AliasAnalysis::new(program, kernel.op, &kernel.facts));
     let nests = Vec::from_iter(
-        candidates.into_iter().filter_map(|(outer, inner)| Nest::of(&integers, &memory, outer, inner)),
+        candidates.into_iter().filter_map(|(outer, inner)| Nest::of(&integers, &aliases, outer, inner)),
     );
     for nest in nests {
         remark(
@@ -77,16 +77,16 @@ fn only_loop(outer: scf::ForOp) -> Option<scf::ForOp> {
 impl<'c> Nest<'c> {
     fn of(
         integers: &Integers<'_, 'c>,
-        memory: &Memory<'_, 'c>,
+        aliases: &AliasAnalysis<'_, 'c>,
         outer: scf::ForOp<'c>,
         inner: scf::ForOp<'c>,
     ) -> Option<Self> {
         let trips =
             integers.trips(outer).filter(|trips| trips.max > 1 && outer.step().as_constant() == Some(1))?;
-        let factor = trips.exact().filter(|trips| *trips <= MOST_WHOLE).unwrap_or(FACTOR);
-        let is_long = integers.trips(inner).is_some_and(|trips| trips.max >= LEAST_INNER_TRIPS);
+        let factor = trips.exact().filter(|trips| *trips <= MAX_WHOLE).unwrap_or(FACTOR);
+        let is_long = integers.trips(inner).is_some_and(|trips| trips.max >= MIN_INNER_TRIPS);
         let is_regular = (0..3).all(|bound| is_invariant(inner.operand(bound), *outer));
-        (is_long && is_regular && outer.descendants().len() * factor as usize <= MOST_OPS).then_some(())?;
+        (is_long && is_regular && outer.descendants().len() * factor as usize <= MAX_OPS).then_some(())?;
 
         let early = inputs(outer, inner)?;
         let moved = Vec::from_iter(
@@ -96,13 +96,13 @@ impl<'c> Nest<'c> {
         let is_passed = |op: Op<'c>| match effect(op) {
             Effect::Access(write) if write.writes() => !loads
                 .iter()
-                .any(|load| memory.may_overlap(memory.root(load.array), memory.root(write.array))),
+                .any(|load| aliases.may_overlap(aliases.root(load.array), aliases.root(write.array))),
             Effect::Pure | Effect::Access(_) => true,
             _ => false,
         };
         outer.descendants().into_iter().all(is_passed).then_some(())?;
 
-        let variance = Variance::new(*outer, [(counter(outer), Spread::along(0))], &[]);
+        let variance = Variance::new(*outer, [(counter(outer), VaryingDims::along(0))], &[]);
         let is_common =
             |load: &Access<'c>| inner.is_ancestor_of(load.op) && !variance.of_op(load.op).varies();
         let has_remainder = trips.exact().unwrap_or(trips.multiple) % factor != 0;

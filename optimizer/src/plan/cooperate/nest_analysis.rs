@@ -1,8 +1,8 @@
 //! What the strategies ask about a kernel's loops, while it is a nest.
 
-use kopt_analysis::accesses::{Access, Memory, adjacent_dimension, static_strides};
-use kopt_analysis::integers::{Form, Integers, counter};
-use kopt_analysis::steps::{DIMENSIONS, Steps};
+use kopt_analysis::accesses::{Access, AliasAnalysis, adjacent_dimension, static_strides};
+use kopt_analysis::integers::{Integers, LinearExpr, counter};
+use kopt_analysis::strides::{DIMENSIONS, StrideAnalysis};
 use kopt_dialects::ir::{Op, TypeKind, Value};
 use kopt_dialects::ops::scf;
 use kopt_program::edit::is_defined_in;
@@ -16,19 +16,19 @@ use super::recipes::Recipes;
 use crate::is_loop;
 
 /// Some passes over a loop's body take quadratic time.
-const MOST_OPS: usize = 400;
+const MAX_OPS: usize = 400;
 /// A loop with fewer iterations does not pay for its barriers.
-const LEAST_TRIPS: f64 = 12.0;
+const MIN_TRIPS: f64 = 12.0;
 /// A step of fewer bytes is that of an index which only an edge moves.
-const LEAST_STEP: f64 = 0.01;
+const MIN_STEP: f64 = 0.01;
 
-pub struct Scene<'a, 'c> {
+pub struct NestAnalysis<'a, 'c> {
     pub integers: &'a Integers<'a, 'c>,
-    pub memory: &'a Memory<'a, 'c>,
+    pub aliases: &'a AliasAnalysis<'a, 'c>,
     pub nest: &'a Nest<'c>,
     pub axes: &'a [Axis],
     pub recipes: Recipes<'c>,
-    pub steps: Steps<'a, 'c>,
+    pub steps: StrideAnalysis<'a, 'c>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,28 +51,28 @@ pub struct Candidate<'c> {
 /// Whether a loop has a shape that the strategies might take.
 pub fn is_innermost_with_accesses(op: scf::ForOp) -> bool {
     let inner = op.descendants();
-    inner.len() <= MOST_OPS
+    inner.len() <= MAX_OPS
         && !inner.iter().any(|op| is_loop(*op))
         && inner.into_iter().any(|op| Access::of(op).is_some())
 }
 
-impl<'a, 'c> Scene<'a, 'c> {
+impl<'a, 'c> NestAnalysis<'a, 'c> {
     pub fn new(
         integers: &'a Integers<'a, 'c>,
-        memory: &'a Memory<'a, 'c>,
+        aliases: &'a AliasAnalysis<'a, 'c>,
         nest: &'a Nest<'c>,
         axes: &'a [Axis],
     ) -> Self {
-        let steps = Steps::new(integers, nest.body, axes.len(), nest.coordinates(axes));
-        Self { integers, memory, nest, axes, recipes: Recipes::new(integers, memory, nest), steps }
+        let steps = StrideAnalysis::new(integers, nest.body, axes.len(), nest.coordinates(axes));
+        Self { integers, aliases, nest, axes, recipes: Recipes::new(integers, aliases, nest), steps }
     }
 
     /// In the order of the program.
-    pub fn candidates(&self, is_reckless: bool) -> Vec<Candidate<'c>> {
+    pub fn candidates(&self, ignores_cost: bool) -> Vec<Candidate<'c>> {
         let is_bounded = |op| self.integers.trips(op).is_some_and(|trips| trips.max < i32::MAX.into());
         let candidate = |op: scf::ForOp<'c>| {
             let (step, trips) = (op.step().as_constant()?, self.steps.trips(*op));
-            (is_bounded(op) && step < 1 << 20 && (is_reckless || trips >= LEAST_TRIPS)).then_some(())?;
+            (is_bounded(op) && step < 1 << 20 && (ignores_cost || trips >= MIN_TRIPS)).then_some(())?;
             let mut uneven = 0;
             for outer in lift::path(*op, self.top())?.into_iter().filter_map(Op::cast::<scf::ForOp>) {
                 is_bounded(outer).then_some(())?;
@@ -97,9 +97,9 @@ impl<'a, 'c> Scene<'a, 'c> {
             Direction::Axis(axis) => axis,
             Direction::Loop => op.ancestors().filter(|op| is_loop(*op)).count().min(DIMENSIONS - 1),
         };
-        match self.steps.address(self.memory, access).steps[dimension].abs() {
+        match self.steps.address(self.aliases, access).steps[dimension].abs() {
             step if step.is_nan() => LINE,
-            step if step < LEAST_STEP => 0.0,
+            step if step < MIN_STEP => 0.0,
             step => step,
         }
     }
@@ -114,7 +114,7 @@ impl<'a, 'c> Scene<'a, 'c> {
     pub fn widest_copy(&self, access: &Access<'c>, op: scf::ForOp<'c>, way: Direction) -> i64 {
         let integers = self.integers;
         let (moving, start) = match way {
-            Direction::Axis(axis) => (self.nest.counters[axis], Form::default()),
+            Direction::Axis(axis) => (self.nest.counters[axis], LinearExpr::default()),
             Direction::Loop => (counter(op), integers.form(op.lower_bound()).clone()),
         };
         let stands_still = |value: Value<'c>| match (way, self.recipes.of(value)) {
@@ -124,13 +124,13 @@ impl<'a, 'c> Scene<'a, 'c> {
         };
         let count = || {
             let (atom, along) = (integers.form(moving).as_atom()?, adjacent_dimension(access.array));
-            let rest = integers.form(*access.indices.get(along)?) - &Form::term(atom, 1);
+            let rest = integers.form(*access.indices.get(along)?) - &LinearExpr::term(atom, 1);
             let forms = access
                 .indices
                 .iter()
                 .enumerate()
                 .map(|(at, index)| if at == along { &rest } else { integers.form(*index) });
-            let mut others = forms.flat_map(Form::atoms);
+            let mut others = forms.flat_map(LinearExpr::atoms);
             let starts_alike =
                 op.step().as_constant() == Some(1) && self.recipes.of_index(op.lower_bound())?.axes == 0;
             let is_adjacent = others.all(|other| stands_still(integers.value(other)))
@@ -140,8 +140,8 @@ impl<'a, 'c> Scene<'a, 'c> {
             is_adjacent.then_some(())?;
 
             let mut place = access.place(integers);
-            place.offset = &(&place.offset - &Form::term(atom, 1)) + &start;
-            let aligned = self.memory.alignment(integers, &place)? / access.element_bytes();
+            place.offset = &(&place.offset - &LinearExpr::term(atom, 1)) + &start;
+            let aligned = self.aliases.alignment(integers, &place)? / access.element_bytes();
             // A clamp then moves a whole run or none of it.
             let within_row = integers
                 .known_of(&(&rest + &start))
