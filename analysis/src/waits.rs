@@ -1,14 +1,21 @@
-//! Which ops wait for other threads, and whether those threads are sure to come.
+//! Which ops wait for other threads, and for which group of them.
+
+use std::fmt;
 
 use kopt_dialects::ir::Op;
+use kopt_dialects::ops::gpu;
 use kopt_dialects::ops::kernel;
 use kopt_dialects::ops::kernel::Any::{self, *};
-use kopt_dialects::ops::{gpu, llvm};
-use kopt_program::Program;
 
-use super::accesses::is_pure;
-use super::calls;
-use super::uniformity::{Uniformities, Uniformity};
+/// The largest group of threads in which something is the same. A greater one varies more.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Uniformity {
+    #[default]
+    Grid,
+    Block,
+    Warp,
+    Thread,
+}
 
 /// The threads among which an op waits. A warp op's first operand names the lanes.
 pub fn group(op: Op) -> Option<Uniformity> {
@@ -35,27 +42,13 @@ pub fn is_barrier(op: Op) -> bool {
         || op.dialect() == "gpu" && !op.is_memory_effect_free()
 }
 
-/// Whether an op is NVIDIA's own or inline PTX, and so may wait for anything.
-pub fn is_foreign(op: Op) -> bool {
-    let is_nvidias = |call: llvm::CallIntrinsicOp| call.intrin().starts_with("llvm.nvvm.") && !is_pure(op);
-    op.dialect() == "nvvm" || op.is::<llvm::InlineAsmOp>() || op.cast().is_some_and(is_nvidias)
-}
-
-/// An op that waits for threads which may not come, because they are on their way to the kernel's end.
-/// `within` is a kernel, or the whole program.
-///
-/// Such a kernel counts on those threads ending, so they must be given nothing more to wait for.
-pub fn divergent_wait<'c>(program: &Program<'c>, within: Op<'c>) -> Option<Op<'c>> {
-    let waits =
-        Vec::from_iter(within.descendants().into_iter().filter(|op| op.is_convergent() || is_barrier(*op)));
-    let uniformities = (!waits.is_empty()).then(|| match within.cast() {
-        Some(kernel) => Uniformities::within(
-            program,
-            &Vec::from_iter(calls::reach(program, kernel).iter().map(|op| **op)),
-        ),
-        None => Uniformities::new(program),
-    })?;
-    waits.into_iter().find(|op| {
-        uniformities.of_control(*op) > if is_barrier(*op) { Uniformity::Block } else { Uniformity::Warp }
-    })
+impl fmt::Display for Uniformity {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Grid => "grid",
+            Self::Block => "block",
+            Self::Warp => "warp",
+            Self::Thread => "thread",
+        })
+    }
 }

@@ -36,7 +36,7 @@ use std::rc::Rc;
 
 use kopt_analysis::calls;
 use kopt_analysis::integers::{INTERIOR, Integers};
-use kopt_analysis::waits::divergent_wait;
+use kopt_analysis::uniformity::divergent_wait;
 use kopt_dialects::ir::{Block, Op, View};
 use kopt_dialects::ops::{kernel, scf};
 use kopt_dialects::pass::{Pass, Run};

@@ -4,7 +4,7 @@
 //! used to end now stays in step with its warp until it does. That is harmless unless other threads wait meanwhile,
 //! so a program in which they may is left as it is.
 
-use kopt_analysis::waits::is_foreign;
+use kopt_analysis::accesses::is_foreign;
 use kopt_dialects::ir::{Builder, Op, Value};
 use kopt_dialects::ops::arith::CmpIPredicate;
 use kopt_dialects::ops::{cf, func, kernel, scf};

@@ -2,7 +2,7 @@
 //! whether or not it can be raised. Variants and the simulator take it [raised](crate::raise::llvm).
 
 use kopt_analysis::calls::Calls;
-use kopt_analysis::waits::divergent_wait;
+use kopt_analysis::uniformity::divergent_wait;
 use kopt_dialects::ir::Op;
 use kopt_dialects::ops::llvm::LLVMFuncOp;
 use kopt_dialects::ops::memref;

@@ -24,7 +24,7 @@ use kopt_program::facts::{Fact, Facts, Known};
 use rustc_hash::FxHashMap;
 
 use self::views::{Cell, Home, View};
-use super::accesses::Access;
+use super::accesses::{Access, is_foreign};
 use super::waits;
 
 /// The size of the block along each axis, of each array's dynamic dimensions, and every integer argument, as far as
@@ -239,7 +239,7 @@ impl<'c> Thread<'_, 'c> {
         }
         if waits::is_barrier(op) {
             (self.phase, self.may_hold_lock) = (Phase(self.phase.0 + 1, 0), false);
-        } else if op.is::<kernel::SyncWarpOp>() || waits::is_foreign(op) {
+        } else if op.is::<kernel::SyncWarpOp>() || is_foreign(op) {
             self.phase.1 += 1;
         }
         self.may_hold_lock |= may_lock(op);

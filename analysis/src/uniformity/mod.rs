@@ -14,25 +14,16 @@ mod idioms;
 mod remaining_work;
 mod role;
 
-use std::fmt;
-
 use kopt_dialects::ir::{Block, Op, Region, Value};
 use kopt_program::Program;
 
 use self::dependences::{Goal, dependences};
 use self::remaining_work::RemainingWork;
 pub use self::role::Wait;
+use super::calls;
 use super::dataflow::Dataflow;
-
-/// The largest group of threads in which something is the same. A greater one varies more.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Uniformity {
-    #[default]
-    Grid,
-    Block,
-    Warp,
-    Thread,
-}
+pub use super::waits::Uniformity;
+use super::waits::is_barrier;
 
 /// Uniformity that holds in every launch of a program that has no data race and uses no undefined value.
 ///
@@ -150,13 +141,21 @@ enum Edge {
     OutOfCall,
 }
 
-impl fmt::Display for Uniformity {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Grid => "grid",
-            Self::Block => "block",
-            Self::Warp => "warp",
-            Self::Thread => "thread",
-        })
-    }
+/// An op that waits for threads which may not come, because they are on their way to the kernel's end.
+/// `within` is a kernel, or the whole program.
+///
+/// Such a kernel counts on those threads ending, so they must be given nothing more to wait for.
+pub fn divergent_wait<'c>(program: &Program<'c>, within: Op<'c>) -> Option<Op<'c>> {
+    let waits =
+        Vec::from_iter(within.descendants().into_iter().filter(|op| op.is_convergent() || is_barrier(*op)));
+    let uniformities = (!waits.is_empty()).then(|| match within.cast() {
+        Some(kernel) => Uniformities::within(
+            program,
+            &Vec::from_iter(calls::reach(program, kernel).iter().map(|op| **op)),
+        ),
+        None => Uniformities::new(program),
+    })?;
+    waits.into_iter().find(|op| {
+        uniformities.of_control(*op) > if is_barrier(*op) { Uniformity::Block } else { Uniformity::Warp }
+    })
 }

@@ -20,8 +20,8 @@ use kopt_program::launch::Factor;
 use rustc_hash::FxHashMap;
 
 use super::guards;
-use super::legality::{Legality, split_global_id};
-use super::spread::spread_loops;
+use super::ids::{split_global_id, spread_loops};
+use super::legality::Legality;
 use crate::{Kernel, is_loop};
 
 /// A set of axes is a byte.

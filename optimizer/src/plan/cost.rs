@@ -17,9 +17,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::axes::{Axis, MAX_AXES};
+use super::instructions::Instructions;
 use super::shape::{Axes, Plan};
 use super::traffic::{AccessGroup, Joined, LINE, SECTOR};
-use super::work::{Instructions, Work};
+use super::work::Work;
 use crate::WIDEST_ACCESS;
 
 /// A round trip to the L2 cache, and what one to memory adds.

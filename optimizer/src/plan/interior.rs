@@ -22,8 +22,8 @@ use kopt_program::edit::{body, branch, splice, statements, sum, terminator};
 use kopt_program::facts::Known;
 use kopt_program::{Merge, Program};
 
+use super::ids::spread_loops;
 use super::legality::Legality;
-use super::spread::spread_loops;
 use super::{OPTION, each_unplanned, guards};
 use crate::invariants::{hoist, is_invariant_in};
 use crate::simplify::simplify;

@@ -21,7 +21,7 @@ use kopt_program::Program;
 use kopt_program::edit::{captures, is_defined_in};
 use kopt_program::facts::Facts;
 
-use super::spread::spread_loops;
+use super::ids::{split_global_id, spread_loops};
 use crate::atomics::Target;
 use crate::shared::{SharedArray, free_shared_bytes};
 use crate::{Kernel, divergent_wait, is_loop};
@@ -172,27 +172,6 @@ fn global_writes<'c>(kernel: &Kernel<'c>, aliases: &AliasAnalysis<'_, 'c>) -> Op
         }
     }
     Some(writes)
-}
-
-/// Splits a form into a multiple of the global id along `axis`, and a rest without ids of that axis.
-pub fn split_global_id<'c>(
-    kernel: &Kernel<'c>,
-    integers: &Integers<'_, 'c>,
-    form: &LinearExpr,
-    axis: Axis,
-) -> Option<(i64, LinearExpr)> {
-    let (mut rest, mut thread, mut block) = (LinearExpr::number(form.constant), 0, 0);
-    for &(atom, coefficient) in &form.terms {
-        match integers.value(atom).defining_op().and_then(kernel::Any::of) {
-            Some(kernel::Any::ThreadId(op)) if op.axis() == axis => thread = coefficient,
-            Some(kernel::Any::BlockId(op)) if op.axis() == axis => block = coefficient,
-            _ => rest.terms.push((atom, coefficient)),
-        }
-    }
-    match kernel.facts.block[axis as usize] {
-        1 => Some((block, rest)),
-        size => (thread.checked_mul(size.into()) == Some(block)).then_some((thread, rest)),
-    }
 }
 
 /// Whether the threads along x, between them, run each iteration from 0 up to the bound once.

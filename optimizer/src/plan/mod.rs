@@ -12,6 +12,8 @@ mod axes;
 mod cooperate;
 mod cost;
 mod guards;
+mod ids;
+mod instructions;
 mod interior;
 mod jam;
 mod legality;

@@ -13,7 +13,7 @@
 //! The result is one marked loop around the whole kernel, which is a right program as it stands. The
 //! [space](super::axes) takes it as an axis.
 
-use kopt_analysis::accesses::{Access, AliasAnalysis, Kind, is_pure};
+use kopt_analysis::accesses::{Access, AliasAnalysis, Kind};
 use kopt_analysis::dependence::{Dependences, may_conflict};
 use kopt_analysis::integers::{Integers, counter};
 use kopt_analysis::strides::{DIMENSIONS, StrideAnalysis, Strides, typical};
@@ -25,6 +25,7 @@ use kopt_program::edit::{body, for_loop, index, splice, statements, terminator};
 use kopt_program::machine::Machine;
 use kopt_program::{Merge, Program};
 
+use super::ids::{MAX_SPREAD_LOOPS, spread_loops};
 use super::legality::Legality;
 use super::traffic::SECTOR;
 use super::{OPTION, each_unplanned};
@@ -38,7 +39,6 @@ pub static PASS: Pass = Pass {
     run: |run| each_unplanned(run, spread_all),
 };
 
-pub const MAX_LOOPS: usize = 2;
 /// The test compares each pair of accesses.
 const MAX_ACCESSES: usize = 256;
 /// A loop that is no longer than this is better unrolled, or jammed.
@@ -54,31 +54,13 @@ struct Family<'c> {
     origin: Option<i64>,
 }
 
-/// The loops that have been spread, from the outside in, and the block that holds the rest of the kernel.
-pub fn spread_loops<'c>(kernel: &Kernel<'c>) -> (Vec<scf::ForOp<'c>>, Block<'c>) {
-    let (mut loops, mut block) = (Vec::new(), kernel.block());
-    let is_axis = |op: &scf::ForOp| {
-        let bounds = [op.lower_bound(), op.upper_bound(), op.step()].map(Value::as_constant);
-        let is_plain = op.init_args().is_empty() && op.step().ty() == op.cx().index();
-        op.attribute(SPREAD).is_some() && is_plain && matches!(bounds, [Some(0), Some(2..), Some(1)])
-    };
-    while loops.len() < MAX_LOOPS
-        && let Some((last, earlier)) = statements(block).split_last()
-        && let Some(op) = last.cast().filter(is_axis).filter(|_| earlier.iter().all(|op| is_pure(*op)))
-    {
-        loops.push(op);
-        block = body(op.region());
-    }
-    (loops, block)
-}
-
 fn spread_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge) {
     let ignores_cost = match effort {
         Merge::Eager => return,
         Merge::Drawn(seed) if seed % 2 == 0 => return,
         _ => matches!(effort, Merge::Drawn(_)),
     };
-    while spread_loops(kernel).0.len() < MAX_LOOPS
+    while spread_loops(kernel).0.len() < MAX_SPREAD_LOOPS
         && let Some(family) = choose(program, kernel, ignores_cost)
     {
         remark(*family.loops[0], "spread this loop's iterations over the launch");

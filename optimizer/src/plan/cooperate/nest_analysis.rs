@@ -11,8 +11,8 @@ use super::super::axes::{Axis, Nest};
 use super::super::shape::Axes;
 use super::super::traffic::LINE;
 use super::lift;
-use super::operand::widest;
 use super::recipes::Recipes;
+use super::values::widest;
 use crate::is_loop;
 
 /// Some passes over a loop's body take quadratic time.

@@ -16,11 +16,11 @@ use kopt_program::edit::{body, index, plus, sum, terminator, times};
 
 use super::super::axes::Axis;
 use super::super::cost::{BARRIER_LATENCY, BlockCost};
+use super::super::instructions::Instructions;
 use super::super::shape::Plan;
-use super::super::work::Instructions;
 use super::nest_analysis::{Candidate, NestAnalysis};
-use super::operand::{is_storable, words};
 use super::placement::Pool;
+use super::values::{is_storable, words};
 use super::{Proposal, Site, Strategies, Strategy};
 use crate::{is_loop, remark};
 

@@ -5,11 +5,11 @@ use kopt_dialects::ir::{Type, Value};
 
 use super::phases::{Phase, Phases};
 use super::{HelperAccess, Staged};
-use crate::plan::cooperate::operand::{widest, words};
+use crate::plan::cooperate::values::{widest, words};
 use crate::plan::cost::{ARITHMETIC_LATENCY, BARRIER_LATENCY, BlockCost, CACHE_LATENCY, MEMORY_LATENCY};
+use crate::plan::instructions::Instructions;
 use crate::plan::shape::Plan;
 use crate::plan::traffic::{LINE, Runs, SECTOR};
-use crate::plan::work::Instructions;
 
 /// The most iterations that a helper takes from a chunk, and that the fold is unrolled to.
 const MAX_EACH: i64 = 16;

@@ -21,7 +21,8 @@ use rustc_hash::FxHashSet;
 
 use crate::invariants::is_invariant;
 use crate::plan::cooperate::nest_analysis::NestAnalysis;
-use crate::plan::cooperate::operand::{Operand, is_storable, stays_with_user};
+use crate::plan::cooperate::operand::Operand;
+use crate::plan::cooperate::values::{is_storable, stays_with_user};
 
 /// The dependence test compares each pair.
 const MAX_ACCESSES: usize = 48;

@@ -1,0 +1,151 @@
+//! Ranks the strategies' proposals with the cost model, and takes the best if it beats every plan of `kernel-merge`.
+
+use std::cell::OnceCell;
+
+use kopt_analysis::accesses::AliasAnalysis;
+use kopt_dialects::ir::Op;
+use kopt_dialects::ops::scf;
+use kopt_program::Merge;
+use kopt_program::facts::LARGEST_GRID;
+use kopt_program::machine::Machine;
+
+use super::nest_analysis::{Candidate, NestAnalysis, is_innermost_with_accesses};
+use super::recipes::Recipes;
+use super::{Proposal, Strategies, Strategy, loads, records, stage, tile};
+use crate::Kernel;
+use crate::plan::axes::{Axis, Nest};
+use crate::plan::cost::{Estimate, Model};
+use crate::plan::legality::Legality;
+use crate::plan::remarks;
+use crate::plan::search::Search;
+use crate::plan::shape::Plan;
+use crate::plan::work::Work;
+
+/// By how much a plan must beat the best plain one.
+const MARGIN: f64 = 1.1;
+const MAX_LENGTH: f64 = 5000.0;
+const MAX_REGISTERS: f64 = 200.0;
+/// So many instructions count as much as the time.
+const DOUBLING_LENGTH: f64 = 40_000.0;
+
+pub(super) struct Choice<'c> {
+    pub strategy: Box<dyn Strategy<'c> + 'c>,
+    pub proposal: Proposal,
+    pub estimate: Estimate,
+    pub recipes: Recipes<'c>,
+}
+
+pub(super) struct Planner<'a, 'c> {
+    kernel: &'a Kernel<'c>,
+    aliases: AliasAnalysis<'a, 'c>,
+    legality: Legality<'c>,
+    axes: &'a [Axis],
+    nest: &'a Nest<'c>,
+    effort: Merge,
+    /// The microseconds of the best plain plan.
+    plain: OnceCell<f64>,
+}
+
+impl<'a, 'c> Planner<'a, 'c> {
+    pub fn new(
+        kernel: &'a Kernel<'c>,
+        aliases: AliasAnalysis<'a, 'c>,
+        legality: Legality<'c>,
+        axes: &'a [Axis],
+        nest: &'a Nest<'c>,
+        effort: Merge,
+    ) -> Self {
+        Self { kernel, aliases, legality, axes, nest, effort, plain: OnceCell::new() }
+    }
+
+    /// The first kind of strategy that has a plan good enough.
+    pub fn best(&self) -> Option<Choice<'c>> {
+        let skips_tiling = matches!(self.effort, Merge::Drawn(seed) if seed / 16 % 16 == 0);
+        let tiled = (!skips_tiling).then(|| self.choose(tile::strategies)).flatten();
+        tiled.or_else(|| self.choose_staging()).or_else(|| self.choose(records::strategies))
+    }
+
+    fn ignores_cost(&self) -> bool {
+        matches!(self.effort, Merge::Drawn(_))
+    }
+
+    fn choose_staging(&self) -> Option<Choice<'c>> {
+        let recipes = Recipes::new(&self.kernel.integers(), &self.aliases, self.nest);
+        let loops = self.nest.body.parent().all::<scf::ForOp>().into_iter();
+        loops.filter(|op| is_innermost_with_accesses(*op)).for_each(|op| loads::split_guarded(&recipes, op));
+        self.choose(stage::strategies)
+    }
+
+    fn choose(
+        &self,
+        find: fn(&NestAnalysis<'_, 'c>, &[Candidate<'c>], bool) -> Strategies<'c>,
+    ) -> Option<Choice<'c>> {
+        let (kernel, integers) = (self.kernel, self.kernel.integers());
+        let analysis = NestAnalysis::new(&integers, &self.aliases, self.nest, self.axes);
+        let mut strategies = find(&analysis, &analysis.candidates(self.ignores_cost()), self.ignores_cost());
+        strategies.first()?;
+        let survey = |left_out: &[Op<'c>]| {
+            Work::of(kernel, &integers, &self.aliases, self.axes, self.nest, &self.legality, left_out)
+        };
+        let all = survey(&[]);
+        let whole = self.model(&all);
+
+        let mut ranked = Vec::new();
+        for (at, strategy) in strategies.iter().enumerate() {
+            let rest = survey(&strategy.replaced());
+            let (model, visits) =
+                (self.model(&rest), Vec::from_iter(strategy.replaced().iter().map(|op| rest.visits[op])));
+            for mut proposal in strategy.proposals(self.axes, &visits) {
+                proposal.cost.memory_bytes += whole.memory_bytes(&proposal.plan);
+                let estimate = model.estimate_with(&proposal.plan, &proposal.cost);
+                if self.is_possible(&rest, &proposal, &estimate) {
+                    ranked.push((at, proposal, estimate));
+                }
+            }
+        }
+        let score = |estimate: &Estimate| estimate.microseconds * (1.0 + estimate.length / DOUBLING_LENGTH);
+        ranked.sort_by(|a, b| score(&a.2).total_cmp(&score(&b.2)));
+        let (.., best) = ranked.first()?;
+        let place = match self.effort {
+            Merge::Drawn(seed) => seed as usize / 256 % ranked.len(),
+            Merge::Ranked(place) => place.into(),
+            Merge::Scaled(..100) => {
+                ranked.iter().position(|(.., it)| it.registers < 0.8 * best.registers).unwrap_or(0)
+            }
+            _ => 0,
+        };
+        let (at, proposal, estimate) = ranked.into_iter().nth(place)?;
+        (self.ignores_cost() || estimate.microseconds * MARGIN < self.plain(&whole)).then_some(())?;
+        remarks::time(kernel, &whole, &estimate);
+        Some(Choice { strategy: strategies.swap_remove(at), proposal, estimate, recipes: analysis.recipes })
+    }
+
+    fn model<'s>(&'s self, work: &'s Work<'c>) -> Model<'s, 'c> {
+        let machine = Machine::read(self.kernel.op);
+        Model { machine, axes: self.axes, work, may_step_back: false, joined: Default::default() }
+    }
+
+    fn is_possible(&self, rest: &Work, Proposal { plan, cost, .. }: &Proposal, estimate: &Estimate) -> bool {
+        let is_sensible = estimate.registers <= MAX_REGISTERS && plan.instances(rest.uneven) == 1.0;
+        cost.shared_bytes <= self.legality.spare_bytes as f64
+            && estimate.length <= MAX_LENGTH
+            && estimate.threads / cost.threads <= f64::from(LARGEST_GRID[0] / 8)
+            && (is_sensible || self.ignores_cost())
+    }
+
+    fn plain(&self, whole: &Model<'_, 'c>) -> f64 {
+        *self.plain.get_or_init(|| {
+            let model =
+                Model { may_step_back: self.legality.global_writes.is_some(), ..self.model(whole.work) };
+            let users = Plan::of_user(self.axes, &self.kernel.facts);
+            let mut search = Search {
+                model: &model,
+                legality: &self.legality,
+                users,
+                ignores_cost: false,
+                seen: Default::default(),
+            };
+            model.estimate(&search.rank()[0]).microseconds
+        })
+    }
+}
