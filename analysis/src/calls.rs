@@ -1,5 +1,7 @@
 //! Which functions each function may call.
 
+use std::hash::Hash;
+
 use indexmap::{IndexMap, IndexSet};
 use kopt_dialects::Function;
 use kopt_dialects::ir::Op;
@@ -21,7 +23,7 @@ impl<'c> Calls<'c> {
 
     /// `root`, and every function that it calls at any depth.
     pub fn reachable(&self, root: Function<'c>) -> IndexSet<Function<'c>> {
-        closure(root, |function| self.callees[&function].iter().copied())
+        closure([root], |function| self.callees[&function].iter().copied())
     }
 
     /// The functions that call themselves, at any depth.
@@ -44,7 +46,7 @@ impl<'c> Calls<'c> {
 
 /// [`Calls::reachable`] for one root, at a cost that does not depend on the rest of the program.
 pub fn reach<'c>(program: &Program<'c>, root: Function<'c>) -> Vec<Function<'c>> {
-    Vec::from_iter(closure(root, |function| callees(program, function)))
+    Vec::from_iter(closure([root], |function| callees(program, function)))
 }
 
 fn callees<'c>(program: &Program<'c>, function: Function<'c>) -> IndexSet<Function<'c>> {
@@ -56,14 +58,15 @@ fn callees<'c>(program: &Program<'c>, function: Function<'c>) -> IndexSet<Functi
     function.descendants().into_iter().filter_map(named).collect()
 }
 
-fn closure<'c, I: IntoIterator<Item = Function<'c>>>(
-    root: Function<'c>,
-    callees: impl Fn(Function<'c>) -> I,
-) -> IndexSet<Function<'c>> {
-    let mut found = IndexSet::from([root]);
+/// The `roots` and all that `successors` leads to from them, breadth first.
+pub fn closure<T: Copy + Eq + Hash, I: IntoIterator<Item = T>>(
+    roots: impl IntoIterator<Item = T>,
+    successors: impl Fn(T) -> I,
+) -> IndexSet<T> {
+    let mut found = IndexSet::from_iter(roots);
     let mut next = 0;
-    while let Some(&function) = found.get_index(next) {
-        found.extend(callees(function));
+    while let Some(&node) = found.get_index(next) {
+        found.extend(successors(node));
         next += 1;
     }
     found

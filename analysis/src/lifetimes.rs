@@ -15,6 +15,8 @@ use kopt_dialects::ops::{func, kernel, llvm, memref, scf};
 use kopt_program::libdevice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::calls::closure;
+
 /// The arrays of one function.
 pub struct Lifetimes<'c> {
     /// Each op's place in its block.
@@ -66,12 +68,7 @@ impl<'c> Lifetimes<'c> {
 
     /// The arrays, and all that may be views of them, in no particular order.
     pub fn views(&self, arrays: impl IntoIterator<Item = Value<'c>>) -> IndexSet<Value<'c>> {
-        let (mut views, mut next) = (IndexSet::from_iter(arrays), 0);
-        while let Some(view) = views.get_index(next) {
-            views.extend(self.successors.get(view).into_iter().flatten());
-            next += 1;
-        }
-        views
+        closure(arrays, |view| self.successors.get(&view).into_iter().flatten().copied())
     }
 
     /// An access through a pointer into the array counts as a use of it.

@@ -9,16 +9,17 @@
 //! The loop then waits for no store, and its iterations touch different cells, so it can be staged. It is legal if that
 //! store is the loop's only write to the array, and nothing in the loop orders memory.
 
-use kopt_analysis::accesses::{Access, AliasAnalysis, Effect, Kind, effect};
+use kopt_analysis::accesses::{Access, AliasAnalysis, Kind};
 use kopt_analysis::integers::{Integers, LinearExpr, counter};
 use kopt_dialects::ir::{Builder, Value};
 use kopt_dialects::ops::{memref, scf};
 use kopt_dialects::pass::Pass;
 use kopt_program::Program;
-use kopt_program::edit::{body, guard_entry, sum, terminator, with_carried};
+use kopt_program::edit::{body, guard_entry, terminator, with_carried};
 
 use super::{Kernel, pass, remark};
 use crate::invariants::{hoist, is_invariant};
+use crate::linear_sum::LinearSum;
 
 pub static PASS: Pass =
     pass!("kernel-carry-stores", "Keep what a loop stores in registers for its next iterations", carry_all);
@@ -26,15 +27,12 @@ pub static PASS: Pass =
 /// The most iterations that a value is carried for.
 const FARTHEST: i64 = 8;
 
-/// The terms and the constant of a form, in values, so that it outlasts the analysis.
-type Sum<'c> = (Vec<(Value<'c>, i64)>, i64);
-
 struct Recurrence<'c> {
     store: Access<'c>,
     /// Each load, and how many iterations earlier its cell was stored.
     loads: Vec<(Access<'c>, usize)>,
     /// The indices of the cells before the first iteration's, from the nearest.
-    earlier: Vec<Vec<Sum<'c>>>,
+    earlier: Vec<Vec<LinearSum<'c>>>,
 }
 
 fn carry_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
@@ -60,14 +58,7 @@ fn recurrences<'c>(
     aliases: &AliasAnalysis<'_, 'c>,
     op: scf::ForOp<'c>,
 ) -> Option<Vec<Recurrence<'c>>> {
-    let mut accesses = Vec::new();
-    for inner in op.descendants() {
-        match effect(inner) {
-            Effect::Access(access) => accesses.push(access),
-            Effect::Synchronizes | Effect::Opaque => return None,
-            Effect::Pure | Effect::NonMemory => {}
-        }
-    }
+    let accesses = Access::all_unordered(*op)?;
     let is_sole_store = |store: &&Access<'c>| {
         let is_rival = |other: &Access<'c>| {
             other.writes()
@@ -130,7 +121,7 @@ impl<'c> Recurrence<'c> {
         let at_start = |form: &LinearExpr| {
             let slope = form.coefficient(own);
             let form = &(form - &LinearExpr::term(own, slope)) + &(integers.form(op.lower_bound()) * slope);
-            (form.terms.iter().map(|&(atom, factor)| (integers.value(atom), factor)).collect(), form.constant)
+            LinearSum::of(integers, &form)
         };
         let cell = |iterations| forms.iter().map(|form| at_start(&back(form, iterations))).collect();
         Some(Self { store: store.clone(), loads, earlier: (1..=farthest as i64).map(cell).collect() })
@@ -139,8 +130,8 @@ impl<'c> Recurrence<'c> {
 
 fn carry<'c>(op: scf::ForOp<'c>, recurrences: &[Recurrence<'c>], always_runs: bool) {
     for Recurrence { store, earlier, .. } in recurrences {
-        let terms = earlier.iter().flatten().flat_map(|(terms, _)| terms);
-        terms.map(|(value, _)| *value).chain([store.array]).for_each(|value| _ = hoist(value, *op));
+        let values = earlier.iter().flatten().flat_map(LinearSum::values);
+        values.chain([store.array]).for_each(|value| _ = hoist(value, *op));
     }
     if !always_runs {
         guard_entry(op);
@@ -148,12 +139,8 @@ fn carry<'c>(op: scf::ForOp<'c>, recurrences: &[Recurrence<'c>], always_runs: bo
     let (b, block) = (Builder::before(*op), body(op.region()));
     let (mut initial, end) = (op.init_args(), terminator(block));
     for Recurrence { store, loads, earlier } in recurrences {
-        let load = |cell: &Vec<Sum<'c>>| {
-            memref::load(
-                b,
-                store.array,
-                &Vec::from_iter(cell.iter().map(|(terms, constant)| sum(b, terms.clone(), *constant))),
-            )
+        let load = |cell: &Vec<LinearSum<'c>>| {
+            memref::load(b, store.array, &Vec::from_iter(cell.iter().map(|index| index.build(b))))
         };
         initial.extend(earlier.iter().map(load));
         let argument = |_| block.insert_argument(block.arguments().len(), store.value().ty(), b.location);

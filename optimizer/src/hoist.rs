@@ -20,6 +20,7 @@ use kopt_program::edit::{body, branch, mapped, zero};
 use rustc_hash::FxHashMap;
 
 use super::simplify::{Computation, remove_dead_code};
+use super::slice::backward_slice;
 use super::{Kernel, is_loop, pass, remark};
 
 pub static PASS: Pass =
@@ -97,28 +98,11 @@ fn late_loads<'c>(aliases: &AliasAnalysis<'_, 'c>, block: Block<'c>) -> Vec<(Acc
 
 /// The ops in the block that these values need and that have no copy yet, in order, if they can all run at its start.
 fn recipe<'c>(block: Block<'c>, values: &[Value<'c>], copied: &Mapping<'c>) -> Option<Vec<Op<'c>>> {
-    fn add<'c>(
-        block: Block<'c>,
-        value: Value<'c>,
-        copied: &Mapping<'c>,
-        depth: usize,
-        ops: &mut Vec<Op<'c>>,
-    ) -> Option<()> {
-        let is_inside =
-            |op: &Op<'c>| op.block() == block || op.parent().is_some_and(|outer| outer.block() == block);
-        let Some(op) = value
-            .defining_op()
-            .filter(|op| is_inside(op) && !copied.contains_key(&value) && !ops.contains(op))
-        else {
-            return Some(());
-        };
-        (is_speculatable(op) && depth + ops.len() < MAX_RECIPE).then_some(())?;
-        op.operands().try_for_each(|operand| add(block, operand, copied, depth + 1, ops))?;
-        ops.push(op);
-        Some(())
-    }
-    let mut ops = Vec::new();
-    values.iter().try_for_each(|value| add(block, *value, copied, 0, &mut ops)).map(|()| ops)
+    let is_inside =
+        |op: Op<'c>| op.block() == block || op.parent().is_some_and(|outer| outer.block() == block);
+    let is_available =
+        |value: Value<'c>| copied.contains_key(&value) || !value.defining_op().is_some_and(is_inside);
+    backward_slice(values, &is_available, |depth, count| depth + count < MAX_RECIPE)
 }
 
 fn early_load<'c>(

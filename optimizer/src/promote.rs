@@ -4,7 +4,7 @@
 //! race. The thread itself cannot, as long as no other access in the loop may reach the cell.
 
 use indexmap::IndexMap;
-use kopt_analysis::accesses::{Access, AliasAnalysis, Effect, Kind, Root, effect};
+use kopt_analysis::accesses::{Access, AliasAnalysis, Kind, Root};
 use kopt_analysis::integers::Integers;
 use kopt_dialects::ir::Builder;
 use kopt_dialects::ops::{memref, scf};
@@ -50,12 +50,8 @@ fn cells<'c>(
     op: scf::ForOp<'c>,
 ) -> Vec<Vec<Access<'c>>> {
     let mut places = IndexMap::<_, Vec<Access>>::new();
-    for inner in op.descendants() {
-        match effect(inner) {
-            Effect::Access(access) => places.entry(access.place(integers)).or_default().push(access),
-            Effect::Synchronizes | Effect::Opaque => return Vec::new(),
-            Effect::Pure | Effect::NonMemory => {}
-        }
+    for access in Access::all_unordered(*op).unwrap_or_default() {
+        places.entry(access.place(integers)).or_default().push(access);
     }
     if places.len() > MAX_CELLS {
         return Vec::new();

@@ -15,10 +15,10 @@ use kopt_analysis::strides::StrideAnalysis;
 use kopt_dialects::ir::{Builder, MemRef};
 use kopt_dialects::pass::Pass;
 use kopt_program::Program;
-use kopt_program::edit::sum;
 
 use super::shared::SharedArray;
 use super::{Kernel, pad, pass};
+use crate::linear_sum::LinearSum;
 
 pub static PASS: Pass =
     pass!("kernel-find-rows", "Give rows to a flat shared array that has bank conflicts", find);
@@ -56,10 +56,7 @@ fn recover<'c>(integers: &Integers<'_, 'c>, array: &SharedArray<'c>) -> Option<(
     array.set_type(&MemRef { shape: vec![Some(length / width), Some(width)], ..array.ty() });
     for (access, place) in array.accesses.iter().zip(places) {
         let b = Builder::before(access.op);
-        let indices = place.map(|form| {
-            let terms = form.terms.iter().map(|&(atom, factor)| (integers.value(atom), factor));
-            sum(b, terms, form.constant)
-        });
+        let indices = place.map(|form| LinearSum::of(integers, &form).build(b));
         access.redirect(access.array, &indices);
     }
     Some(())
@@ -67,11 +64,9 @@ fn recover<'c>(integers: &Integers<'_, 'c>, array: &SharedArray<'c>) -> Option<(
 
 /// The row and the column.
 fn split(integers: &Integers, index: &LinearExpr, width: i64) -> Option<[LinearExpr; 2]> {
-    let (rows, columns) = index.terms.iter().partition::<Vec<_>, _>(|(_, factor)| factor % width == 0);
-    let within = LinearExpr { terms: columns.into_iter().collect(), constant: index.constant };
+    let (rows, within) = index.div_rem(width);
     let known = integers.known_of(&within);
     let row = known.min.div_euclid(width);
     (row == known.max.div_euclid(width)).then_some(())?;
-    let terms = rows.into_iter().map(|(atom, factor)| (atom, factor / width)).collect();
-    Some([LinearExpr { terms, constant: row }, within.with_constant(index.constant - row * width)])
+    Some([rows.with_constant(row), within.with_constant(index.constant - row * width)])
 }

@@ -47,6 +47,19 @@ impl<'c> Access<'c> {
         op.descendants().into_iter().chain([op]).filter_map(Self::of).collect()
     }
 
+    /// The accesses within an op, unless something there orders memory or has unknown effects.
+    pub fn all_unordered(op: Op<'c>) -> Option<Vec<Self>> {
+        let mut accesses = Vec::new();
+        for inner in op.descendants() {
+            match effect(inner) {
+                Effect::Access(access) => accesses.push(access),
+                Effect::Synchronizes | Effect::Opaque => return None,
+                Effect::Pure | Effect::NonMemory => {}
+            }
+        }
+        Some(accesses)
+    }
+
     pub fn writes(&self) -> bool {
         self.kind != Kind::Load
     }

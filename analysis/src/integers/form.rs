@@ -46,6 +46,14 @@ impl LinearExpr {
         self.terms.iter().map(|term| term.0)
     }
 
+    /// Splits it into `divisor · quotient + rest`. The rest has the constant, and the terms that do not divide evenly.
+    pub fn div_rem(&self, divisor: i64) -> (Self, Self) {
+        let (whole, rest): (Terms, Terms) =
+            self.terms.iter().copied().partition(|term| term.1 % divisor == 0);
+        let terms = whole.into_iter().map(|(atom, coefficient)| (atom, coefficient / divisor)).collect();
+        (Self { terms, constant: 0 }, Self { terms: rest, constant: self.constant })
+    }
+
     pub fn with_constant(&self, constant: i64) -> Self {
         Self { terms: self.terms.clone(), constant }
     }

@@ -4,7 +4,7 @@ use kopt_dialects::ir::{Op, Value};
 use kopt_dialects::ops::{arith, kernel, math, memref};
 use kopt_program::facts::{Fact, Known};
 
-use super::{Integers, LinearExpr, MAX_TERMS, Terms, width};
+use super::{Integers, LinearExpr, MAX_TERMS, width};
 
 impl<'c> Integers<'_, 'c> {
     pub(super) fn define_result(&mut self, op: Op<'c>, result: Value<'c>) {
@@ -138,12 +138,10 @@ impl<'c> Integers<'_, 'c> {
     /// The quotient, if the terms that the divisor does not divide never change it.
     fn divide(&self, dividend: &LinearExpr, divisor: i64) -> Option<LinearExpr> {
         self.interval(dividend)?;
-        let (whole, rest): (Terms, Terms) =
-            dividend.terms.iter().copied().partition(|term| term.1 % divisor == 0);
-        let rest = self.interval(&LinearExpr { terms: rest, constant: dividend.constant })?;
+        let (quotient, rest) = dividend.div_rem(divisor);
+        let rest = self.interval(&rest)?;
         let constant = rest.min.div_euclid(divisor);
-        let terms = whole.into_iter().map(|(atom, coefficient)| (atom, coefficient / divisor)).collect();
-        (constant == rest.max.div_euclid(divisor)).then_some(LinearExpr { terms, constant })
+        (constant == rest.max.div_euclid(divisor)).then_some(LinearExpr { constant, ..quotient })
     }
 
     /// What is known of a result that is not linear.

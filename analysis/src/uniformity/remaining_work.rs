@@ -51,7 +51,7 @@ impl<'c> RemainingWork<'c> {
             let mut spans = Vec::from_iter(next.iter().flat_map(|next| [During(*next), After(*next)]));
             if next.is_empty() {
                 spans.push(After(parent));
-                spans.extend(is_loop(parent).then_some(During(parent)));
+                spans.extend(may_repeat(parent).then_some(During(parent)));
             }
             spans.into_iter().for_each(|span| dataflow.connect(span, After(op), Activity::Work));
         }
@@ -64,7 +64,7 @@ impl<'c> RemainingWork<'c> {
         let waits =
             |region: &Region<'c>| region.entry().is_some_and(|entry| self.from(entry) == Activity::Wait);
         self.0.level(Span::After(op)) == Activity::Nothing
-            && (is_loop(op) || op.regions().filter(waits).count() < 2)
+            && (may_repeat(op) || op.regions().filter(waits).count() < 2)
     }
 
     /// Those of a region's blocks that lead to a wait, or to work that is shared with threads that have waited.
@@ -95,7 +95,7 @@ fn ends_thread(op: Op) -> bool {
     op.is::<ub::UnreachableOp>() || asserts && op.operand(0).as_constant() == Some(0)
 }
 
-fn is_loop(op: Op) -> bool {
+fn may_repeat(op: Op) -> bool {
     let runs_once = op.is::<Function>() || op.is::<scf::ExecuteRegionOp>() || op.is::<scf::IndexSwitchOp>();
     op.is::<scf::WhileOp>() || op.regions().count() == 1 && !runs_once
 }

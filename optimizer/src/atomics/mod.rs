@@ -10,7 +10,7 @@ mod kinds;
 mod targets;
 
 use indexmap::IndexMap;
-use kopt_analysis::accesses::{Access, AliasAnalysis, is_speculatable};
+use kopt_analysis::accesses::{Access, AliasAnalysis};
 use kopt_dialects::ir::{Builder, Mapping, Op, Type, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, AtomicKind, Axis, Scope};
@@ -22,6 +22,7 @@ use kopt_program::edit::{bits, for_loop, index, mapped, terminator};
 use self::kinds::{combine, identity, reduction};
 pub(super) use self::targets::Target;
 use super::shared::{array_type, declare, free_shared_bytes};
+use super::slice::backward_slice;
 use super::{COLD, Kernel, divergent_wait, is_loop, pass, remark};
 
 pub static PASS: Pass =
@@ -29,6 +30,8 @@ pub static PASS: Pass =
 
 /// The most cells of one array that get a register each.
 const MAX_REGISTERS: usize = 8;
+/// The longest chain of ops that may compute such a cell's index.
+const MAX_RECIPE_DEPTH: usize = 32;
 /// The most bytes of a private copy.
 const MAX_PRIVATE_BYTES: u64 = 16 << 10;
 
@@ -224,19 +227,9 @@ fn is_in_loop(access: &Access) -> bool {
 
 /// The ops, in order, that compute these values from the parameters and the thread's position, if any do.
 fn recipe<'c>(values: &[Value<'c>]) -> Option<Vec<Op<'c>>> {
-    fn add<'c>(value: Value<'c>, ops: &mut Vec<Op<'c>>, depth: usize) -> Option<()> {
-        let Some(op) = value.defining_op() else {
-            return value.block().parent().is::<kernel::FuncOp>().then_some(());
-        };
-        if !ops.contains(&op) {
-            (is_speculatable(op) && depth < 32).then_some(())?;
-            op.operands().try_for_each(|operand| add(operand, ops, depth + 1))?;
-            ops.push(op);
-        }
-        Some(())
-    }
-    let mut ops = Vec::new();
-    values.iter().try_for_each(|value| add(*value, &mut ops, 0)).map(|()| ops)
+    let is_parameter =
+        |value: Value| value.defining_op().is_none() && value.block().parent().is::<kernel::FuncOp>();
+    backward_slice(values, &is_parameter, |depth, _| depth < MAX_RECIPE_DEPTH)
 }
 
 /// Applies a combined value, unless it changes nothing.

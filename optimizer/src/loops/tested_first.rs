@@ -8,13 +8,14 @@ use kopt_analysis::accesses::is_pure;
 use kopt_analysis::integers::{Inequality, Integers, LinearExpr, width};
 use kopt_dialects::ir::{Block, Builder, Mapping, Op, Value};
 use kopt_dialects::ops::{arith, scf};
-use kopt_program::edit::{body, copy, for_loop, index, mapped, statements, terminator};
+use kopt_program::edit::{body, copy, for_loop, mapped, statements, terminator};
 use kopt_program::facts::Known;
 
 use super::remark_counted;
 use super::test::{Test, is_whole_steps};
 use crate::Kernel;
 use crate::invariants::{hoist, is_invariant};
+use crate::linear_sum::LinearSum;
 
 /// Returns whether there were any.
 pub fn rewrite_outermost(kernel: &Kernel) -> bool {
@@ -105,10 +106,7 @@ impl<'c> Counted<'c> {
         self.step.atoms().for_each(|atom| _ = hoist(integers.value(atom), *self.op));
         let bound = b.resize_signed(hoist(self.test.upper, *self.op), first.ty());
         let end = arith::addi(b, bound, b.constant(first.ty(), self.test.slack + 1));
-        let step = self.step.terms.iter().fold(index(b, self.step.constant), |sum, &(atom, coefficient)| {
-            let value = b.resize_signed(integers.value(atom), b.index());
-            arith::addi(b, sum, arith::muli(b, value, index(b, coefficient)))
-        });
+        let step = LinearSum::of(integers, &self.step).build(b);
         [first, end, b.resize_signed(step, first.ty())]
     }
 

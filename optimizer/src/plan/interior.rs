@@ -17,15 +17,17 @@ use kopt_dialects::ir::{Attr, Block, Builder, Mapping, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::scf;
 use kopt_dialects::pass::Pass;
+use kopt_program::Program;
 use kopt_program::attributes::LOOP_HINTS;
-use kopt_program::edit::{body, branch, splice, statements, sum, terminator};
+use kopt_program::edit::{body, branch, splice, statements, terminator};
 use kopt_program::facts::Known;
-use kopt_program::{Merge, Program};
 
 use super::ids::spread_loops;
 use super::legality::Legality;
+use super::policy::Policy;
 use super::{OPTION, each_unplanned, guards};
 use crate::invariants::{hoist, is_invariant_in};
+use crate::linear_sum::LinearSum;
 use crate::simplify::simplify;
 use crate::{COLD, INTERIOR, Kernel, is_loop, remark};
 
@@ -75,9 +77,8 @@ pub fn keep_general(op: Op) {
     }
 }
 
-fn split<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge) {
-    let (block, ignores_cost) =
-        (guards::innermost(spread_loops(kernel).1), matches!(effort, Merge::Drawn(_)));
+fn split<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, policy: Policy) {
+    let block = guards::innermost(spread_loops(kernel).1);
     let ops = block.parent().descendants();
     let is_unfit = |op: &Op| is_local_array(*op) || interior(*op).is_some();
     let can_split =
@@ -86,19 +87,19 @@ fn split<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge) {
         return;
     }
     let integers = kernel.integers();
-    let Findings { outcomes, spared, .. } = Findings::of(kernel, &integers, block, ignores_cost);
+    let Findings { outcomes, spared, .. } = Findings::of(kernel, &integers, block, policy);
     let may_reshape = || {
         Legality::of(program, kernel, &integers, &AliasAnalysis::new(program, kernel.op, &kernel.facts))
             .may_reshape
     };
-    if spared < if ignores_cost { 1.0 } else { MIN_TESTS } || !may_reshape() {
+    if spared < if policy.ignores_cost() { 1.0 } else { MIN_TESTS } || !may_reshape() {
         return;
     }
     remark(outcomes[0].0, "spared the threads that are far from the edges this test");
     duplicate(block);
     for _ in 0..MAX_ROUNDS {
         let Some(op) = kernel.descendants().into_iter().find_map(interior) else { return };
-        let findings = Findings::of(kernel, &kernel.integers(), body(op.then_region()), ignores_cost);
+        let findings = Findings::of(kernel, &kernel.integers(), body(op.then_region()), policy);
         if findings.outcomes.is_empty() {
             return;
         }
@@ -128,7 +129,7 @@ fn duplicate(block: Block) {
 }
 
 impl<'c> Findings<'c> {
-    fn of(kernel: &Kernel<'c>, integers: &Integers<'_, 'c>, block: Block<'c>, ignores_cost: bool) -> Self {
+    fn of(kernel: &Kernel<'c>, integers: &Integers<'_, 'c>, block: Block<'c>, policy: Policy) -> Self {
         let (steps, top, mut findings) = (
             StrideAnalysis::in_block(integers, kernel.op, kernel.facts.block),
             block.parent(),
@@ -145,7 +146,7 @@ impl<'c> Findings<'c> {
             let typical =
                 fixed.iter().map(|(value, factor)| steps.of(*value).typical * *factor as f64).sum::<f64>();
             let window = rest.max as f64 - rest.min as f64;
-            let least = if ignores_cost { 0.0 } else { MIN_DISTANCE.max(MIN_WINDOWS * window) };
+            let least = if policy.ignores_cost() { 0.0 } else { MIN_DISTANCE.max(MIN_WINDOWS * window) };
             let slides =
                 window > 0.0 && fixed.iter().any(|(value, _)| steps.of(*value).moving().next().is_some());
             (-(typical + rest.max as f64) >= least).then_some((fixed, rest.max, slides))
@@ -172,8 +173,9 @@ impl<'c> Findings<'c> {
         let b = Builder::before(*branch);
         // An op that is a part of a sum moves out of the branch, so it is replaced only after that, and only within.
         for (terms, constant) in self.limits {
-            terms.iter().for_each(|(value, _)| _ = hoist(*value, *branch));
-            let holds = b.compare(sum(b, terms, constant), CmpIPredicate::Sle, 0);
+            let excess = LinearSum { terms, constant };
+            excess.values().for_each(|value| _ = hoist(value, *branch));
+            let holds = b.compare(excess.build(b), CmpIPredicate::Sle, 0);
             branch.set_operand(0, arith::andi(b, branch.condition(), holds));
         }
         for (op, outcome) in self.outcomes {

@@ -18,6 +18,7 @@ mod interior;
 mod jam;
 mod legality;
 mod mapping;
+mod policy;
 mod remarks;
 mod search;
 mod shape;
@@ -41,6 +42,7 @@ use self::cost::Model;
 pub use self::interior::PASS as SPLIT_INTERIOR;
 pub use self::jam::PASS as JAM;
 use self::legality::{Legality, has_upstream_attribute};
+use self::policy::Policy;
 use self::search::Search;
 use self::shape::{Axes, Plan};
 pub use self::spread::PASS as SPREAD_PASS;
@@ -52,7 +54,7 @@ pub static PASS: Pass = Pass {
     name: "kernel-merge",
     summary: "Plan the launch: exchange and split axes, reshape blocks, and give each thread several iterations",
     options: &[OPTION],
-    run: |run| each_unplanned(run, |program, kernel, effort| plan(program, kernel, effort)),
+    run: |run| each_unplanned(run, |program, kernel, policy| plan(program, kernel, policy)),
 };
 
 /// On a loop from 0 to a constant whose iterations may be interleaved in any way.
@@ -61,17 +63,18 @@ const COPIES: &str = "kernel.copies";
 pub const OPTION: (&str, &str) =
     ("merge", "auto (default), off, eager, a percentage of auto's factor, rankN for the Nth best, or seedN");
 
-fn each_unplanned<'c>(run: &Run<'c>, rewrite: impl Fn(&mut Program<'c>, &Kernel<'c>, Merge)) -> Result<'c> {
-    let (mut program, effort) = (Program::of(run.root)?, run.option("merge")?.unwrap_or_default());
+fn each_unplanned<'c>(run: &Run<'c>, rewrite: impl Fn(&mut Program<'c>, &Kernel<'c>, Policy)) -> Result<'c> {
+    let mut program = Program::of(run.root)?;
+    let merge = run.option("merge")?.unwrap_or_default();
     for kernel in structured_kernels(&program) {
-        if effort != Merge::Off && kernel.attribute(LAUNCH).is_none() {
-            rewrite(&mut program, &kernel, effort);
+        if merge != Merge::Off && kernel.attribute(LAUNCH).is_none() {
+            rewrite(&mut program, &kernel, Policy(merge));
         }
     }
     Ok(())
 }
 
-fn plan<'c>(program: &Program<'c>, kernel: &Kernel<'c>, effort: Merge) {
+fn plan<'c>(program: &Program<'c>, kernel: &Kernel<'c>, policy: Policy) {
     fix_positions(kernel);
     let (integers, aliases) = (kernel.integers(), AliasAnalysis::new(program, kernel.op, &kernel.facts));
     let legality = Legality::of(program, kernel, &integers, &aliases);
@@ -81,12 +84,10 @@ fn plan<'c>(program: &Program<'c>, kernel: &Kernel<'c>, effort: Merge) {
     let work = Work::of(kernel, &kernel.integers(), &aliases, axes, &nest, &legality, &[]);
     let (machine, may_step_back) = (Machine::read(kernel.op), legality.global_writes.is_some());
     let model = Model { machine, axes, work: &work, may_step_back, joined: Default::default() };
-    let (users, ignores_cost) =
-        (Plan::of_user(axes, &kernel.facts), matches!(effort, Merge::Eager | Merge::Drawn(_)));
-    let mut search =
-        Search { model: &model, legality: &legality, users, ignores_cost, seen: Default::default() };
+    let users = Plan::of_user(axes, &kernel.facts);
+    let mut search = Search { model: &model, legality: &legality, users, policy, seen: Default::default() };
 
-    let mut plans = if legality.obstacle.is_some() { Vec::new() } else { preferred(&mut search, effort) };
+    let mut plans = if legality.obstacle.is_some() { Vec::new() } else { preferred(&mut search) };
     plans.retain(|plan| *plan == search.users || is_sound(&search, plan));
     let plan = plans
         .into_iter()
@@ -96,9 +97,7 @@ fn plan<'c>(program: &Program<'c>, kernel: &Kernel<'c>, effort: Merge) {
     for op in model.loops_to_keep_rolled(&plan) {
         op.set_attribute(LOOP_HINTS, Attr::no_unrolling(op.cx()));
     }
-    // After a spill, the assembler is left to take what registers it needs.
-    if let Some(blocks) = model.min_blocks(&plan).filter(|_| matches!(effort, Merge::Auto | Merge::Ranked(_)))
-    {
+    if let Some(blocks) = model.min_blocks(&plan).filter(|_| policy.limits_registers()) {
         set_min_blocks(kernel, blocks);
     }
     if plan != search.users && !plan.coarsens_loop
@@ -120,13 +119,14 @@ fn set_min_blocks(kernel: &Kernel, blocks: f64) {
 }
 
 /// The plans that the option asks for, the best first.
-fn preferred(search: &mut Search, effort: Merge) -> Vec<Plan> {
+fn preferred(search: &mut Search) -> Vec<Plan> {
+    let Policy(merge) = search.policy;
     let copies = |plan: &Plan| plan.instances(Axes::MAX);
-    if let Merge::Drawn(seed) = effort {
+    if let Merge::Drawn(seed) = merge {
         return vec![search.draw(seed)];
     }
     let mut plans = search.rank();
-    match effort {
+    match merge {
         Merge::Eager => plans.sort_by_key(|plan| (copies(plan).log2() - 2.0).abs() as u32),
         Merge::Scaled(per_cent) => {
             let wanted = (copies(&plans[0]) * f64::from(per_cent) / 100.0).max(1.0).log2().floor();

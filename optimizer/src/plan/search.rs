@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::cost::{Estimate, Model};
 use super::jam::{MAX_COPIES, MAX_DIMENSIONS};
 use super::legality::Legality;
+use super::policy::Policy;
 use super::shape::{Axes, Plan};
 use super::strategies;
 
@@ -29,8 +30,7 @@ pub struct Search<'a, 'c> {
     pub model: &'a Model<'a, 'c>,
     pub legality: &'a Legality<'c>,
     pub users: Plan,
-    /// Whether to try what is legal but known to be slow.
-    pub ignores_cost: bool,
+    pub policy: Policy,
     pub seen: IndexMap<Plan, Result<Estimate, &'static str>, FxBuildHasher>,
 }
 
@@ -139,7 +139,7 @@ impl Search<'_, '_> {
             estimate.threads / plan.threads() as f64 <= f64::from(LARGEST_GRID[0] / 8),
             "the grid would be too large",
         )?;
-        if !self.ignores_cost && work.may_idle {
+        if !self.policy.allows_slow_merging() && work.may_idle {
             let each = |plan: &Plan| plan.threads() as f64 * plan.instances(Axes::MAX);
             let Machine { multiprocessors, threads, .. } = self.model.machine;
             let is_one_wave = estimate.threads <= f64::from(multiprocessors * threads);
@@ -148,7 +148,7 @@ impl Search<'_, '_> {
                 "more blocks would take longer to start",
             )?;
         }
-        if !self.ignores_cost && copies > 1.0 {
+        if !self.policy.allows_slow_merging() && copies > 1.0 {
             require(
                 plan.coarsens_loop || plan.instances(work.uneven) == 1.0,
                 "their loops have different lengths",

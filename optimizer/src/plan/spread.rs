@@ -21,12 +21,13 @@ use kopt_dialects::ir::{Attr, Block, Builder, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::scf;
 use kopt_dialects::pass::Pass;
+use kopt_program::Program;
 use kopt_program::edit::{body, for_loop, index, splice, statements, terminator};
 use kopt_program::machine::Machine;
-use kopt_program::{Merge, Program};
 
 use super::ids::{MAX_SPREAD_LOOPS, spread_loops};
 use super::legality::Legality;
+use super::policy::Policy;
 use super::traffic::SECTOR;
 use super::{OPTION, each_unplanned};
 use crate::invariants::{hoist, is_invariant};
@@ -54,14 +55,12 @@ struct Family<'c> {
     origin: Option<i64>,
 }
 
-fn spread_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge) {
-    let ignores_cost = match effort {
-        Merge::Eager => return,
-        Merge::Drawn(seed) if seed % 2 == 0 => return,
-        _ => matches!(effort, Merge::Drawn(_)),
-    };
+fn spread_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, policy: Policy) {
+    if !policy.tries_spreading() {
+        return;
+    }
     while spread_loops(kernel).0.len() < MAX_SPREAD_LOOPS
-        && let Some(family) = choose(program, kernel, ignores_cost)
+        && let Some(family) = choose(program, kernel, policy)
     {
         remark(*family.loops[0], "spread this loop's iterations over the launch");
         family.spread(spread_loops(kernel).1);
@@ -70,7 +69,7 @@ fn spread_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge)
 }
 
 /// The outermost family that may be spread, and gains by it.
-fn choose<'c>(program: &Program<'c>, kernel: &Kernel<'c>, ignores_cost: bool) -> Option<Family<'c>> {
+fn choose<'c>(program: &Program<'c>, kernel: &Kernel<'c>, policy: Policy) -> Option<Family<'c>> {
     let accesses = Access::all(**kernel);
     let mut candidates = Vec::from_iter(own_loops(accesses.iter().find(|access| access.writes())?.op));
     candidates.retain(|op| op.init_args().is_empty());
@@ -126,12 +125,13 @@ fn choose<'c>(program: &Program<'c>, kernel: &Kernel<'c>, ignores_cost: bool) ->
     };
     let families =
         candidates.into_iter().rev().filter_map(|op| Family::of(&integers, &aliases, &accesses, op));
-    let fits =
-        |family: &Family| threads * family.extent as f64 <= if ignores_cost { 1e6 } else { MAX_ITERATIONS };
+    let fits = |family: &Family| {
+        threads * family.extent as f64 <= if policy.ignores_cost() { 1e6 } else { MAX_ITERATIONS }
+    };
     // A drawn plan would otherwise seldom get to merge a grid-stride loop's iterations.
     families
         .filter(fits)
-        .find(|family| if ignores_cost { legality.grid_stride_loop.is_none() } else { pays(family) })
+        .find(|family| if policy.ignores_cost() { legality.grid_stride_loop.is_none() } else { pays(family) })
 }
 
 /// The counted loops around an op that are still the thread's own, from the inside out.

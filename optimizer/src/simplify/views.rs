@@ -1,6 +1,7 @@
 //! Makes accesses go to the array that a view was taken of, where the analyses can compare them.
 
 use kopt_analysis::accesses::Access;
+use kopt_analysis::arrays::kept_dimensions;
 use kopt_dialects::ir::{Builder, MemRef, Op, Value};
 use kopt_dialects::ops::{arith, memref};
 use kopt_program::edit::{Number, index};
@@ -26,7 +27,9 @@ fn redirect<'c>(b: Builder<'c>, access: &Access<'c>) -> Option<()> {
                 numbers(b, op.static_offsets(), op.offsets()),
                 numbers(b, op.static_strides(), op.strides()),
             );
-            for (dimension, index) in kept_dimensions(op).into_iter().zip(&access.indices) {
+            for (dimension, index) in
+                kept_dimensions(op, &op.result().ty().as_memref()?).into_iter().zip(&access.indices)
+            {
                 indices[dimension] =
                     arith::addi(b, indices[dimension], arith::muli(b, *index, steps[dimension]));
             }
@@ -50,22 +53,11 @@ fn size<'c>(b: Builder<'c>, op: memref::DimOp<'c>) -> Option<Value<'c>> {
         memref::Any::Cast(_) | memref::Any::MemorySpaceCast(_) => {
             Some(memref::dim(b, view.operand(0), index(b, dimension as i64)))
         }
-        memref::Any::SubView(op) => {
-            kept_dimensions(op).get(dimension).map(|&kept| numbers(b, op.static_sizes(), op.sizes())[kept])
-        }
+        memref::Any::SubView(op) => kept_dimensions(op, &op.result().ty().as_memref()?)
+            .get(dimension)
+            .map(|&kept| numbers(b, op.static_sizes(), op.sizes())[kept]),
         _ => None,
     }
-}
-
-/// The source's dimensions that the view has. Of several of size 1 it makes no difference which.
-fn kept_dimensions(op: memref::SubViewOp) -> Vec<usize> {
-    let (shape, mut kept) = (op.result().ty().as_memref().map(|ty| ty.shape).unwrap_or_default(), Vec::new());
-    for (dimension, size) in op.static_sizes().into_iter().enumerate() {
-        if shape.get(kept.len()) == Some(&MemRef::known(size)) {
-            kept.push(dimension);
-        }
-    }
-    kept
 }
 
 fn numbers<'c>(b: Builder<'c>, statics: Vec<i64>, dynamics: Vec<Value<'c>>) -> Vec<Value<'c>> {

@@ -110,8 +110,8 @@ impl<'c> TileBounds<'c> {
 }
 
 impl<'c> Guards<'c> {
-    /// `None` if some other condition may keep most iterations away, unless the caller `ignores_cost`.
-    pub fn of(analysis: &NestAnalysis<'_, 'c>, op: Op<'c>, ignores_cost: bool) -> Option<Self> {
+    /// `None` if some other condition may keep most iterations away, unless the policy ignores cost.
+    pub fn of(analysis: &NestAnalysis<'_, 'c>, op: Op<'c>) -> Option<Self> {
         let (integers, mut guards) = (analysis.integers, Self::default());
         let test = |inner: Op<'c>| {
             let branch = inner.parent()?.cast::<scf::IfOp>()?;
@@ -134,7 +134,7 @@ impl<'c> Guards<'c> {
                 pending.extend(parts);
             } else if let Some(excess) = excess(condition, holds) {
                 guards.excesses.push(excess);
-            } else if analysis.steps.truth(condition) != Some(holds) && !ignores_cost {
+            } else if analysis.steps.truth(condition) != Some(holds) && !analysis.policy.ignores_cost() {
                 return None;
             }
         }

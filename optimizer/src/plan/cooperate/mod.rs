@@ -28,8 +28,8 @@ use kopt_analysis::waits::is_barrier;
 use kopt_dialects::ir::{Builder, Mapping, Op};
 use kopt_dialects::ops::{memref, scf};
 use kopt_dialects::pass::Pass;
+use kopt_program::Program;
 use kopt_program::machine::Machine;
-use kopt_program::{Merge, Program};
 
 use self::nest_analysis::{NestAnalysis, is_innermost_with_accesses};
 use self::placement::{Placement, Pool};
@@ -40,6 +40,7 @@ use super::axes::{Axis, Nest, Space};
 use super::cost::BlockCost;
 use super::interior::interior;
 use super::legality::Legality;
+use super::policy::Policy;
 use super::shape::Plan;
 use super::{OPTION, each_unplanned, set_min_blocks};
 use crate::simplify::{remove_dead_code, simplify};
@@ -52,7 +53,7 @@ pub static PASS: Pass = Pass {
     options: &[OPTION, REASSOCIATE],
     run: |run| {
         let may_reassociate = run.flag(REASSOCIATE.0)?;
-        each_unplanned(run, |program, kernel, effort| cooperate(program, kernel, effort, may_reassociate))
+        each_unplanned(run, |program, kernel, policy| cooperate(program, kernel, policy, may_reassociate))
     },
 };
 
@@ -93,18 +94,13 @@ struct Site<'a, 'c> {
 
 type Strategies<'c> = Vec<Box<dyn Strategy<'c> + 'c>>;
 
-fn cooperate<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, effort: Merge, may_reassociate: bool) {
-    let is_wanted = match effort {
-        Merge::Eager => false,
-        Merge::Drawn(seed) => seed / 2 % 8 != 0,
-        _ => true,
-    };
-    if !is_wanted || !may_apply(kernel) {
+fn cooperate<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, policy: Policy, may_reassociate: bool) {
+    if !policy.tries_cooperation() || !may_apply(kernel) {
         return;
     }
     // The analyses need the nest, so the kernel is put back if no plan is good enough.
     let original = Builder::before(**kernel).clone_op(**kernel, &mut Mapping::default());
-    if attempt(program, kernel, effort, may_reassociate).is_none() {
+    if attempt(program, kernel, policy, may_reassociate).is_none() {
         kernel.region(0).take_body(original.region(0));
     }
     original.erase();
@@ -128,15 +124,14 @@ fn may_apply(kernel: &Kernel) -> bool {
 fn attempt<'c>(
     program: &mut Program<'c>,
     kernel: &Kernel<'c>,
-    effort: Merge,
+    policy: Policy,
     may_reassociate: bool,
 ) -> Option<()> {
     fix_positions(kernel);
     let (integers, aliases) = (kernel.integers(), AliasAnalysis::new(program, kernel.op, &kernel.facts));
     let legality = Legality::of(program, kernel, &integers, &aliases);
     // A drawn plan would otherwise seldom get to merge a grid-stride loop's iterations.
-    (legality.may_reshape && !(matches!(effort, Merge::Drawn(_)) && legality.grid_stride_loop.is_some()))
-        .then_some(())?;
+    (legality.may_reshape && !(policy.ignores_cost() && legality.grid_stride_loop.is_some())).then_some(())?;
     let legality = Legality { grid_stride_loop: None, ..legality };
     let space = Space::recover(kernel, &integers, &legality);
     let (axes, nest) = (&space.axes[..], space.wrap(kernel));
@@ -144,17 +139,16 @@ fn attempt<'c>(
 
     if has_narrow_values(kernel) {
         let integers = kernel.integers();
-        let analysis = NestAnalysis::new(&integers, &aliases, &nest, axes);
-        if let Some(product) = Product::find(&analysis, Machine::read(kernel.op), effort, may_reassociate) {
+        let analysis = NestAnalysis::new(&integers, &aliases, &nest, axes, policy);
+        if let Some(product) = Product::find(&analysis, Machine::read(kernel.op), may_reassociate) {
             let recipes = analysis.recipes;
             build_product(program, kernel, axes, &nest, &product, &recipes);
             return Some(());
         }
     }
-    let choice = Planner::new(kernel, aliases, legality, axes, &nest, effort).best()?;
+    let choice = Planner::new(kernel, aliases, legality, axes, &nest, policy).best()?;
     build_choice(program, kernel, axes, &nest, &choice);
-    // After a spill, the assembler is left to take what registers it needs.
-    if matches!(effort, Merge::Auto | Merge::Ranked(_)) {
+    if policy.limits_registers() {
         set_min_blocks(kernel, choice.estimate.resident);
     }
     Some(())

@@ -8,6 +8,7 @@ use kopt_dialects::ops::scf;
 use kopt_program::edit::is_defined_in;
 
 use super::super::axes::{Axis, Nest};
+use super::super::policy::Policy;
 use super::super::shape::Axes;
 use super::super::traffic::LINE;
 use super::lift;
@@ -29,6 +30,7 @@ pub struct NestAnalysis<'a, 'c> {
     pub axes: &'a [Axis],
     pub recipes: Recipes<'c>,
     pub steps: StrideAnalysis<'a, 'c>,
+    pub policy: Policy,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,17 +64,19 @@ impl<'a, 'c> NestAnalysis<'a, 'c> {
         aliases: &'a AliasAnalysis<'a, 'c>,
         nest: &'a Nest<'c>,
         axes: &'a [Axis],
+        policy: Policy,
     ) -> Self {
         let steps = StrideAnalysis::new(integers, nest.body, axes.len(), nest.coordinates(axes));
-        Self { integers, aliases, nest, axes, recipes: Recipes::new(integers, aliases, nest), steps }
+        Self { integers, aliases, nest, axes, recipes: Recipes::new(integers, aliases, nest), steps, policy }
     }
 
     /// In the order of the program.
-    pub fn candidates(&self, ignores_cost: bool) -> Vec<Candidate<'c>> {
+    pub fn candidates(&self) -> Vec<Candidate<'c>> {
         let is_bounded = |op| self.integers.trips(op).is_some_and(|trips| trips.max < i32::MAX.into());
         let candidate = |op: scf::ForOp<'c>| {
             let (step, trips) = (op.step().as_constant()?, self.steps.trips(*op));
-            (is_bounded(op) && step < 1 << 20 && (ignores_cost || trips >= MIN_TRIPS)).then_some(())?;
+            (is_bounded(op) && step < 1 << 20 && (self.policy.ignores_cost() || trips >= MIN_TRIPS))
+                .then_some(())?;
             let mut uneven = 0;
             for outer in lift::path(*op, self.top())?.into_iter().filter_map(Op::cast::<scf::ForOp>) {
                 is_bounded(outer).then_some(())?;

@@ -5,7 +5,6 @@ use std::cell::OnceCell;
 use kopt_analysis::accesses::AliasAnalysis;
 use kopt_dialects::ir::Op;
 use kopt_dialects::ops::scf;
-use kopt_program::Merge;
 use kopt_program::facts::LARGEST_GRID;
 use kopt_program::machine::Machine;
 
@@ -16,6 +15,7 @@ use crate::Kernel;
 use crate::plan::axes::{Axis, Nest};
 use crate::plan::cost::{Estimate, Model};
 use crate::plan::legality::Legality;
+use crate::plan::policy::{Pick, Policy};
 use crate::plan::remarks;
 use crate::plan::search::Search;
 use crate::plan::shape::Plan;
@@ -41,7 +41,7 @@ pub(super) struct Planner<'a, 'c> {
     legality: Legality<'c>,
     axes: &'a [Axis],
     nest: &'a Nest<'c>,
-    effort: Merge,
+    policy: Policy,
     /// The microseconds of the best plain plan.
     plain: OnceCell<f64>,
 }
@@ -53,20 +53,15 @@ impl<'a, 'c> Planner<'a, 'c> {
         legality: Legality<'c>,
         axes: &'a [Axis],
         nest: &'a Nest<'c>,
-        effort: Merge,
+        policy: Policy,
     ) -> Self {
-        Self { kernel, aliases, legality, axes, nest, effort, plain: OnceCell::new() }
+        Self { kernel, aliases, legality, axes, nest, policy, plain: OnceCell::new() }
     }
 
     /// The first kind of strategy that has a plan good enough.
     pub fn best(&self) -> Option<Choice<'c>> {
-        let skips_tiling = matches!(self.effort, Merge::Drawn(seed) if seed / 16 % 16 == 0);
-        let tiled = (!skips_tiling).then(|| self.choose(tile::strategies)).flatten();
+        let tiled = self.policy.tries_tiling().then(|| self.choose(tile::strategies)).flatten();
         tiled.or_else(|| self.choose_staging()).or_else(|| self.choose(records::strategies))
-    }
-
-    fn ignores_cost(&self) -> bool {
-        matches!(self.effort, Merge::Drawn(_))
     }
 
     fn choose_staging(&self) -> Option<Choice<'c>> {
@@ -78,11 +73,11 @@ impl<'a, 'c> Planner<'a, 'c> {
 
     fn choose(
         &self,
-        find: fn(&NestAnalysis<'_, 'c>, &[Candidate<'c>], bool) -> Strategies<'c>,
+        find: fn(&NestAnalysis<'_, 'c>, &[Candidate<'c>]) -> Strategies<'c>,
     ) -> Option<Choice<'c>> {
         let (kernel, integers) = (self.kernel, self.kernel.integers());
-        let analysis = NestAnalysis::new(&integers, &self.aliases, self.nest, self.axes);
-        let mut strategies = find(&analysis, &analysis.candidates(self.ignores_cost()), self.ignores_cost());
+        let analysis = NestAnalysis::new(&integers, &self.aliases, self.nest, self.axes, self.policy);
+        let mut strategies = find(&analysis, &analysis.candidates());
         strategies.first()?;
         let survey = |left_out: &[Op<'c>]| {
             Work::of(kernel, &integers, &self.aliases, self.axes, self.nest, &self.legality, left_out)
@@ -106,16 +101,16 @@ impl<'a, 'c> Planner<'a, 'c> {
         let score = |estimate: &Estimate| estimate.microseconds * (1.0 + estimate.length / DOUBLING_LENGTH);
         ranked.sort_by(|a, b| score(&a.2).total_cmp(&score(&b.2)));
         let (.., best) = ranked.first()?;
-        let place = match self.effort {
-            Merge::Drawn(seed) => seed as usize / 256 % ranked.len(),
-            Merge::Ranked(place) => place.into(),
-            Merge::Scaled(..100) => {
+        let place = match self.policy.pick() {
+            Pick::Random(bits) => bits as usize % ranked.len(),
+            Pick::Ranked(place) => place,
+            Pick::Lighter => {
                 ranked.iter().position(|(.., it)| it.registers < 0.8 * best.registers).unwrap_or(0)
             }
-            _ => 0,
+            Pick::Best => 0,
         };
         let (at, proposal, estimate) = ranked.into_iter().nth(place)?;
-        (self.ignores_cost() || estimate.microseconds * MARGIN < self.plain(&whole)).then_some(())?;
+        (self.policy.ignores_cost() || estimate.microseconds * MARGIN < self.plain(&whole)).then_some(())?;
         remarks::time(kernel, &whole, &estimate);
         Some(Choice { strategy: strategies.swap_remove(at), proposal, estimate, recipes: analysis.recipes })
     }
@@ -130,7 +125,7 @@ impl<'a, 'c> Planner<'a, 'c> {
         cost.shared_bytes <= self.legality.spare_bytes as f64
             && estimate.length <= MAX_LENGTH
             && estimate.threads / cost.threads <= f64::from(LARGEST_GRID[0] / 8)
-            && (is_sensible || self.ignores_cost())
+            && (is_sensible || self.policy.ignores_cost())
     }
 
     fn plain(&self, whole: &Model<'_, 'c>) -> f64 {
@@ -142,7 +137,7 @@ impl<'a, 'c> Planner<'a, 'c> {
                 model: &model,
                 legality: &self.legality,
                 users,
-                ignores_cost: false,
+                policy: Policy::default(),
                 seen: Default::default(),
             };
             model.estimate(&search.rank()[0]).microseconds

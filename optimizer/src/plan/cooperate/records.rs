@@ -12,7 +12,7 @@ use kopt_analysis::accesses::{Access, Kind, static_strides};
 use kopt_analysis::dependence::may_conflict;
 use kopt_dialects::ir::{Builder, Layout, Mapping, Op, Type, Value};
 use kopt_dialects::ops::{arith, kernel, memref};
-use kopt_program::edit::{body, index, plus, sum, terminator, times};
+use kopt_program::edit::{body, index, plus, terminator, times};
 
 use super::super::axes::Axis;
 use super::super::cost::{BARRIER_LATENCY, BlockCost};
@@ -22,6 +22,7 @@ use super::nest_analysis::{Candidate, NestAnalysis};
 use super::placement::Pool;
 use super::values::{is_storable, words};
 use super::{Proposal, Site, Strategies, Strategy};
+use crate::linear_sum::LinearSum;
 use crate::{is_loop, remark};
 
 pub const MIN_FIELDS: usize = 3;
@@ -39,12 +40,12 @@ struct Record<'c> {
     /// One for each field, in their order.
     stores: Vec<Access<'c>>,
     strides: Vec<i64>,
-    /// The element at which the record starts: terms, and a constant.
-    start: (Vec<(Value<'c>, i64)>, i64),
+    /// The element at which the record starts.
+    start: LinearSum<'c>,
 }
 
 /// One for each axis along which records follow each other.
-pub fn strategies<'c>(analysis: &NestAnalysis<'_, 'c>, _: &[Candidate<'c>], _: bool) -> Strategies<'c> {
+pub fn strategies<'c>(analysis: &NestAnalysis<'_, 'c>, _: &[Candidate<'c>]) -> Strategies<'c> {
     let accesses = Access::all(analysis.top());
     let is_once = |op: Op<'c>| !op.ancestors().take_while(|outer| *outer != analysis.top()).any(is_loop);
     let mut groups = IndexMap::<_, Vec<_>>::new();
@@ -157,10 +158,7 @@ impl<'c> Record<'c> {
                     || store.place(integers).is_disjoint(1, &other.place(integers), other.count)
             })
         };
-        let start = (
-            offset.terms.iter().map(|&(atom, factor)| (integers.value(atom), factor)).collect(),
-            offset.constant,
-        );
+        let start = LinearSum::of(integers, &offset);
         (is_whole && stores.iter().all(can_wait)).then_some(Self { stores, strides, start })
     }
 
@@ -184,13 +182,7 @@ impl<'c> Record<'c> {
         let (placement, fields) = (site.placement, self.stores.len() as i64);
         b.location = self.stores[0].op.location();
         let mut mapping = Mapping::from_iter([(placement.counters[axis], placement.starts[axis])]);
-        let terms = Vec::from_iter(
-            self.start
-                .0
-                .iter()
-                .map(|&(value, factor)| (site.recipes.evaluate(b, value, &mut mapping), factor)),
-        );
-        let first = sum(b, terms, self.start.1);
+        let first = self.start.map(|value| site.recipes.evaluate(b, value, &mut mapping)).build(b);
         for piece in 0..fields {
             let cell = plus(b, placement.thread, piece * placement.threads());
             let owner = arith::divui(b, cell, index(b, fields));

@@ -20,7 +20,6 @@ use kopt_dialects::matrix::Shape;
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, MatrixRole};
 use kopt_dialects::ops::{scf, vector};
-use kopt_program::Merge;
 use kopt_program::attributes::LOOP_HINTS;
 use kopt_program::edit::{branch, for_loop, index, plus, times, zero};
 use kopt_program::machine::Machine;
@@ -31,6 +30,7 @@ use super::bounds::Guards;
 use super::nest_analysis::{Direction, NestAnalysis};
 use super::placement::{Placement, Pool};
 use super::recipes::Recipes;
+use crate::plan::policy::Pick;
 use crate::plan::shape::{Plan, Split};
 use crate::{Kernel, remark};
 
@@ -72,14 +72,8 @@ pub struct Product<'c> {
 
 /// Finding one, and planning for it.
 impl<'c> Product<'c> {
-    pub fn find(
-        analysis: &NestAnalysis<'_, 'c>,
-        machine: Machine,
-        effort: Merge,
-        may_reassociate: bool,
-    ) -> Option<Self> {
-        let ignores_cost = matches!(effort, Merge::Drawn(_));
-        let mut candidates = analysis.candidates(ignores_cost).into_iter();
+    pub fn find(analysis: &NestAnalysis<'_, 'c>, machine: Machine, may_reassociate: bool) -> Option<Self> {
+        let mut candidates = analysis.candidates().into_iter();
         let (op, mut factors) =
             candidates.find_map(|it| Some((it.op, find::factors(analysis, it, may_reassociate)?)))?;
         // A lane's adjacent sums are in one row, so the columns should be what stores step along.
@@ -101,19 +95,20 @@ impl<'c> Product<'c> {
             (0..2).all(|side| sizes[side] >= it.sides[side] as f64 / 2.0)
                 && (blocks >= machine.multiprocessors.into() || it.sides[0] == 32)
         };
-        let tilings =
-            Vec::from_iter(TILINGS.into_iter().filter(|it| fits(it) && (ignores_cost || is_filled(it))));
-        let tiling = match effort {
+        let tilings = Vec::from_iter(
+            TILINGS.into_iter().filter(|it| fits(it) && (analysis.policy.ignores_cost() || is_filled(it))),
+        );
+        let tiling = match analysis.policy.pick() {
             // Mostly small ones, which compile quickly.
-            Merge::Drawn(seed) => *tilings.iter().rev().nth((seed / 256).trailing_ones() as usize % 6)?,
-            Merge::Ranked(place) => *tilings.get(usize::from(place))?,
-            Merge::Scaled(..100) => *tilings.iter().find(|it| it.sums() < tilings[0].sums())?,
-            _ => *tilings.first()?,
+            Pick::Random(bits) => *tilings.iter().rev().nth(bits.trailing_ones() as usize % 6)?,
+            Pick::Ranked(place) => *tilings.get(place)?,
+            Pick::Lighter => *tilings.iter().find(|it| it.sums() < tilings[0].sums())?,
+            Pick::Best => *tilings.first()?,
         };
         let (trips, chunk) = (analysis.integers.trips(op)?, tiling.depth / bytes(factors[0].value));
         Some(Self {
             op,
-            guards: Guards::of(analysis, *op, ignores_cost)?,
+            guards: Guards::of(analysis, *op)?,
             operands: factors.map(|factor| Operand::new(analysis, op, factor)),
             tiling,
             is_even: trips.exact().unwrap_or(trips.multiple) % chunk == 0,

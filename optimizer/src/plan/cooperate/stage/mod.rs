@@ -64,11 +64,7 @@ struct HelperAccess<'c> {
 }
 
 /// One for each axis.
-pub fn strategies<'c>(
-    analysis: &NestAnalysis<'_, 'c>,
-    candidates: &[Candidate<'c>],
-    _: bool,
-) -> Strategies<'c> {
+pub fn strategies<'c>(analysis: &NestAnalysis<'_, 'c>, candidates: &[Candidate<'c>]) -> Strategies<'c> {
     let staging = |axis: usize| {
         let even = candidates.iter().filter(|candidate| candidate.uneven >> axis & 1 == 0);
         let loops = Vec::from_iter(even.filter_map(|candidate| Staged::of(analysis, *candidate, axis)));

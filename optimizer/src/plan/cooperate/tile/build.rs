@@ -8,11 +8,11 @@ use kopt_program::attributes::LOOP_HINTS;
 use kopt_program::edit::{body, branch, copy, for_loop, index, plus, times};
 
 use super::Tiled;
+use crate::plan::cooperate::Site;
 use crate::plan::cooperate::bounds::End;
 use crate::plan::cooperate::nest_analysis::Candidate;
 use crate::plan::cooperate::operand::Fetch;
 use crate::plan::cooperate::recipes::clamp;
-use crate::plan::cooperate::Site;
 use crate::remark;
 
 impl<'c> Tiled<'c> {

@@ -63,11 +63,7 @@ struct Tiled<'c> {
 }
 
 /// One for each pair of axes.
-pub fn strategies<'c>(
-    analysis: &NestAnalysis<'_, 'c>,
-    candidates: &[Candidate<'c>],
-    ignores_cost: bool,
-) -> Strategies<'c> {
+pub fn strategies<'c>(analysis: &NestAnalysis<'_, 'c>, candidates: &[Candidate<'c>]) -> Strategies<'c> {
     let is_harmless = |op: Op<'c>| match Access::of(op) {
         Some(load) => !load.writes() && analysis.recipes.of(load.value()).is_some(),
         None => op.dialect() == "scf" || is_speculatable(op),
@@ -81,8 +77,7 @@ pub fn strategies<'c>(
     let pairs = (0..count).flat_map(|first| (first + 1..count).map(move |second| [first, second]));
     let tiling = |axes: [usize; 2]| {
         let both = 1 << axes[0] | 1 << axes[1];
-        let loops =
-            Vec::from_iter(candidates.iter().filter_map(|it| Tiled::of(analysis, **it, both, ignores_cost)));
+        let loops = Vec::from_iter(candidates.iter().filter_map(|it| Tiled::of(analysis, **it, both)));
         (!loops.is_empty()).then(|| Box::new(Tiling { axes, loops }) as _)
     };
     pairs.filter_map(tiling).collect()
@@ -152,12 +147,7 @@ impl<'c> Tiling<'c> {
 }
 
 impl<'c> Tiled<'c> {
-    fn of(
-        analysis: &NestAnalysis<'_, 'c>,
-        candidate: Candidate<'c>,
-        both: Axes,
-        ignores_cost: bool,
-    ) -> Option<Self> {
+    fn of(analysis: &NestAnalysis<'_, 'c>, candidate: Candidate<'c>, both: Axes) -> Option<Self> {
         let Candidate { op, step, uneven, .. } = candidate;
         let bounds = [op.lower_bound(), op.upper_bound()];
         let varies = |bound| Some(analysis.recipes.of_index(bound)?.axes & both != 0);
@@ -193,7 +183,7 @@ impl<'c> Tiled<'c> {
         let [lower, upper] = bounds.map(|bound| TileBounds::of(analysis, analysis.integers.form(bound)));
         Some(Self {
             candidate,
-            guards: Guards::of(analysis, *op, ignores_cost)?,
+            guards: Guards::of(analysis, *op)?,
             bounds: [lower?, upper?],
             range: analysis.integers.known(bounds[0]).min..analysis.integers.known(bounds[1]).max,
             is_ragged: starts_apart || ends_apart,
