@@ -1,4 +1,5 @@
-// RUN: kopt %s --kernel-count-loops | FileCheck %s
+// RUN: kopt %s --kernel-count-loops 2> %t | FileCheck %s
+// RUN: FileCheck %s --check-prefix=REMARK --implicit-check-not="stays a while loop" < %t
 
 #block = array<i64: 256, 1, 1>
 #grid = array<i64: 65536, 1048576, 1,  1, 1, 1,  1, 1, 1>
@@ -23,6 +24,7 @@ kernel.func @counts(%n: index {kernel.known = #long}, %x: memref<?xindex>)
   kernel.return
 }
 
+// REMARK: remark: this stays a while loop: its counter may overflow
 // CHECK-LABEL: @may_wrap
 // CHECK: scf.while
 kernel.func @may_wrap(%n: index, %x: memref<?xindex>)
@@ -67,6 +69,7 @@ kernel.func @rotated(%n: index {kernel.known = #long}, %x: memref<?xindex>)
   kernel.return
 }
 
+// REMARK: remark: this stays a while loop: its counter may step over the bound
 // CHECK-LABEL: @may_step_over_its_bound
 // CHECK: scf.while
 kernel.func @may_step_over_its_bound(%n: index {kernel.known = #long}, %x: memref<?xindex>)

@@ -6,6 +6,7 @@ mod rotated;
 mod test;
 mod tested_first;
 
+use indexmap::IndexMap;
 use kopt_dialects::ir::Op;
 use kopt_dialects::pass::Pass;
 
@@ -14,11 +15,26 @@ use super::{pass, remark};
 pub static PASS: Pass =
     pass!("kernel-count-loops", "Turn while loops that count into for loops", |_, kernel| {
         // A rewrite copies the loop's body, of which the analysis then knows nothing. So each round goes one level deeper.
-        while tested_first::rewrite_outermost(kernel)
-            | rotated::rewrite_outermost(kernel)
-            | inductions::rewrite(kernel)
-        {}
+        loop {
+            let mut refusals = Refusals::new();
+            let has_changed = tested_first::rewrite_outermost(kernel, &mut refusals)
+                | rotated::rewrite_outermost(kernel, &mut refusals)
+                | inductions::rewrite(kernel);
+            if !has_changed {
+                return refusals
+                    .into_iter()
+                    .for_each(|(op, why)| remark(op, format!("this stays a while loop: {why}")));
+            }
+        }
     });
+
+/// The loops that have a counter and a fixed bound but must stay, each with the reason.
+type Refusals<'c> = IndexMap<Op<'c>, &'static str>;
+
+const MAY_NOT_RISE: &str = "its step is not known to be positive";
+const MAY_BE_NEGATIVE: &str = "its test is unsigned, and the counter or the bound may have its top bit set";
+const MAY_WRAP: &str = "its counter may overflow";
+const MAY_MISS_BOUND: &str = "its counter may step over the bound";
 
 fn remark_counted(op: Op) {
     remark(op, "found that this loop counts to a fixed bound");

@@ -15,13 +15,13 @@ use kopt_dialects::ops::{arith, scf};
 use kopt_program::edit::{body, copy, for_loop, is_number, statements, terminator, zero};
 use kopt_program::facts::Known;
 
-use super::remark_counted;
 use super::test::{Test, is_whole_steps};
+use super::{MAY_BE_NEGATIVE, MAY_MISS_BOUND, MAY_NOT_RISE, MAY_WRAP, Refusals, remark_counted};
 use crate::Kernel;
 use crate::invariants::{hoist, is_invariant};
 
 /// Returns whether there were any.
-pub fn rewrite_outermost(kernel: &Kernel) -> bool {
+pub fn rewrite_outermost<'c>(kernel: &Kernel<'c>, refusals: &mut Refusals<'c>) -> bool {
     let found = Vec::from_iter(kernel.all().into_iter().filter_map(Rotated::of));
     if found.is_empty() {
         return false;
@@ -29,10 +29,16 @@ pub fn rewrite_outermost(kernel: &Kernel) -> bool {
     // The analysis knows a value as it is where it is defined, so this one shows what the loop's guard says.
     let spans = Vec::from_iter(found.iter().map(Rotated::span));
     let integers = kernel.integers();
-    let mut counted =
-        Vec::from_iter(found.iter().zip(&spans).filter(|(it, span)| it.counts(&integers, **span)));
-    counted.dedup_by(|(inner, _), (outer, _)| outer.op.is_ancestor_of(*inner.op));
-    let counted = Vec::from_iter(counted.into_iter().map(|(counted, _)| counted));
+    let mut counted = Vec::new();
+    for (rotated, span) in found.iter().zip(&spans) {
+        match rotated.check(&integers, *span) {
+            Ok(()) => counted.push(rotated),
+            // A loop that counts down is of another shape.
+            Err(_) if integers.known(rotated.step).max <= 0 => {}
+            Err(why) => _ = refusals.entry(*rotated.op).or_insert(why),
+        }
+    }
+    counted.dedup_by(|inner, outer| outer.op.is_ancestor_of(*inner.op));
     spans.into_iter().filter_map(Value::defining_op).for_each(|span| span.erase());
     counted.iter().for_each(|counted| remark_counted(*counted.op));
     // A loop's bound may be a result of an earlier one, so the later goes first.
@@ -85,7 +91,8 @@ impl<'c> Rotated<'c> {
         arith::subi(Builder::before(*self.op), hoist(self.test.upper, *self.op), self.first())
     }
 
-    fn counts(&self, integers: &Integers<'_, 'c>, span: Value<'c>) -> bool {
+    /// Whether the loop is sure to count up to its bound, or why not.
+    fn check(&self, integers: &Integers<'_, 'c>, span: Value<'c>) -> Result<(), &'static str> {
         let [first, bound, step] =
             [self.first(), self.test.upper, self.step].map(|value| integers.known(value));
         let any = Known::of_width(width(span.ty()).expect("it has been tested"));
@@ -103,10 +110,17 @@ impl<'c> Rotated<'c> {
         };
         // Only the next value of the counter is sure to be used, and so to keep its promise.
         let is_promised = self.tests_next() && self.increment.promises_no_signed_wrap();
-        step.min > 0
-            && (self.test.is_signed || first.is_natural() && bound.is_natural())
-            && past(bound, end)
-            && (is_promised || cannot_wrap && (!self.is_equality || meets_bound()))
+        if step.min <= 0 {
+            Err(MAY_NOT_RISE)
+        } else if !(self.test.is_signed || first.is_natural() && bound.is_natural()) {
+            Err(MAY_BE_NEGATIVE)
+        } else if !(past(bound, end) && (is_promised || cannot_wrap)) {
+            Err(MAY_WRAP)
+        } else if !is_promised && self.is_equality && !meets_bound() {
+            Err(MAY_MISS_BOUND)
+        } else {
+            Ok(())
+        }
     }
 
     fn rewrite(&self) {

@@ -11,20 +11,27 @@ use kopt_dialects::ops::{arith, scf};
 use kopt_program::edit::{body, copy, for_loop, mapped, statements, terminator};
 use kopt_program::facts::Known;
 
-use super::remark_counted;
 use super::test::{Test, is_whole_steps};
+use super::{MAY_BE_NEGATIVE, MAY_MISS_BOUND, MAY_NOT_RISE, MAY_WRAP, Refusals, remark_counted};
 use crate::Kernel;
 use crate::invariants::{hoist, is_invariant};
 use crate::linear_sum::LinearSum;
 
 /// Returns whether there were any.
-pub fn rewrite_outermost(kernel: &Kernel) -> bool {
+pub fn rewrite_outermost<'c>(kernel: &Kernel<'c>, refusals: &mut Refusals<'c>) -> bool {
     let loops = kernel.all();
     if loops.is_empty() {
         return false;
     }
     let integers = kernel.integers();
-    let mut counted = Vec::from_iter(loops.into_iter().filter_map(|op| Counted::of(&integers, op)));
+    let mut counted = Vec::new();
+    for op in loops {
+        match Counted::of(&integers, op) {
+            Some(Ok(found)) => counted.push(found),
+            Some(Err(why)) => _ = refusals.insert(*op, why),
+            None => {}
+        }
+    }
     counted.dedup_by(|inner, outer| outer.op.is_ancestor_of(*inner.op));
     let bounds = Vec::from_iter(counted.iter().map(|counted| counted.bounds(&integers)));
     counted.iter().for_each(|counted| remark_counted(*counted.op));
@@ -44,7 +51,8 @@ struct Counted<'c> {
 }
 
 impl<'c> Counted<'c> {
-    fn of(integers: &Integers<'_, 'c>, op: scf::WhileOp<'c>) -> Option<Self> {
+    /// `None` for a loop of another shape, or without a counter.
+    fn of(integers: &Integers<'_, 'c>, op: scf::WhileOp<'c>) -> Option<Result<Self, &'static str>> {
         let (before, after) = (body(op.before()), body(op.after()));
         let end = terminator(before).cast::<scf::ConditionOp>()?;
         let Test { condition, goes_on, holds: test, is_equality } = Test::of(op)?;
@@ -85,8 +93,7 @@ impl<'c> Counted<'c> {
 
         let (first, bound, stride) =
             (integers.known(op.inits()[position]), integers.known(test.upper), integers.known_of(&step));
-        let last =
-            Known::spanning(bound.ends().0, bound.ends().1 + i128::from(test.slack) + stride.ends().1)?;
+        let last = Known::spanning(bound.ends().0, bound.ends().1 + i128::from(test.slack) + stride.ends().1);
         let is_ordered = test.is_signed || first.is_natural() && bound.is_natural();
         let meets_bound = || {
             increment.is_some_and(|op| op.promises_no_signed_wrap())
@@ -94,11 +101,18 @@ impl<'c> Counted<'c> {
                     .difference(test.upper, op.inits()[position])
                     .is_some_and(|it| is_whole_steps(it, stride))
         };
-        (is_ordered
-            && stride.min > 0
-            && last.is_within(Known::of_width(bits))
-            && (!is_equality || meets_bound()))
-        .then_some(Self { op, guard: guard.map(|guard| (guard, goes_on)), position, test, step })
+        Some(if stride.min <= 0 {
+            // A loop that counts down is of another shape.
+            (stride.max > 0).then_some(Err(MAY_NOT_RISE))?
+        } else if !is_ordered {
+            Err(MAY_BE_NEGATIVE)
+        } else if !last.is_some_and(|last| last.is_within(Known::of_width(bits))) {
+            Err(MAY_WRAP)
+        } else if is_equality && !meets_bound() {
+            Err(MAY_MISS_BOUND)
+        } else {
+            Ok(Self { op, guard: guard.map(|guard| (guard, goes_on)), position, test, step })
+        })
     }
 
     fn bounds(&self, integers: &Integers<'_, 'c>) -> [Value<'c>; 3] {

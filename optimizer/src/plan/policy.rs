@@ -44,6 +44,11 @@ impl Policy {
         matches!(self.0, Merge::Auto | Merge::Ranked(_))
     }
 
+    /// Whether to say why a strategy is not taken. The other policies skip plans for reasons of their own.
+    pub fn explains_refusals(self) -> bool {
+        self.0 == Merge::Auto
+    }
+
     pub fn tries_spreading(self) -> bool {
         self.0 != Merge::Eager && self.draws_any(0b1)
     }

@@ -17,6 +17,7 @@ use kopt_analysis::accesses::{Access, AliasAnalysis, Kind};
 use kopt_analysis::dependence::{Dependences, may_conflict};
 use kopt_analysis::integers::{Integers, counter};
 use kopt_analysis::strides::{DIMENSIONS, StrideAnalysis, Strides, typical};
+use kopt_dialects::Severity;
 use kopt_dialects::ir::{Attr, Block, Builder, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::scf;
@@ -53,6 +54,8 @@ struct Family<'c> {
     extent: i64,
     /// The counter at the start of the axis, if all threads count from there. Otherwise each starts at its own bound.
     origin: Option<i64>,
+    /// Two accesses that may touch one element in different iterations. A family that has them cannot be spread.
+    dependence: Option<[Access<'c>; 2]>,
 }
 
 fn spread_all<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, policy: Policy) {
@@ -129,9 +132,20 @@ fn choose<'c>(program: &Program<'c>, kernel: &Kernel<'c>, policy: Policy) -> Opt
         threads * family.extent as f64 <= if policy.ignores_cost() { 1e6 } else { MAX_ITERATIONS }
     };
     // A drawn plan would otherwise seldom get to merge a grid-stride loop's iterations.
-    families
-        .filter(fits)
-        .find(|family| if policy.ignores_cost() { legality.grid_stride_loop.is_none() } else { pays(family) })
+    let is_wanted = |family: &Family<'c>| {
+        if policy.ignores_cost() { legality.grid_stride_loop.is_none() } else { pays(family) }
+    };
+    let mut refused = None;
+    for family in families.filter(fits).filter(is_wanted) {
+        if family.dependence.is_none() {
+            return Some(family);
+        }
+        refused.get_or_insert(family);
+    }
+    if let Some(family) = refused.filter(|_| policy.explains_refusals()) {
+        family.explain_dependence();
+    }
+    None
 }
 
 /// The counted loops around an op that are still the thread's own, from the inside out.
@@ -178,10 +192,11 @@ impl<'c> Family<'c> {
             .filter(has_conflict)
             .map(|access| Some((access, member(access.op)?)))
             .collect::<Option<_>>()?;
-        let crosses = |(at, site): (usize, &(&Access<'c>, _))| {
-            sites[at..].iter().any(|other| dependences.may_cross(*site, *other))
+        let crossing = |(at, site): (usize, &(&Access<'c>, _))| {
+            let other = sites[at..].iter().find(|other| dependences.may_cross(*site, **other))?;
+            Some([site.0.clone(), other.0.clone()])
         };
-        (!sites.iter().enumerate().any(crosses)).then_some(())?;
+        let dependence = sites.iter().enumerate().find_map(crossing);
 
         let mut loops = Vec::from_iter(sites.iter().map(|(_, op)| *op));
         loops.dedup();
@@ -189,7 +204,21 @@ impl<'c> Family<'c> {
         let [lower, upper, step] =
             [first.lower_bound(), first.upper_bound(), first.step()].map(|it| integers.known(it));
         let whole = upper.max.checked_sub(lower.min).filter(|whole| step.max == 1 && *whole / 2 <= trips.max);
-        Some(Self { loops, extent: whole.unwrap_or(trips.max), origin: whole.map(|_| lower.min) })
+        Some(Self { loops, extent: whole.unwrap_or(trips.max), origin: whole.map(|_| lower.min), dependence })
+    }
+
+    /// Nobody expects a reduction into one element to be spread, so that gets no remark.
+    fn explain_dependence(&self) {
+        let Some([first, second]) = &self.dependence else { return };
+        let Some(op) = self.loops.iter().find(|op| op.is_ancestor_of(first.op)) else { return };
+        let write = if first.writes() { first } else { second };
+        if write.indices.iter().all(|index| is_invariant(*index, **op)) {
+            return;
+        }
+        op.error("this loop is not spread over the launch: its iterations may depend on each other")
+            .with_note(first.op.location(), "this access may touch an element in one iteration")
+            .with_note(second.op.location(), "and this one the same element in another")
+            .emit(Severity::Remark);
     }
 
     fn spread(&self, block: Block<'c>) {

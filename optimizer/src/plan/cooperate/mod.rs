@@ -22,6 +22,7 @@ mod records;
 mod stage;
 mod tile;
 mod values;
+mod why_not;
 
 use kopt_analysis::accesses::{AliasAnalysis, is_local_array};
 use kopt_analysis::waits::is_barrier;
@@ -98,6 +99,12 @@ fn cooperate<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, policy: Policy,
     if !policy.tries_cooperation() || !may_apply(kernel) {
         return;
     }
+    if let Some(why) = obstacle(kernel) {
+        if policy.explains_refusals() {
+            why_not::kernel_is_not_tiled(program, kernel, &why);
+        }
+        return;
+    }
     // The analyses need the nest, so the kernel is put back if no plan is good enough.
     let original = Builder::before(**kernel).clone_op(**kernel, &mut Mapping::default());
     if attempt(program, kernel, policy, may_reassociate).is_none() {
@@ -106,18 +113,28 @@ fn cooperate<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>, policy: Policy,
     original.erase();
 }
 
-/// A quick look, which spares most kernels the rest.
+/// A quick test, which saves most kernels the cost of building a nest.
 fn may_apply(kernel: &Kernel) -> bool {
-    let is_own = |op: &&scf::ForOp| op.attribute(SPREAD).is_none() && is_innermost_with_accesses(**op);
-    let loops = kernel.all::<scf::ForOp>().iter().filter(is_own).count();
     let has_fields = |store: memref::StoreOp| {
         let mut stores = store.memref().uses().filter(|operand| operand.owner().is::<memref::StoreOp>());
         stores.nth(records::MIN_FIELDS - 1).is_some()
     };
-    let is_obstacle = |op: Op| is_local_array(op) || is_barrier(op) || interior(op).is_some();
-    loops <= MAX_LOOPS
-        && (loops > 0 || kernel.all().into_iter().any(has_fields))
-        && !kernel.descendants().into_iter().any(is_obstacle)
+    let is_planned_otherwise = |op: Op| is_barrier(op) || interior(op).is_some();
+    (count_loops(kernel) > 0 || kernel.all().into_iter().any(has_fields))
+        && !kernel.descendants().into_iter().any(is_planned_otherwise)
+}
+
+fn obstacle(kernel: &Kernel) -> Option<String> {
+    if kernel.descendants().into_iter().any(is_local_array) {
+        return Some("the kernel has a local array".into());
+    }
+    (count_loops(kernel) > MAX_LOOPS).then(|| format!("the kernel has more than {MAX_LOOPS} innermost loops"))
+}
+
+/// The loops that the strategies would look at.
+fn count_loops(kernel: &Kernel) -> usize {
+    let is_own = |op: &&scf::ForOp| op.attribute(SPREAD).is_none() && is_innermost_with_accesses(**op);
+    kernel.all::<scf::ForOp>().iter().filter(is_own).count()
 }
 
 /// Returns `None` if no strategy is taken. The kernel is then half rewritten, and must be put back.

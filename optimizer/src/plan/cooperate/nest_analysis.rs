@@ -19,7 +19,7 @@ use crate::is_loop;
 /// Some passes over a loop's body take quadratic time.
 const MAX_OPS: usize = 400;
 /// A loop with fewer iterations does not pay for its barriers.
-const MIN_TRIPS: f64 = 12.0;
+pub const MIN_TRIPS: f64 = 12.0;
 /// A step of fewer bytes is that of an index which only an edge moves.
 const MIN_STEP: f64 = 0.01;
 
@@ -72,22 +72,38 @@ impl<'a, 'c> NestAnalysis<'a, 'c> {
 
     /// In the order of the program.
     pub fn candidates(&self) -> Vec<Candidate<'c>> {
-        let is_bounded = |op| self.integers.trips(op).is_some_and(|trips| trips.max < i32::MAX.into());
-        let candidate = |op: scf::ForOp<'c>| {
-            let (step, trips) = (op.step().as_constant()?, self.steps.trips(*op));
-            (is_bounded(op) && step < 1 << 20 && (self.policy.ignores_cost() || trips >= MIN_TRIPS))
-                .then_some(())?;
-            let mut uneven = 0;
-            for outer in lift::path(*op, self.top())?.into_iter().filter_map(Op::cast::<scf::ForOp>) {
-                is_bounded(outer).then_some(())?;
-                for bound in 0..3 {
-                    uneven |= self.recipes.of_index(outer.operand(bound))?.axes;
-                }
-            }
-            Some(Candidate { op, step, trips, uneven })
-        };
         let loops = self.top().all::<scf::ForOp>().into_iter();
-        loops.filter(|op| is_innermost_with_accesses(*op)).filter_map(candidate).collect()
+        loops.filter(|op| is_innermost_with_accesses(*op)).filter_map(|op| self.candidate(op).ok()).collect()
+    }
+
+    /// An innermost loop as a candidate, or why it is none.
+    pub fn candidate(&self, op: scf::ForOp<'c>) -> Result<Candidate<'c>, &'static str> {
+        const DATA_DEPENDENT: &str = "loaded data decides the bounds of a loop around it";
+        let is_bounded = |op| self.integers.trips(op).is_some_and(|trips| trips.max < i32::MAX.into());
+        let step = op
+            .step()
+            .as_constant()
+            .filter(|step| *step < 1 << 20)
+            .ok_or("its step is not a small constant")?;
+        if !is_bounded(op) {
+            return Err("its number of iterations is not known to fit in 32 bits");
+        }
+        let trips = self.steps.trips(*op);
+        if !(self.policy.ignores_cost() || trips >= MIN_TRIPS) {
+            return Err("it has too few iterations");
+        }
+        let path =
+            lift::path(*op, self.top()).ok_or("it cannot move out of the loops and branches around it")?;
+        let mut uneven = 0;
+        for outer in path.into_iter().filter_map(Op::cast::<scf::ForOp>) {
+            if !is_bounded(outer) {
+                return Err("a loop around it is not known to count in 32 bits");
+            }
+            for bound in 0..3 {
+                uneven |= self.recipes.of_index(outer.operand(bound)).ok_or(DATA_DEPENDENT)?.axes;
+            }
+        }
+        Ok(Candidate { op, step, trips, uneven })
     }
 
     /// The innermost loop of the nest.

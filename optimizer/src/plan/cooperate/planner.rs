@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use kopt_analysis::accesses::AliasAnalysis;
+use kopt_analysis::integers::Integers;
 use kopt_dialects::ir::Op;
 use kopt_dialects::ops::scf;
 use kopt_program::facts::LARGEST_GRID;
@@ -10,6 +11,7 @@ use kopt_program::machine::Machine;
 
 use super::nest_analysis::{Candidate, NestAnalysis, is_innermost_with_accesses};
 use super::recipes::Recipes;
+use super::why_not::{self, Refusal};
 use super::{Proposal, Strategies, Strategy, loads, records, stage, tile};
 use crate::Kernel;
 use crate::plan::axes::{Axis, Nest};
@@ -60,27 +62,55 @@ impl<'a, 'c> Planner<'a, 'c> {
 
     /// The first kind of strategy that has a plan good enough.
     pub fn best(&self) -> Option<Choice<'c>> {
-        let tiled = self.policy.tries_tiling().then(|| self.choose(tile::strategies)).flatten();
-        tiled.or_else(|| self.choose_staging()).or_else(|| self.choose(records::strategies))
+        let tiled =
+            self.policy.tries_tiling().then(|| self.choose(tile::strategies, why_not::not_tiled)).flatten();
+        tiled.or_else(|| self.choose_staging()).or_else(|| self.choose(records::strategies, |_, _| {}))
     }
 
     fn choose_staging(&self) -> Option<Choice<'c>> {
         let recipes = Recipes::new(&self.kernel.integers(), &self.aliases, self.nest);
         let loops = self.nest.body.parent().all::<scf::ForOp>().into_iter();
         loops.filter(|op| is_innermost_with_accesses(*op)).for_each(|op| loads::split_guarded(&recipes, op));
-        self.choose(stage::strategies)
+        let machine = Machine::read(self.kernel.op);
+        self.choose(stage::strategies, |analysis, refusal| why_not::not_staged(analysis, machine, refusal))
     }
 
+    /// The best proposal of the strategies that `find` gives. If none is good enough, `explain` may say why.
     fn choose(
         &self,
         find: fn(&NestAnalysis<'_, 'c>, &[Candidate<'c>]) -> Strategies<'c>,
+        explain: impl Fn(&NestAnalysis, Refusal),
     ) -> Option<Choice<'c>> {
-        let (kernel, integers) = (self.kernel, self.kernel.integers());
+        let integers = self.kernel.integers();
         let analysis = NestAnalysis::new(&integers, &self.aliases, self.nest, self.axes, self.policy);
         let mut strategies = find(&analysis, &analysis.candidates());
-        strategies.first()?;
+        match self.rank(&integers, &strategies) {
+            Ok((at, proposal, estimate)) => Some(Choice {
+                strategy: strategies.swap_remove(at),
+                proposal,
+                estimate,
+                recipes: analysis.recipes,
+            }),
+            Err(refusal) => {
+                if self.policy.explains_refusals() {
+                    explain(&analysis, refusal);
+                }
+                None
+            }
+        }
+    }
+
+    /// The winning proposal, with the position of its strategy.
+    fn rank(
+        &self,
+        integers: &Integers<'_, 'c>,
+        strategies: &Strategies<'c>,
+    ) -> Result<(usize, Proposal, Estimate), Refusal> {
+        if strategies.is_empty() {
+            return Err(Refusal::NoLoop);
+        }
         let survey = |left_out: &[Op<'c>]| {
-            Work::of(kernel, &integers, &self.aliases, self.axes, self.nest, &self.legality, left_out)
+            Work::of(self.kernel, integers, &self.aliases, self.axes, self.nest, &self.legality, left_out)
         };
         let all = survey(&[]);
         let whole = self.model(&all);
@@ -100,7 +130,7 @@ impl<'a, 'c> Planner<'a, 'c> {
         }
         let score = |estimate: &Estimate| estimate.microseconds * (1.0 + estimate.length / DOUBLING_LENGTH);
         ranked.sort_by(|a, b| score(&a.2).total_cmp(&score(&b.2)));
-        let (.., best) = ranked.first()?;
+        let (.., best) = ranked.first().ok_or(Refusal::NoRoom)?;
         let place = match self.policy.pick() {
             Pick::Random(bits) => bits as usize % ranked.len(),
             Pick::Ranked(place) => place,
@@ -109,10 +139,13 @@ impl<'a, 'c> Planner<'a, 'c> {
             }
             Pick::Best => 0,
         };
-        let (at, proposal, estimate) = ranked.into_iter().nth(place)?;
-        (self.policy.ignores_cost() || estimate.microseconds * MARGIN < self.plain(&whole)).then_some(())?;
-        remarks::time(kernel, &whole, &estimate);
-        Some(Choice { strategy: strategies.swap_remove(at), proposal, estimate, recipes: analysis.recipes })
+        let (at, proposal, estimate) = ranked.into_iter().nth(place).ok_or(Refusal::NoRoom)?;
+        let pays = self.policy.ignores_cost() || estimate.microseconds * MARGIN < self.plain(&whole);
+        if !pays {
+            return Err(Refusal::NoGain { with: estimate.microseconds, without: self.plain(&whole) });
+        }
+        remarks::time(self.kernel, &whole, &estimate);
+        Ok((at, proposal, estimate))
     }
 
     fn model<'s>(&'s self, work: &'s Work<'c>) -> Model<'s, 'c> {

@@ -22,19 +22,13 @@ pub fn factors<'c>(
     candidate: Candidate<'c>,
     may_reassociate: bool,
 ) -> Option<[Factor<'c>; 2]> {
-    let Candidate { op, step, .. } = candidate;
-    let is_harmless = |op: Op<'c>| {
-        Access::of(op).map_or(is_speculatable(op) || op.dialect() == "scf", |load| !load.writes())
-    };
-    let is_in_loop =
-        op.ancestors().take_while(|outer| *outer != analysis.top()).any(|outer| outer.is::<scf::ForOp>());
-    (step == 1 && !is_in_loop && op.descendants().into_iter().all(is_harmless)).then_some(())?;
+    let op = candidate.op;
     let [_, sum] = body(op.region()).arguments()[..] else { return None };
     let next = terminator(body(op.region())).operand(0);
     let pair = match sum.ty().as_float() {
         Some(Float::F32) => of_halves(sum, next)?,
         Some(_) => return None,
-        None => of_bytes(sum, next, analysis.integers.trips(op)?.max)?,
+        None => of_bytes(sum, next)?,
     };
 
     let [x, y] = pair.map(|(value, _)| {
@@ -48,6 +42,10 @@ pub fn factors<'c>(
         all.max_by(|a, b| analysis.axes[*a].typical.total_cmp(&analysis.axes[*b].typical))
     };
     let axes = [longest(own[0])?, longest(own[1])?];
+    if let Some(why) = obstacle(analysis, candidate, sum) {
+        remark_refused(op, why);
+        return None;
+    }
     if sum.ty().as_float().is_some() && !may_reassociate && !next.defining_op()?.may_reassociate() {
         remark(
             *op,
@@ -56,6 +54,35 @@ pub fn factors<'c>(
         return None;
     }
     Some([0, 1].map(|each| Factor { value: pair[each].0, axis: axes[each], is_unsigned: pair[each].1 }))
+}
+
+pub fn remark_refused(op: scf::ForOp, why: &str) {
+    remark(*op, format!("this sum of products is not given to the tensor cores: {why}"));
+}
+
+/// Why a loop that computes a matrix product in `sum` must stay.
+fn obstacle<'c>(
+    analysis: &NestAnalysis<'_, 'c>,
+    candidate: Candidate<'c>,
+    sum: Value<'c>,
+) -> Option<&'static str> {
+    let Candidate { op, step, .. } = candidate;
+    let is_harmless = |op: Op<'c>| {
+        Access::of(op).map_or(is_speculatable(op) || op.dialect() == "scf", |load| !load.writes())
+    };
+    let mut around = op.ancestors().take_while(|outer| *outer != analysis.top());
+    // The tensor cores sum in 32 bits, so a wider sum must be one that fits them.
+    let fits =
+        || analysis.integers.trips(op).is_some_and(|trips| trips.max <= i64::from(i32::MAX) / (255 * 255));
+    if step != 1 {
+        Some("the loop's step is not 1")
+    } else if around.any(|outer| outer.is::<scf::ForOp>()) {
+        Some("it is inside another loop")
+    } else if !op.descendants().into_iter().all(is_harmless) {
+        Some("the loop writes to memory, or may fault")
+    } else {
+        (sum.ty().bits() == Some(64) && !fits()).then_some("the sum may not fit in 32 bits")
+    }
 }
 
 /// A product that was rounded to 16 bits no longer is, as when it is fused with its sum.
@@ -73,10 +100,9 @@ fn of_halves<'c>(sum: Value<'c>, next: Value<'c>) -> Option<[(Value<'c>, bool); 
         .then_some([(x, false), (y, false)])
 }
 
-/// The low 32 bits of a sum of products follow from those of its terms. A wider sum must be one that fits them.
-fn of_bytes<'c>(sum: Value<'c>, next: Value<'c>, most_trips: i64) -> Option<[(Value<'c>, bool); 2]> {
-    let bits = sum.ty().bits()?;
-    (bits == 32 || bits == 64 && most_trips <= i64::from(i32::MAX) / (255 * 255)).then_some(())?;
+/// The low 32 bits of a sum of products follow from those of its terms.
+fn of_bytes<'c>(sum: Value<'c>, next: Value<'c>) -> Option<[(Value<'c>, bool); 2]> {
+    let bits = sum.ty().bits().filter(|bits| matches!(bits, 32 | 64))?;
     // Goes back through the casts that keep all of the sum's bits.
     let peel = |mut value: Value<'c>| {
         while let Some((from, is_unsigned)) = cast_of(value)

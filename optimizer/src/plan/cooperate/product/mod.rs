@@ -98,6 +98,10 @@ impl<'c> Product<'c> {
         let tilings = Vec::from_iter(
             TILINGS.into_iter().filter(|it| fits(it) && (analysis.policy.ignores_cost() || is_filled(it))),
         );
+        if tilings.is_empty() {
+            find::remark_refused(op, "its matrices are too small");
+            return None;
+        }
         let tiling = match analysis.policy.pick() {
             // Mostly small ones, which compile quickly.
             Pick::Random(bits) => *tilings.iter().rev().nth(bits.trailing_ones() as usize % 6)?,
