@@ -1,5 +1,10 @@
 //! Which arrays a memref may be a view of, and what is done to each.
 //!
+//! ```text
+//! v = select(c, subview(a), g)    // the origins of v are the parameter a and the variable g
+//! store x, v[i]                   // so both count as written
+//! ```
+//!
 //! Origins are relative to a function: inside a device function, a parameter is an origin of its own. What the
 //! function does to that parameter then counts, at each call, as done to the argument. So one function can
 //! serve a constant table and a global array without the two being confused.

@@ -1,4 +1,7 @@
-//! Levels that spread along the edges of a graph, until nothing rises.
+//! A monotone dataflow solver: each node has a level, which propagates along the edges until no level rises.
+//!
+//! With the edges `a → b → c`, raising `a` to 2 and solving raises `b` and `c` to 2. The solver remembers which node raised
+//! each one, so a diagnostic can follow `c` back to `a`.
 
 use std::hash::Hash;
 use std::iter::successors;

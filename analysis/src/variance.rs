@@ -1,5 +1,13 @@
 //! Which values differ between the *copies* of some structured code: the threads, blocks or iterations that are merged.
 //!
+//! When threads are merged along `j`:
+//!
+//! ```text
+//! x = a[i, k]    the same in all copies, so it is loaded once
+//! y = b[k, j]    differs
+//! t += x * y     differs, because y does
+//! ```
+//!
 //! Copies are laid out along a few dimensions, and a value may differ along any of them. A load from a common
 //! array differs only if its indices do: no copy writes a cell that another reads, since between threads that would be a
 //! race, and iterations are merged only if they are independent.

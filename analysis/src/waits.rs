@@ -1,4 +1,8 @@
 //! Which ops wait for other threads, and for which group of them.
+//!
+//! ```text
+//! grid_sync → the grid      barrier, block_reduce → the block      sync_warp, shuffle, ballot → the warp
+//! ```
 
 use std::fmt;
 

@@ -21,8 +21,11 @@ use super::{Kernel, pass, remark};
 use crate::invariants::{hoist, is_invariant};
 use crate::linear_sum::LinearSum;
 
-pub static PASS: Pass =
-    pass!("kernel-carry-stores", "Keep what a loop stores in registers for its next iterations", carry_all);
+pub static PASS: Pass = pass!(
+    "kernel-carry-stores",
+    "Keep stored values in registers for later iterations (predictive commoning)",
+    carry_all
+);
 
 /// The most iterations that a value is carried for.
 const FARTHEST: i64 = 8;

@@ -1,4 +1,8 @@
-//! Reuses the value that a cell is known to hold in place of loading it, and drops stores that are overwritten unread.
+//! Replaces a load by the value that its cell is known to hold, and removes stores that are overwritten before any read.
+//!
+//! ```text
+//! a[i] = x; y = a[i]; a[i] = z    →    y = x; a[i] = z
+//! ```
 //!
 //! Between two ops that order memory, a cell changes only by the thread's own stores, or there is a race. A read-only
 //! array does not change at all.
@@ -14,8 +18,7 @@ use kopt_program::Program;
 use super::simplify::remove_dead_code;
 use super::{Kernel, pass, remark};
 
-pub static PASS: Pass =
-    pass!("kernel-forward-memory", "Remove repeated loads and overwritten stores", forward);
+pub static PASS: Pass = pass!("kernel-forward-memory", "Remove redundant loads and dead stores", forward);
 
 /// The most cells of one array that are remembered, which bounds the work for each access.
 const MAX_CELLS: usize = 256;

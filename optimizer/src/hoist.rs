@@ -24,7 +24,7 @@ use super::slice::backward_slice;
 use super::{Kernel, is_loop, pass, remark};
 
 pub static PASS: Pass =
-    pass!("kernel-hoist-loads", "Start read-only loads before the barriers that precede them", hoist_all);
+    pass!("kernel-hoist-loads", "Move loads of read-only arrays above barriers", hoist_all);
 
 /// The registers that the loads of one block may fill.
 const MAX_BYTES: i64 = 96;

@@ -1,4 +1,4 @@
-//! The optimiser: rewrites of a kernel that rest on [facts](kopt_program::facts) about its launch.
+//! The optimiser: rewrites of a kernel that depend on [facts](kopt_program::facts) about its launch.
 //!
 //! Every pass keeps the results of a race-free kernel, for every launch of which the facts hold. Each works on the
 //! kernels that carry facts and whose control flow is `scf.if`, `scf.for` and `scf.while`, and leaves the others alone.

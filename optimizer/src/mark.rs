@@ -1,5 +1,9 @@
 //! Tells libNVVM which arrays overlap no other, and takes the facts off the kernel. It is the last pass.
 //!
+//! ```text
+//! %x: memref<?xf32> {kernel.exclusive}    →    %x: memref<?xf32> {llvm.noalias}
+//! ```
+//!
 //! `noalias` on an array that is only read makes its loads `ld.global.nc`. On one that is written it also lets a value
 //! stay in a register across a barrier, so such an array is marked only if nothing in the kernel orders memory.
 
@@ -20,7 +24,7 @@ use super::{COLD, INTERIOR, Kernel, SPREAD, is_loop, kernels, remark};
 
 pub static PASS: Pass = Pass {
     name: "kernel-mark-arrays",
-    summary: "Mark the arrays that overlap no other, and remove the launch facts",
+    summary: "Mark the arrays that overlap no other as noalias, and remove the launch facts",
     options: &[],
     run: |run| mark_all(&Program::of(run.root)?),
 };

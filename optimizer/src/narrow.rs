@@ -1,5 +1,9 @@
 //! Does in 32 bits the 64-bit arithmetic whose operands and result are known to fit.
 //!
+//! ```text
+//! muli %i, %n : index    →    extend(muli truncate(%i), truncate(%n) : i32)
+//! ```
+//!
 //! A GPU has no 64-bit integer unit: such an addition is two instructions, a product several, and a division dozens.
 
 use kopt_analysis::accesses::Access;

@@ -24,7 +24,7 @@ use super::{Kernel, pass, remark};
 
 pub static PASS: Pass = pass!(
     "kernel-promote-own-cells",
-    "Keep a thread's own cells of a shared array in registers",
+    "Keep in registers the shared elements that only one thread writes",
     promote_all
 );
 

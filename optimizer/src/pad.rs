@@ -1,4 +1,8 @@
-//! Aligns shared arrays for wide accesses, and lengthens the rows of one whose accesses would queue for one bank.
+//! Aligns shared arrays for wide accesses, and pads the rows of those that have bank conflicts.
+//!
+//! ```text
+//! s: 32 × 32 of f32; s[thread, 0]    →    s: 32 × 33; s[thread, 0]      // 32 banks in place of one
+//! ```
 //!
 //! Indices stay as they are, so this needs only that the array is used by plain accesses alone.
 
@@ -12,7 +16,7 @@ use super::shared::{SharedArray, free_shared_bytes};
 use super::{Kernel, banks, pass, remark};
 
 pub static PASS: Pass =
-    pass!("kernel-pad-shared", "Pad the rows of shared arrays against bank conflicts", pad);
+    pass!("kernel-pad-shared", "Pad the rows of shared arrays to avoid bank conflicts", pad);
 
 fn pad<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
     let mut free = free_shared_bytes(program, kernel);

@@ -1,6 +1,10 @@
-//! Computes a vector of halves as one, where all its lanes come the same way from other vectors.
+//! Vectorises arithmetic on halves: a vector whose elements are all computed by the same op is computed by one vector op.
 //!
-//! The ops work lane by lane and round alike at any width, and the hardware does two halves in one instruction.
+//! ```text
+//! (x[0] + y[0], x[1] + y[1])    →    x + y : vector<2xf16>
+//! ```
+//!
+//! The ops work element by element and round alike at any width, and the hardware does two halves in one instruction.
 
 use kopt_dialects::ir::{Builder, Mapping, Op, Type, Value};
 use kopt_dialects::is_half;
@@ -10,7 +14,7 @@ use kopt_dialects::pass::Pass;
 use super::{pass, remark};
 
 pub static PASS: Pass =
-    pass!("kernel-pair-halves", "Do arithmetic on adjacent halves in pairs", |_, kernel| {
+    pass!("kernel-pair-halves", "Vectorise arithmetic on adjacent 16-bit floats", |_, kernel| {
         for op in kernel.all::<vector::FromElementsOp>() {
             let (ty, lanes) = (op.result().ty(), op.elements());
             if let Some(first) = is_half(ty).then(|| alike(&lanes)).flatten().map(|ops| ops[0]) {

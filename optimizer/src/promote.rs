@@ -1,7 +1,11 @@
-//! Keeps a cell that a loop stores to on every iteration in a register, and stores it once after the loop.
+//! Scalar promotion: keeps a cell that a loop stores to in every iteration in a register, and stores it once after the loop.
 //!
-//! No other thread can tell: without an op in the loop that orders memory, one that touched the cell meanwhile would
-//! race. The thread itself cannot, as long as no other access in the loop may reach the cell.
+//! ```text
+//! for k in range(n): c[i] += x[k]    →    t = c[i]; for k in range(n): t += x[k]; c[i] = t
+//! ```
+//!
+//! It is legal if nothing in the loop orders memory, since another thread that touched the cell meanwhile would then race,
+//! and if no other access in the loop may alias the cell.
 
 use indexmap::IndexMap;
 use kopt_analysis::accesses::{Access, AliasAnalysis, Kind, Root};
@@ -15,8 +19,11 @@ use kopt_program::edit::{body, guard_entry, terminator, with_carried};
 use super::{Kernel, pass, remark};
 use crate::invariants::{hoist, is_invariant};
 
-pub static PASS: Pass =
-    pass!("kernel-promote-accumulators", "Keep a cell that a loop updates in a register", promote_all);
+pub static PASS: Pass = pass!(
+    "kernel-promote-accumulators",
+    "Keep an element that a loop updates in a register (scalar promotion)",
+    promote_all
+);
 
 /// Each cell of a loop is compared with each other one.
 const MAX_CELLS: usize = 1024;

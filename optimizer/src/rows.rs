@@ -20,8 +20,11 @@ use super::shared::SharedArray;
 use super::{Kernel, pad, pass};
 use crate::linear_sum::LinearSum;
 
-pub static PASS: Pass =
-    pass!("kernel-find-rows", "Give rows to a flat shared array that has bank conflicts", find);
+pub static PASS: Pass = pass!(
+    "kernel-find-rows",
+    "Reshape a flat shared array that has bank conflicts into rows, so that it can be padded",
+    find
+);
 
 fn find<'c>(program: &mut Program<'c>, kernel: &Kernel<'c>) {
     let arrays = SharedArray::all(program, kernel).into_iter().flatten();

@@ -1,5 +1,10 @@
 //! Writes the facts that are exact into the kernel: the block's size, and the sizes and strides of arrays.
 //!
+//! ```text
+//! %a: memref<?xf32>    →    %a: memref<1024xf32>
+//! global_id x          →    block_id x * 256 + thread_id x
+//! ```
+//!
 //! A parameter's type becomes as static as the facts allow, so the kernel ABI no longer passes those numbers.
 
 use kopt_dialects::ir::{Builder, Layout, Value};
@@ -15,7 +20,7 @@ use super::{Kernel, kernels};
 
 pub static PASS: Pass = Pass {
     name: "kernel-specialize",
-    summary: "Make the block size, and the array sizes and strides that are known, constants",
+    summary: "Replace the block size, and known array sizes and strides, by constants",
     options: &[],
     run: |run| specialize_all(&Program::of(run.root)?),
 };

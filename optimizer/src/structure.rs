@@ -1,5 +1,9 @@
 //! Turns branches into `scf.if` and `scf.while`, in kernels and in what they call.
 //!
+//! ```text
+//! if i >= n: return; work    →    if i < n: work
+//! ```
+//!
 //! Upstream's `lift-cf-to-scf` does the work. It makes an early return a flag that skips the rest, so a thread that
 //! used to end now stays in step with its warp until it does. That is harmless unless other threads wait meanwhile,
 //! so a program in which they may is left as it is.

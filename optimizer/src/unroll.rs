@@ -1,5 +1,11 @@
 //! Unrolls loops that the facts show to be short, and in part those whose loads can then be joined or shared.
 //!
+//! ```text
+//! for k in range(3): f(k)                  →    f(0); f(1); f(2)
+//! for k in range(thread, 80, 64): f(k)     →    f(thread); if thread + 64 < 80: f(thread + 64)    // 64 threads
+//! for k in range(4 * n): t += x[k]         →    for k in range(0, 4 * n, 4): t += x[k]; …; t += x[k + 3]
+//! ```
+//!
 //! Each iteration keeps its ops and its place, and a loop has a known count only if its counter cannot wrap. A loop that
 //! declares an array stays, since each copy of that op would be another array.
 

@@ -23,11 +23,8 @@ use kopt_program::edit::{body, captures, copy, for_loop, is_defined_in, mapped, 
 use super::{COLD, Kernel, SPREAD, is_loop, pass, remark};
 use crate::invariants::{hoist, is_invariant};
 
-pub static PASS: Pass = pass!(
-    "kernel-unroll-and-jam",
-    "Run one inner loop for several iterations of the loop around it",
-    jam_all
-);
+pub static PASS: Pass =
+    pass!("kernel-unroll-and-jam", "Unroll an outer loop, and fuse the copies of its inner loop", jam_all);
 
 /// An outer loop of no more iterations than this is jammed whole, and any other so many at a time.
 const MAX_WHOLE: i64 = 8;

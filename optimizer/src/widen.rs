@@ -1,4 +1,8 @@
-//! Joins accesses to adjacent elements into single ones of up to 16 bytes.
+//! Vectorises accesses: joins those to adjacent elements into one of up to 16 bytes.
+//!
+//! ```text
+//! a[4 * i], a[4 * i + 1], a[4 * i + 2], a[4 * i + 3]    →    one load of a vector<4xf32> at a[4 * i]
+//! ```
 //!
 //! Loads move up to the first of their group and stores down to the last, past nothing that may touch their elements
 //! or order memory. A wide access covers only elements that the thread accessed anyway, so it needs no guard; it does
@@ -16,7 +20,7 @@ use kopt_program::edit::index;
 use super::{Kernel, pass, remark};
 
 pub static PASS: Pass =
-    pass!("kernel-widen-accesses", "Join adjacent loads and stores into ones of up to 16 bytes", widen);
+    pass!("kernel-widen-accesses", "Vectorise adjacent loads and stores, up to 16 bytes", widen);
 
 /// Accesses in the order of the block, each with its distance in elements from a common origin.
 type Group<'c> = Vec<(i64, Access<'c>)>;

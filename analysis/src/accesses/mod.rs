@@ -1,4 +1,12 @@
-//! What each op of a kernel does to memory, where, and whether two accesses can meet.
+//! Loads, stores and atomic updates: which element each touches, and whether two can touch the same one.
+//!
+//! An access has a [root](Root), which is the allocation behind its array, and a [place](Place) in that array:
+//!
+//! ```text
+//! a[y, x]    a[y, x + 1]    one root, and places that are 1 apart: disjoint
+//! a[i]       a[j]           one root, and places at no known distance: they may overlap
+//! a[i]       b[j]           two arguments: disjoint if the launch facts say that either is exclusive
+//! ```
 
 mod aliases;
 mod effects;

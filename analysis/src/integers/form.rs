@@ -1,4 +1,4 @@
-//! Linear forms, and arithmetic on what is known of a number.
+//! Linear expressions, and their arithmetic.
 
 use std::ops::{Add, Mul, Sub};
 

@@ -1,8 +1,21 @@
-//! Each integer of a kernel as a linear form in ids, loop variables and other atoms, with its range and divisibility.
+//! Describes each integer of a kernel as a [linear expression](LinearExpr), its *form*, with a range and a power of two
+//! that divides it.
 //!
-//! The analysis is one walk over structured code. Inside a branch or a loop it also knows the condition, which is what
-//! shows that `y - 1` is not negative under `0 < y`. A pass that rewrites as it goes drives that walk itself; any other
-//! asks afterwards, and gets what was known where each value is defined.
+//! The variables of a form are *atoms*: ids, parameters, loop counters, and any result that is not linear. For a launch of
+//! 100 blocks of 256 threads:
+//!
+//! ```text
+//!                           form                           range          multiple of
+//! i = 256 * block + thread  256·block + thread             0 … 25,599     1
+//! j = 4 * i + 2             1024·block + 4·thread + 2      2 … 102,398    2
+//! k = i * i                 k, a new atom                  0 … 25,599²    1
+//! ```
+//!
+//! Forms can be subtracted, so `j - 4 * i` is known to be exactly 2, which ranges alone could not show.
+//!
+//! The analysis is one walk over structured code. Inside a branch or a loop it also knows the condition, so `y - 1` is not
+//! negative under `0 < y`. A pass that rewrites as it goes drives that walk itself. Any other pass asks afterwards, and gets
+//! what was known where each value is defined.
 
 mod conditions;
 mod form;

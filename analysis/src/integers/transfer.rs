@@ -1,4 +1,4 @@
-//! What each op makes of the integers that it takes.
+//! The transfer functions: the form or the range of each op's result, from those of its operands.
 
 use kopt_dialects::ir::{Op, Value};
 use kopt_dialects::ops::{arith, kernel, math, memref};

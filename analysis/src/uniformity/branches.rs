@@ -4,6 +4,16 @@
 //! control flow is first made acyclic. Each loop gets two more points: its back edges go to its *latch*; the latch
 //! and all edges out of the loop go to its *end*; and the end branches to wherever those edges led. The way by which
 //! a thread comes to the end then says whether it stays for another iteration.
+//!
+//! For `while c: if d: break; work`, followed by `rest`:
+//!
+//! ```text
+//! head → test, rest           head  → test, end
+//! test → work, rest     →     test  → work, end
+//! work → head                 work  → latch
+//!                             latch → end
+//!                             end   → rest
+//! ```
 
 use std::iter::successors;
 

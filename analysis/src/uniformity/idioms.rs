@@ -1,6 +1,10 @@
 //! Arithmetic with which correct kernels make a thread's position the same across a warp or a block.
 //!
-//! Each rests on the shape of the launch, so it proves nothing. It only withdraws evidence.
+//! ```text
+//! thread / 32      thread < 64      thread - thread % 32      // each is usually the same across a warp
+//! ```
+//!
+//! Each depends on the shape of the block, so it proves nothing. It only suppresses a warning.
 
 use kopt_dialects::ir::{Op, Value};
 use kopt_dialects::ops::arith::{Any as Arith, CmpIPredicate};

@@ -1,10 +1,21 @@
-//! How far each value is the same among threads, and how far threads keep together.
+//! Uniformity analysis: which threads agree on each value, and which threads run each op together.
 //!
 //! Values are compared within one *instance* of their definition: the same call, and the same iteration of each loop
 //! around it. So the counter of `for k in 0..thread_id` is uniform, and that loop's results are not.
 //!
 //! There are two questions, and one graph of dependences serves both. [`Uniformities`] is a proof, for rewrites: when
 //! in doubt, a value differs. [`Divergence`] is evidence, for warnings: when in doubt, it does not.
+//!
+//! ```text
+//!                      proved     evident
+//! a parameter          grid       grid
+//! block_id             block      block
+//! ballot(all, …)       warp       grid
+//! thread_id x          thread     thread
+//! thread_id x / 32     thread     warp        // a row of the block need not be whole warps
+//! ```
+//!
+//! Each column gives the largest group of threads that agree on the value.
 //!
 //! The graph has an edge for each operand, and for each entry of a block's dominance frontiers.
 
@@ -54,7 +65,7 @@ impl<'c> Uniformities<'c> {
     }
 }
 
-/// Evidence that threads part ways on their way to an op that waits. Those that leave for good do not count.
+/// Evidence that threads diverge before an op that waits. Threads that only go on to return do not count.
 pub struct Divergence<'c>(Graph<'c>);
 
 /// Why only some threads come to an op.

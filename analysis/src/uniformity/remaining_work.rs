@@ -1,4 +1,11 @@
-//! What a thread may still do from each op on. One that only returns holds nobody up.
+//! What a thread may still do after each op: nothing, some work, or a wait for other threads.
+//!
+//! A barrier does not wait for threads that have returned, so skipping one is harmless if the thread does nothing more:
+//!
+//! ```text
+//! if i >= n: return; barrier       the threads that skip the barrier only return: no warning
+//! if t < 16: { barrier }; work     they go on to work: a warning
+//! ```
 
 use kopt_dialects::Function;
 use kopt_dialects::ir::{Block, Op, Region};

@@ -1,4 +1,4 @@
-//! What each op without regions has to do with the threads that run it.
+//! How the result of each op without regions can differ between the threads that run it.
 
 use kopt_dialects::Function;
 use kopt_dialects::ir::{Op, Value, View};

@@ -1,6 +1,12 @@
 //! Combines atomic updates before they reach global memory: in a register, across the warp and the block, or in a
 //! private copy of a small array in shared memory.
 //!
+//! ```text
+//! for k in …: atomic.add(s, 0, x[k])    →    t = 0; for k in …: t += x[k]
+//!                                            t = the sum of t over the block
+//!                                            if thread == 0: atomic.add(s, 0, t)
+//! ```
+//!
 //! It applies to an array that overlaps no other and that the kernel only updates, with one commutative kind, relaxed,
 //! and without using the results. No thread can then see the array, so it matters only that every update has arrived
 //! when the kernel ends. A combined value starts as the kind's identity and is dropped if it still is one, so a cell

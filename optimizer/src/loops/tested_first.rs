@@ -1,5 +1,9 @@
 //! Loops whose test comes before the body.
 //!
+//! ```text
+//! i = a; while i < n: { …; i += s }    →    for i in range(a, n, s): …
+//! ```
+//!
 //! It knows two shapes: the test in the first region and the body in the second, as a frontend writes a loop; and the
 //! body under an `scf.if` on the test, as lifting branches leaves one. The test must be pure, since it now runs once
 //! more after the loop to give the results, and the counter must be unable to wrap.

@@ -5,8 +5,8 @@
 //! ```
 //!
 //! Block and thread ids that the kernel joins into a global id are one axis, and a global id that it divides is several.
-//! An axis ends where the launch does, or a guard before that.
-//! The user's ids are computed back from the axes, so any choice of axes is right; a good one makes addresses linear.
+//! An axis ends where the launch does, or earlier if a bounds test leaves the later threads nothing to do.
+//! The user's ids are computed back from the axes, so any choice of axes is correct; a good one makes addresses linear.
 //! The nest lasts only until [the plan](super::mapping) has said which threads run its iterations.
 
 use kopt_analysis::integers::{Integers, LinearExpr, counter, width};

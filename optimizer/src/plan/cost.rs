@@ -1,8 +1,16 @@
-//! Estimates the time of a plan on a machine. Nothing here bears on a kernel's results.
+//! Estimates the time of a plan on a machine. Nothing here affects a kernel's results.
 //!
-//! Each resource of the GPU gives a time, if it alone set the pace. They overlap, so the estimate is a little more than the
-//! longest. One of them is latency: a block lives for as long as its slowest thread waits for memory, and a multiprocessor
-//! holds only so many blocks. That is what a thread with a single load is short of, and what more copies mend.
+//! Each resource of the GPU gives the time that the kernel would take if that resource were the bottleneck. They overlap, so
+//! the estimate is a little more than the longest. Take `y[i] = a * x[i] + y[i]` on 2²⁴ f32s in blocks of 256, on an H100:
+//!
+//! ```text
+//! memory     201 MB, at 90% of 3,352 GB/s                                     67 µs
+//! blocks     497 on each multiprocessor, which starts one in 120 cycles       30 µs
+//! latency    62 waves of 8 blocks, each of which lives at least 1,130 cycles  35 µs
+//! ```
+//!
+//! A block lives for as long as its threads wait for memory, and a multiprocessor holds only so many blocks. Giving
+//! each thread two iterations halves the number of blocks, and so nearly halves the last two times.
 //!
 //! The constants that are not the [machine's](Machine) are in cycles, and are rough figures for an H100. They were
 //! adjusted until the plans that they rank first were among the fastest for the kernels in `bench/`.

@@ -6,8 +6,8 @@
 //!                n - 1)]                    else: as before
 //! ```
 //!
-//! Guards, clamps and remainders all go that way. Adjacent threads' loads are then plainly the same, so merging can share
-//! them. The branch is marked, to say that its second arm is right for any thread, and seldom runs.
+//! Bounds tests, clamps and remainders are all removed like this. Adjacent threads' loads are then plainly the same, so
+//! merging can share them. The branch is marked, to say that its second arm is correct for any thread, and seldom runs.
 
 use indexmap::IndexMap;
 use kopt_analysis::accesses::{AliasAnalysis, is_local_array};
@@ -33,7 +33,7 @@ use crate::{COLD, INTERIOR, Kernel, is_loop, remark};
 
 pub static PASS: Pass = Pass {
     name: "kernel-split-interior",
-    summary: "Give the threads that are far from any edge a version without the tests of a sliding window",
+    summary: "Remove a sliding window's bounds tests for the threads that are far from the array's edges",
     options: &[OPTION],
     run: |run| each_unplanned(run, split),
 };

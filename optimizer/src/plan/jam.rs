@@ -1,10 +1,16 @@
 //! Unrolls a nest of loops over copies, and interleaves the copies op by op.
 //!
+//! ```text
+//! for c in copies(2):                        s = b[k]
+//!     s = b[k]                         →     x0 = a[2 * i]; x1 = a[2 * i + 1]
+//!     o[2 * i + c] = s * a[2 * i + c]        o[2 * i] = s * x0; o[2 * i + 1] = s * x1
+//! ```
+//!
 //! Each copy still runs its own ops in their order, and the mark on the loops allows any interleaving.
 //! - An op that is the same in several copies is done once. A load then serves them all, and so does a barrier.
 //! - A branch or a loop that all copies take alike stays one, and carries the values of them all.
 //! - A bounds test gets a fast path for when the copies agree. When they do not, they run one after another.
-//!   A brief one in a loop is the exception, and counts as any other branch.
+//!   The exception is a short test in a loop, which the GPU predicates; it counts as any other branch.
 //! - Any other branch or loop is repeated for each copy in which it differs.
 
 use std::ops::Range;
@@ -25,7 +31,7 @@ use super::interior::{interior, keep_general};
 use crate::{COLD, is_loop, pass};
 
 pub static PASS: Pass =
-    pass!("kernel-jam", "Interleave the copies that kernel-merge has made", |_, kernel| {
+    pass!("kernel-jam", "Interleave the work of the threads that kernel-merge has merged", |_, kernel| {
         while let Some(nest) = kernel.descendants().into_iter().find_map(Nest::of) {
             nest.jam();
         }

@@ -1,12 +1,18 @@
 //! Which plans keep a race-free kernel's results.
 //!
-//! Threads that share no block-wide state and never wait may run in any order, on any hardware thread. So may whole
-//! blocks, if each keeps its own shared arrays and its threads still meet. What is not known to fit that picture stops
-//! all change: an op that might wait for another block, observe the schedule, or end a thread.
+//! ```text
+//! b[i] = a[i]                            any thread may run any iteration, in a block of any shape
+//! s[t] = a[i]; barrier; b[i] = s[0]      threads are tied to their block, so only whole blocks may be merged
+//! b[i] = a[i]; printf(…)                 nothing may change
+//! ```
 //!
-//! Merged blocks may even have one instance of a shared array, since none can tell, if:
+//! Threads that share no block-wide state and never wait may run in any order, on any hardware thread. So may whole
+//! blocks, if each keeps its own shared arrays and its threads still meet. Any other op forbids every change: one that
+//! might wait for another block, observe the schedule, or end a thread.
+//!
+//! Merged blocks may even share one instance of a shared array, if:
 //! - they store the same values to the same cells, by the same path;
-//! - no op at which they part ways both stores to the array, and reads it or waits ([`Variance`] decides these two);
+//! - no op at which they diverge both stores to the array, and reads it or waits ([`Variance`] decides these two);
 //! - a barrier stands between copies that run one after another, which [the mapping](super::mapping) adds.
 
 use kopt_analysis::accesses::{Access, AliasAnalysis, Effect, Root, effect, is_local_array};

@@ -1,4 +1,12 @@
-//! Hands the iterations of the nest to threads, as a plan says. A thread's copies become marked loops.
+//! Assigns the iterations of the nest to threads, as a plan says. A thread's copies become marked loops.
+//!
+//! With 256 threads and 2 adjacent copies:
+//!
+//! ```text
+//! for i in range(n): work(i)    →    for c in copies(2):
+//!                                        i = 512 * block + 2 * thread + c
+//!                                        if i < n: work(i)
+//! ```
 
 use kopt_analysis::accesses::{Access, Kind};
 use kopt_dialects::Function;

@@ -1,12 +1,12 @@
 //! Decides which thread runs each iteration of the loop nest that a launch names.
 //!
 //! `kernel-merge` asks what is [legal](legality), recovers the [axes], and sums up the [work] of one iteration. The
-//! [strategies] then propose [plans](shape), the [cost] model ranks them, and the best is [written down](mapping). Doing
+//! [strategies] then propose [plans](shape), the [cost] model ranks them, and the best is [applied](mapping). Doing
 //! nothing is one of the plans.
 //!
-//! Where a thread gets several iterations, they become loops over *copies*, which run one after another. That is already
-//! a right program. Those loops are marked as free to interleave, and [`kernel-jam`](jam) interleaves them. Later passes
-//! then find equal loads and adjacent accesses side by side.
+//! Where a thread gets several iterations, they become loops over *copies*, which run one after another. That is
+//! already a correct program. Those loops are marked as free to interleave, and [`kernel-jam`](jam) interleaves them.
+//! Later passes then find equal loads and adjacent accesses side by side.
 
 mod axes;
 mod cooperate;
@@ -52,7 +52,7 @@ use super::{Kernel, structured_kernels};
 
 pub static PASS: Pass = Pass {
     name: "kernel-merge",
-    summary: "Plan the launch: exchange and split axes, reshape blocks, and give each thread several iterations",
+    summary: "Plan the launch: exchange and split axes, reshape blocks, and merge threads (thread coarsening)",
     options: &[OPTION],
     run: |run| each_unplanned(run, |program, kernel, policy| plan(program, kernel, policy)),
 };

@@ -1,4 +1,4 @@
-//! Ranks plans, by following the strategies' proposals downhill from a few starts.
+//! Ranks plans by local search: from a few starting plans, it keeps taking the best proposal of each strategy.
 
 use std::hash::{BuildHasher, Hash};
 

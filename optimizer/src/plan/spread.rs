@@ -8,9 +8,9 @@
 //!
 //! The loop may be a *family* of loops with the same bounds. That is legal if the family holds all the kernel's writes and
 //! all that may read them, and if no two of its accesses [meet in different iterations](Dependences::may_cross). The rest
-//! of the kernel then leaves no trace, and each iteration repeats it.
+//! of the kernel then has no effects, and each iteration repeats it.
 //!
-//! The result is one marked loop around the whole kernel, which is a right program as it stands. The
+//! The result is one marked loop around the whole kernel, which is a correct program as it stands. The
 //! [space](super::axes) takes it as an axis.
 
 use kopt_analysis::accesses::{Access, AliasAnalysis, Kind};
@@ -36,7 +36,7 @@ use crate::{Kernel, SPREAD, is_loop, remark, simplify};
 
 pub static PASS: Pass = Pass {
     name: "kernel-spread",
-    summary: "Make a loop whose iterations are independent an axis of the launch",
+    summary: "Parallelise a loop with independent iterations, as one more axis of the launch",
     options: &[OPTION],
     run: |run| each_unplanned(run, spread_all),
 };

@@ -6,6 +6,9 @@
 //! - the cycles of the L1 cache, which serves a warp one line of 128 bytes at a time;
 //! - the bytes between L1 and L2, in sectors of 32, which a block loads once if they stay in L1;
 //! - the bytes between L2 and memory.
+//!
+//! For a load of `x[i]`, of aligned f32s, a warp takes one line, or 4 sectors. With 4 adjacent copies it still takes one
+//! instruction, of 16 bytes a lane, and 4 lines. For `x[32 * i]` it takes 32 lines, and uses an eighth of each sector.
 
 use kopt_analysis::accesses::{Access, AliasAnalysis, Kind, static_strides};
 use kopt_analysis::strides::{DIMENSIONS, StrideAnalysis, Strides};
@@ -293,7 +296,8 @@ impl<'c> AccessGroup<'c> {
         self.cover(sweep).granules(SECTOR, is_aligned) * SECTOR * times
     }
 
-    /// The runs of adjacent bytes that are asked of memory at about the same time: by a block, and `with_neighbours` by those that start with it.
+    /// The runs of adjacent bytes that are asked of memory at about the same time: by a block and, `with_neighbours`,
+    /// by the blocks that start with it.
     pub fn burst(&self, plan: &Plan, axes: &[Axis], with_neighbours: bool) -> Runs {
         let is_cut = |(axis, split): &(usize, super::shape::Split)| axes[*axis].typical > split.tile() as f64;
         let first = plan.in_order().find(is_cut).map(|(axis, _)| axis).filter(|_| with_neighbours);

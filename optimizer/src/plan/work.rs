@@ -2,6 +2,10 @@
 //!
 //! Everything is filed under the axes along which it differs, since a thread needs one instance of it for each of its
 //! copies along those, and shares it between the rest.
+//!
+//! For `c[i, j] = a[i] * b[j]`, the load of `a` is filed under `i`, that of `b` under `j`, and the product and the
+//! store under both. A thread with 4 × 2 copies then makes 4 + 2 loads and 8 products, and all its loads share one
+//! round trip to memory.
 
 use indexmap::IndexMap;
 use kopt_analysis::accesses::{Access, AliasAnalysis, Kind, Root, is_local_array, is_pure};

@@ -1,6 +1,10 @@
-//! Folds what the ranges decide, gives equal values one op, and removes what is unused.
+//! Folds ops using value ranges, eliminates common subexpressions, and removes dead code.
 //!
-//! This is what takes out a frontend's wraparound of negative indices, and the guards that every thread passes.
+//! ```text
+//! i + n if i < 0 else i    →    i       // if i is a global id: a frontend's wraparound of negative indices
+//! if i < n: work           →    work    // if the launch has no more than n threads
+//! ```
+//!
 //! Floating-point ops are merged but never folded, so no result depends on the host's arithmetic. Upstream's
 //! `canonicalize` would fold `math.exp`, and knows nothing of ranges.
 
@@ -25,7 +29,7 @@ use super::{Kernel, pass};
 
 pub static PASS: Pass = pass!(
     "kernel-simplify",
-    "Fold what ranges decide, merge equal ops, and remove unused ones",
+    "Fold ops using value ranges, and remove duplicate and dead ops",
     |_, kernel| simplify(kernel)
 );
 

@@ -1,4 +1,8 @@
 //! Makes accesses go to the array that a view was taken of, where the analyses can compare them.
+//!
+//! ```text
+//! v = a[2:, :]; v[i, j]    →    a[2 + i, j]
+//! ```
 
 use kopt_analysis::accesses::Access;
 use kopt_analysis::arrays::kept_dimensions;

@@ -1,4 +1,4 @@
-//! The least and the greatest that an integer is among a block's iterations, by interval arithmetic.
+//! The minimum and the maximum of an integer over a block's iterations, by interval arithmetic.
 //!
 //! All of a block's threads must agree on how long a shared loop runs. For a tile of 64 that starts at t₀:
 //!

@@ -7,8 +7,8 @@
 //!     c[i] = total                    c[i] = total
 //! ```
 //!
-//! The loops around the op move out as well, and their bodies get the guard instead. The op must be harmless for the
-//! threads that did not come to it before, whatever they give it.
+//! The loops around the op move out as well, and their bodies get the guard instead. The op must be safe to run, with
+//! any operands, in the threads that used to skip it.
 
 use kopt_analysis::accesses::is_speculatable;
 use kopt_dialects::ir::{Builder, Op, Value};

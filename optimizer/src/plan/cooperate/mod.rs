@@ -1,13 +1,16 @@
-//! Lets a block's threads run a loop together, through shared memory.
+//! Lets a block's threads run a loop together, through shared memory. There are four strategies:
 //!
-//! The strategies [tile] a loop whose loads several threads have in common; [stage] one that too few threads run, or whose
-//! accesses do not coalesce; and stage the stores of [records]. None looks at what the loop computes. Each iteration of the space keeps its
-//! own operations and their order, and only some other thread may fetch or prepare its operands.
+//! - [product]: a matrix product of bytes or halves goes to the tensor cores;
+//! - [tile]: a loop whose loads several threads have in common;
+//! - [stage]: a loop that too few threads run, or whose accesses do not coalesce;
+//! - [records]: the stores of an array of structures.
 //!
-//! A loop that the tensor cores can run is a [product], and needs no estimate.
+//! The last three do not look at what the loop computes. Each iteration of the launch keeps its own operations and
+//! their order, and other threads only load or prepare its operands. Their best plan is taken if the [cost
+//! model](planner) puts it clearly ahead of all that [`kernel-merge`](super) would do. Otherwise the kernel stays as it
+//! was, for that pass.
 //!
-//! The kernel must be one whose iterations may go to any thread. A strategy's best plan is taken if the cost model puts it
-//! clearly ahead of all that [`kernel-merge`](super) would do. Otherwise the kernel stays as it was, for that pass.
+//! The kernel must be one whose iterations may go to any thread.
 
 mod bounds;
 mod lift;
@@ -50,7 +53,7 @@ use crate::{Kernel, SPREAD};
 
 pub static PASS: Pass = Pass {
     name: "kernel-cooperate",
-    summary: "Tile or stage loops through shared memory, and plan the launch for that",
+    summary: "Tile or stage loops through shared memory, or move them to the tensor cores",
     options: &[OPTION, REASSOCIATE],
     run: |run| {
         let may_reassociate = run.flag(REASSOCIATE.0)?;

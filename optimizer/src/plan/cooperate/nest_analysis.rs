@@ -1,4 +1,4 @@
-//! What the strategies ask about a kernel's loops, while it is a nest.
+//! What the strategies ask about a kernel's loops and accesses, once it has been written as a loop nest over its axes.
 
 use kopt_analysis::accesses::{Access, AliasAnalysis, adjacent_dimension, static_strides};
 use kopt_analysis::integers::{Integers, LinearExpr, counter};

@@ -1,4 +1,5 @@
-//! The values that any thread can compute for any iteration of the space, and how.
+//! Rematerialisation: the values that any thread can compute for any iteration of the space. The ops that do so are a
+//! *recipe*.
 //!
 //! Such a value follows from the axes, the loop counters and read-only arrays by ops that cannot fault. With axes i and
 //! j, in a loop over k:

@@ -1,4 +1,5 @@
-//! Stages the stores of an array of structures: each thread leaves its record in shared memory, and the block stores them all.
+//! Stages the stores of an array of structures: each thread leaves its record in shared memory, and the block stores
+//! them all.
 //!
 //! ```text
 //! out[i, 0] = x; out[i, 1] = y; …    →    tile[t, 0] = x; tile[t, 1] = y; …; barrier

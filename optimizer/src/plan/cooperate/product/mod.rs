@@ -151,7 +151,7 @@ impl Tiling {
     }
 }
 
-/// Writing it down.
+/// Building it.
 impl<'c> Product<'c> {
     /// It replaces the nest.
     pub fn build(

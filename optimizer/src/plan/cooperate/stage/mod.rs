@@ -1,4 +1,4 @@
-//! Stages a serial loop: a block's threads do all that is independent, and a few of them, the *owners*, the recurrence.
+//! Stages a serial loop: a block's threads do the independent work, and a few of them, the *owners*, run the recurrence.
 //!
 //! ```text
 //! for j in range(n):                     for chunk in range(0, n, 256):

@@ -1,4 +1,4 @@
-//! Writes a staged loop down: each thread's part as a helper, and as an owner.
+//! Builds a staged loop: each thread's part as a helper, and as an owner.
 
 use kopt_analysis::integers::counter;
 use kopt_dialects::ir::{Attr, Builder, Mapping, Op, Value};
