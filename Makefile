@@ -6,7 +6,7 @@
 # make test        every check: lint, test-cargo, test-lit, test-outside and test-wheel, each a target too
 # make test-python the Python tests on the checkout, which is quicker than test-wheel; PYTEST='ARG...' goes to pytest
 # make test-releases  the frontend's tests on each of RELEASES of Python, which micromamba installs
-# make bench       the benchmarks; SUITES='compile kernels outside ragged spellings products linalg small launch bundle host simulator' chooses
+# make bench       the benchmarks; SUITES='compile readers kernels outside ragged spellings products linalg small launch bundle host simulator' chooses
 # make gpu-bundle  dist/kopt-gpu.tar.xz: the tests and benchmarks, for a machine with a GPU and no Rust;
 #                  CARRY='FILE...' adds files to it; if one is the wheel, the Python tests run on that
 #

@@ -37,7 +37,7 @@ def count_accesses(module: Op) -> None:
         if is_global(op.operands[position]):
             b = Builder.before(op)
             [counts] = b.build("memref.get_global accesses", results=[COUNTS]).results
-            b.op("kernel.atomic add", b.constant("i64", 1), counts, b.constant("index", position))
+            b.op("kernel.atomic add", b.constant(1, "i64"), counts, b.constant(position, "index"))
 
 
 def is_global(array: Value) -> bool:

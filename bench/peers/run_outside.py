@@ -2,7 +2,7 @@
 
 usage: python3 run_outside.py list
        python3 run_outside.py simulate NAME...               opt=3 and C++ against opt=0, without a GPU
-       python3 run_outside.py report full|ragged NAME...     the table of times, and the verdicts
+       python3 run_outside.py report full|ragged SVG NAME... the table and the verdicts; SVG may be ""
        python3 run_outside.py measure full|ragged NAME...    the times alone, as lines of JSON
 """
 
@@ -21,10 +21,10 @@ def main(words: list[str]) -> list[str]:
             from outside import simulate
 
             return simulate.main(names)
-        case ["report", sizes, *names]:
+        case ["report", sizes, picture, *names]:
             from outside import report
 
-            return report.main([sys.executable, __file__, "measure", sizes], names)
+            return report.main([sys.executable, __file__, "measure", sizes], names, picture)
         case ["measure", sizes, *names]:
             from outside import measure
 

@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use kopt::{Argument, Array, Device, Kernel, Launch, Module, Options, OwnedArgument, ScalarType};
 
-use crate::measure::{Target, heading, medians_in_turn, row};
+use crate::measure::{Target, heading, interleaved_medians, row};
 
 const SOURCE: &str = include_str!("../kernels/matmul_naive.mlir");
 const NAME: &str = "matmul_naive";
@@ -33,7 +33,7 @@ pub fn run(device: &Device) -> Result<()> {
     let (shipped, shipped_first) = first_launch(bundle.bytes())?;
     ensure!(product.to_vec::<f32>()?.iter().all(|sum| *sum == SIDE as f32), "the product is wrong");
     let (compiled, compiled_first) = first_launch(SOURCE.as_bytes())?;
-    let [ours, theirs] = medians_in_turn(REPEATS, [&mut || run(&shipped), &mut || run(&compiled)])?;
+    let [ours, theirs] = interleaved_medians(REPEATS, [&mut || run(&shipped), &mut || run(&compiled)])?;
 
     println!(
         "{}; a bundle of {} KiB. A first launch is from the bytes to the result.",

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, ensure};
 use kopt::cuda::Toolkit;
 use kopt::{Arch, Artifact, Module, OptLevel, Options, Stage};
 
-use crate::measure::{Target, geometric_mean, heading, median_seconds, medians_in_turn, memory_mib, row};
+use crate::measure::{Target, geometric_mean, heading, interleaved_medians, median_seconds, memory_mib, row};
 use crate::workloads::{self, CLASSIC, Scale, Workload};
 
 const REPEATS: usize = 11;
@@ -16,8 +16,8 @@ const HIT_SECONDS: f64 = 2e-3;
 /// A short kernel's ops, and a small module's kernels. Each is set against ten times as many.
 const OPS: usize = 1000;
 const KERNELS: usize = 100;
-const OPS_IN_STEP: usize = 6;
-const MOST_THREADS: usize = 8;
+pub const OPS_IN_STEP: usize = 6;
+const MAX_THREADS: usize = 8;
 const ROUNDS: usize = 10_000;
 
 pub fn run() -> Result<()> {
@@ -36,7 +36,7 @@ pub fn run() -> Result<()> {
     row("  cache hit", hit, "the budget", HIT_SECONDS, Target::AtMostTimes(1.0));
 
     growth()?;
-    threads(cores.min(MOST_THREADS))
+    threads(cores.min(MAX_THREADS))
 }
 
 /// Time should grow in step with the input.
@@ -47,7 +47,7 @@ fn growth() -> Result<()> {
         let (small, large, peer) = (text(few), text(10 * few), format!("{few} {noun}"));
         let own: fn(&str) -> Result<()> = |text| compile(text, Stage::NvvmIr).map(drop);
         for (job, work) in [(&*format!("{} {noun}, own", 10 * few), own), ("  the optimiser", optimise)] {
-            let [slow, quick] = medians_in_turn(REPEATS, [&mut || work(&large), &mut || work(&small)])?;
+            let [slow, quick] = interleaved_medians(REPEATS, [&mut || work(&large), &mut || work(&small)])?;
             row(job, slow, &peer, quick, Target::AtMostTimes(12.0));
         }
     }
@@ -67,7 +67,7 @@ fn optimise(text: &str) -> Result<()> {
 
 /// The seconds of all stages, of NVRTC, of kopt's own stages, and of a cache hit.
 fn beside_nvrtc(&Workload { name, mlir, cuda, .. }: &Workload) -> Result<[f64; 4]> {
-    let [whole, nvrtc] = medians_in_turn(
+    let [whole, nvrtc] = interleaved_medians(
         REPEATS,
         [&mut || compile(mlir, Stage::Cubin).map(drop), &mut || {
             Ok(kopt_driver::cuda_to_cubin(cuda, arch()).map(drop)?)
@@ -115,7 +115,7 @@ fn memory() -> Result<()> {
 }
 
 /// A kernel in which each step loads, computes, and stores under a condition.
-fn chain(name: &str, steps: usize) -> String {
+pub fn chain(name: &str, steps: usize) -> String {
     let mut text = format!(
         "kernel.func @{name}(%x: memref<?xf32>) {{
   %i0 = kernel.global_id x

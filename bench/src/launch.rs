@@ -14,9 +14,9 @@ const SIZE: usize = 256;
 /// Few enough that the driver's queue does not fill.
 const LAUNCHES: usize = 500;
 const ROUNDS: usize = 41;
-const MOST_RATIO: f64 = 1.15;
+const MAX_RATIO: f64 = 1.15;
 /// What finding a variant may add to a launch.
-const MOST_DISPATCH_US: f64 = 0.5;
+const MAX_DISPATCH_US: f64 = 0.5;
 
 pub fn from_rust(device: &Device) -> Result<()> {
     let (module, cuda) = (Module::parse("saxpy.mlir", SAXPY)?, Cuda::open()?);
@@ -54,13 +54,13 @@ pub fn from_rust(device: &Device) -> Result<()> {
     let (ratio, verdict) = (ours_us / bare_us, |is_met| if is_met { "met" } else { "MISSED" });
     println!("{}", device.name());
     println!(
-        "Kernel::launch {ours_us:.2} us, cuLaunchKernel {bare_us:.2} us: {ratio:.2}x, at most {MOST_RATIO}x: {}",
-        verdict(ratio <= MOST_RATIO)
+        "Kernel::launch {ours_us:.2} us, cuLaunchKernel {bare_us:.2} us: {ratio:.2}x, at most {MAX_RATIO}x: {}",
+        verdict(ratio <= MAX_RATIO)
     );
     let dispatch_us = variant_us - ours_us;
     println!(
-        "a variant adds {dispatch_us:.2} us, at most {MOST_DISPATCH_US}: {}",
-        verdict(dispatch_us <= MOST_DISPATCH_US)
+        "a variant adds {dispatch_us:.2} us, at most {MAX_DISPATCH_US}: {}",
+        verdict(dispatch_us <= MAX_DISPATCH_US)
     );
     println!(
         "{allocations} allocations in {LAUNCHES} launches of each, at most 0: {}",

@@ -13,10 +13,12 @@ mod numba;
 mod nvcc;
 mod outside;
 mod python;
+mod readers;
 mod reference;
 mod simulator;
 mod workloads;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
@@ -44,6 +46,9 @@ struct Choice {
     /// Leave out the kernels in Python
     #[arg(long)]
     no_python: bool,
+    /// Draw the jobs of `outside` in this SVG file, each between nvcc and its ceiling
+    #[arg(long, value_name = "FILE")]
+    picture: Option<PathBuf>,
 }
 
 impl Choice {
@@ -73,6 +78,8 @@ impl Choice {
 enum Suite {
     /// The time from text to a cubin, beside NVRTC; the cache, threads, long kernels and memory
     Compile,
+    /// The time to read LLVM IR, a bundle, host code and Python, at a usual size and at ten times that
+    Readers,
     /// Kernel time on the GPU, beside the same kernels under nvcc -O3, rewritten by hand, and under numba-cuda
     Kernels,
     /// Kernel time on the GPU at small sizes, -O2 beside -O1
@@ -108,6 +115,7 @@ pub fn main() -> ExitCode {
         println!("== {suite:?}");
         let outcome = match suite {
             Suite::Compile => compile::run(),
+            Suite::Readers => readers::run(),
             Suite::Kernels => on_gpu(|gpu| kernels::run(gpu, &choice)),
             Suite::Small => on_gpu(|gpu| kernels::run_small(gpu, &choice)),
             Suite::Outside => on_gpu(|gpu| outside::time(gpu, &choice, "full")),

@@ -12,12 +12,12 @@ use kopt::{Argument, Array, Device, Launch, Module, Options, Parameter};
 use kopt_dialects::ops::gpu;
 
 use crate::cuda::Cuda;
-use crate::measure::{geometric_mean, medians_in_turn};
+use crate::measure::{geometric_mean, interleaved_medians};
 use crate::{Choice, on_gpu};
 
 const PROGRAMS: [&str; 5] = ["matmul", "convolution", "row_sums", "transpose", "chain"];
 const REPEATS: usize = 11;
-const LEAST_SPEED_UP: f64 = 3.0;
+const MIN_SPEED_UP: f64 = 3.0;
 
 struct Program {
     name: &'static str,
@@ -52,8 +52,8 @@ pub fn run(choice: &Choice) -> Result<()> {
         }
         if programs.len() == PROGRAMS.len() {
             let mean = geometric_mean(speed_ups);
-            let verdict = if mean >= LEAST_SPEED_UP { "met" } else { "MISSED" };
-            println!("geometric mean {mean:.2}x; at least {LEAST_SPEED_UP}x: {verdict}");
+            let verdict = if mean >= MIN_SPEED_UP { "met" } else { "MISSED" };
+            println!("geometric mean {mean:.2}x; at least {MIN_SPEED_UP}x: {verdict}");
         }
         Ok(())
     })
@@ -92,7 +92,7 @@ impl Program {
         };
         let arguments = Vec::from_iter(ours.iter().map(Argument::from));
         let seconds =
-            medians_in_turn(REPEATS, [&mut upstream, &mut || Ok(function.call(&arguments).map(drop)?)])?;
+            interleaved_medians(REPEATS, [&mut upstream, &mut || Ok(function.call(&arguments).map(drop)?)])?;
         for (theirs, ours) in theirs.iter().zip(&ours) {
             ensure!(theirs.to_bytes()? == ours.to_bytes()?, "the results differ");
         }

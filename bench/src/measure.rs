@@ -28,11 +28,11 @@ pub fn row(job: &str, ours: f64, peer: &str, theirs: f64, target: Target) {
 }
 
 pub fn median_seconds(repeats: usize, mut work: impl FnMut() -> Result<()>) -> Result<f64> {
-    medians_in_turn(repeats, [&mut work]).map(|[seconds]| seconds)
+    interleaved_medians(repeats, [&mut work]).map(|[seconds]| seconds)
 }
 
 /// The jobs take turns, so that a busy spell slows them all. An untimed round takes out compilation and page faults.
-pub fn medians_in_turn<const N: usize>(
+pub fn interleaved_medians<const N: usize>(
     repeats: usize,
     mut jobs: [&mut dyn FnMut() -> Result<()>; N],
 ) -> Result<[f64; N]> {

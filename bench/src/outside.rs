@@ -30,6 +30,7 @@ const FILES: &[(&str, &str)] = peers![
     "outside/llm.py",
     "outside/llm_jobs.py",
     "outside/measure.py",
+    "outside/picture.py",
     "outside/polybench.cu",
     "outside/polybench.py",
     "outside/polybench_jobs.py",
@@ -60,7 +61,9 @@ pub fn time(device: &Device, choice: &Choice, sizes: &str) -> Result<()> {
     println!("{}, nvcc {}", device.name(), nvcc::version()?);
     let folder = unpack()?;
     let chosen = jobs.iter().filter(|job| choice.includes(job));
-    show(python::command(&folder.path().join("run_outside.py")).args(["report", sizes]).args(chosen))
+    let picture = choice.picture.as_ref().filter(|_| sizes == "full").map(std::path::absolute).transpose()?;
+    let mut command = python::command(&folder.path().join("run_outside.py"));
+    show(command.args(["report", sizes]).arg(picture.unwrap_or_default()).args(chosen))
 }
 
 /// Runs one of the scripts that print a table of their own.

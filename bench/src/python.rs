@@ -98,6 +98,15 @@ pub fn host_calls() -> Result<()> {
     Ok(())
 }
 
+/// The frontend's time for a kernel of each length.
+pub fn compile_seconds(lines: [usize; 2], repeats: usize) -> Result<[f64; 2]> {
+    let folder = tempfile::tempdir()?;
+    let script = folder.path().join("long_kernel.py");
+    fs::write(&script, include_str!("../peers/long_kernel.py"))?;
+    let words = [repeats, lines[0], lines[1]].map(|number| number.to_string());
+    Ok(serde_json::from_slice(&run(&script, &words.each_ref().map(String::as_str))?)?)
+}
+
 pub fn is_installed(module: &str) -> bool {
     let probe = format!("import importlib.util; assert importlib.util.find_spec('{module}')");
     Command::new("python3").args(["-c", &probe]).output().is_ok_and(|output| output.status.success())

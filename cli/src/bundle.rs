@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser};
-use kopt::{Device, OwnedArgument};
 
 use crate::codegen::{Codegen, Input};
-use crate::data::{self, Arguments, Contents};
+use crate::data::{self};
 use crate::files;
 use crate::launch::LaunchFlags;
 use crate::report::{Reporter, Result};
@@ -32,16 +31,12 @@ pub struct Bundle {
 impl Bundle {
     pub fn execute(&self, reporter: &mut Reporter) -> Result<()> {
         self.input.protect(&self.codegen, &self.launch, std::slice::from_ref(&self.output))?;
-        let (module, options) = self.input.parse(&self.codegen, reporter)?;
+        // CUDA C++ may be valid only for the targets that are named.
+        let first = self.target.iter().find_map(|target| target.trim().parse().ok());
+        let (module, options) = self.input.parse_for(first, &self.codegen, reporter)?;
         let read = |flags: &LaunchFlags| {
             let kernel = flags.choose_kernel(&module)?;
-            let values = data::read(kernel, &flags.args, Contents::Unused)?;
-            let arguments = Arguments::upload(&Device::cpu(), &kernel.parameters, values)?;
-            Ok((
-                kernel.name.clone(),
-                flags.shape(),
-                arguments.for_launch().iter().map(OwnedArgument::new).collect(),
-            ))
+            Ok((kernel.name.clone(), flags.shape(), data::describe(kernel, &flags.args)?))
         };
         let launches = self.launch.iter().map(read).collect::<Result<Vec<_>>>()?;
         let targets = Vec::from_iter(self.target.iter().map(|target| target.trim()));

@@ -29,9 +29,20 @@ impl Input {
     }
 
     pub fn parse(&self, codegen: &Codegen, reporter: &mut Reporter) -> Result<(Module, Options)> {
+        self.parse_for(None, codegen, reporter)
+    }
+
+    /// `target` counts where the flags name none.
+    pub fn parse_for(
+        &self,
+        target: Option<Arch>,
+        codegen: &Codegen,
+        reporter: &mut Reporter,
+    ) -> Result<(Module, Options)> {
         let source = files::read_source(&self.file)?;
         reporter.set_input(&source);
-        let options = codegen.options()?;
+        let mut options = codegen.options()?;
+        options.arch = options.arch.or(target);
         if !self.file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("cu")) {
             return match codegen.define.first() {
                 Some(_) => {

@@ -4,10 +4,10 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use kopt::{Artifact, Device, Module, Options, Stage};
+use kopt::{Artifact, Module, Options, OwnedArgument, Stage};
 
 use crate::codegen::{Codegen, Input};
-use crate::data::{self, Arguments, Contents};
+use crate::data::{self};
 use crate::files;
 use crate::launch::LaunchFlags;
 use crate::report::{Reporter, Result, tell};
@@ -86,7 +86,7 @@ fn compile_variant(
     options: &Options,
 ) -> Result<Artifact> {
     let kernel = flags.choose_kernel(module)?;
-    let values = data::read(kernel, &flags.args, Contents::Unused)?;
-    let arguments = Arguments::upload(&Device::cpu(), &kernel.parameters, values)?;
-    Ok(module.compile_for(&kernel.name, flags.shape(), &arguments.for_launch(), stage, options)?)
+    let arguments = data::describe(kernel, &flags.args)?;
+    let arguments = Vec::from_iter(arguments.iter().map(OwnedArgument::lend));
+    Ok(module.compile_for(&kernel.name, flags.shape(), &arguments, stage, options)?)
 }

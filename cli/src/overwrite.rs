@@ -12,7 +12,7 @@ use crate::files::is_standard;
 use crate::report::Result;
 
 /// Linux follows no more symbolic links than this.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 /// In both lists, `-` is the standard stream.
 pub fn check(inputs: &[PathBuf], outputs: &[PathBuf]) -> Result<()> {
@@ -96,7 +96,7 @@ impl Identity {
     fn of_new(path: &Path) -> Option<Self> {
         let target = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
         let path =
-            std::iter::successors(std::path::absolute(path).ok(), target).take(MOST_LINKS + 1).last()?;
+            std::iter::successors(std::path::absolute(path).ok(), target).take(MAX_LINKS + 1).last()?;
         let folder = path.parent()?.metadata().ok()?;
         Some(Self(folder.dev(), folder.ino(), path.file_name()?.into()))
     }

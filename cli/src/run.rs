@@ -14,6 +14,9 @@ use crate::report::{Failure, Reporter, Result, tell};
 use crate::trace::{self, Timings};
 
 #[derive(Args)]
+#[command(
+    override_usage = "kopt run [OPTIONS] --grid <X[,Y[,Z]]> --block <X[,Y[,Z]]> <FILE>\n       kopt run [OPTIONS] --entry <NAME> <FILE>"
+)]
 pub struct Run {
     #[command(flatten)]
     input: Input,

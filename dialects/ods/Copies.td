@@ -51,7 +51,7 @@ def Kernel_HintedLoadOp : Kernel_VerifiedOp<"hinted_load", [ElementOf<"array", "
 
     A `volatile` load fetches its element again each time that it runs, so a loop can poll with it. It orders no other
     access, and the race checker takes it for a relaxed atomic load. It is PTX's `ld.volatile`, which gives the same machine
-    instruction as `ld.cv`; the assembler would move that one out of a loop.
+    instruction as `ld.cv`; the assembler would hoist `ld.cv` out of a loop.
   }];
   let numba = ["cuda.ldca", "cuda.ldcg", "cuda.ldcs", "cuda.ldlu", "cuda.ldcv"];
   let cuda = ["__ldca", "__ldcg", "__ldcs", "__ldlu", "__ldcv"];

@@ -47,7 +47,7 @@ def Kernel_FuncOp : Kernel_VerifiedOp<"func",
 def Kernel_ReturnOp : Kernel_Op<"return", [Pure, HasParent<"FuncOp">, ReturnLike, Terminator]> {
   let summary = "Ends the thread";
   let description = [{
-    Threads may return at different places. One that has returned holds up no barrier and no warp op, and counts in none.
+    Threads may return at different places. Barriers and warp ops neither wait for nor count one that has returned.
   }];
   let numba = ["return"];
   let cuda = ["return"];

@@ -54,7 +54,7 @@ def Kernel_Comparison : Kernel_Enum<"Comparison", "a comparison of numbers", ["e
 
 def Kernel_HCmpOp : Kernel_VerifiedOp<"hcmp", [Pure, AllTypesMatch<["lhs", "rhs"]>,
     TypesMatchWith<"the result has an i1 for each lane", "lhs", "result", "::kopt::kernel::booleansFor($_self)">]> {
-  let summary = "Compares halves";
+  let summary = "Compares two f16 or bf16 values";
   let description = [{
     Every comparison, `ne` included, is false if an operand is a NaN. −0 equals +0. It takes f16, bf16 and vectors of
     them, and gives an i1 for each lane.

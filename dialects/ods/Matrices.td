@@ -34,7 +34,7 @@ def Kernel_MatrixLoadOp : Kernel_VerifiedOp<"matrix_load", [Convergent]> {
 def Kernel_MatrixMultiplyOp : Kernel_VerifiedOp<"matrix_multiply", [Convergent, AllTypesMatch<["c", "result"]>]> {
   let summary = "A warp's a × b + c, on the tensor cores";
   let description = [{
-    All 32 lanes must run it. A target without the instruction gets the same from shuffles, far more slowly.
+    All 32 lanes must run it. A target without the instruction emulates it with shuffles, far more slowly.
 
     | `a` and `b` | `c` | products |
     |---|---|---|

@@ -26,14 +26,14 @@ def Kernel_BarrierCountOp : Kernel_CountingBarrierOp<"barrier_count", I32> {
 
 def Kernel_BarrierAllOp : Kernel_CountingBarrierOp<"barrier_all", I1> {
   let summary = "A barrier that says whether every thread's predicate holds";
-  let description = "As `barrier`. Threads that have returned have no say.";
+  let description = "As `barrier`. Threads that have returned are ignored.";
   let numba = ["cuda.syncthreads_and"];
   let cuda = ["__syncthreads_and"];
 }
 
 def Kernel_BarrierAnyOp : Kernel_CountingBarrierOp<"barrier_any", I1> {
   let summary = "A barrier that says whether any thread's predicate holds";
-  let description = "As `barrier`. Threads that have returned have no say.";
+  let description = "As `barrier`. Threads that have returned are ignored.";
   let numba = ["cuda.syncthreads_or"];
   let cuda = ["__syncthreads_or"];
 }

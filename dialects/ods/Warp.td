@@ -110,7 +110,7 @@ def Kernel_ActiveMaskOp : Kernel_Op<"active_mask", [Convergent]> {
 def Kernel_LaneRelation : Kernel_Enum<"LaneRelation", "a comparison of lanes", ["lt", "le", "eq", "ge", "gt"]>;
 
 def Kernel_LaneMaskOp : Kernel_Op<"lane_mask", [Pure]> {
-  let summary = "The lanes whose number compares so with this one's";
+  let summary = "The mask of the lanes whose id is lt, le, eq, ge or gt this lane's";
   let description = "It counts all 32 lanes, whether or not they exist or have returned.";
   let numba = ["cuda.lanemask_lt"];
   let arguments = (ins Kernel_LaneRelation:$relation);

@@ -30,7 +30,7 @@ pub struct Context {
 /// A context never frees a type, an attribute or a location, so it grows with the source that it has read.
 const ALLOWANCE: usize = 1 << 20;
 /// What even the shortest source counts for.
-const LEAST_WEAR: usize = ALLOWANCE / 256;
+const MIN_WEAR: usize = ALLOWANCE / 256;
 
 /// A `builtin.module` that its holder owns.
 pub struct Module<'c> {
@@ -96,7 +96,7 @@ impl Context {
 
     /// Reads and verifies text or bytecode. Locations that the source does not give point into `name`.
     pub fn parse(&self, name: &str, bytes: &[u8]) -> Option<Module<'_>> {
-        let wear = if may_define_names(bytes) { ALLOWANCE } else { bytes.len().max(LEAST_WEAR) };
+        let wear = if may_define_names(bytes) { ALLOWANCE } else { bytes.len().max(MIN_WEAR) };
         // Only a source with the gpu dialect has host code.
         if upstream::has_everything() && may_hold(bytes, "gpu.") {
             self.widen();

@@ -107,10 +107,10 @@ impl<'c> Type<'c> {
 
 /// Why a kernel cannot take a parameter of this type, if it cannot.
 pub fn check_parameter_type(ty: Type) -> Result<(), String> {
-    const MOST_BYTES: usize = 4096;
+    const MAX_BYTES: usize = 4096;
     match ty.aggregate_layout().map(|layout| layout.size()) {
-        Some(1..=MOST_BYTES) => Ok(()),
-        Some(size) => Err(format!("a struct may have 1 to {MOST_BYTES} bytes, and {ty} has {size}")),
+        Some(1..=MAX_BYTES) => Ok(()),
+        Some(size) => Err(format!("a struct may have 1 to {MAX_BYTES} bytes, and {ty} has {size}")),
         None if ty.is_pointer() => Ok(()),
         None if ty.is_memref() => check_array_type(ty).map(drop),
         None => check_element_type(ty),

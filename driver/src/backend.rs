@@ -135,7 +135,7 @@ pub(crate) trait Backend: Send + Sync {
     fn event(&self, is_timed: bool) -> Result<Arc<dyn Event>>;
 
     /// Makes later work on the stream wait for an event, which may be any device's.
-    fn hold_up(&self, _: RawStream, event: &dyn Event) -> Result<()> {
+    fn wait_event(&self, _: RawStream, event: &dyn Event) -> Result<()> {
         event.wait()
     }
 

@@ -59,16 +59,22 @@ fn make(
     options: &Options,
 ) -> Result<Artifact> {
     let targets = targets.iter().map(|name| target(name)).collect::<Result<Vec<_>>>()?;
+    let module = &module.for_target(targets.iter().find_map(|gpu| *gpu))?;
+    let modules = targets.iter().map(|&gpu| for_target(module, gpu)).collect::<Result<Vec<_>>>()?;
     let mut maker = Maker { module, options, code: Vec::new(), diagnostics: module.before(Vec::new()) };
-    let generals = targets.iter().map(|&gpu| maker.general(gpu)).collect::<Result<Vec<_>>>()?;
+    let generals = targets
+        .iter()
+        .zip(&modules)
+        .map(|(&gpu, own)| maker.general(own, gpu))
+        .collect::<Result<Vec<_>>>()?;
     let first = generals.first().ok_or_else(|| Error::invalid("a bundle needs a target, such as sm_90"))?;
     let samples = maker.samples(launches, &first.interface.variables)?;
 
-    let target = |(gpu, general): (Option<Arch>, Code)| {
-        let variants = samples.iter().map(|sample| maker.variant(gpu, sample)).collect::<Result<_>>()?;
+    let target = |((gpu, own), general): ((Option<Arch>, &Module), Code)| {
+        let variants = samples.iter().map(|sample| maker.variant(own, gpu, sample)).collect::<Result<_>>()?;
         Ok(Target { name: gpu.map_or(SIMULATOR.into(), |arch| arch.to_string()), general, variants })
     };
-    let targets = targets.into_iter().zip(generals).map(target).collect::<Result<_>>()?;
+    let targets = targets.into_iter().zip(&modules).zip(generals).map(target).collect::<Result<_>>()?;
     let variant = |it: &Sample| Variant { kernel: it.candidate.kernel.clone(), assumptions: it.facts() };
     let variants = Vec::from_iter(samples.iter().map(variant));
 
@@ -84,6 +90,23 @@ fn make(
     Ok(Artifact::new(bytes, options.sift(maker.diagnostics)))
 }
 
+/// CUDA C++ is read for each target, but a bundle has one interface for all.
+fn for_target(module: &Module, gpu: Option<Arch>) -> Result<Module> {
+    let own = module.for_target(gpu)?;
+    let outside = |it: &Module| {
+        let mut kernels = it.signatures().to_vec();
+        kernels.iter_mut().for_each(|it| (it.static_shared_bytes, it.extra_shared_bytes) = (0, 0));
+        (kernels, it.interface().variables.clone())
+    };
+    match gpu.filter(|_| outside(&own) != outside(module)) {
+        Some(gpu) => Err(Error::invalid(format!(
+            "{} has other kernels, parameters, launch bounds or variables for {gpu}; make that target a bundle of its own",
+            module.name()
+        ))),
+        None => Ok(own),
+    }
+}
+
 /// `None` for the simulator.
 fn target(name: &str) -> Result<Option<Arch>> {
     let arch = (name != SIMULATOR).then(|| name.parse::<Arch>());
@@ -91,9 +114,9 @@ fn target(name: &str) -> Result<Option<Arch>> {
 }
 
 impl<'a> Maker<'a> {
-    fn general(&mut self, gpu: Option<Arch>) -> Result<Code> {
+    fn general(&mut self, module: &Module, gpu: Option<Arch>) -> Result<Code> {
         let options = Options { arch: gpu, ..self.options.for_general_kernels() };
-        self.compile(&options)
+        self.compile(module, &options)
     }
 
     /// One for each launch, and then for each kind of launch that has several, one that spans them.
@@ -132,21 +155,25 @@ impl<'a> Maker<'a> {
         Ok(samples)
     }
 
-    fn variant(&mut self, gpu: Option<Arch>, sample: &Sample) -> Result<Option<Code>> {
+    fn variant(&mut self, module: &Module, gpu: Option<Arch>, sample: &Sample) -> Result<Option<Code>> {
+        if !module.interface().candidates.contains(sample.candidate) {
+            return Ok(None);
+        }
+        let sample = sample.in_module(module);
         let (options, machine) =
             (Options { arch: gpu, ..self.options.clone() }, gpu.map_or(Machine::H100, Machine::of));
         let special = match gpu {
             Some(_) => sample.choose(machine, &options, Purpose::Variant, &mut self.diagnostics)?,
             None => Some(options.with_purpose(Purpose::Variant(sample.variant(machine, options.merge)))),
         };
-        special.map(|special| self.compile(&special)).transpose()
+        special.map(|special| self.compile(module, &special)).transpose()
     }
 
     /// For the simulator if the options have no target.
-    fn compile(&mut self, options: &Options) -> Result<Code> {
+    fn compile(&mut self, module: &Module, options: &Options) -> Result<Code> {
         let Image { bytes, mut interface, diagnostics } = match options.arch {
-            Some(_) => compile::cubin(self.module.source(), options)?,
-            None => cpu::lower(self.module.source(), options)?,
+            Some(_) => compile::cubin(module.source(), options)?,
+            None => cpu::lower(module.source(), options)?,
         };
         interface.candidates.clear();
         for diagnostic in diagnostics {

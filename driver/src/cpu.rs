@@ -124,15 +124,15 @@ impl Backend for Cpu {
     }
 
     fn event(&self, _: bool) -> Result<Arc<dyn Event>> {
-        Ok(Arc::new(Moment(Instant::now().into())))
+        Ok(Arc::new(CpuEvent(Instant::now().into())))
     }
 }
 
 impl Memory for simulator::Buffer {}
 
-struct Moment(Mutex<Instant>);
+struct CpuEvent(Mutex<Instant>);
 
-impl Event for Moment {
+impl Event for CpuEvent {
     fn record(&self, _: RawStream) -> Result<()> {
         *lock(&self.0) = Instant::now();
         Ok(())

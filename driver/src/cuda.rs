@@ -13,7 +13,7 @@ use kopt_program::Arch;
 use crate::artifact::Image;
 use crate::link::may_read_headers;
 use crate::linker::package_of_header;
-use crate::{DebugInfo, Error, ErrorKind, Options, Result, Toolkit, cache, probe, reproducer, toolkit};
+use crate::{DebugInfo, Error, ErrorKind, Options, Result, Toolkit, cache, reproducer, toolkit};
 
 /// The variable that names clang, and else what it is called on the `PATH`.
 const CLANG: (&str, [&str; 2]) = ("KOPT_CLANG", ["clang-22", "clang"]);
@@ -84,7 +84,7 @@ impl Cuda {
     }
 
     fn flags(&self, options: &Options) -> Vec<OsString> {
-        let arch = options.arch.or_else(probe::first_usable_arch).unwrap_or(Arch::OLDEST).to_string();
+        let arch = options.arch.unwrap_or(Arch::OLDEST).to_string();
         let mut flags = Vec::from_iter(FLAGS.split_whitespace().map(OsString::from));
         // Clang has no name for a family's target.
         flags.push(format!("--cuda-gpu-arch={}", arch.trim_end_matches('f')).into());

@@ -175,7 +175,7 @@ fn check_shape(
 }
 
 fn check_cluster(launch: &Launch, device: &Device, kernel: &interface::Kernel) -> Result<(), String> {
-    const MOST_BLOCKS: usize = 8;
+    const MAX_BLOCKS: usize = 8;
     if !launch.has_clusters() && kernel.cluster.is_none() {
         return Ok(());
     }
@@ -184,7 +184,7 @@ fn check_cluster(launch: &Launch, device: &Device, kernel: &interface::Kernel) -
         require!(fixed.map(|size| size as usize) == cluster, "its clusters are {fixed:?}, not {cluster:?}");
     }
     let blocks = cluster.into_iter().fold(1, usize::saturating_mul);
-    require!((1..=MOST_BLOCKS).contains(&blocks), "a cluster has 1 to {MOST_BLOCKS} blocks, not {blocks}");
+    require!((1..=MAX_BLOCKS).contains(&blocks), "a cluster has 1 to {MAX_BLOCKS} blocks, not {blocks}");
     require!(
         (0..3).all(|axis| grid[axis].is_multiple_of(cluster[axis])),
         "the grid {grid:?} is no whole number of clusters of {cluster:?}"

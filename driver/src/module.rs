@@ -13,7 +13,7 @@ use kopt_program::mangle::cpp_names;
 
 use crate::artifact::Image;
 use crate::bundle::{self, Bundle};
-use crate::{Artifact, Cuda, Error, Options, Result, Stage, cache, compile, reproducer};
+use crate::{Artifact, Cuda, Error, Options, Result, Stage, cache, compile, probe, reproducer};
 
 /// A verified program. Clones are cheap, and threads may compile one module at the same time.
 ///
@@ -37,6 +37,8 @@ pub struct Module {
     passes: Arc<[(Point, Pass)]>,
     /// The source of a bundle is only a name.
     bundle: Option<Arc<Bundle>>,
+    /// CUDA C++ depends on the target, so it is kept, with the options that it was read under.
+    cuda: Option<Arc<(Cuda, Options)>>,
 }
 
 impl Module {
@@ -83,6 +85,7 @@ impl Module {
             dialects: options.dialects[..].into(),
             passes: options.passes[..].into(),
             bundle: None,
+            cuda: None,
         })
     }
 
@@ -96,15 +99,28 @@ impl Module {
             dialects: [].into(),
             passes: [].into(),
             bundle: Some(Arc::new(bundle)),
+            cuda: None,
         })
     }
 
-    /// The module as it is with these options' dialects and passes.
+    /// The module as it is with these options' target, dialects and passes.
     pub(crate) fn under(&self, options: &Options) -> Result<Self> {
-        match &self.bundle {
-            Some(bundle) => bundle.admit(options).map(|()| self.clone()),
-            None if *self.dialects == options.dialects && *self.passes == options.passes => Ok(self.clone()),
-            None => Self::of(self.source.clone(), self.diagnostics.to_vec(), options),
+        let own = self.for_target(options.arch)?;
+        match &own.bundle {
+            Some(bundle) => bundle.admit(options).map(|()| own.clone()),
+            None if *own.dialects == options.dialects && *own.passes == options.passes => Ok(own),
+            None => Ok(Self { cuda: own.cuda, ..Self::of(own.source, own.diagnostics.to_vec(), options)? }),
+        }
+    }
+
+    /// Reads CUDA C++ again if `__CUDA_ARCH__` was another target's.
+    pub(crate) fn for_target(&self, arch: Option<Arch>) -> Result<Self> {
+        match self.cuda.as_deref() {
+            Some((cuda, read)) if arch.is_some() && arch != read.arch => {
+                let (dialects, passes) = (self.dialects.to_vec(), self.passes.to_vec());
+                cuda.parse(&Options { arch, dialects, passes, ..read.clone() })
+            }
+            _ => Ok(self.clone()),
         }
     }
 
@@ -169,8 +185,9 @@ impl Module {
     /// Compiles as far as `stage`. This needs no GPU.
     pub fn compile(&self, stage: Stage, options: &Options) -> Result<Artifact> {
         self.require_source("compiled again")?;
-        let mut artifact = compile::to_stage(&self.source, stage, options)?;
-        artifact.diagnostics = options.sift(self.before(artifact.diagnostics));
+        let own = self.for_target(options.arch)?;
+        let mut artifact = compile::to_stage(&own.source, stage, options)?;
+        artifact.diagnostics = options.sift(own.before(artifact.diagnostics));
         Ok(artifact)
     }
 
@@ -214,9 +231,13 @@ impl Module {
 
 impl Cuda {
     /// Runs clang. Three of the options reach the source itself: `arch`, as `__CUDA_ARCH__`; `approximate`; and `debug`.
+    /// A later compilation for another target runs clang again.
     pub fn parse(&self, options: &Options) -> Result<Module> {
-        let (source, diagnostics) = self.to_llvm_ir(options)?;
-        Module::of(source, diagnostics, options)
+        let arch = options.arch.or_else(probe::first_usable_arch).or(Some(Arch::OLDEST));
+        let options = Options { arch, ..options.clone() };
+        let (source, diagnostics) = self.to_llvm_ir(&options)?;
+        let module = Module::of(source, diagnostics, &options)?;
+        Ok(Module { cuda: Some(Arc::new((self.clone(), options))), ..module })
     }
 }
 

@@ -43,7 +43,7 @@ pub struct Options {
     pub prec_sqrt: bool,
     /// Whether a multiplication and an addition may be fused. On by default.
     pub fma: bool,
-    /// Whether `f32` sines, logarithms, powers and their kin are the hardware's approximations. Off by default.
+    /// Whether `f32` sines, logarithms, powers and the like are the hardware's approximations. Off by default.
     pub approximate: bool,
     /// Whether a variant may reorder a sum of products of `f16` or `bf16`, to run it on the tensor cores.
     pub reassociate: bool,

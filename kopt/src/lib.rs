@@ -52,12 +52,10 @@ pub use kopt_driver::{
     Graph, HostFunction, Kernel, Launch, Link, MemoryKind, Module, OptLevel, Options, OwnedArgument, Program,
     Properties, Resources, Result, Returned, Scalar, Stage, Stream, Tiles,
 };
-pub use kopt_program::interface::{ArrayType, ElementType, Kernel as Signature, Parameter, ScalarType};
-
-pub use kopt_program::Arch;
 #[doc(hidden)]
 pub use kopt_program::Merge;
-pub use kopt_program::ParseArchError;
+pub use kopt_program::interface::{ArrayType, ElementType, Kernel as Signature, Parameter, ScalarType};
+pub use kopt_program::{Arch, ParseArchError};
 
 /// The cache on disk, which [`Module::parse`], [`Module::compile`] and [`Device::load`] look in first.
 pub mod cache {

@@ -91,7 +91,7 @@ kernel.func @address_is_lost(%n: index) {
 
 func.func private @shared_and_carried(%first: memref<4xf32, 3>, %n: index) {
   %last = scf.for %i = %n to %n step %n iter_args(%before = %first) -> memref<4xf32, 3> {
-    // expected-error @below {{could outlive its turn of a loop}}
+    // expected-error @below {{could outlive its iteration of a loop}}
     %next = memref.alloc() : memref<4xf32, 3>
     scf.yield %next : memref<4xf32, 3>
   }

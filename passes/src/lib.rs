@@ -2,11 +2,14 @@
 //!
 //! [`pipeline`] lists the stages, and [`lower`] runs them. Nothing here needs NVIDIA's libraries.
 
+mod context;
 pub mod conversion;
 mod debug;
 mod describe;
 pub mod extension;
 pub mod host;
+mod inspect;
+mod locate;
 mod lower;
 mod marks;
 mod options;
@@ -15,10 +18,14 @@ pub mod raise;
 mod raised;
 mod source;
 mod stage;
+mod to_llvm;
 pub mod transforms;
 pub mod variant;
 
-pub use lower::{Level, Lowered, definition, first_use, in_context, inspect, lower, lower_to_gpu, transform};
+pub use context::in_context;
+pub use inspect::inspect;
+pub use locate::{definition, first_use};
+pub use lower::{Level, Lowered, lower, lower_to_gpu, transform};
 pub use options::{Options, Raising, Route};
 pub use pipeline::{passes, register_passes};
 pub use source::Source;

@@ -1,29 +1,23 @@
 //! From a source to the text of one level, through the pipeline.
 
-use std::cell::Cell;
-
 use kopt_dialects::extension::Pass;
 use kopt_dialects::ir::Op;
 use kopt_dialects::ops::kernel;
-use kopt_dialects::ops::llvm::LLVMFuncOp;
-use kopt_dialects::{Context, Diagnostic, Module, Severity, SourceLocation, internal};
+use kopt_dialects::{Context, Diagnostic, Module, Severity, SourceLocation};
+use kopt_nvvm::llvm;
 use kopt_nvvm::nvvm_ir::{self, DebugInfo};
-use kopt_nvvm::{kernels, llvm};
 use kopt_program::interface::Interface;
-use kopt_program::mangle::mangle;
-use kopt_program::{self, Program, attributes};
-use rustc_hash::FxHashMap;
+use kopt_program::{self, Program};
 use tracing::info_span;
 
+use crate::context::{in_context, reported, verify};
 use crate::describe::{describe, variables};
 use crate::extension::{self, Dialect};
 use crate::pipeline::{self, Phase};
-use crate::raise::llvm::PointerAccess;
-use crate::variant::{self};
-use crate::{Options, Raising, Source, debug, marks, raised, register_passes};
-
-const UNCHECKED: &str = "--check cannot test accesses through pointers on a GPU, where nothing says what they may reach; \
-    the simulator tests them, with --device cpu";
+use crate::to_llvm::{
+    UNCHECKED, add_llvm_kernels, has_llvm_kernels, lower_to_nvvm, parse_llvm_ir, translate,
+};
+use crate::{Options, Raising, Source, raised, variant};
 
 /// Where a lowering stops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,29 +69,6 @@ pub fn lower(source: &Source, options: &Options, level: Level) -> Result<Lowered
     })
 }
 
-/// Checks a source, and reads its interface, on which only the options' dialects and passes have a bearing.
-///
-/// The diagnostics say what keeps code at LLVM's level from being raised.
-pub fn inspect(source: &Source, options: &Options) -> Result<(Interface, Vec<Diagnostic>), Vec<Diagnostic>> {
-    let (dialects, passes) = (options.dialects.clone(), options.passes.clone());
-    let options = Options { dialects, passes, ..Options::default() };
-    let inspect = |context: &Context| {
-        let (module, interface) = lower_to_gpu(context, source, &options)?;
-        let has_llvm_code = raised::has_llvm_code(module.op());
-        if !has_llvm_kernels(&module) {
-            return Some((interface, has_llvm_code));
-        }
-        lower_mlir(context, source, &options, Level::Llvm).map(|(_, interface)| (interface, has_llvm_code))
-    };
-    let (mut interface, has_llvm_code) = match source.is_llvm_ir() {
-        true => (lower(source, &options, Level::Llvm)?.interface, true),
-        false => in_context(inspect)?.0,
-    };
-    let diagnostics =
-        if has_llvm_code { raised::refine(&mut interface, source, &options) } else { Vec::new() };
-    Ok((interface, diagnostics))
-}
-
 /// The text that a user's pass makes of a source of MLIR, with its locations; and the pass's warnings and remarks.
 pub fn transform(
     source: &Source,
@@ -108,55 +79,6 @@ pub fn transform(
         let mut module = extension::parse(context, source, dialects)?;
         module.run_extension(pass).map(|()| module.op().text_with_locations())
     })
-}
-
-/// Where a source first refers to the function or variable that has this name in PTX.
-pub fn first_use(source: &Source, symbol: &str) -> Option<SourceLocation> {
-    let refers = |op: &Op| {
-        let names = ["callee", "value", "name", "global_name"].map(|name| op.attribute(name)?.as_symbol());
-        names.into_iter().flatten().any(|name| mangle(name) == symbol)
-    };
-    locate(source, refers)
-}
-
-/// Where a source defines the function or variable that has this name in PTX.
-pub fn definition(source: &Source, symbol: &str) -> Option<SourceLocation> {
-    locate(source, |op| kopt_program::symbol(*op).is_some_and(|name| mangle(name) == symbol))
-}
-
-fn locate(source: &Source, is_sought: impl Fn(&Op) -> bool) -> Option<SourceLocation> {
-    let search = |context: &Context| {
-        let module = context.parse(source.name(), source.bytes())?;
-        module.op().descendants().into_iter().find(is_sought)?.location().source()
-    };
-    (!source.is_llvm_ir()).then(|| in_context(search).ok()).flatten().map(|(location, _)| location)
-}
-
-/// Runs `work` in a context that nothing else is using. It fails by returning `None`, once it has reported why to the
-/// context.
-pub fn in_context<T>(
-    work: impl FnOnce(&Context) -> Option<T>,
-) -> Result<(T, Vec<Diagnostic>), Vec<Diagnostic>> {
-    thread_local! {
-        /// Making a context takes longer than lowering a small kernel.
-        static IDLE: Cell<Option<Context>> = const { Cell::new(None) };
-    }
-    register_passes();
-    let idle = IDLE.try_with(Cell::take).ok().flatten();
-    let context = idle.unwrap_or_else(|| info_span!("context").in_scope(Context::new));
-    let result = work(&context);
-    let diagnostics = context.take_diagnostics();
-    let has_error = diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
-    match result {
-        Some(result) if !has_error => {
-            // A thread that is ending keeps nothing.
-            let _ = IDLE.try_with(|idle| idle.set(context.recycled()));
-            Ok((result, diagnostics))
-        }
-        // LLVM's verifier, for one, tells only standard error.
-        None if !has_error => Err(vec![Diagnostic::error(None, "MLIR cannot lower this program")]),
-        _ => Err(diagnostics),
-    }
 }
 
 /// The part of the lowering that all devices share.
@@ -206,24 +128,14 @@ fn read<'c>(context: &'c Context, source: &Source, options: &Options) -> Option<
     let mut module = extension::parse(context, source, &options.dialects)?;
     info_span!("kernel").in_scope(|| pipeline::run(&mut module, Phase::Input..=Phase::Raise, options))?;
     match options.raising != Raising::None && raised::has_llvm_code(module.op()) {
-        true => raised::raise(context, source, module, options),
+        true => {
+            raised::raise(context, module, options, |plain| Some(lower_to_llvm(context, source, plain)?.1))
+        }
         false => Some(module),
     }
 }
 
-pub(crate) fn reported<T>(result: kopt_dialects::Result<T>) -> Option<T> {
-    result.map_err(|error| error.emit(Severity::Error)).ok()
-}
-
-fn verify(context: &Context, module: &Module) -> Option<()> {
-    let is_valid = info_span!("verify").in_scope(|| module.op().verify());
-    if !is_valid {
-        context.report(Diagnostic::error(None, internal::message("the lowering has left invalid IR")));
-    }
-    is_valid.then_some(())
-}
-
-fn lower_mlir(
+pub(crate) fn lower_mlir(
     context: &Context,
     source: &Source,
     options: &Options,
@@ -257,30 +169,9 @@ fn lower_mlir(
     }
 }
 
-fn lower_to_nvvm(module: &mut Module, source: &Source, options: &Options) -> Option<()> {
-    let debug = options.debug;
-    if options.check
-        && let Some(access) = module
-            .op()
-            .descendants()
-            .into_iter()
-            .filter_map(PointerAccess::of)
-            .find(|it| !attributes::manages_heap(it.op))
-    {
-        access.op.error(UNCHECKED).emit(Severity::Warning);
-    }
-    if debug == DebugInfo::Full {
-        debug::keep_variables(module.op(), source);
-    }
-    info_span!("nvvm").in_scope(|| pipeline::run(module, Phase::Llvm..=Phase::Llvm, options))?;
-    if debug != DebugInfo::None {
-        debug::attach_scopes(module.op(), source.name(), debug);
-    }
-    Some(())
-}
-
+/// As it was written.
 /// MLIR at the `nvvm` level, and its translation.
-pub(crate) fn lower_to_llvm<'c>(
+fn lower_to_llvm<'c>(
     context: &'c Context,
     source: &Source,
     options: &Options,
@@ -296,32 +187,7 @@ pub(crate) fn lower_to_llvm<'c>(
     Some((module, translated, interface))
 }
 
-/// Whether there may be kernels in the `llvm` dialect, whose layout only LLVM knows, or ones that are partly lowered.
-fn has_llvm_kernels(module: &Module) -> bool {
-    let is_lowered = |op: Op| op.is::<LLVMFuncOp>() || marks::is_marked(op);
-    Program::of(module.op()).is_ok_and(|program| program.op.children().into_iter().any(is_lowered))
-}
-
-fn add_llvm_kernels(interface: &mut Interface, module: &llvm::Module) -> Result<(), Diagnostic> {
-    let known =
-        interface.kernels.iter().enumerate().map(|(position, kernel)| (kernel.symbol.clone(), position));
-    let known = FxHashMap::from_iter(known);
-    for kernel in kernels::describe(module)? {
-        match known.get(&kernel.symbol) {
-            Some(&position) => {
-                let known = &mut interface.kernels[position];
-                known.cooperative |= kernel.cooperative;
-                known.extra_shared_bytes = kernel.extra_shared_bytes;
-            }
-            None => interface.kernels.push(kernel),
-        }
-    }
-    interface.faults = kernels::read_faults(module)?.or(interface.faults.take());
-    Ok(())
-}
-
-/// As it was written.
-fn lower_llvm_ir(
+pub(crate) fn lower_llvm_ir(
     source: &Source,
     options: &Options,
     level: Level,
@@ -331,15 +197,6 @@ fn lower_llvm_ir(
     let file = SourceLocation { file: source.name().into(), line: 0, column: 0 };
     let warning = options.check.then(|| Diagnostic::new(Severity::Warning, Some(file), UNCHECKED));
     Ok(((print(&module, options, level)?, interface), Vec::from_iter(warning)))
-}
-
-pub(crate) fn parse_llvm_ir(source: &Source) -> Result<llvm::Module, Diagnostic> {
-    let module = info_span!("parse").in_scope(|| llvm::Module::parse(source.name(), source.bytes()))?;
-    nvvm_ir::check_target(&module, source.name()).map(|()| module)
-}
-
-fn translate(module: &Module) -> Option<llvm::Module> {
-    info_span!("llvm").in_scope(|| llvm::Module::translate(module.op()))
 }
 
 fn print(module: &llvm::Module, options: &Options, level: Level) -> Result<String, Diagnostic> {

@@ -78,7 +78,10 @@ impl Variant {
     pub(crate) fn isolate<'c>(&self, root: Op<'c>) -> Result<'c> {
         let program = Program::of(root)?;
         let (calls, kernel) = (Calls::new(&program), self.kernel(&program)?);
-        let (functions, globals) = (calls.reachable(kernel), named_globals(&calls.reachable_ops(kernel)));
+        let (functions, named) = (calls.reachable(kernel), named_globals(&calls.reachable_ops(kernel)));
+        // A user's pass may yet name a variable.
+        let globals =
+            IndexSet::<&str>::from_iter(named.into_iter().chain(self.borrowed.iter().map(String::as_str)));
         for op in program.op.children() {
             match op.cast::<Function>() {
                 Some(function) if functions.contains(&function) => {
@@ -100,9 +103,8 @@ impl Variant {
     pub(crate) fn assume<'c>(&self, root: Op<'c>) -> Result<'c> {
         let program = Program::of(root)?;
         let (calls, kernel) = (Calls::new(&program), self.kernel(&program)?);
-        for global in self.borrowed.iter().filter_map(|name| program.lookup(name)) {
-            borrow(&program, &calls, global);
-        }
+        let globals = self.borrowed.iter().filter_map(|name| program.lookup(name));
+        borrow(&program, &calls, &Vec::from_iter(globals));
         // A source that the optimiser printed has such a mark, but is launched like any other.
         [LAUNCH, MERGED].into_iter().for_each(|mark| kernel.remove_attribute(mark));
         let kernel = kernel.cast().expect("it was looked up as one");
@@ -117,42 +119,56 @@ impl Variant {
     }
 }
 
-/// Replaces a variable with a last parameter of each function that reaches it.
-fn borrow<'c>(program: &Program<'c>, calls: &Calls<'c>, global: memref::GlobalOp<'c>) {
-    let array = global.r#type().as_memref().expect("a variable is an array");
-    let ty = MemRef { memory_space: None, ..array }.to_type();
-    let mut parameters = IndexMap::new();
-    for function in program.functions() {
-        if named_globals(&calls.reachable_ops(function)).contains(global.sym_name()) {
-            parameters.insert(function.symbol(), (function, add_parameter(function, ty)));
-        }
+/// Replaces the variables with last parameters of each function that reaches them.
+fn borrow<'c>(program: &Program<'c>, calls: &Calls<'c>, globals: &[memref::GlobalOp<'c>]) {
+    if globals.is_empty() {
+        return;
     }
-    for &(function, parameter) in parameters.values() {
+    let mut added = IndexMap::new();
+    for function in program.functions().into_iter().filter(|function| function.entry().is_some()) {
+        let named = named_globals(&calls.reachable_ops(function));
+        let own = globals.iter().copied().filter(|global| named.contains(global.sym_name()));
+        added.insert(function.symbol(), (function, add_parameters(function, own)));
+    }
+    for (function, parameters) in added.values() {
         for call in function.all::<func::CallOp>() {
-            if parameters.contains_key(call.callee()) {
-                call.set_operands(&Vec::from_iter(Op::operands(*call).chain([parameter])));
-            }
+            let wanted = added.get(call.callee()).into_iter().flat_map(|(_, theirs)| theirs.keys());
+            call.set_operands(&Vec::from_iter(
+                Op::operands(*call).chain(wanted.map(|name| parameters[name])),
+            ));
         }
         for op in function.all::<memref::GetGlobalOp>() {
-            match op.result().ty() {
-                _ if op.name() != global.sym_name() => {}
-                own if own == ty => op.replace(&[parameter]),
-                own => op.replace(&[memref::memory_space_cast(Builder::before(*op), own, parameter)]),
+            match (parameters.get(op.name()), op.result().ty()) {
+                (None, _) => {}
+                (Some(&parameter), own) if own == parameter.ty() => op.replace(&[parameter]),
+                (Some(&parameter), own) => {
+                    op.replace(&[memref::memory_space_cast(Builder::before(*op), own, parameter)])
+                }
             }
         }
     }
-    global.erase();
+    globals.iter().for_each(|global| global.erase());
 }
 
-fn add_parameter<'c>(function: Function<'c>, ty: Type<'c>) -> Value<'c> {
+/// Returns the new parameters by their variables' names.
+fn add_parameters<'c>(
+    function: Function<'c>,
+    globals: impl Iterator<Item = memref::GlobalOp<'c>>,
+) -> IndexMap<&'c str, Value<'c>> {
     let ((mut types, results), mut attributes) = (function.signature(), function.parameter_attributes());
-    let entry = function.entry().expect("an import reaches nothing");
-    let parameter = entry.insert_argument(types.len(), ty, function.location());
-    types.push(ty);
-    attributes.push(Attr::dictionary(function.cx(), &[]));
-    function.set_signature(&types, &results);
-    function.set_parameter_attributes(&attributes);
-    parameter
+    let (entry, mut parameters) = (function.entry().expect("it is defined"), IndexMap::new());
+    for global in globals {
+        let array = global.r#type().as_memref().expect("a variable is an array");
+        let ty = MemRef { memory_space: None, ..array }.to_type();
+        parameters.insert(global.sym_name(), entry.insert_argument(types.len(), ty, function.location()));
+        types.push(ty);
+        attributes.push(Attr::dictionary(function.cx(), &[]));
+    }
+    if !parameters.is_empty() {
+        function.set_signature(&types, &results);
+        function.set_parameter_attributes(&attributes);
+    }
+    parameters
 }
 
 fn named_globals<'c>(ops: &[Op<'c>]) -> IndexSet<&'c str> {

@@ -1,6 +1,7 @@
 //! The attributes by which one stage tells another what its ops do not say.
 
 use kopt_dialects::ir::{Attr, Op, Use};
+use kopt_dialects::ops::kernel::Scope;
 use kopt_dialects::ops::{builtin, func};
 
 /// The attributes that hold a `gpu.func`'s launch bounds.
@@ -56,4 +57,11 @@ pub fn request_number(op: Op) -> Option<usize> {
 pub fn is_written(operand: Use) -> bool {
     let written = operand.owner().attribute(WRITTEN).and_then(Attr::as_i32s);
     written.is_some_and(|written| written.contains(&(operand.index() as i32)))
+}
+
+/// Gives an LLVM atomic op or fence its scope, by NVPTX's names. The system's is LLVM's default.
+pub fn set_scope(op: Op, scope: Scope) {
+    if scope != Scope::System {
+        op.set_attribute("syncscope", Attr::string(op.cx(), &scope.to_string()));
+    }
 }

@@ -20,14 +20,14 @@ impl Known {
     pub const ANY: Self = Self::between(i64::MIN, i64::MAX);
 
     /// No multiple is followed past this.
-    const MOST_MULTIPLE: i64 = 1 << 30;
+    const MAX_MULTIPLE: i64 = 1 << 30;
 
     pub const fn between(min: i64, max: i64) -> Self {
         Self { min, max, multiple: 1 }
     }
 
     pub const fn exactly(value: i64) -> Self {
-        Self { min: value, max: value, multiple: 1 << (value | Self::MOST_MULTIPLE).trailing_zeros() }
+        Self { min: value, max: value, multiple: 1 << (value | Self::MAX_MULTIPLE).trailing_zeros() }
     }
 
     pub fn exact(self) -> Option<i64> {

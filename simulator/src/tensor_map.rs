@@ -1,6 +1,6 @@
 //! A tensor map, as the simulator lays out its 128 bytes. CUDA's own layout is opaque.
 
-pub const MOST_DIMENSIONS: usize = 5;
+pub const MAX_DIMENSIONS: usize = 5;
 
 /// An array, and the tile of it that one instruction copies.
 pub struct TensorMap {

@@ -5,9 +5,11 @@ import json
 import statistics
 import subprocess
 from collections.abc import Iterator
+from pathlib import Path
 
 import outside
 from outside.job import BYTES_PER_SECOND
+from outside.picture import draw
 from outside.row import CPP, LIBRARY, NUMBA, NVCC, OPT1, OPT2, Row
 
 #: The least speed-ups of opt=2 over nvcc, as geometric means.
@@ -19,7 +21,7 @@ LONGEST_MS = 500
 CPP_SHARE = 0.85
 
 
-def main(measurer: list[str], names: list[str]) -> list[str]:
+def main(measurer: list[str], names: list[str], picture: str) -> list[str]:
     """Returns the faults. `measurer` is a command that takes names, and prints the row of each."""
     has_numba = importlib.util.find_spec("numba_cuda") is not None
     timed = [NVCC, NUMBA, OPT1, OPT2, CPP] if has_numba else [NVCC, OPT1, OPT2, CPP]
@@ -42,6 +44,8 @@ def main(measurer: list[str], names: list[str]) -> list[str]:
         firsts = [figure(row["first_ms"].get(column), ".0f") for column in compiled]
         print(f"{name:14}{cells([*times, ceiling, speed_up])} |{cells(firsts)}", flush=True)
     print_verdicts(rows)
+    if picture:
+        Path(picture).write_text(draw(rows), encoding="utf-8")
     return faults
 
 

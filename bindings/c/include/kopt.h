@@ -193,7 +193,7 @@ enum kopt_option
     KOPT_OPTION_PREC_SQRT,
     // Whether a multiplication and an addition may be fused. On by default.
     KOPT_OPTION_FMA,
-    // Whether `float` sines, logarithms, powers and their kin are the hardware's approximations. Off by default.
+    // Whether `float` sines, logarithms, powers and the like are the hardware's approximations. Off by default.
     KOPT_OPTION_APPROXIMATE,
     // Whether diagnostics include remarks: what the compiler did, and why it left the rest. Off by default.
     KOPT_OPTION_REMARKS,

@@ -38,7 +38,7 @@ pub enum kopt_option {
     PrecSqrt,
     /// Whether a multiplication and an addition may be fused. On by default.
     Fma,
-    /// Whether `float` sines, logarithms, powers and their kin are the hardware's approximations. Off by default.
+    /// Whether `float` sines, logarithms, powers and the like are the hardware's approximations. Off by default.
     Approximate,
     /// Whether diagnostics include remarks: what the compiler did, and why it left the rest. Off by default.
     Remarks,

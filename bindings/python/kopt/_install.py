@@ -7,7 +7,7 @@ from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from types import FunctionType, ModuleType
 
-_MOST_NAMED = 5
+_MAX_NAMED = 5
 
 
 def install() -> None:
@@ -23,7 +23,7 @@ def install() -> None:
 
     numba = _numba()
     if holders := _holders():
-        names = ", ".join(holders[:_MOST_NAMED]) + (" and others" if holders[_MOST_NAMED:] else "")
+        names = ", ".join(holders[:_MAX_NAMED]) + (" and others" if holders[_MAX_NAMED:] else "")
         message = f"Numba's own cuda stays in use in {names}; call kopt.install() before importing it"
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     # Numba's other modules stay if they are loaded, since what they have registered with it may import them.

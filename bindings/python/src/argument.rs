@@ -1,9 +1,10 @@
 //! What a Python object is as an argument, before any kernel is known.
 
 use kopt::{Parameter, Signature};
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyComplex, PyDict, PyFloat, PyInt, PyTuple};
+use pyo3::types::{PyBool, PyComplex, PyDict, PyFloat, PyInt, PyTuple, PyType};
 use smallvec::SmallVec;
 
 use crate::classes::Array;
@@ -80,22 +81,23 @@ pub(crate) fn number_type(object: &Bound<PyAny>) -> PyResult<Option<DType>> {
     })
 }
 
-/// A NumPy scalar's class says its type, and so each class is examined once.
+/// A NumPy scalar's class says its type, and so each such class is examined once.
 fn numpy_scalar_type(object: &Bound<PyAny>) -> PyResult<Option<DType>> {
+    static GENERIC: PyOnceLock<Py<PyType>> = PyOnceLock::new();
     static NAMES: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
+    static MODULES: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
     let (py, class) = (object.py(), object.get_type());
+    let has_numpy =
+        GENERIC.get(py).is_some() || MODULES.import(py, "sys", "modules")?.contains(intern!(py, "numpy"))?;
+    if !has_numpy || !class.is_subclass(GENERIC.import(py, "numpy", "generic")?)? {
+        return Ok(None);
+    }
     let names = NAMES.get_or_init(py, || PyDict::new(py).unbind()).bind(py);
     if let Some(name) = names.get_item(&class)? {
-        return Ok(name.extract::<Option<&str>>()?.and_then(DType::named));
+        return Ok(DType::named(name.extract()?));
     }
-    let numpy = py.import("sys")?.getattr("modules")?.cast_into::<PyDict>()?.get_item("numpy")?;
-    let dtype = match numpy {
-        Some(numpy) if object.is_instance(&numpy.getattr("generic")?)? => {
-            Some(DType::of(&object.getattr("dtype")?)?)
-        }
-        _ => None,
-    };
-    names.set_item(class, dtype.map(DType::name)).map(|()| dtype)
+    let dtype = DType::of(&object.getattr("dtype")?)?;
+    names.set_item(class, dtype.name()).map(|()| Some(dtype))
 }
 
 /// Says in a refusal which argument it is about.

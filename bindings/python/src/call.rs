@@ -50,16 +50,15 @@ impl Encoder {
 pub(crate) struct Call<'a, 'py> {
     pub key: SmallVec<[Token; 16]>,
     pub leaves: Few<(usize, Argument<'py>)>,
-    /// The type of each [`Token::Encoded`], in order.
-    encoded: Vec<Bound<'py, PyAny>>,
+    /// The objects whose addresses are in the key, in order. Whoever keeps the key must keep them too.
+    pub named: Vec<Bound<'py, PyAny>>,
     encoder: Option<&'a Encoder>,
     stream: usize,
 }
 
 impl<'a, 'py> Call<'a, 'py> {
     pub fn new(args: &Bound<'py, PyTuple>, stream: usize, encoder: Option<&'a Encoder>) -> PyResult<Self> {
-        let mut call =
-            Self { key: SmallVec::new(), leaves: Few::new(), encoded: Vec::new(), encoder, stream };
+        let mut call = Self { key: SmallVec::new(), leaves: Few::new(), named: Vec::new(), encoder, stream };
         call.key.push(Token::Tuple { length: args.len(), class: None });
         for (position, object) in args.iter_borrowed().enumerate() {
             call.add(position, &object, 0).map_err(|error| blame(args.py(), position, error))?;
@@ -69,7 +68,7 @@ impl<'a, 'py> Call<'a, 'py> {
 
     /// What the frontend is asked to compile for.
     pub fn types(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        types(py, &mut self.key.iter(), &mut self.encoded.iter())
+        types(py, &mut self.key.iter(), &mut self.named.iter())
     }
 
     fn add(&mut self, position: usize, object: &Bound<'py, PyAny>, depth: usize) -> PyResult<()> {
@@ -84,7 +83,13 @@ impl<'a, 'py> Call<'a, 'py> {
             if depth == MAX_DEPTH {
                 return Err(invalid(format!("tuples nest at most {MAX_DEPTH} deep")));
             }
-            self.key.push(Token::Tuple { length: tuple.len(), class: named_class(tuple)? });
+            let is_named =
+                !tuple.is_exact_instance_of::<PyTuple>() && tuple.hasattr(intern!(tuple.py(), "_make"))?;
+            self.key.push(Token::Tuple {
+                length: tuple.len(),
+                class: is_named.then(|| tuple.get_type_ptr().addr()),
+            });
+            self.named.extend(is_named.then(|| tuple.get_type().into_any()));
             return tuple.iter_borrowed().try_for_each(|item| self.add(position, &item, depth + 1));
         }
         let array = |dtype, shape: &[usize], strides: &[isize], is_read_only| Token::Array {
@@ -142,7 +147,7 @@ impl<'a, 'py> Call<'a, 'py> {
         let (ty, values): (Bound<PyAny>, Bound<PyTuple>) = answer.extract()?;
         let ty = encoder.types.bind(py).call_method1(intern!(py, "setdefault"), (&ty, &ty))?;
         self.key.push(Token::Encoded(ty.as_ptr().addr()));
-        self.encoded.push(ty);
+        self.named.push(ty);
         for value in values {
             self.leaves.push((position, Argument::new(value, self.stream, true)?));
         }
@@ -158,35 +163,21 @@ fn is_member_of_enum(object: &Bound<PyAny>) -> PyResult<bool> {
         && class.is_subclass(ENUM.import(object.py(), "enum", "Enum")?)?)
 }
 
-/// The classes of the named tuples that were passed, by address. Holding one keeps its address its own.
-fn named_classes(py: Python<'_>) -> &Bound<'_, PyDict> {
-    static CLASSES: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
-    CLASSES.get_or_init(py, || PyDict::new(py).unbind()).bind(py)
-}
-
-/// The address of a named tuple's class.
-fn named_class(tuple: &Bound<PyTuple>) -> PyResult<Option<usize>> {
-    if tuple.is_exact_instance_of::<PyTuple>() || !tuple.hasattr(intern!(tuple.py(), "_make"))? {
-        return Ok(None);
-    }
-    let address = tuple.get_type_ptr().addr();
-    named_classes(tuple.py()).set_item(address, tuple.get_type()).map(|()| Some(address))
-}
-
 /// The type that starts at the next token.
 fn types<'py>(
     py: Python<'py>,
     key: &mut std::slice::Iter<Token>,
-    encoded: &mut std::slice::Iter<Bound<'py, PyAny>>,
+    named: &mut std::slice::Iter<Bound<'py, PyAny>>,
 ) -> PyResult<Bound<'py, PyAny>> {
     match key.next().copied().unwrap_or(Token::None) {
         Token::Tuple { length, class } => {
-            let items = data::tuple(py, 0..length, |_| types(py, key, encoded))?.into_any();
+            let class = class.and_then(|_| named.next());
+            let items = data::tuple(py, 0..length, |_| types(py, key, named))?.into_any();
             let Some(class) = class else { return Ok(items) };
-            named_classes(py).as_any().get_item(class)?.call_method1("_make", (items,))
+            class.call_method1("_make", (items,))
         }
         Token::None => Ok(py.None().into_bound(py)),
-        Token::Encoded(_) => Ok(encoded.next().map_or_else(|| py.None().into_bound(py), Bound::clone)),
+        Token::Encoded(_) => Ok(named.next().map_or_else(|| py.None().into_bound(py), Bound::clone)),
         Token::Number(dtype) => record(py, "NumberType", (dtype.name(),)),
         Token::Array { dtype, rank, layout, is_read_only } => {
             record(py, "ArrayType", (dtype.name(), rank, layout, is_read_only))

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyList, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 use rustc_hash::FxHashMap;
 
@@ -18,6 +18,8 @@ use crate::launch::{Configuration, Goal};
 pub(crate) struct Dispatcher {
     compile: Py<PyAny>,
     encoder: Option<Encoder>,
+    /// The objects whose addresses are in the keys of `kernels`, so that no other takes such an address.
+    named: Py<PyList>,
     /// Never locked across a call into Python.
     kernels: Mutex<FxHashMap<Box<[Token]>, Entry>>,
 }
@@ -51,8 +53,13 @@ impl Entry {
 impl Dispatcher {
     #[new]
     #[pyo3(signature = (compile, encode = None))]
-    fn new(compile: Py<PyAny>, encode: Option<Bound<PyAny>>) -> Self {
-        Self { compile, encoder: encode.map(Encoder::new), kernels: Mutex::default() }
+    fn new(py: Python, compile: Py<PyAny>, encode: Option<Bound<PyAny>>) -> Self {
+        Self {
+            compile,
+            encoder: encode.map(Encoder::new),
+            named: PyList::empty(py).unbind(),
+            kernels: Mutex::default(),
+        }
     }
 
     #[pyo3(signature = (grid, block, stream = None, shared_bytes = 0, cluster = None))]
@@ -119,6 +126,7 @@ impl Dispatcher {
         if let Ok(kernels) = self.kernels.try_lock() {
             kernels.values().try_for_each(|entry| visit.call(&entry.adapt))?;
         }
+        visit.call(&self.named)?;
         visit.call(&self.compile)
     }
 }
@@ -130,6 +138,7 @@ impl Dispatcher {
             return Ok(entry.clone_ref(py));
         }
         let entry = Entry::new(self.compile.bind(py).call1((call.types(py)?,))?)?;
+        call.named.iter().try_for_each(|object| self.named.bind(py).append(object))?;
         Ok(self.kernels().entry(call.key[..].into()).or_insert_with(|| entry.clone_ref(py)).clone_ref(py))
     }
 

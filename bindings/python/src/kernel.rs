@@ -87,12 +87,13 @@ impl Kernel {
 
     #[getter]
     fn resources<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        data::resources(py, self.0.resources())
+        // It may wait for a compilation, whose passes may be Python's.
+        data::resources(py, py.detach(|| self.0.resources()))
     }
 
     #[pyo3(signature = (threads, shared_bytes = 0))]
     fn resident_blocks(&self, py: Python, threads: usize, shared_bytes: usize) -> PyResult<usize> {
-        self.0.resident_blocks(threads, shared_bytes).raise(py)
+        py.detach(|| self.0.resident_blocks(threads, shared_bytes)).raise(py)
     }
 
     fn __repr__(&self) -> String {

@@ -162,3 +162,22 @@ kernel.func @product(%a: memref<?x?xf32>, %c: memref<?x?xf32>) {
     kernel.launch(*launch)
     assert kernel.prepare(*launch).variant == 0
     np.testing.assert_array_equal(c, a @ a)
+
+
+def test_a_pass_may_name_a_variable_that_the_kernel_does_not():
+    text = """memref.global @count : memref<i64> = dense<0>
+              kernel.func @k(%x: memref<?xf32>) { kernel.return }"""
+
+    def count(module):
+        b = kopt.extend.Builder.before(module.walk("kernel.return")[0])
+        (counter,) = b.build("memref.get_global count", results=["memref<i64>"]).results
+        b.op("kernel.atomic add", b.constant(1, "i64"), counter)
+
+    x = np.zeros(4, np.float32)
+    file = kopt.Module.parse(text).bundle(
+        ["cpu"], [("k", 1, 32, x)], kopt.Options(passes=[("kernel", count)])
+    )
+    program = kopt.Device("cpu").load(kopt.Module.parse(file.bytes))
+    assert program.kernel("k").prepare(1, 32, x).variant == 0
+    program.kernel("k").launch(1, 32, x)
+    assert program.variable("count").to_numpy() == 32

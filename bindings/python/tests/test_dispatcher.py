@@ -1,5 +1,6 @@
 """What a dispatcher tells apart, and what it passes on."""
 
+import collections
 import gc
 import weakref
 
@@ -63,6 +64,15 @@ def test_a_cycle_through_the_callback_is_collected():
     reference = weakref.ref(Function())
     gc.collect()
     assert reference() is None
+
+
+def test_the_class_of_an_argument_goes_with_the_dispatcher(cpu, load):
+    pair = collections.namedtuple("Pair", "a b")
+    Dispatcher(lambda types: load(cpu, SUM))[1, 1](pair(1.0, 2.0), np.zeros(1))
+    gone = weakref.ref(pair)
+    del pair
+    gc.collect()
+    assert gone() is None
 
 
 def test_a_frontend_encodes_other_arguments(device, load):

@@ -37,7 +37,7 @@ def adding(amount):
     def add(module):
         for store in module.walk("memref.store"):
             b, value = Builder.before(store), store.operands[0]
-            store.set_operand(0, b.op("arith.addi", value, b.constant(value.type, amount)))
+            store.set_operand(0, b.op("arith.addi", value, b.constant(amount, value.type)))
 
     return add
 
@@ -114,7 +114,7 @@ def test_regions_are_built_and_filled(cpu):
     def all_but_the_first(module):
         [store] = module.walk("memref.store")
         b = Builder.before(store)
-        branch = b.build("scf.if", b.op("arith.cmpi ne", store.operands[2], b.constant("index", 1)))
+        branch = b.build("scf.if", b.op("arith.cmpi ne", store.operands[2], b.constant(1, "index")))
         inner = Builder.at_end(branch.add_block(0))
         inner.take(store)
         inner.build("scf.yield")
@@ -188,7 +188,7 @@ def test_an_exception_reaches_the_caller(cpu):
         (lambda m: m.walk("kernel.return")[0].erase(), "the pass '<lambda>' has left it so"),
         (lambda m: Builder.before(m).build("kernel.barrier"), "outside its module"),
         (lambda m: Builder.before(m.walk()[1]).build("arith.plus"), "is no op"),
-        (lambda m: Builder.before(m.walk()[1]).constant("f33", 1), "'f33' is not a type"),
+        (lambda m: Builder.before(m.walk()[1]).constant(1, "f33"), "'f33' is not a type"),
         (lambda m: Builder.before(m.walk()[1]).take(m.walk()[0]), "cannot be moved into itself"),
         (lambda m: m.walk()[0].set_attribute("sym_name", '"other"'), "changed the kernels"),
         (
@@ -210,7 +210,7 @@ def test_a_stale_handle_is_an_exception():
             lambda: op.name,
             lambda: value.type,
             lambda: block.ops,
-            lambda: b.constant("i32", 1),
+            lambda: b.constant(1, "i32"),
             op.erase,
         ]
 

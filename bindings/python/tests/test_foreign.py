@@ -126,6 +126,15 @@ class Legacy:
         return self.array.__dlpack__(stream=stream)
 
 
+def test_a_copy_that_a_producer_has_made_is_not_written(cpu, load):
+    class Copying(Legacy):
+        def __dlpack__(self, **keywords):
+            return self.array.__dlpack__(copy=True, **keywords)
+
+    with pytest.raises(InvalidError, match="read-only"):
+        load(cpu, DOUBLE).launch(1, 4, 0, ones(cpu), Copying(ones(cpu)))
+
+
 def test_legacy_dlpack_is_read(device, load):
     kernel, y = load(device, DOUBLE), ones(device)
     kernel.launch(1, 4, 0, Legacy(ones(device)), y)

@@ -269,12 +269,19 @@ fn reversed<T: Copy>(items: &[T]) -> Vec<T> {
     items.iter().rev().copied().collect()
 }
 
+/// Arguments that are only to be described. Some of their arrays have no memory, so no kernel may run on them.
+pub fn describe(kernel: &Signature, texts: &[String]) -> Result<Vec<OwnedArgument>> {
+    let values = read(kernel, texts, Contents::Unused)?;
+    let arguments = Arguments::upload(&Device::cpu(), &kernel.parameters, values)?;
+    Ok(arguments.for_launch().iter().map(OwnedArgument::new).collect())
+}
+
 /// An array at an address of its own, behind which there is no memory.
 #[allow(unsafe_code)]
 fn blank(device: &Device, position: usize, element: ElementType, shape: &[usize]) -> kopt::Result<Array> {
     let stride =
         |axis: usize| shape[axis + 1..].iter().fold(1, |all: isize, &size| all.saturating_mul(size as isize));
     let strides = Vec::from_iter((0..shape.len()).map(stride));
-    // SAFETY: `Contents::Unused` is only for `Module::compile_for`, which neither launches nor copies.
+    // SAFETY: only `describe` asks for these, and its callers compile, which neither launches nor copies.
     unsafe { Array::from_raw(device, (position as u64 + 1) << 50, element, shape, &strides, ()) }
 }

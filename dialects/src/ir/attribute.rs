@@ -166,7 +166,7 @@ impl<'c> Attr<'c> {
         mlir!(mlirAttributeIsADenseResourceElements(self.raw))
     }
 
-    /// The shape and the element type of `dense<…>`, `sparse<…>` and their kin.
+    /// The shape and the element type of `dense<…>`, `sparse<…>` and the like.
     pub fn as_elements(self) -> Option<(Vec<i64>, Type<'c>)> {
         let ty = mlir!(mlirAttributeIsAElements(self.raw)).then(|| self.value_type())?;
         Some((ty.dimensions().collect(), Type::wrap(mlir!(mlirShapedTypeGetElementType(ty.raw)))))

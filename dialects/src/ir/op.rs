@@ -193,6 +193,18 @@ impl<'c> Op<'c> {
         }
     }
 
+    /// Takes from an op of `arith` or `math` the flags by which its result may be poison.
+    pub fn drop_poison_flags(self) {
+        for (name, none) in
+            [("overflowFlags", "#arith.overflow<none>"), ("fastmath", "#arith.fastmath<none>")]
+        {
+            let flags = self.attribute(name).map(|flags| flags.to_string()).unwrap_or_default();
+            if ["nsw", "nuw", "nnan", "ninf", "<fast>"].iter().any(|flag| flags.contains(flag)) {
+                self.set_attribute(name, Attr::parse(self.cx(), none));
+            }
+        }
+    }
+
     /// Whether an `arith` op's result is poison if it wraps as a signed number.
     pub fn promises_no_signed_wrap(self) -> bool {
         self.attribute("overflowFlags").is_some_and(|flags| flags.to_string().contains("nsw"))

@@ -100,7 +100,7 @@ impl Allocation {
         Ok(())
     }
 
-    /// Gives the address to someone who has [waited](Self::hold_up) for the uses so far, or needs none of them.
+    /// Gives the address to someone who has [waited](Self::wait_event) for the uses so far, or needs none of them.
     pub fn expose(&self) -> Result<()> {
         self.is_exposed.store(true, Relaxed);
         if lock(&self.history).needs_clearing { self.expose_when_ready() } else { Ok(()) }
@@ -166,10 +166,10 @@ impl Allocation {
     }
 
     /// Orders the stream's later work after every use so far.
-    pub fn hold_up(&self, queue: &Arc<Queue>) -> Result<()> {
+    pub fn wait_event(&self, queue: &Arc<Queue>) -> Result<()> {
         self.prepare(queue)?;
         let pending = self.pending(&lock(&self.history));
-        pending.iter().try_for_each(|point| point.hold_up(queue))
+        pending.iter().try_for_each(|point| point.wait_event(queue))
     }
 
     /// Adds a suspect, and forgets those that the ledger no longer lists.
@@ -210,7 +210,7 @@ impl Allocation {
             _ => {
                 for point in pending {
                     let event = point.event().ok()??;
-                    self.device.backend().hold_up(queues.freeing.handle, &*event).ok()?;
+                    self.device.backend().wait_event(queues.freeing.handle, &*event).ok()?;
                 }
                 Some(&queues.freeing)
             }
@@ -222,7 +222,7 @@ impl History {
     fn follow_origin(&self, queue: &Queue) -> Result<()> {
         let Some(origin) = &self.origin else { return Ok(()) };
         let follows = queue.follows(&origin.queue) || self.uses.iter().any(|earlier| earlier.is_on(queue));
-        if follows { Ok(()) } else { origin.hold_up(queue) }
+        if follows { Ok(()) } else { origin.wait_event(queue) }
     }
 }
 

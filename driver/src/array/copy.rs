@@ -12,7 +12,7 @@ use crate::walk::{End, Walk};
 use crate::{Device, Error, Result, Stream};
 
 /// Up to this size the host repeats an element itself. Past it, the element goes to the GPU once.
-const MOST_REPEATED_BYTES: usize = 64 << 10;
+const MAX_REPEATED_BYTES: usize = 64 << 10;
 
 impl Stream {
     /// Starts a copy between two arrays of one type and shape. They may have any strides, and may overlap.
@@ -68,7 +68,7 @@ impl Stream {
         let (device, walk) = (self.device(), Walk::new(from, to, own));
         let (array, host) = if own == End::To { (to, from) } else { (from, to) };
         let repeats = own == End::To && walk.axes.iter().any(|axis| axis.strides[End::From as usize] == 0);
-        if !walk.is_dense(own) || repeats && walk.bytes() > MOST_REPEATED_BYTES {
+        if !walk.is_dense(own) || repeats && walk.bytes() > MAX_REPEATED_BYTES {
             let packed = host.packed_on(self)?;
             self.copy(from, &packed)?;
             self.copy(&packed, to)?;

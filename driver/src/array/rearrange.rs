@@ -15,7 +15,7 @@ const SOURCE: &str = include_str!("rearrange.mlir");
 const RANK: usize = 4;
 const WORDS: [ScalarType; 4] = [I8, I16, I32, I64];
 const THREADS: usize = 256;
-const MOST_BLOCKS: usize = 1 << 14;
+const MAX_BLOCKS: usize = 1 << 14;
 
 /// A kernel for each size of word.
 #[derive(Default)]
@@ -43,7 +43,7 @@ impl Rearrangers {
 
         let shape = Vec::from_iter(axes.iter().map(|axis| axis.count));
         let count: usize = shape.iter().product();
-        let launch = Launch::new(count.div_ceil(THREADS).min(MOST_BLOCKS), THREADS);
+        let launch = Launch::new(count.div_ceil(THREADS).min(MAX_BLOCKS), THREADS);
         for starts in looped.iter().fold(vec![walk.starts], along) {
             let [from, to] = [(0, from), (1, to)].map(|(end, array)| {
                 let strides = axes.iter().map(|axis| axis.strides[end] / word.size() as isize).collect();

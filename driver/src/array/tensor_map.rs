@@ -1,7 +1,7 @@
 //! Tensor maps, by which one thread has a tile of an array copied.
 
 use kopt_program::interface::ScalarType;
-use kopt_simulator::tensor_map::{Dimension, MOST_DIMENSIONS, TensorMap};
+use kopt_simulator::tensor_map::{Dimension, MAX_DIMENSIONS, TensorMap};
 
 use crate::{Array, Error, Result};
 
@@ -42,7 +42,7 @@ impl Array {
     fn describe(&self, tiles: &Tiles) -> Result<TensorMap, String> {
         let require = |holds: bool, rule: &str| if holds { Ok(()) } else { Err(rule.to_owned()) };
         let (rank, bytes, scalar) = (self.shape().len(), self.element().size(), self.element().scalar);
-        require((1..=MOST_DIMENSIONS).contains(&rank), "the array must have 1 to 5 dimensions")?;
+        require((1..=MAX_DIMENSIONS).contains(&rank), "the array must have 1 to 5 dimensions")?;
         require(tiles.shape.len() == rank, "a tile must have as many dimensions as the array")?;
         require(bytes == scalar.size() && bytes <= 8, "the elements must be real numbers")?;
         require(!self.is_read_only(), "the array is read-only")?;

@@ -16,7 +16,7 @@ pub(super) struct Graph {
     context: Arc<Context>,
     handle: usize,
     /// Unlike its other objects, the driver's graphs are for one thread at a time.
-    turn: Mutex<()>,
+    launching: Mutex<()>,
 }
 
 impl Graph {
@@ -36,13 +36,17 @@ impl Graph {
             let made = sys::cuGraphInstantiateWithFlags(&mut executable, graph, 0).result();
             cuda::graph::destroy(graph).and(made).map(|()| executable as usize)
         });
-        outcome.and(handle.map(|handle| Self { context: context.clone(), handle, turn: Mutex::default() }))
+        outcome.and(handle.map(|handle| Self {
+            context: context.clone(),
+            handle,
+            launching: Mutex::default(),
+        }))
     }
 }
 
 impl backend::Graph for Graph {
     fn launch(&self, stream: RawStream) -> Result<()> {
-        let _turn = self.turn.lock();
+        let _guard = self.launching.lock();
         // SAFETY: both handles are live, and the graph's holder keeps all that it uses.
         self.context.call("launch a graph", || unsafe { cuda::graph::launch(self.handle as _, stream as _) })
     }

@@ -167,9 +167,9 @@ impl Backend for Gpu {
         Ok(Arc::new(stream::Event::new(&self.context, is_timed)?))
     }
 
-    fn hold_up(&self, stream: RawStream, event: &dyn Event) -> Result<()> {
+    fn wait_event(&self, stream: RawStream, event: &dyn Event) -> Result<()> {
         let of_a_gpu = (event as &dyn Any).downcast_ref::<stream::Event>();
-        of_a_gpu.map_or_else(|| event.wait(), |event| event.hold_up(&self.context, stream))
+        of_a_gpu.map_or_else(|| event.wait(), |event| event.wait_event(&self.context, stream))
     }
 
     fn capture(

@@ -20,9 +20,9 @@ use crate::{Result, lock};
 
 /// With these, 512 MiB take 16 ms each way on an H200. Chunks of half a MiB take 24, and four threads 26.
 const CHUNK: usize = 2 << 20;
-const MOST_THREADS: usize = 8;
+const MAX_THREADS: usize = 8;
 /// Below this, starting threads costs more than it saves.
-const LEAST_STAGED_BYTES: usize = 8 << 20;
+const MIN_STAGED_BYTES: usize = 8 << 20;
 
 /// The lanes that no copy is using. They are kept, since pinning memory is slower than copying it.
 #[derive(Default)]
@@ -47,8 +47,7 @@ impl Lanes {
         if walk.is_one_run() {
             // The driver refuses a range that starts in pinned memory and leaves it.
             let pinned = known_range(context, host)?;
-            if if pinned.is_empty() { bytes < LEAST_STAGED_BYTES } else { host + bytes as u64 <= pinned.end }
-            {
+            if if pinned.is_empty() { bytes < MIN_STAGED_BYTES } else { host + bytes as u64 <= pinned.end } {
                 // SAFETY: the caller vouches for both ends.
                 unsafe { context.copy(walk.starts[0], walk.starts[1], bytes, stream) }?;
                 return context.wait(stream);
@@ -62,7 +61,7 @@ impl Lanes {
         // SAFETY: as above.
         let work = || self.with_lane(context, |lane| unsafe { lane.transfer(context, walk, gpu, chunks) });
         thread::scope(|scope| {
-            let threads = (bytes / CHUNK).min(*CORES).min(MOST_THREADS);
+            let threads = (bytes / CHUNK).min(*CORES).min(MAX_THREADS);
             let helpers =
                 Vec::from_iter((1..threads).flat_map(|_| thread::Builder::new().spawn_scoped(scope, work)));
             work()?;
@@ -105,9 +104,9 @@ impl Lane {
         };
         // What each chunk has on the bus.
         let mut in_flight = [None, None];
-        for turn in (0..2).cycle() {
-            let (chunk, stream) = &self.0[turn];
-            if let Some(range) = in_flight[turn].take() {
+        for slot in (0..2).cycle() {
+            let (chunk, stream) = &self.0[slot];
+            if let Some(range) = in_flight[slot].take() {
                 context.wait(stream.handle)?;
                 if gpu == End::From {
                     copy_on_host(*chunk, range);
@@ -121,8 +120,8 @@ impl Lane {
                 }
                 // SAFETY: the chunk is not touched again until its stream has been waited for.
                 unsafe { context.copy(ends[0], ends[1], range.len(), stream.handle) }?;
-                in_flight[turn] = Some(range);
-            } else if in_flight[1 - turn].is_none() {
+                in_flight[slot] = Some(range);
+            } else if in_flight[1 - slot].is_none() {
                 break;
             }
         }

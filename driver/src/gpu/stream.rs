@@ -57,7 +57,7 @@ impl Event {
     }
 
     /// `context` is the stream's, which decides what a default stream's handle means.
-    pub fn hold_up(&self, context: &Context, stream: RawStream) -> Result<()> {
+    pub fn wait_event(&self, context: &Context, stream: RawStream) -> Result<()> {
         let flags = CUevent_wait_flags::CU_EVENT_WAIT_DEFAULT;
         // SAFETY: both handles are live.
         context.call("wait for an event", || unsafe {

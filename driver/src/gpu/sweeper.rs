@@ -33,7 +33,7 @@ pub(super) struct Sweeper {
     heap: Mutex<Heap>,
     is_full: Condvar,
     /// Held while garbage is off the heap and not yet freed.
-    turn: Mutex<()>,
+    sweeping: Mutex<()>,
 }
 
 #[derive(Default)]
@@ -82,7 +82,7 @@ pub(super) fn sweep_after(context: &Arc<Context>, wait: impl FnOnce() -> Result<
 
 /// Waits for the device, and gives back everything that is not in use.
 pub(super) fn empty(context: &Arc<Context>) -> Result<()> {
-    let _turn = lock(&context.sweeper.turn);
+    let _guard = lock(&context.sweeper.sweeping);
     // What graphs have kept becomes garbage in its turn.
     (0..2).try_for_each(|_| sweep_after(context, || context.drain()))?;
     context.call("empty the pool", || context.pool.as_ref().map_or(Ok(()), |pool| pool.shrink(0)))
@@ -118,7 +118,7 @@ fn run(context: &Arc<Context>) {
 /// Freeing memory that is not pooled waits for the device, and stalls every thread's launches meanwhile. So that is
 /// left for a moment when the device is idle, unless there is too much of it.
 fn sweep(context: &Arc<Context>, is_full: bool) -> Result<()> {
-    let _turn = lock(&context.sweeper.turn);
+    let _guard = lock(&context.sweeper.sweeping);
     let (garbage, before) = (take(context), Instant::now());
     let outcome = context.drain();
     let may_stall = before.elapsed() < AT_ONCE || is_full;

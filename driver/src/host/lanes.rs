@@ -9,7 +9,7 @@ use std::thread::{self, JoinHandle};
 use crate::{Device, Error, ErrorKind, Event, Kernel, Launch, OwnedArgument, Result, Stream};
 
 /// A GPU has no more queues than this. Later tokens share the streams, which only orders more than was asked.
-const MOST_STREAMS: usize = 32;
+const MAX_STREAMS: usize = 32;
 
 pub struct Lanes {
     lanes: Vec<Lane>,
@@ -27,7 +27,7 @@ impl Lanes {
     }
 
     pub fn fork(&mut self) -> Result<i64> {
-        let token = 1 + self.forks % MOST_STREAMS;
+        let token = 1 + self.forks % MAX_STREAMS;
         self.forks += 1;
         if token == self.lanes.len() {
             let stream = Stream::new(self.lanes[0].stream.device())?;

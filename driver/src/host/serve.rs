@@ -18,9 +18,18 @@ pub struct Server<'a> {
     arguments: &'a [Argument<'a>],
     buffers: Buffers,
     lanes: Lanes,
-    /// Each tensor map, with the array that it describes, by the address at which the host knows it.
-    maps: HashMap<u64, (Array, ArrayType, HostArray)>,
+    /// Each tensor map, by the address at which the host knows it.
+    maps: HashMap<u64, TensorMap>,
     returned: Returned,
+}
+
+#[derive(Clone)]
+struct TensorMap {
+    on_device: Array,
+    /// What the host has in its place.
+    name: HostArray,
+    described: HostArray,
+    ty: ArrayType,
 }
 
 impl<'a> Server<'a> {
@@ -72,9 +81,9 @@ impl<'a> Server<'a> {
                 let map = self.view(Side::Device, ty, false, &described, call)?.tensor_map(&tiles)?;
                 let name = self.buffers.allocate(map.element(), map.shape().into(), false)?;
                 call.give_array(&name);
-                self.maps.insert(name.base, (map, ty.clone(), described));
+                self.maps.insert(name.base, TensorMap { on_device: map, name, described, ty: ty.clone() });
             }
-            Request::Free(ty) => self.buffers.free(&call.array(ty.shape.len()))?,
+            Request::Free(ty) => self.free(&call.array(ty.shape.len()))?,
             Request::Access(ty) => {
                 let buffer = self.buffers.find(&call.array(ty.shape.len()), &call.locals)?;
                 buffer.bring(Side::Host, ty.written, &self.program.device, &mut self.lanes)?;
@@ -89,6 +98,13 @@ impl<'a> Server<'a> {
             }
         }
         Ok(())
+    }
+
+    /// An array's tensor maps go with it, since each would keep it alive.
+    fn free(&mut self, array: &HostArray) -> Result<()> {
+        self.buffers.free(array)?;
+        let maps = self.maps.extract_if(|_, map| map.described.allocation == array.allocation);
+        Vec::from_iter(maps).iter().try_for_each(|(_, map)| self.buffers.free(&map.name))
     }
 
     fn give_arguments(&mut self, offsets: &[i64], call: &mut Call) -> Result<()> {
@@ -126,7 +142,9 @@ impl<'a> Server<'a> {
         let take = |ty: &Parameter| match ty {
             Parameter::Array(ty) => {
                 let array = call.array(ty.shape.len());
-                if let Some((map, ty, described)) = self.maps.get(&array.base).cloned() {
+                if let Some(TensorMap { on_device: map, described, ty, .. }) =
+                    self.maps.get(&array.base).cloned()
+                {
                     return self
                         .view(Side::Device, &ty, true, &described, call)
                         .map(|_| OwnedArgument::Array(map));

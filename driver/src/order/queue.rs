@@ -223,12 +223,12 @@ impl Point {
     }
 
     /// Makes a stream's later work wait for the point. Where a capture is in the way, the host waits instead.
-    pub fn hold_up(&self, queue: &Queue) -> Result<()> {
+    pub fn wait_event(&self, queue: &Queue) -> Result<()> {
         if self.has_ended() || self.is_on(queue) {
             return Ok(());
         }
         match self.event()? {
-            Some(event) if !queue.is_capturing() => queue.backend.hold_up(queue.handle, &*event),
+            Some(event) if !queue.is_capturing() => queue.backend.wait_event(queue.handle, &*event),
             _ => self.wait(),
         }
     }

@@ -107,7 +107,7 @@ impl Stream {
     /// Makes the stream's later work wait for the event, as it was last recorded. The host does not wait.
     pub fn wait(&self, event: &Event) -> Result<()> {
         self.refuse_in_capture("wait for an event")?;
-        self.device.backend().hold_up(self.handle(), &*event.inner)
+        self.device.backend().wait_event(self.handle(), &*event.inner)
     }
 
     /// Makes the stream's later work wait for every launch and copy so far that has the array, on whichever stream.
@@ -116,7 +116,7 @@ impl Stream {
     pub fn wait_for(&self, array: &Array) -> Result<()> {
         self.require_on(array.device())?;
         self.refuse_in_capture("wait for an array")?;
-        array.memory().hold_up(&self.queue())
+        array.memory().wait_event(&self.queue())
     }
 
     /// Records the launches and copies that `work` puts on this stream, without running them.

@@ -21,7 +21,7 @@ const OLDEST: (u32, u32) = (12, 0);
 
 /// Why there is no GPU to use.
 #[derive(Clone)]
-enum Lack {
+enum NoGpu {
     /// The machine has no driver or no GPU, and the simulator may stand in.
     Absent(&'static str),
     Broken(String),
@@ -31,7 +31,7 @@ enum Lack {
 ///
 /// It does not start CUDA, so the process can still fork.
 pub fn driver_version() -> Result<(u32, u32)> {
-    load().map_err(Lack::into_error)
+    load().map_err(NoGpu::into_error)
 }
 
 /// The number of GPUs that this process can use.
@@ -42,8 +42,8 @@ pub fn gpu_count() -> usize {
 /// As [`gpu_count`], but 0 means that there is no driver or no GPU. A driver that does not work is an error.
 pub fn try_gpu_count() -> Result<usize> {
     match start() {
-        Err(Lack::Absent(_)) => Ok(0),
-        outcome => outcome.map_err(Lack::into_error),
+        Err(NoGpu::Absent(_)) => Ok(0),
+        outcome => outcome.map_err(NoGpu::into_error),
     }
 }
 
@@ -85,15 +85,15 @@ pub(crate) fn first_usable_arch() -> Option<Arch> {
 }
 
 /// Loads the driver, and gives its version.
-fn load() -> Result<(u32, u32), Lack> {
-    static VERSION: OnceLock<Result<(u32, u32), Lack>> = OnceLock::new();
+fn load() -> Result<(u32, u32), NoGpu> {
+    static VERSION: OnceLock<Result<(u32, u32), NoGpu>> = OnceLock::new();
     let load = || {
         // SAFETY: loading libcuda has no conditions, and the symbols are only looked for.
         let is_whole = unsafe {
             // cudarc's probe unloads the library again, after which cuda-gdb no longer sees the process use it.
             std::mem::forget(libloading::Library::new("libcuda.so.1"));
             if !sys::is_culib_present() {
-                return Err(Lack::Absent(
+                return Err(NoGpu::Absent(
                     "cannot load libcuda; on a machine with an NVIDIA GPU, install its driver",
                 ));
             }
@@ -101,17 +101,17 @@ fn load() -> Result<(u32, u32), Lack> {
             ["cuInit", "cuDriverGetVersion", "cuGetErrorName", "cuGetErrorString"].into_iter().all(exports)
         };
         if !is_whole {
-            return Err(Lack::Broken(
+            return Err(NoGpu::Broken(
                 "libcuda lacks the functions of NVIDIA's driver; check LD_LIBRARY_PATH".into(),
             ));
         }
         let mut number = 0;
         // SAFETY: the function gets a place to write to.
-        unsafe { sys::cuDriverGetVersion(&mut number) }.result().map_err(Lack::of)?;
+        unsafe { sys::cuDriverGetVersion(&mut number) }.result().map_err(NoGpu::of)?;
         let version @ (major, minor) = (number as u32 / 1000, number as u32 % 1000 / 10);
         if version < OLDEST {
             let oldest = OLDEST.0;
-            return Err(Lack::Broken(format!(
+            return Err(NoGpu::Broken(format!(
                 "the driver is for CUDA {major}.{minor}; update it to one for CUDA {oldest}"
             )));
         }
@@ -121,22 +121,22 @@ fn load() -> Result<(u32, u32), Lack> {
 }
 
 /// Starts CUDA, and counts its GPUs.
-fn start() -> Result<usize, Lack> {
-    static COUNT: OnceLock<Result<usize, Lack>> = OnceLock::new();
+fn start() -> Result<usize, NoGpu> {
+    static COUNT: OnceLock<Result<usize, NoGpu>> = OnceLock::new();
     if process::is_forked() {
-        return Err(Lack::Broken(process::FORK_ADVICE.into()));
+        return Err(NoGpu::Broken(process::FORK_ADVICE.into()));
     }
     let start = || {
         let _span = tracing::info_span!("driver").entered();
         load()?;
-        cuda::init().map_err(Lack::of)?;
+        cuda::init().map_err(NoGpu::of)?;
         process::watch();
-        cuda::device::get_count().map(|count| count as usize).map_err(Lack::of)
+        cuda::device::get_count().map(|count| count as usize).map_err(NoGpu::of)
     };
     COUNT.get_or_init(start).clone()
 }
 
-impl Lack {
+impl NoGpu {
     fn of(error: DriverError) -> Self {
         use CUresult::*;
         Self::Broken(match error.0 {
@@ -181,7 +181,7 @@ pub(crate) fn describe(error: DriverError) -> String {
 
 /// The GPU of that number, if kopt can use it.
 pub(crate) fn inspect(ordinal: usize) -> Result<(CUdevice, Properties)> {
-    let count = start().map_err(Lack::into_error)?;
+    let count = start().map_err(NoGpu::into_error)?;
     if ordinal >= count {
         let message = format!("there is no GPU {ordinal}; the driver sees {count}, numbered from 0");
         return Err(Error::new(ErrorKind::Unavailable, message));

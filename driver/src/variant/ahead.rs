@@ -122,6 +122,11 @@ impl<'a> Sample<'a> {
         }))
     }
 
+    /// The same launch of the module as it is for another target.
+    pub fn in_module(&self, module: &'a Module) -> Self {
+        Self { module, ..self.clone() }
+    }
+
     pub fn facts(&self) -> Facts {
         let borrowed = self.borrowed.iter().map(|(_, parameter)| parameter);
         self.assumptions.to_facts(self.candidate.parameters.iter().chain(borrowed))

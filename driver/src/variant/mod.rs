@@ -30,7 +30,7 @@ use crate::{Argument, Array, Device, Error, Launch, Module, OptLevel, Options, R
 /// The most variants of one kernel.
 const MOST: usize = 10;
 /// Those after so many set no upper bound on the numbers that vary, and so serve more launches.
-const MOST_NARROW: usize = 6;
+const MAX_NARROW: usize = 6;
 /// At `-O2`, a launch pays for a variant if it has this many threads, or its arrays span this many bytes.
 const BIG_THREADS: usize = 1 << 16;
 const BIG_BYTES: u64 = 1 << 22;
@@ -86,7 +86,7 @@ pub(crate) fn candidate<'a>(
     let found = module.interface().candidates.iter().find(is_its);
     found.ok_or(match module.as_bundle() {
         Some(_) => "its bundle has no variant of it",
-        None => "a part of it cannot be raised from LLVM's level, or it may reach variables through a function's address",
+        None => "some of its LLVM IR has no equivalent in the kernel dialect, or it calls a function by address and uses device variables",
     })
 }
 
@@ -138,7 +138,7 @@ impl Variants {
         let variant = match &self.bundled {
             Some(all) => self.unpack(general, all, &profile)?,
             None => self.choose(&profile).unwrap_or_else(|| {
-                let _turn = lock(&self.compiling);
+                let _guard = lock(&self.compiling);
                 self.choose(&profile).unwrap_or_else(|| Ok(self.add(general, &profile)))
             })?,
         };
@@ -168,25 +168,26 @@ impl Variants {
         self.list.iter().map_while(|slot| Some(&**slot.get()?))
     }
 
-    /// `None` if it is time for another. Kin come in the order of their looseness.
+    /// `None` if it is time for another. Of the compatible ones, a later one assumes less.
     fn choose(&self, profile: &Profile) -> Option<Result<&Variant, Reason>> {
         let holding = || self.compiled().filter(|variant| variant.assumptions.hold(profile));
         let any = || holding().find(|variant| variant.outcome().code.is_some());
         let past_the_cap = || any().ok_or("it has all the variants that it may have, and none fits");
         let is_full = self.list[MOST - 1].get().is_some();
         holding()
-            .find(|variant| variant.assumptions.are_kin(profile))
+            .find(|variant| variant.assumptions.is_compatible(profile))
             .map(Ok)
             .or_else(|| is_full.then(past_the_cap))
     }
 
     fn add(&self, general: &dyn Entry, profile: &Profile) -> &Variant {
         let _span = tracing::info_span!("variant", kernel = self.candidate.kernel).entered();
-        let kin = self.compiled().map(|variant| &variant.assumptions).filter(|other| other.are_kin(profile));
+        let compatible =
+            self.compiled().map(|variant| &variant.assumptions).filter(|other| other.is_compatible(profile));
         let number = self.compiled().count();
-        let assumptions = kin.last().map_or_else(
+        let assumptions = compatible.last().map_or_else(
             || profile.tightest(self.options.exact_up_to),
-            |kin| profile.loosen(kin, number >= MOST_NARROW),
+            |previous| profile.loosen(previous, number >= MAX_NARROW),
         );
         let facts = self.facts(&assumptions);
         let (choice, remark) = self.remembered(&facts).unzip();

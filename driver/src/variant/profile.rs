@@ -1,7 +1,7 @@
 //! A launch as a list of numbers, and the facts that a variant may assume of them.
 //!
 //! Each number has a coarse *class*, such as "a size that is large and round". Launches whose classes are all the same
-//! are kin. The first gets the tightest facts: small numbers exactly, and large ones to within a factor of 2. In a later
+//! are previous. The first gets the tightest facts: small numbers exactly, and large ones to within a factor of 2. In a later
 //! one that no variant covers, each number that has moved is known only to within a factor of 16.
 
 use kopt_program::facts::{ArrayFacts, Fact, Facts, Known, LARGEST_GRID, WIDEST_ACCESS};
@@ -116,10 +116,10 @@ impl Profile {
         Assumptions(self.0.iter().map(tightest).collect())
     }
 
-    /// What to assume, given that the assumptions of some kin did not last.
-    pub fn loosen(&self, kin: &Assumptions, is_open: bool) -> Assumptions {
+    /// What to assume, given that the assumptions of some previous did not last.
+    pub fn loosen(&self, previous: &Assumptions, is_open: bool) -> Assumptions {
         let loosen = |(number, &(known, class)): (&Number, _)| (number.loosen(known, is_open), class);
-        Assumptions(self.0.iter().zip(&kin.0).map(loosen).collect())
+        Assumptions(self.0.iter().zip(&previous.0).map(loosen).collect())
     }
 }
 
@@ -128,11 +128,11 @@ impl Assumptions {
         self.0.iter().zip(&profile.0).all(|((known, _), number)| known.holds(number.value))
     }
 
-    pub(super) fn are_kin(&self, profile: &Profile) -> bool {
+    pub(super) fn is_compatible(&self, profile: &Profile) -> bool {
         self.0.iter().zip(&profile.0).all(|((_, class), number)| *class == number.class())
     }
 
-    /// The tightest that hold wherever those of either of two kin do. `None` if they are not kin.
+    /// The tightest that hold wherever those of either of two previous do. `None` if they are not previous.
     pub fn span(&self, other: &Self) -> Option<Self> {
         let span = |(&(one, class), &(other, theirs)): (&(Known, i32), &(Known, i32))| {
             let (min, max) = (one.min.min(other.min), one.max.max(other.max));

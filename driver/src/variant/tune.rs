@@ -29,7 +29,7 @@ const CANDIDATES: [(Choice, &str); 8] = [
 ];
 
 /// Each candidate runs at least twice, and then as often as these allow.
-const MOST_ROUNDS: usize = 15;
+const MAX_ROUNDS: usize = 15;
 const PATIENCE: Duration = Duration::from_secs(1);
 /// A candidate must beat the default by more than the clock's noise.
 const MARGIN: f64 = 1.02;
@@ -50,7 +50,7 @@ impl Variants {
                 "cannot tune '{name}': what its pointers reach cannot be copied"
             )));
         }
-        let _turn = lock(&self.compiling);
+        let _guard = lock(&self.compiling);
         if variant.tuned.get().is_some() {
             return Ok(());
         }
@@ -124,7 +124,7 @@ impl Variants {
 
         let stream = self.device.default_stream();
         let (start, mut times) = (Instant::now(), vec![Duration::MAX; outcomes.len()]);
-        for _ in (0..MOST_ROUNDS).take_while(|&round| round < 2 || start.elapsed() < PATIENCE) {
+        for _ in (0..MAX_ROUNDS).take_while(|&round| round < 2 || start.elapsed() < PATIENCE) {
             for (outcome, least) in outcomes.iter().zip(&mut times) {
                 copies.restore()?;
                 *least = (*least).min(self.device.time(|| match &outcome.code {

@@ -134,6 +134,13 @@ mod tests {
     }
 
     #[test]
+    fn a_stored_manifest_of_format_1_is_read() {
+        let manifest = Manifest::parse(include_str!("format-1.json")).unwrap();
+        let words = manifest.kernel("saxpy").unwrap().words(&[Argument::Number(1.0), VECTOR, VECTOR]);
+        assert_eq!(words.unwrap(), [0x3f80_0000, 0x1000, 7, 0x1000, 7]);
+    }
+
+    #[test]
     fn only_dynamic_sizes_and_strides_are_passed() {
         let passed = |parameter| words(&kernel(parameter, ""), &[VECTOR]).unwrap();
         assert_eq!(passed("memref<7xf32>"), [0x1000]);

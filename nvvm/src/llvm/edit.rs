@@ -21,7 +21,7 @@ use super::{Function, Instruction, Linkage, Module, Operation, list};
 use crate::llvm::DATA_LAYOUT;
 
 /// Everything is inlined unless that would take more instructions than so many times the module's, and so many more.
-const MOST_GROWTH: (u64, u64) = (32, 100_000);
+const MAX_GROWTH: (u64, u64) = (32, 100_000);
 
 const CLANGS_HEADERS: &str = "/__clang_cuda_";
 
@@ -39,7 +39,7 @@ impl Module {
     /// Mends two things in clang's output for CUDA C++, and gives it the source's name. `is_nvidias` knows headers by
     /// their paths.
     ///
-    /// Clang's headers make `atomicAdd` and its kin sequentially consistent for the whole system, where CUDA defines them
+    /// Clang's headers make `atomicAdd` and the like sequentially consistent for the whole system, where CUDA defines them
     /// as relaxed for the device. And a finding is to point at the user's line, not into a header.
     pub fn adopt_cuda(&mut self, name: &str, is_nvidias: impl Fn(&str) -> bool) {
         // SAFETY: the module is ours, and copies the name.
@@ -141,7 +141,7 @@ impl Module {
             }
         }
         let fits =
-            sizes.values().copied().fold(0, u64::saturating_add) <= MOST_GROWTH.0 * written + MOST_GROWTH.1;
+            sizes.values().copied().fold(0, u64::saturating_add) <= MAX_GROWTH.0 * written + MAX_GROWTH.1;
         sizes.into_keys().map(|node| graph[node]).filter(|function| fits && !function.is_kernel()).collect()
     }
 

@@ -107,13 +107,13 @@ pub fn check_spaces(from: Ty, to: Ty) -> Result<()> {
 
 /// PTX leaves an atomic access to local or constant memory undefined. This finds those that a few steps show.
 pub fn check_atomic_target(pointer: Value) -> Result<()> {
-    const MOST_STEPS: usize = 32;
+    const MAX_STEPS: usize = 32;
     let steps = successors(Some(pointer), |pointer| match pointer.operation()? {
         Operation::Cast(Cast::Plain("addrspacecast") | Cast::Bits, base)
         | Operation::ElementPointer { base, .. } => Some(base),
         _ => None,
     });
-    steps.take(MOST_STEPS).try_for_each(|pointer| {
+    steps.take(MAX_STEPS).try_for_each(|pointer| {
         let memory = match (pointer.operation(), pointer.ty().kind()) {
             (Some(Operation::Alloca { .. }), _) | (_, TypeKind::Pointer(LOCAL)) => "local",
             (_, TypeKind::Pointer(CONSTANT)) => "constant",

@@ -10,7 +10,7 @@ use super::tokens::running_tokens;
 const ATOMIC: &str = "llvm.atomicrmw";
 const PRODUCT: &str = "nvvm.mma.sync";
 /// More than either op has, so that damaged text costs little.
-const MOST_TOKENS: usize = 512;
+const MAX_TOKENS: usize = 512;
 
 pub fn check(text: &[u8]) -> Result<(), Refusal> {
     if ![ATOMIC, PRODUCT].iter().any(|op| memchr::memmem::find(text, op.as_bytes()).is_some()) {
@@ -18,10 +18,10 @@ pub fn check(text: &[u8]) -> Result<(), Refusal> {
     }
     let (mut later, mut aliases) = (running_tokens(text, false).map(|(_, word)| word), FxHashMap::default());
     // The spare room lets the window slide a long way before it must be moved.
-    let mut window = VecDeque::with_capacity(4 * MOST_TOKENS);
+    let mut window = VecDeque::with_capacity(4 * MAX_TOKENS);
     for (at, _) in running_tokens(text, false) {
         window.pop_front();
-        window.extend(later.by_ref().take(MOST_TOKENS - window.len()));
+        window.extend(later.by_ref().take(MAX_TOKENS - window.len()));
         let words = &*window.make_contiguous();
         if let [name @ [b'!', ..], b"=", ty @ ..] = words {
             aliases.insert(*name, outline(ty, &aliases));
@@ -138,7 +138,7 @@ mod tests {
 
     #[test]
     fn an_op_far_into_the_text_is_found_where_it_is() {
-        let before = "%a = arith.addi %b, %c : i32\n".repeat(10 * MOST_TOKENS);
+        let before = "%a = arith.addi %b, %c : i32\n".repeat(10 * MAX_TOKENS);
         let text = format!("{before}llvm.atomicrmw add %p, %v monotonic : !llvm.ptr, index\n{before}");
         assert_eq!(check(text.as_bytes()).unwrap_err().0, before.len());
     }

@@ -1,5 +1,9 @@
 //! Puts a `kernel.assert` before each access, and before each view that must lie within its source.
 //!
+//! ```text
+//! x = a[i]     →     assert unsigned(i) < dim(a, 0);  x = a[i]
+//! ```
+//!
 //! It expects normalised code. An access is checked against the shape of the view that it goes through, so it
 //! stays in its allocation as long as that view does. `subview`, `view` and `cast` are checked; `reinterpret_cast` and
 //! the sizes given to `expand_shape` are taken on trust. A program that stays in bounds behaves as before.

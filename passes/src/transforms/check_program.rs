@@ -73,6 +73,7 @@ fn check(op: Op) -> Result {
         );
     }
     op.cast().map_or(Ok(()), check_allocation)?;
+    check_rounding(op)?;
     if op.dialect() == "gpu" {
         check_gpu_op(op)?;
     }
@@ -112,6 +113,17 @@ fn check(op: Op) -> Result {
     op.cast().map_or(Ok(()), check_cases)?;
     op.cast().map_or(Ok(()), kopt_program::libdevice::check_import)?;
     op.definitions().try_for_each(check_type)
+}
+
+pub(super) fn check_rounding(op: Op) -> Result {
+    const TO_NEAREST_EVEN: i64 = 0;
+    match op.attribute("roundingmode").filter(|_| op.dialect() == "arith").and_then(Attr::as_i64) {
+        None | Some(TO_NEAREST_EVEN) => Ok(()),
+        Some(_) => Err(op.error(format!(
+            "kopt rounds '{}' only to_nearest_even; for another mode, call libdevice, as in __nv_double2float_rz",
+            op.name()
+        ))),
+    }
 }
 
 /// For one that is left for the heap.

@@ -3,12 +3,15 @@
 //! Afterwards each such value and element is an `i8`. Arithmetic goes through f32, where it rounds twice without harm. The
 //! conversions are spelled out, since the GPU's own, where it has them, saturate, and `arith.truncf` does not.
 
+use kopt_dialects::Result;
 use kopt_dialects::ir::{Attr, Builder, Float, MemRef, Op, Type, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{math, memref};
 use kopt_dialects::pass::Pass;
 use kopt_program::edit::lanes;
 
+use super::check_program::check_rounding;
+use super::normalize::reductions;
 use super::retype::retype;
 
 pub static PASS: Pass = Pass {
@@ -16,9 +19,10 @@ pub static PASS: Pass = Pass {
     summary: "Keep f8E4M3FN and f8E5M2 as bytes, and compute with them in f32",
     options: &[],
     run: |run| {
-        let ops = run.root.descendants();
-        if ops.iter().flat_map(|op| op.definitions()).any(|value| as_bytes(value.ty()).is_some()) {
-            ops.into_iter().for_each(expand);
+        let mut values = run.root.descendants().into_iter().flat_map(Op::definitions);
+        if values.any(|value| as_bytes(value.ty()).is_some()) {
+            reductions::lower(run.root);
+            run.root.descendants().into_iter().try_for_each(expand)?;
             retype(run.root, as_bytes);
         }
         Ok(())
@@ -93,8 +97,7 @@ fn as_bytes(ty: Type) -> Option<Type> {
     }
 }
 
-fn expand(op: Op) {
-    let b = Builder::before(op);
+fn expand(op: Op) -> Result {
     if let Some(global) = op.cast::<memref::GlobalOp>() {
         as_bytes(global.r#type()).into_iter().for_each(|ty| _ = global.set_type(ty));
     }
@@ -104,10 +107,35 @@ fn expand(op: Op) {
             .into_iter()
             .for_each(|bytes| op.set_attribute(name, bytes));
     }
-    let is_moved = op.is::<arith::ConstantOp>() || op.is::<arith::SelectOp>() || op.is::<arith::BitcastOp>();
-    if !matches!(op.dialect(), "arith" | "math") || is_moved {
-        return;
+    check_rounding(op)?;
+    if is_arithmetic(op) {
+        compute_in_f32(op);
+    } else if op.operands().any(|operand| Format::of(operand.ty()).is_some()) && needs_the_number(op) {
+        return Err(op.error(format!("'{}' cannot take a float of 8 bits; extend it first", op.name())));
     }
+    Ok(())
+}
+
+fn is_arithmetic(op: Op) -> bool {
+    let is_moved = op.is::<arith::ConstantOp>() || op.is::<arith::SelectOp>() || op.is::<arith::BitcastOp>();
+    matches!(op.dialect(), "arith" | "math") && !is_moved
+        || matches!(op.name(), "vector.reduction" | "vector.fma" | "vector.outerproduct")
+}
+
+/// Whether an op that is no arithmetic does more than move its operands' bits. Reductions and atomics have a `kind`.
+fn needs_the_number(op: Op) -> bool {
+    match op.cast::<memref::AtomicRMWOp>() {
+        Some(op) => op.kind() != memref::AtomicRMWKind::Assign,
+        None => {
+            op.attribute("kind").is_some()
+                || op.name().ends_with(".printf")
+                || op.name().starts_with("vector.contract")
+        }
+    }
+}
+
+fn compute_in_f32(op: Op) {
+    let b = Builder::before(op);
     let (single, ty) = (b.float(Float::F32), op.result().ty());
     for (position, operand) in op.operands().enumerate() {
         if let Some(format) = Format::of(operand.ty()) {

@@ -1,10 +1,14 @@
 //! Gives each shared array, and each distinct constant table, a symbol.
 //!
+//! ```text
+//! %t = kernel.shared_array : memref<32xf32>     →     memref.global @shared …;  %t = memref.get_global @shared
+//! ```
+//!
 //! A `kernel.shared_array` stands for one array however often it runs, so a copy of the op would be a second
 //! array. Afterwards the op is a `memref.get_global`, which may be inlined and unrolled freely.
 //!
 //! A `kernel.local_array` is likewise one array for each call of its function. The pass moves it to the function's
-//! first block, so that it keeps its contents from one turn of a loop to the next when the loop's body is copied.
+//! first block, so that it keeps its contents from one iteration of a loop to the next when the loop's body is copied.
 //!
 //! Tables fill the constant bank in source order. Nothing writes to one, so equal ones may be the same memory.
 

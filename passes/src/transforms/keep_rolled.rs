@@ -1,6 +1,6 @@
 //! Asks NVIDIA's tools not to unroll two kinds of loop of unknown length. The request is a hint, and changes no result.
 //!
-//! One waits at a barrier on every turn. No access moves across that, so copies of the body save only a branch. For a
+//! One waits at a barrier on every iteration. No access moves across that, so copies of the body save only a branch. For a
 //! tiled matrix product on an H100 they save under 1% of the run, and double the assembler's time.
 //!
 //! The other steps many 64-bit indices. Unrolling gives each copy of each index two registers of its own. If the

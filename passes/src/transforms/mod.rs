@@ -4,6 +4,7 @@ pub mod cas_loop;
 pub mod check_bounds;
 mod check_constants;
 pub mod check_program;
+pub(crate) mod collective;
 pub mod define_results;
 pub mod expand_fp8;
 pub mod expand_ops;

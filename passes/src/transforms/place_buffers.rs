@@ -32,7 +32,7 @@ pub static PASS: Pass = Pass {
 };
 
 /// What a function's local arrays may grow to. A GPU reserves that much for every thread that it can hold at once.
-const MOST_LOCAL_BYTES: u64 = 64 << 10;
+const MAX_PLACED_BYTES: u64 = 64 << 10;
 
 fn place_all<'c>(program: &Program<'c>) -> Result<'c> {
     let mut buffers = Vec::new();
@@ -51,7 +51,7 @@ fn place_all<'c>(program: &Program<'c>) -> Result<'c> {
     for (function, buffers) in buffers.into_iter().filter(|(_, buffers)| !buffers.is_empty()) {
         let lifetimes = Lifetimes::of(function);
         let declared = function.descendants().into_iter().filter(|op| is_local_array(*op)).filter_map(bytes);
-        let mut room = declared.fold(MOST_LOCAL_BYTES, u64::saturating_sub);
+        let mut room = declared.fold(MAX_PLACED_BYTES, u64::saturating_sub);
         for (op, bytes) in buffers {
             let views = lifetimes.views([op.result()]);
             if bytes <= room && uses.allow_local(function, &lifetimes, op, &views) {
@@ -168,7 +168,7 @@ pub(crate) fn inline_scope(scope: memref::AllocaScopeOp) {
 
 /// The array that `op` allocates, and all that may be a view of it.
 ///
-/// It is one array however often the op runs, which would show if a loop kept an earlier turn's. That is an error.
+/// It is one array however often the op runs, which would show if a loop kept an earlier iteration's. That is an error.
 pub(super) fn views_of(op: Op) -> Result<Vec<Value>> {
     let runs_once = op.enclosing::<Function>().and_then(Function::entry) == Some(op.block());
     let (mut views, mut seen, mut next) = (vec![op.result()], FxHashSet::default(), 0);
@@ -184,8 +184,8 @@ pub(super) fn views_of(op: Op) -> Result<Vec<Value>> {
             {
                 if view.defining_op().is_none() && !runs_once {
                     return Err(op.error(
-                        "this array is passed on to another block, where it could outlive its turn of a loop; \
-                         allocate it in the entry block, or use kernel.local_array for one array in all turns",
+                        "this array is passed on to another block, where it could outlive its iteration of a loop; \
+                         allocate it in the entry block, or use kernel.local_array for one array in all iterations",
                     ));
                 }
                 views.extend(seen.insert(view).then_some(view));

@@ -1,5 +1,6 @@
 //! Edits of structured code that several passes make.
 
+mod bits;
 pub mod lanes;
 mod number;
 
@@ -8,6 +9,7 @@ use kopt_dialects::ir::{Block, Builder, Mapping, Op, Region, Type, TypeKind, Val
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{complex, scf};
 
+pub use self::bits::{bits, is_numeric, reinterpret, zeroed};
 pub use self::number::Number;
 
 /// The one block of a region of structured code.
@@ -60,18 +62,18 @@ pub fn inputs(op: Op<'_>) -> impl Iterator<Item = Value<'_>> {
     op.operands().chain(captures(op))
 }
 
-/// An `scf.for`. `turn` gets the counter and the carried values, and gives the next ones.
+/// An `scf.for`. `iteration` gets the counter and the carried values, and gives the next ones.
 pub fn for_loop<'c>(
     b: Builder<'c>,
     [lower, upper, step]: [Value<'c>; 3],
     initial: &[Value<'c>],
-    turn: impl FnOnce(Builder<'c>, Value<'c>, &[Value<'c>]) -> Vec<Value<'c>>,
+    iteration: impl FnOnce(Builder<'c>, Value<'c>, &[Value<'c>]) -> Vec<Value<'c>>,
 ) -> scf::ForOp<'c> {
     let types = Value::types(initial);
     let op = scf::ForOp::build(b, &types, lower, upper, step, initial);
     let block = op.region().add_block(&[&[lower.ty()], &types[..]].concat(), b.location);
     let (inner, arguments) = (Builder::at_end(block, b.location), block.arguments());
-    scf::YieldOp::build(inner, &turn(inner, arguments[0], &arguments[1..]));
+    scf::YieldOp::build(inner, &iteration(inner, arguments[0], &arguments[1..]));
     op
 }
 
@@ -167,9 +169,4 @@ pub fn zero<'c>(b: Builder<'c>, ty: Type<'c>) -> Value<'c> {
         TypeKind::Complex(part) => complex::create(b, ty, zero(b, part), zero(b, part)),
         _ => b.constant(ty, 0),
     }
-}
-
-/// A number's bits, as an integer.
-pub fn bits<'c>(b: Builder<'c>, value: Value<'c>) -> Value<'c> {
-    b.bitcast(value, b.int(8 * value.ty().size_in_memory() as u32))
 }

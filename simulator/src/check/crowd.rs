@@ -16,7 +16,7 @@ use super::{Checker, Current, SHARED, is_atomic};
 use crate::site::{Access, Action, Site, SiteId, Wait, WarpOp};
 
 #[derive(Clone, Default)]
-pub struct Crowd {
+pub struct ConcurrentAccesses {
     records: Vec<Record>,
     /// How many were left by the last pruning.
     pruned: usize,
@@ -126,7 +126,7 @@ impl Checker<'_> {
     }
 }
 
-impl Crowd {
+impl ConcurrentAccesses {
     /// `thread` is making an access of the same class, which stands for those before it.
     fn add(&mut self, record: Record, clock: &Clock, thread: usize) {
         self.passed_by = None;

@@ -13,7 +13,7 @@ use crate::site::SiteId;
 const GRANULE: u64 = 4;
 
 #[derive(Default)]
-pub struct Flights {
+pub struct PendingCopies {
     /// For each granule that is a target, the copy's site and thread.
     targets: FxHashMap<u64, (SiteId, usize)>,
     by_owner: FxHashMap<Owner, Vec<Flight>>,
@@ -39,7 +39,7 @@ pub enum Awaited {
     Barrier(u64),
 }
 
-impl Flights {
+impl PendingCopies {
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.targets.is_empty()

@@ -18,7 +18,7 @@ use kopt_dialects::ops::kernel::{Order, Scope};
 use rustc_hash::FxHashMap;
 
 pub use self::flights::Awaited;
-use self::flights::Flights;
+use self::flights::PendingCopies;
 use self::order::{BlockClock, Clock, Distance, Event};
 pub use self::shadow::MAX_SITES;
 use self::shadow::{Class, Record, Shadow};
@@ -34,7 +34,7 @@ pub struct Checker<'a> {
     /// The other blocks in flight.
     resting: FxHashMap<u64, (BlockClock, Shadow)>,
     spare: Option<Shadow>,
-    flights: Flights,
+    flights: PendingCopies,
     /// See [`crowd::reach`].
     reach: Distance,
     /// Set if the shadows did not fit the host's memory.
@@ -75,7 +75,7 @@ impl<'a> Checker<'a> {
             shadows: std::iter::once(0..0).chain(written).map(Shadow::new).collect(),
             resting: FxHashMap::default(),
             spare: None,
-            flights: Flights::default(),
+            flights: PendingCopies::default(),
             reach: crowd::reach(&grid.program.sites),
             exhausted: None,
         }
@@ -87,7 +87,7 @@ impl<'a> Checker<'a> {
             shadow.reuse(shared);
             (BlockClock::new(number), shadow)
         });
-        self.clock.begin_turn(clock);
+        self.clock.begin_slice(clock);
         self.shadows[SHARED] = shadow;
     }
 

@@ -38,10 +38,10 @@ type Known = Option<u32>;
 pub struct Clock {
     pub now: Time,
     last_grid_sync: Time,
-    /// When each block's turn began.
-    turns: Vec<(Time, u64)>,
+    /// When each block's time slice began.
+    slices: Vec<(Time, u64)>,
     /// When the running block's did.
-    turn_start: Time,
+    slice_start: Time,
     pub block: BlockClock,
     nodes: Vec<Node>,
     searches: u64,
@@ -92,8 +92,8 @@ impl Clock {
         Self {
             now: 1,
             last_grid_sync: 0,
-            turns: Vec::new(),
-            turn_start: 0,
+            slices: Vec::new(),
+            slice_start: 0,
             block: BlockClock::default(),
             nodes: Vec::new(),
             searches: 0,
@@ -103,10 +103,10 @@ impl Clock {
 
     /// The block that was running at that time.
     pub fn block_at(&self, time: Time) -> u64 {
-        if time >= self.turn_start {
+        if time >= self.slice_start {
             return self.block.number;
         }
-        self.turns[self.turns.partition_point(|(start, _)| *start <= time) - 1].1
+        self.slices[self.slices.partition_point(|(start, _)| *start <= time) - 1].1
     }
 
     #[inline]
@@ -137,7 +137,7 @@ impl Clock {
     #[inline]
     pub fn is_plainly_before(&self, event: Event, thread: usize) -> bool {
         let is_own_past = event.thread == thread || event.time <= self.block.last_barrier;
-        is_own_past && event.time >= self.turn_start || event.time <= self.last_grid_sync
+        is_own_past && event.time >= self.slice_start || event.time <= self.last_grid_sync
     }
 
     /// Whether the two are ordered without an atomic op.
@@ -202,11 +202,11 @@ impl Release {
 
 /// Synchronisation.
 impl Clock {
-    pub fn begin_turn(&mut self, block: BlockClock) {
-        if self.turns.last().is_none_or(|(_, last)| *last != block.number) {
+    pub fn begin_slice(&mut self, block: BlockClock) {
+        if self.slices.last().is_none_or(|(_, last)| *last != block.number) {
             self.tick();
-            self.turn_start = self.now;
-            self.turns.push((self.now, block.number));
+            self.slice_start = self.now;
+            self.slices.push((self.now, block.number));
         }
         self.block = block;
     }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use memmap2::{Advice, MmapMut};
 use rustc_hash::FxHashMap;
 
-use super::crowd::{Crowd, Key};
+use super::crowd::{ConcurrentAccesses, Key};
 use super::order::Event;
 use crate::site::SiteId;
 
@@ -38,7 +38,7 @@ pub struct Shadow {
     /// A cell has `1 << shift` bytes: the most that every access so far is a whole number of.
     shift: u32,
     planes: [[Option<Plane>; 2]; 5],
-    pub crowds: FxHashMap<Key, Crowd>,
+    pub crowds: FxHashMap<Key, ConcurrentAccesses>,
 }
 
 impl Record {

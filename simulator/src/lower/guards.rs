@@ -13,10 +13,10 @@ use super::functions::Calls;
 use super::runtime::{Runtime, register, require, word};
 use crate::site::Action;
 
-/// A loop with constant bounds, no loop inside and at most this many turns does not count them.
+/// A loop with constant bounds, no loop inside and at most this many iterations does not count them.
 const SHORT_LOOP: i64 = 128;
 /// For each `freeze` LLVM looks at every branch above it, so a function with more is left unoptimised.
-const MOST_OPTIMIZED_BRANCHES: usize = 1500;
+const MAX_OPTIMIZED_BRANCHES: usize = 1500;
 
 pub fn insert<'c>(program: &Program<'c>, calls: &Calls<'c>, runtime: &mut Runtime<'c>) {
     for op in program.op.descendants() {
@@ -40,7 +40,7 @@ pub fn freeze_branches(root: Op) {
     for function in root.children() {
         let branches =
             Vec::from_iter(function.descendants().into_iter().filter(|op| op.successors().nth(1).is_some()));
-        if branches.len() > MOST_OPTIMIZED_BRANCHES {
+        if branches.len() > MAX_OPTIMIZED_BRANCHES {
             ["optimize_none", "no_inline"]
                 .iter()
                 .for_each(|flag| function.set_attribute(flag, Attr::unit(root.cx())));
@@ -66,7 +66,7 @@ fn loop_headers(region: Region) -> IndexSet<Block> {
     blocks.iter().enumerate().flat_map(backwards).map(|position| blocks[position]).collect()
 }
 
-/// A block that runs on every turn of a structured loop that may be long.
+/// A block that runs on every iteration of a structured loop that may be long.
 fn repeated_block(op: Op) -> Option<Block> {
     match scf::Any::of(op)? {
         scf::Any::For(op) if is_short(op) => None,

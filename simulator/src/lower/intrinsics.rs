@@ -1,7 +1,8 @@
 //! NVVM's arithmetic intrinsics as calls of libdevice, which the host has. The approximate ones become exact.
 
 use kopt_dialects::Result;
-use kopt_dialects::ir::{Builder, Op, Value};
+use kopt_dialects::ir::{Builder, Float, Op, Value};
+use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_program::Program;
 use kopt_program::intrinsics::{intrinsic_name, is_pure_intrinsic};
 use kopt_program::libdevice::{self, PREFIX};
@@ -16,11 +17,30 @@ pub fn lower<'c>(program: &mut Program<'c>) -> Result<'c> {
         }
         let function = format!("{PREFIX}{function}");
         if has_type(op, &function) {
-            let call = program.call_import(Builder::before(op), &function, &operands, &[op.result().ty()])?;
-            op.replace(&[call.result()]);
+            let (b, has) = (Builder::before(op), |modifier| name.split('.').any(|word| word == modifier));
+            let flush = |value| if has("ftz") { flushed(b, value) } else { value };
+            let operands = Vec::from_iter(operands.into_iter().map(flush));
+            let mut result =
+                flush(program.call_import(b, &function, &operands, &[op.result().ty()])?.result());
+            if has("sat") {
+                result = program
+                    .call_import(b, &format!("{PREFIX}saturatef"), &[result], &[result.ty()])?
+                    .result();
+            }
+            op.replace(&[result]);
         }
     }
     Ok(())
+}
+
+/// A subnormal f32 becomes the zero of its sign.
+fn flushed<'c>(b: Builder<'c>, value: Value<'c>) -> Value<'c> {
+    if value.ty().as_float() != Some(Float::F32) {
+        return value;
+    }
+    let bits = b.bitcast(value, b.int(32));
+    let is_subnormal = b.compare(arith::andi(b, bits, b.i32(0x7f80_0000)), CmpIPredicate::Eq, 0);
+    b.bitcast(arith::select(b, is_subnormal, arith::andi(b, bits, b.i32(i32::MIN)), bits), value.ty())
 }
 
 fn has_type(op: Op, function: &str) -> bool {
@@ -32,7 +52,7 @@ fn has_type(op: Op, function: &str) -> bool {
 
 /// Both names are without their prefixes.
 fn function_for(intrinsic: &str) -> Option<String> {
-    let words = Vec::from_iter(intrinsic.split('.').filter(|word| *word != "ftz"));
+    let words = Vec::from_iter(intrinsic.split('.').filter(|word| !matches!(*word, "ftz" | "sat")));
     let (letter, suffix) = if matches!(*words.last()?, "d" | "f64") { ("d", "") } else { ("f", "f") };
     let mode = match words.get(1) {
         Some(&"rz") => "rz",

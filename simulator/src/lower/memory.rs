@@ -1,7 +1,9 @@
 //! Arrays in the host's memory. Every access and every view is checked against its allocation.
 
+use std::iter::successors;
+
 use indexmap::IndexSet;
-use kopt_dialects::ir::{Builder, Value};
+use kopt_dialects::ir::{Builder, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{llvm, memref};
 use kopt_dialects::{Function, Result};
@@ -10,7 +12,6 @@ use kopt_program::Program;
 use kopt_program::edit::Number;
 use kopt_program::space::MAX_LOCAL_BYTES;
 
-use super::pointers::argument_behind;
 use super::runtime::{Runtime, register, require, word};
 use super::variables::Variables;
 use crate::site::{Access, Action, HeapOp};
@@ -209,4 +210,13 @@ pub fn spill<'c>(b: Builder<'c>, value: Value<'c>) -> Value<'c> {
     let slot = llvm::alloca(entry, b.pointer(), entry.i32(1), value.ty());
     llvm::StoreOp::build(b, value, slot);
     slot
+}
+
+/// The kernel's parameter that a pointer evidently comes from. An access must then be to that argument, and no other.
+pub fn argument_behind(pointer: Value) -> Option<Value> {
+    let moved = |op: &Op| op.is::<llvm::GEPOp>() || op.is::<llvm::AddrSpaceCastOp>();
+    let base =
+        successors(Some(pointer), |pointer| Some(pointer.defining_op().filter(moved)?.operand(0))).last()?;
+    let kernel = base.block().parent().cast::<Function>().filter(|function| function.is_kernel())?;
+    (base.defining_op().is_none() && kernel.entry() == Some(base.block())).then_some(base)
 }

@@ -1,7 +1,5 @@
 //! Memory that is reached through bare pointers. One does not say which array it is from, so the runtime looks each up.
 
-use std::iter::successors;
-
 use kopt_dialects::ir::{Attr, Builder, Op, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::func;
@@ -16,6 +14,7 @@ use kopt_program::libdevice::{self, Kind};
 use super::memory::{HostMemory, spill};
 use super::refusals::heap_op;
 use super::runtime::{register, word};
+use crate::lower::memory::argument_behind;
 use crate::site::{Access, Action, HeapOp};
 
 impl<'c> HostMemory<'_, 'c> {
@@ -159,13 +158,4 @@ impl<'c> HostMemory<'_, 'c> {
         self.runtime.act(b, Action::Dereference { bytes, alignment }, &words);
         address
     }
-}
-
-/// The kernel's parameter that a pointer evidently comes from. An access must then be to that argument, and no other.
-pub fn argument_behind(pointer: Value) -> Option<Value> {
-    let moved = |op: &Op| op.is::<llvm::GEPOp>() || op.is::<llvm::AddrSpaceCastOp>();
-    let base =
-        successors(Some(pointer), |pointer| Some(pointer.defining_op().filter(moved)?.operand(0))).last()?;
-    let kernel = base.block().parent().cast::<Function>().filter(|function| function.is_kernel())?;
-    (base.defining_op().is_none() && kernel.entry() == Some(base.block())).then_some(base)
 }

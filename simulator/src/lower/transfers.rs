@@ -48,6 +48,19 @@ fn intrinsic<'c>(
     };
     let name = name.trim_end_matches(".shared").trim_end_matches(".scope.cta.space.cta");
     let (transfer, words) = match (&Vec::from_iter(name.split('.'))[..], &x[..]) {
+        (["cp", "async", "ca" | "cg", "shared", "global", bytes, ..], &[target, source, ref valid @ ..]) => {
+            let bytes = bytes.parse().ok()?;
+            copy_bytes_at_once(b, target, source, bytes, valid.first().copied());
+            (Transfer::Copied { bytes: bytes as u64 }, vec![target, source])
+        }
+        (["cp", "async", "commit", "group"], _) => (Transfer::Commit, vec![]),
+        (["cp", "async", "wait", "group"], &[pending]) => {
+            (Transfer::Await { pending: pending.as_constant()? as u32 }, vec![])
+        }
+        (["cp", "async", "wait", "all"], _) => {
+            runtime.act(b, Action::Transfer(Transfer::Commit), &[]);
+            (Transfer::Await { pending: 0 }, vec![])
+        }
         (["mbarrier", "init"], &[barrier, count]) => (Transfer::Init, vec![barrier, count]),
         (["mbarrier", "arrive"], &[barrier]) => (Transfer::Arrive, vec![barrier, one()]),
         (["mbarrier", "arrive"] | ["mbarrier", "arrive", "noComplete"], &[barrier, count]) => {
@@ -89,6 +102,27 @@ fn intrinsic<'c>(
     };
     let answer = runtime.act(b, Action::Transfer(transfer), &words);
     Some(op.results().map(|result| b.resize(answer, result.ty())).collect())
+}
+
+/// Bytes past the `valid` ones become zeros.
+fn copy_bytes_at_once<'c>(
+    b: Builder<'c>,
+    target: Value<'c>,
+    source: Value<'c>,
+    bytes: i64,
+    valid: Option<Value<'c>>,
+) {
+    let byte = b.int(8);
+    for each in 0..bytes {
+        let load = |b: Builder<'c>| llvm::load(b, byte, b.offset(source, byte, b.i64(each)));
+        let value = match valid {
+            Some(valid) => {
+                b.if_else(b.compare(valid, CmpIPredicate::Sgt, each), byte, load, |b| b.constant(byte, 0))
+            }
+            None => load(b),
+        };
+        llvm::StoreOp::build(b, value, b.offset(target, byte, b.i64(each)));
+    }
 }
 
 /// Each lane asks for the addresses of the rows that hold its elements, and loads those itself.

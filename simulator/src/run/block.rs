@@ -13,7 +13,7 @@ use indexmap::IndexMap;
 use super::Grid;
 use super::fiber::Fiber;
 use super::thread::Stop;
-use super::transfers::Barrier;
+use super::transfers::{Barrier, TIMED_OUT};
 use super::warp::{self, Call, Warp};
 use super::worker::Core;
 use crate::Failure;
@@ -41,9 +41,11 @@ pub struct Block<'a> {
     at_cluster: Vec<Waiter>,
     /// Each with its mbarrier, and the parity of the phase.
     at_phase: Vec<(Waiter, u64, u64)>,
+    /// Who waited for what when waits last timed out, and how many times in a row that was so.
+    timeouts: (Vec<(usize, SiteId, u64, u64)>, u32),
 }
 
-/// Where a block stands after its turn.
+/// Where a block stands after its time slice.
 pub enum State {
     Finished,
     Running,
@@ -77,6 +79,7 @@ impl<'a> Block<'a> {
             at_grid_sync: Vec::new(),
             at_cluster: Vec::new(),
             at_phase: Vec::new(),
+            timeouts: Default::default(),
         })
     }
 
@@ -84,6 +87,7 @@ impl<'a> Block<'a> {
     pub fn begin(&mut self, grid: &Grid, number: u64) {
         (self.number, self.id, self.live) = (number, grid.block_id(number), self.parked.len());
         (self.unstarted, self.next_id) = (0..self.live, [0; 3]);
+        self.timeouts.1 = 0;
         warp::split(0..self.live).for_each(|(warp, lanes)| self.warps[warp].live = lanes);
         // As a float this is a NaN, which shows in the results of a kernel that expects zeros.
         self.shared.fill(0xFF);
@@ -94,7 +98,7 @@ impl<'a> Block<'a> {
     }
 
     /// Runs threads until each has ended, waits, or has yielded once.
-    pub fn turn(&mut self, core: &mut Core<'a>) -> Result<State, Failure> {
+    pub fn run_slice(&mut self, core: &mut Core<'a>) -> Result<State, Failure> {
         core.check(|checker| checker.enter_block(self.number, self.shared.addresses()));
         self.warps.iter_mut().for_each(|warp| warp.has_lingered = warp.converged().is_some());
         self.ready.extend(self.yielded.drain(..).map(|thread| (thread, 0)));
@@ -104,7 +108,7 @@ impl<'a> Block<'a> {
                 self.resume(core, fiber, thread, answer)?;
             } else if !self.unstarted.is_empty() {
                 self.start_row(core)?;
-            } else if !self.end_phases() && !self.converge() {
+            } else if !self.end_phases() && !self.converge() && !self.time_out() {
                 break;
             }
         }
@@ -145,6 +149,24 @@ impl<'a> Block<'a> {
             .extract_if(.., |(_, address, parity)| unsafe { Barrier::at(*address) }.phase != *parity);
         self.ready.extend(ended.map(|(waiter, ..)| (waiter.thread, 0)));
         !self.ready.is_empty()
+    }
+
+    /// A `try_wait` may give up, so when nothing else can run, each does. Returns whether any has.
+    fn time_out(&mut self) -> bool {
+        /// Threads that come back to the same waits so often are in a deadlock.
+        const MAX_TIMEOUTS: u32 = 256;
+        if self.at_phase.is_empty() || !self.yielded.is_empty() {
+            return false;
+        }
+        let state =
+            |(waiter, address, parity): &(Waiter, u64, u64)| (waiter.thread, waiter.site, *address, *parity);
+        let waits = Vec::from_iter(self.at_phase.iter().map(state));
+        let count = if waits == self.timeouts.0 { self.timeouts.1 + 1 } else { 1 };
+        self.timeouts = (waits, count);
+        if count <= MAX_TIMEOUTS {
+            self.ready.extend(self.at_phase.drain(..).map(|(waiter, ..)| (waiter.thread, TIMED_OUT)));
+        }
+        count <= MAX_TIMEOUTS
     }
 
     fn start_row(&mut self, core: &mut Core<'a>) -> Result<(), Failure> {

@@ -32,13 +32,13 @@ pub struct Slabs {
 
 impl Slabs {
     /// Each slab holds as many fibers as all before it, up to this.
-    const MOST_FIBERS: u64 = 256;
+    const MAX_FIBERS: u64 = 256;
 
     fn take(&mut self, bytes: u64) -> io::Result<(Rc<Buffer>, Range<u64>)> {
         let (slab, left) = match self.open.take().filter(|(_, left)| !left.is_empty()) {
             Some(open) => open,
             None => {
-                let slab = Buffer::sparse((bytes * self.taken.clamp(1, Self::MOST_FIBERS)) as usize)?;
+                let slab = Buffer::sparse((bytes * self.taken.clamp(1, Self::MAX_FIBERS)) as usize)?;
                 let all = slab.addresses();
                 (Rc::new(slab), all)
             }

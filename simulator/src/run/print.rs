@@ -8,7 +8,7 @@ use super::thread::Thread;
 use crate::site::SiteId;
 
 /// What one conversion prints at most. The largest double has 309 digits, and `kernel.printf`'s precision is under 1000.
-const MOST_BYTES: usize = 4096;
+const MAX_BYTES: usize = 4096;
 
 /// Where the operands come from.
 pub trait Operands {
@@ -69,7 +69,7 @@ fn convert(conversion: &[u8], operands: &mut impl Operands) -> Option<Vec<u8>> {
     let is_narrow = is_integer && !is_long || letter == b'c';
     let (format, value) = (CString::new(format).ok()?, operands.next(if is_narrow { 4 } else { 8 }));
     let string = CString::new(if letter == b's' { operands.string(value) } else { Vec::new() }).ok()?;
-    let mut buffer = vec![0u8; MOST_BYTES + string.count_bytes()];
+    let mut buffer = vec![0u8; MAX_BYTES + string.count_bytes()];
     let (out, room, format) = (buffer.as_mut_ptr().cast(), buffer.len(), format.as_ptr());
     // SAFETY: the format is at most one conversion, which reads an argument of the type given. Only `%s` follows a
     // pointer, to a string of ours.

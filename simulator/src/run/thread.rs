@@ -18,7 +18,7 @@ use crate::check::Checker;
 use crate::findings::{Findings, Kind};
 use crate::site::{Access, Action, SiteId, Wait, WarpOp};
 
-/// The turns of a loop, and the calls, after which a thread yields.
+/// The iterations of a loop, and the calls, after which a thread yields.
 const FUEL: u64 = 1 << 14;
 
 /// How often a thread must see a cell unchanged to count as waiting for it.

@@ -17,6 +17,9 @@ pub struct Barrier {
     bytes: u64,
 }
 
+/// The answer to a wait for a phase that has not ended.
+pub const TIMED_OUT: u64 = 1;
+
 const FIELD: u64 = (1 << 21) - 1;
 
 impl Barrier {
@@ -95,7 +98,9 @@ impl Thread<'_> {
                 self.pause();
                 return false;
             }
-            self.stop(Stop::Waits { site, wait: Wait::Phase, words: [address, parity, 0] });
+            if self.stop(Stop::Waits { site, wait: Wait::Phase, words: [address, parity, 0] }) == TIMED_OUT {
+                return false;
+            }
         }
         self.tell(|checker| {
             checker.acquire(self.number(), address);

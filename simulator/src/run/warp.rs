@@ -15,7 +15,7 @@ pub struct Warp {
     /// The lanes that exist and have not ended.
     pub live: u32,
     pub waiting: u32,
-    /// Whether those at an `active_mask` have already waited a turn for a lane that has yielded.
+    /// Whether those at an `active_mask` have already waited a time slice for a lane that has yielded.
     pub has_lingered: bool,
     /// What each waiting lane has asked for.
     pub calls: [Call; 32],

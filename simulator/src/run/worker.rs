@@ -95,7 +95,7 @@ impl<'a> Worker<'a> {
         self.failure.map_or_else(|| Ok(self.core.findings.take()), Err)
     }
 
-    /// Gives each block in flight a turn. Returns whether there was any.
+    /// Gives each block in flight a time slice. Returns whether there was any.
     fn round(&mut self) -> Result<bool, Failure> {
         if self.resident.is_empty() && !self.admit()? {
             return Ok(false);
@@ -103,7 +103,7 @@ impl<'a> Worker<'a> {
         self.core.progressed = false;
         let mut running = false;
         for block in &mut self.resident {
-            match block.turn(&mut self.core)? {
+            match block.run_slice(&mut self.core)? {
                 State::Finished => self.any_finished = true,
                 State::Running => running = true,
                 State::AtOtherBlocks => {}

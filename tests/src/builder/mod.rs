@@ -9,7 +9,7 @@ use kopt::build::{Builder, Type};
 use kopt::{Argument, Device, Launch, Options, ScalarType};
 use libtest_mimic::{Failed, Trial};
 
-use crate::harness::in_turn;
+use crate::harness::with_device_lock;
 
 type Outcome = Result<(), Failed>;
 /// A test that needs no device.
@@ -51,8 +51,10 @@ pub fn trials() -> Vec<Trial> {
     for (place, tests) in [("cpu", on_devices), ("gpu", on_devices), ("gpu", on_gpu)] {
         let skip = Device::open(place).is_err() && std::env::var_os("KOPT_TEST_REQUIRE_GPU").is_none();
         trials.extend(tests.iter().map(|&(name, test)| {
-            Trial::test(format!("{place}::builder::{name}"), move || in_turn(&Device::open(place)?, test))
-                .with_ignored_flag(skip)
+            Trial::test(format!("{place}::builder::{name}"), move || {
+                with_device_lock(&Device::open(place)?, test)
+            })
+            .with_ignored_flag(skip)
         }));
     }
     trials

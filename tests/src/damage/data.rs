@@ -1,4 +1,4 @@
-//! Damaged data: `.npy` files, the values of `--arg`, entries of the cache, and manifests.
+//! Damaged data: `.npy` files, the values of `--arg`, entries of the cache, bundles and manifests.
 
 use std::fs;
 
@@ -102,6 +102,22 @@ pub fn cache(random: &mut Rng, folder: &Folder) -> Result<(), Failed> {
     } else {
         Err(folder.failure("the output has changed"))
     }
+}
+
+/// A bundle with any damage is refused.
+pub fn bundle(random: &mut Rng, folder: &Folder) -> Result<(), Failed> {
+    const LAUNCH: &str = "--grid 1 --block 4 --arg 2 --arg iota:4 --arg ones:4";
+    folder.write("k.mlir", SAXPY)?;
+    folder.kopt(&["bundle", "k.mlir", "--target=cpu", "--launch", LAUNCH, "-o", "k.kopt"])?;
+    let sound = fs::read(folder.path("k.kopt"))?;
+    let run = Vec::from_iter(["run", "k.kopt", "--device=cpu"].into_iter().chain(LAUNCH.split(' ')));
+    for bytes in [sound.clone()].into_iter().chain((0..4).map(|_| mutate::bytes(random, &sound))) {
+        folder.write("k.kopt", &bytes)?;
+        if folder.kopt(&run)?.is_some() != (bytes == sound) {
+            return Err(folder.failure("a bundle must run if and only if it is whole"));
+        }
+    }
+    Ok(())
 }
 
 /// A manifest that is still accepted must pass each array's address.

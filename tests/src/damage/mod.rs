@@ -18,6 +18,8 @@ type Target = fn(&mut Rng, &Folder) -> Result<(), Failed>;
 const TARGETS: &[(&str, Target)] = &[
     ("mlir", programs::mlir),
     ("llvm", programs::llvm),
+    ("host", programs::host),
+    ("bundle", data::bundle),
     ("npy", data::npy),
     ("literal", data::literal),
     ("cache", data::cache),

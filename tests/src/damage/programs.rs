@@ -10,7 +10,7 @@ use super::command::Folder;
 use super::mutate::{self, pick};
 
 /// A longer sample only takes longer.
-const MOST_BYTES: usize = 16 << 10;
+const MAX_BYTES: usize = 16 << 10;
 
 const MLIR_SYNONYMS: &[&str] = &[
     "i1 i8 i16 i32 i64 index i0 i7 i128 si32 ui8 vector<2xi32> vector<i32> vector<2x2xi32> vector<[4]xi32> tensor<4xi32>",
@@ -48,10 +48,14 @@ pub fn mlir(random: &mut Rng, folder: &Folder) -> Result<(), Failed> {
     let sample =
         if random.u8(..4) == 0 { crate::fuzz::kernel(random.u64(..)) } else { choose(random, &MLIR).into() };
     let damaged = damage(random, &sample, &MLIR, MLIR_SYNONYMS);
-    if !compiles(random, folder, "k.mlir", &damaged)? {
+    compile_and_launch(random, folder, "k.mlir", damaged)
+}
+
+fn compile_and_launch(random: &mut Rng, folder: &Folder, name: &str, source: Vec<u8>) -> Result<(), Failed> {
+    if !compiles(random, folder, name, &source)? {
         return Ok(());
     }
-    let module = Module::parse("k.mlir", damaged)?;
+    let module = Module::parse(name, source)?;
     let Some(kernel) = random.choice(module.signatures()).filter(|kernel| !kernel.name.contains('\0')) else {
         return Ok(());
     };
@@ -62,10 +66,9 @@ pub fn mlir(random: &mut Rng, folder: &Folder) -> Result<(), Failed> {
     let launch = Vec::from_iter(launch.iter().map(String::as_str));
 
     let grid = pick(random, &["1", "64", "65536", "64,64", "2147483647"]);
-    folder
-        .kopt(&[&["compile", "k.mlir", "--emit=cubin", "--remarks", "--grid", grid], &launch[..]].concat())?;
+    folder.kopt(&[&["compile", name, "--emit=cubin", "--remarks", "--grid", grid], &launch[..]].concat())?;
     let check = if random.bool() { &["--check"][..] } else { &[] };
-    let run = [&["run", "k.mlir", "--device=cpu"], check, &launch].concat();
+    let run = [&["run", name, "--device=cpu"], check, &launch].concat();
     // An empty grid shows that compiling ends.
     if folder.kopt(&[&run[..], &["--grid=0"]].concat())?.is_some() {
         folder.launch(&[&run[..], &["--grid=2"]].concat())?;
@@ -82,7 +85,30 @@ pub fn llvm(random: &mut Rng, folder: &Folder) -> Result<(), Failed> {
         sample = lowered.map_or(Ok(sample), String::from_utf8)?;
     }
     let damaged = damage(random, &sample, &LLVM, LLVM_SYNONYMS);
-    compiles(random, folder, "k.ll", &damaged).map(drop)
+    compile_and_launch(random, folder, "k.ll", damaged)
+}
+
+pub fn host(random: &mut Rng, folder: &Folder) -> Result<(), Failed> {
+    const SOURCE: &str = include_str!("../runtime/host.mlir");
+    const CALLS: &[&str] = &[
+        "take_turns --arg=5",
+        "overlap --arg=iota:4 --arg=@0[1:]",
+        "variable_and_local",
+        "tokens --arg=zeros:8",
+        "use_after_free",
+        "partial_sum --arg=zeros:128",
+        "vectors --arg=iota:2x2 --arg=zeros:4x2",
+        "buffers --arg=iota:4",
+        "outside_the_launch",
+    ];
+    folder.write("k.mlir", damage(random, SOURCE, &[SOURCE.into()], MLIR_SYNONYMS))?;
+    if folder.kopt(&["compile", "k.mlir", "--emit=gpu"])?.is_none() {
+        return Ok(());
+    }
+    CALLS.iter().try_for_each(|call| {
+        let run = ["run", "k.mlir", "--device=cpu", pick(random, &["--check", "-O1", "-O3"]), "--entry"];
+        folder.launch(&Vec::from_iter(run.into_iter().chain(call.split(' '))))
+    })
 }
 
 fn damage(random: &mut Rng, sample: &str, donors: &[String], synonyms: &[&str]) -> Vec<u8> {
@@ -132,5 +158,5 @@ fn samples(llvm: bool) -> Vec<String> {
     let parts = |(_, text): (_, String)| {
         Vec::from_iter(text.split(if llvm { "\n;---" } else { "\n// -----" }).map(code))
     };
-    files.flat_map(parts).filter(|sample| llvm || sample.len() < MOST_BYTES).collect()
+    files.flat_map(parts).filter(|sample| llvm || sample.len() < MAX_BYTES).collect()
 }

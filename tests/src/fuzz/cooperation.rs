@@ -6,7 +6,7 @@ use super::plan::{Id, Type};
 use super::writer::{Bounded, Turns, Value, Writer, emit, op};
 
 /// Leaves the optimiser some room in the 48 KiB that a kernel may declare.
-const MOST_SHARED_BYTES: usize = 32 << 10;
+const MAX_SHARED_BYTES: usize = 32 << 10;
 
 struct Shared {
     name: String,
@@ -152,7 +152,7 @@ impl Writer<'_> {
 
     fn shared(&mut self, element: Type, shape: &[usize]) -> Option<Shared> {
         let bytes = self.shared_bytes + element.bytes() * shape.iter().product::<usize>();
-        self.shared_bytes = Some(bytes).filter(|&bytes| bytes <= MOST_SHARED_BYTES)?;
+        self.shared_bytes = Some(bytes).filter(|&bytes| bytes <= MAX_SHARED_BYTES)?;
         let sizes = String::from_iter(shape.iter().map(|size| format!("{size}x")));
         let (name, ty) = (format!("%shared{}", self.name()), format!("memref<{sizes}{element}>"));
         emit!(self, "{name} = kernel.shared_array : {ty}");

@@ -33,7 +33,7 @@ use self::sample::{Sample, Verdict};
 pub use self::tally::report;
 
 /// One fault fails many seeds, so only the first few are shrunk, each for this long at most.
-const MOST_SHRUNK: usize = 6;
+const MAX_SHRUNK: usize = 6;
 const PATIENCE: Duration = Duration::from_secs(60);
 
 pub fn seeds(usual: Range<u64>) -> Range<u64> {
@@ -69,7 +69,7 @@ fn examine(
         Verdict::Invalid(why) => {
             return Err(format!("the kernel fails as it is written: {why}\n{sample}").into());
         }
-        Verdict::Differs(fault) if FAILURES.fetch_add(1, Relaxed) >= MOST_SHRUNK => {
+        Verdict::Differs(fault) if FAILURES.fetch_add(1, Relaxed) >= MAX_SHRUNK => {
             return Err(format!("{fault}\nrun this seed alone to shrink it").into());
         }
         Verdict::Differs(fault) => fault,

@@ -109,7 +109,7 @@ const TYPES: [Type; 7] = [Type::I16, Type::I32, Type::F32, Type::F16, Type::I8, 
 const MARGIN: usize = 16;
 
 /// The most elements in an array that has a line for each cell.
-const MOST_LINE_CELLS: usize = 100_000;
+const MAX_LINE_CELLS: usize = 100_000;
 
 impl Plan {
     pub fn new(c: &mut Choices) -> Self {
@@ -199,7 +199,7 @@ impl Plan {
             plan.scalars.push(dimension.size as i64);
             plan.domain.push(dimension);
         }
-        let room = (MOST_LINE_CELLS / plan.shape().iter().product::<usize>()).max(4) / 4 * 4;
+        let room = (MAX_LINE_CELLS / plan.shape().iter().product::<usize>()).max(4) / 4 * 4;
         plan.length = plan.length.map(|length| length.min(room));
         plan
     }

@@ -16,7 +16,7 @@ use super::choices::{Choices, Chooser, Tree};
 use super::plan::{self, Plan, Role, Type};
 use super::tally::STRATEGIES;
 use super::writer::Writer;
-use crate::harness::in_turn;
+use crate::harness::with_device_lock;
 
 /// After this long the simulator is in a loop that does not end.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -95,7 +95,7 @@ impl Sample {
         let memory = self.upload(&device)?;
         let arguments = [self.arguments(&memory)?, self.plan.grid.map(Argument::from).into()].concat();
         let kernel = device.load(&module, &checked())?.kernel("k")?;
-        let outcome = in_turn(&device, |_| {
+        let outcome = with_device_lock(&device, |_| {
             kernel.launch(launch, &arguments).and_then(|()| memory.buffers[0].to_bytes())
         });
         match outcome {
@@ -153,7 +153,7 @@ impl Sample {
         let (kernel, memory) = (device.load(module, options)?.kernel("k")?, self.upload(device)?);
         let arguments = arguments(&memory)?;
         let diagnostics = kernel.explain(self.launch(), &arguments)?.diagnostics;
-        in_turn(device, |device| {
+        with_device_lock(device, |device| {
             let (done, is_done) = mpsc::channel::<()>();
             std::thread::scope(|scope| {
                 scope.spawn(move || is_done.recv_timeout(PATIENCE).map_err(|_| device.cancel()));

@@ -5,8 +5,8 @@ use super::plan::{Dimension, Id, Role, Spread, Type};
 use super::writer::{Bounded, Turns, Value, Writer, emit, op};
 
 /// A loop is kept short enough that the grid's threads make about this many turns of it in all.
-const MOST_WORK: usize = 100_000;
-const MOST_DEPTH: usize = 3;
+const MAX_WORK: usize = 100_000;
+const MAX_DEPTH: usize = 3;
 
 impl Writer<'_> {
     pub fn body(&mut self) {
@@ -29,10 +29,10 @@ impl Writer<'_> {
 
     fn statement(&mut self) {
         let (nests, owns) =
-            (usize::from(self.scope.depth < MOST_DEPTH), usize::from(!self.own_arrays().is_empty()));
+            (usize::from(self.scope.depth < MAX_DEPTH), usize::from(!self.own_arrays().is_empty()));
         let has_target = !self.arrays(|role| matches!(role, Role::Target(_))).is_empty();
         let is_free = usize::from(!self.plan.is_streaming || self.one_in(12));
-        let is_common = is_free * usize::from(!self.scope.is_divergent && self.scope.work < MOST_WORK);
+        let is_common = is_free * usize::from(!self.scope.is_divergent && self.scope.work < MAX_WORK);
         let kinds = [
             (1, Self::compute as fn(&mut Self)),
             (2 * owns, Self::store_own),
@@ -40,7 +40,7 @@ impl Writer<'_> {
             (3 * nests, Self::conditional),
             (3 * nests * is_free, Self::fold),
             (2 * nests * owns * is_free, Self::accumulate),
-            (5 * nests * is_free * usize::from(self.scope.work * 200 < MOST_WORK), Self::nest),
+            (5 * nests * is_free * usize::from(self.scope.work * 200 < MAX_WORK), Self::nest),
             (8 * usize::from(has_target), Self::update),
             (owns, Self::update_own),
             (1, Self::local_array),
@@ -254,7 +254,7 @@ impl Writer<'_> {
 
     /// A loop over a constant, an argument, the size of an input, or something that differs among threads.
     fn count(&mut self, carried: usize, body: impl FnOnce(&mut Self)) {
-        let (inputs, room) = (self.arrays(|role| role == Role::Input), MOST_WORK / self.scope.work);
+        let (inputs, room) = (self.arrays(|role| role == Role::Input), MAX_WORK / self.scope.work);
         let axes = inputs.into_iter().flat_map(|array| {
             self.plan.arrays[array].shape.iter().enumerate().map(move |(axis, &size)| (array, axis, size))
         });

@@ -8,7 +8,7 @@ use libtest_mimic::Failed;
 
 use super::array::{Array, Layout, Mismatch};
 use super::case::{Argument, Case, Results};
-use super::trials::{has_no_warning, in_turn};
+use super::trials::{has_no_warning, with_device_lock};
 
 /// How many wrong elements a failure lists.
 const SHOWN: usize = 4;
@@ -17,7 +17,7 @@ pub fn run(case: &Case, program: &Program, device: &Device) -> Result<(), Failed
     if let Some(earlier) = &case.earlier {
         run(earlier, program, device)?;
     }
-    let results = in_turn(device, |device| execute(case, program, device))?;
+    let results = with_device_lock(device, |device| execute(case, program, device))?;
     compare(case, &results)?;
     case.property.iter().for_each(|property| property(&results));
     Ok(())

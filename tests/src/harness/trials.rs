@@ -58,7 +58,8 @@ pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
         ] {
             for &(test, run) in tests {
                 let device = device.clone();
-                let trial = Trial::test(format!("{name}::{group}::{test}"), move || in_turn(&device?, run));
+                let trial =
+                    Trial::test(format!("{name}::{group}::{test}"), move || with_device_lock(&device?, run));
                 trials.push(trial.with_ignored_flag(skip));
             }
         }
@@ -111,9 +112,9 @@ pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
 }
 
 /// Tests take turns on a device, because a fault goes to whoever synchronises next.
-pub fn in_turn<T>(device: &Device, test: impl FnOnce(&Device) -> T) -> T {
-    static TURNS: [Mutex<()>; 2] = [const { Mutex::new(()) }; 2];
-    let _turn = TURNS[usize::from(device.arch().is_some())].lock().unwrap_or_else(PoisonError::into_inner);
+pub fn with_device_lock<T>(device: &Device, test: impl FnOnce(&Device) -> T) -> T {
+    static LOCKS: [Mutex<()>; 2] = [const { Mutex::new(()) }; 2];
+    let _turn = LOCKS[usize::from(device.arch().is_some())].lock().unwrap_or_else(PoisonError::into_inner);
     test(device)
 }
 

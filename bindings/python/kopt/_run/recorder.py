@@ -20,7 +20,7 @@ from kopt._run.profile import Profile
 from kopt._run.startup.sitecustomize import PROFILE_FILE, PROFILE_OWNER
 
 #: More than CUDA queues, so the oldest has ended by the time it is read.
-_MOST_PENDING = 4096
+_MAX_PENDING = 4096
 _FILE, _OWNER = os.environ.get(PROFILE_FILE, ""), os.environ.get(PROFILE_OWNER)
 
 
@@ -70,7 +70,7 @@ def record(entry: Profile, interval: Interval | None = None) -> None:
             recorder.keep(entry)
             return
         recorder.pending.append((entry, interval))
-        if recorder.is_child or len(recorder.pending) > _MOST_PENDING:
+        if recorder.is_child or len(recorder.pending) > _MAX_PENDING:
             recorder.read_oldest()
 
 

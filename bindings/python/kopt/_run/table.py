@@ -11,7 +11,7 @@ from kopt._run.profile import Form, Profile, Source, Total
 
 #: The remark in which the cost model gives its estimate.
 _ESTIMATE = re.compile(r"takes about (.+?), and is limited by (.+)")
-_MOST_REMARKS = 12
+_MAX_REMARKS = 12
 
 
 def render(profile: Profile) -> str:
@@ -95,8 +95,8 @@ def _remarks(form: Form, source: Source) -> list[str]:
         if at and at.line and (at.file, at.line) != (source.file, source.line):
             own[f"line {at.line}" if at.file == source.file else _place(at.file, at.line)] = None
     lines = [f"{message} ({', '.join(own)})" if own else message for message, own in places.items()]
-    if len(lines) > _MOST_REMARKS + 1:
-        lines[_MOST_REMARKS:] = [f"and {len(lines) - _MOST_REMARKS} more; see the option remarks of cuda.jit"]
+    if len(lines) > _MAX_REMARKS + 1:
+        lines[_MAX_REMARKS:] = [f"and {len(lines) - _MAX_REMARKS} more; see the option remarks of cuda.jit"]
     return lines
 
 

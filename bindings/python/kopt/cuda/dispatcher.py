@@ -125,9 +125,9 @@ class Dispatcher(Jitted):
         args = signature.args if self._is_device else kernel_arguments(signature)
         if args not in self.overloads:
             if self._is_device:
-                compiled = compile_device(self.py_func, args, self._jit_options, signature.return_type)
+                compiled = compile_device(self, args, self._jit_options, signature.return_type)
             else:
-                compiled = compile_kernel(self.py_func, args, self._jit_options)
+                compiled = compile_kernel(self, args, self._jit_options)
             self.overloads.setdefault(args, Overload(compiled, self._settings))
         return self.overloads[args]
 
@@ -136,7 +136,7 @@ class Dispatcher(Jitted):
         signature = types.void(*self._signature_for(kopt.Dispatcher.types_of(*args, encode=arguments.encode)))
         if signature.args not in self.specializations:
             special = Dispatcher(
-                self.py_func, [signature], self._settings, self._is_device, None, self.extensions
+                self.py_func, [signature], self._settings, self._is_device, self._frozen, self.extensions
             )
             special.overloads[signature.args] = self.compile(signature)
             self.specializations[signature.args] = special
@@ -195,7 +195,8 @@ class Dispatcher(Jitted):
     def __reduce__(self) -> tuple[Any, ...]:
         from kopt.cuda import pickling
 
-        return pickling.loads, (pickling.dumps(self),)
+        bindings = [each for overload in self.overloads.values() for each in overload._compiled.bindings]
+        return pickling.loads, (pickling.dumps(self, bindings),)
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self.py_func, self._declared, self._settings, self._is_device, self._frozen, self.extensions

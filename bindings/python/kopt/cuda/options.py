@@ -64,7 +64,7 @@ def read(keywords: Keywords) -> Settings:
     if isinstance(link, str | bytes) or not isinstance(link, Iterable):
         raise TypeError(f"link is a list; write link=[{link!r}]")
     if isinstance(bounds, tuple) and len(bounds) not in (1, 2):
-        raise ValueError(f"launch_bounds is the most threads, alone or with the fewest blocks, not {bounds}")
+        raise ValueError(f"launch_bounds must be max_threads or (max_threads, min_blocks), not {bounds}")
     _check_carveout(keywords.get("shared_memory_carveout"))
     fastmath, check = bool(keywords.get("fastmath")), bool(keywords.get("check"))
     debug = bool(config.CUDA_DEBUGINFO_DEFAULT if keywords.get("debug") is None else keywords["debug"])
@@ -84,13 +84,13 @@ def read(keywords: Keywords) -> Settings:
 def _check_carveout(carveout: object) -> None:
     if carveout is None:
         return
-    wish = carveout.lower() if isinstance(carveout, str) else carveout
-    if wish not in ("default", "maxl1", "maxshared", *range(-1, 101)):
+    preference = carveout.lower() if isinstance(carveout, str) else carveout
+    if preference not in ("default", "maxl1", "maxshared", *range(-1, 101)):
         raise ValueError(
             "shared_memory_carveout must be between -1 and 100, or 'default', 'MaxL1' or 'MaxShared', "
             f"not {carveout!r}"
         )
-    if wish not in ("default", -1):
+    if preference not in ("default", -1):
         message = f"kopt leaves shared_memory_carveout to the driver; {omissions.MANUAL}"
         warnings.warn(message, NumbaInvalidConfigWarning, stacklevel=4)
 

@@ -11,7 +11,7 @@ from kopt.cuda.dispatcher import jit
 from kopt.cuda.streams import AnyStream
 
 _THREADS = 256
-_MOST_BLOCKS = 1024
+_MAX_BLOCKS = 1024
 
 
 class Reduce:
@@ -58,7 +58,7 @@ class Reduce:
                 return init
             res[0] = init
             return None
-        if (blocks := min(-(-len(values) // _THREADS), _MOST_BLOCKS)) > 1:
+        if (blocks := min(-(-len(values) // _THREADS), _MAX_BLOCKS)) > 1:
             totals = device_array(blocks, values.dtype, stream=stream)
             self._kernel[blocks, _THREADS, stream](values, totals, None)
             values = totals

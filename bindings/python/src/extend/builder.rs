@@ -32,7 +32,7 @@ impl Builder {
         Ok(Self(Handle::new(extend::Builder::at_end(block.live()?))))
     }
 
-    fn constant(&self, py: Python, r#type: AnyType, value: Number) -> PyResult<Value> {
+    fn constant(&self, py: Python, value: Number, r#type: AnyType) -> PyResult<Value> {
         let b = self.live()?;
         let ty = r#type.resolve(py, b)?;
         let made = match value {

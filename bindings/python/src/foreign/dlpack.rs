@@ -80,7 +80,8 @@ fn read(tensor: ImportedDlpack, pending: Pending) -> PyResult<Foreign> {
         dtype: DType::of_dlpack(view.dtype())?,
         shape: view.shape().iter().map(|&size| size as usize).collect(),
         strides: view.strides_or_compact().map_err(refuse)?.iter().map(|&step| step as isize).collect(),
-        is_read_only: tensor.flags().contains(DlpackFlags::READ_ONLY),
+        // What a kernel wrote to a copy would be lost.
+        is_read_only: tensor.flags().intersects(DlpackFlags::READ_ONLY | DlpackFlags::IS_COPIED),
         place,
         pending: if place == Place::Host { Pending::Nowhere } else { pending },
         address: (view.data_ptr() as u64).wrapping_add(view.byte_offset()),

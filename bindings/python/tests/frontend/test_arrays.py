@@ -272,3 +272,27 @@ def test_faults_name_their_line(body, message):
     with pytest.raises(FaultError, match=message) as caught:
         k[1, 1](np.zeros(4))
     assert f"test_arrays.py:{line}:" in str(caught.value)
+
+
+def test_a_source_that_may_be_constant_may_still_overlap():
+    table = np.arange(4.0)
+
+    @cuda.jit
+    def shift(a, uses_table):
+        a[1:] = table if uses_table else a[:-1]
+
+    shift[1, 1](a := np.arange(5.0), False)
+    assert a.tolist() == [0, 0, 1, 2, 3]
+
+
+def test_a_signature_fixes_the_arrays_in_a_global_tuple():
+    tables = (np.zeros(1),)
+    read = cuda.jit("float64()", device=True)(lambda: tables[0][0])
+    tables[0][0] = 1
+
+    @cuda.jit
+    def kernel(out):
+        out[0] = read()
+
+    kernel[1, 1](out := np.ones(1))
+    assert out[0] == 0

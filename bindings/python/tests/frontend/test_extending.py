@@ -110,3 +110,19 @@ def test_what_an_export_takes_and_gives(abi):
     assert result == types.Tuple([types.float32, types.int32])
     assert ("trap;" in ptx) == (abi == "c")
     assert cuda.compile(lambda a: a.fill(0), (types.int8[:, ::1],), abi=abi, cc=(9, 0))[1] == types.none
+
+
+def test_an_overload_may_call_itself():
+    def factorial(n):
+        pass
+
+    @extending.overload(factorial)
+    def _(n):
+        return lambda n: 1 if n < 2 else n * factorial(n - 1)
+
+    @cuda.jit
+    def kernel(x):
+        x[0] = factorial(x[0])
+
+    kernel[1, 1](x := np.int64([5]))
+    assert x[0] == 120

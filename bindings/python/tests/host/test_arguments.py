@@ -279,7 +279,7 @@ def test_a_kernel_that_names_a_device_array_does_not_pickle():
     def kernel():
         table[0] = 1
 
-    with pytest.raises(pickle.PicklingError, match="'table' holds a device array"):
+    with pytest.raises(pickle.PicklingError, match="holds a device array"):
         pickle.dumps(kernel)
 
 

@@ -2,12 +2,16 @@
 
 import pickle
 import re
+import subprocess
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from kopt import cuda
+from kopt import cuda, types
+from kopt.cuda import extending
 
 CHECKOUT = Path(__file__).parent / "../../../.."
 FILL = """
@@ -160,3 +164,48 @@ PAGES = [*CHECKOUT.glob("README.md"), *sorted(CHECKOUT.glob("docs/*.md"))]
 def test_the_manuals_examples_run(script, page):
     examples = re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
     assert script("".join(examples) + "print('done')").stdout == "done\n"
+
+
+def test_a_pickled_kernel_keeps_the_globals_that_it_was_compiled_with():
+    offsets, scale = np.ones(1), 2
+
+    @cuda.jit(device=True)
+    def scaled(x):
+        return scale * x
+
+    @cuda.jit("void(float64[:])")
+    def kernel(x):
+        x[0] = scaled(x[0]) + offsets[0]
+
+    offsets[0], scale = 100, 3
+    pickle.loads(pickle.dumps(kernel))[1, 1](x := np.ones(1))
+    assert x[0] == 3
+
+
+def test_a_device_array_is_found_wherever_a_kernel_reaches_it():
+    state = SimpleNamespace(counts=((cuda.device_array(1),),))
+
+    @cuda.jit
+    def kernel():
+        state.counts[0][0][0] += 1
+
+    with pytest.raises(pickle.PicklingError, match="holds a device array"):
+        pickle.dumps(kernel)
+
+
+def test_a_pickled_kernel_brings_its_overloads():
+    @extending.register_jitable
+    def twice(x):
+        return 2 * x
+
+    @extending.overload_method(types.Array, "doubled_first")
+    def _(array):
+        return lambda array: twice(array[0])
+
+    @cuda.jit
+    def kernel(x):
+        x[0] = x.doubled_first() + 1
+
+    code = "import pickle, sys, numpy; pickle.load(sys.stdin.buffer)[1, 1](x := numpy.ones(1)); print(x)"
+    ran = subprocess.run([sys.executable, "-c", code], input=pickle.dumps(kernel), capture_output=True)
+    assert ran.stdout == b"[3.]\n", ran.stderr.decode()

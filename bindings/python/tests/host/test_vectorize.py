@@ -299,3 +299,28 @@ x = cuda.to_device(np.ones((2, 3)))
 assert total(numba.vectorize(["f8(f8)"], target="cuda")(negate)(x)).copy_to_host().tolist() == [-3, -3]
 assert isinstance(numba.vectorize(["f8(f8)"])(negate).ufunc, np.ufunc)
 """)
+
+
+def test_a_core_that_is_also_the_output_is_read_as_it_was():
+    @guvectorize(["void(f8[:], f8[:])"], "(n)->(n)")
+    def reverse(x, out):
+        for i in range(x.size):
+            out[i] = x[x.size - 1 - i]
+
+    x = cuda.to_device(np.arange(6.0))
+    equal(reverse(x, out=x).copy_to_host(), np.arange(6.0)[::-1])
+
+
+def test_rows_stay_rows_whatever_the_order_of_the_output():
+    @guvectorize(["void(f8[::1], f8[:])"], "(n)->()")
+    def total(x, out):
+        out[0] = x.sum()
+
+    x = np.arange(24.0).reshape(2, 3, 4)
+    equal(total(cuda.to_device(x), out=cuda.device_array((2, 3), order="F")).copy_to_host(), x.sum(axis=2))
+
+
+def test_fields_of_packed_records_as_operands():
+    records = cuda.to_device(np.array([(1, 2, 0), (3, 4, 0)], [("a", "u1"), ("b", "f4"), ("c", "f8")]))
+    add(records["b"], records["b"], out=records["c"])
+    assert records.copy_to_host().tolist() == [(1, 2, 4), (3, 4, 8)]

@@ -7,17 +7,7 @@ use kopt_dialects::{Result, check_array_type};
 use kopt_program::edit::Number;
 
 use super::{Allocation, Array, Lowering, Memory};
-
-/// The LLVM type that holds an element type in memory, or as a kernel's parameter.
-pub fn memory_type(ty: Type) -> Type {
-    let cx = ty.cx();
-    match ty.scalar().kind() {
-        TypeKind::Integer(1) => ty.with_scalar(cx.int(8)),
-        TypeKind::Index => ty.with_scalar(cx.int(64)),
-        TypeKind::Complex(part) => cx.structure(&[part, part]),
-        _ => ty,
-    }
-}
+use crate::conversion::arrays::array::memory_type;
 
 pub fn to_memory<'c>(b: Builder<'c>, value: Value<'c>) -> Value<'c> {
     match value.ty().kind() {

@@ -5,6 +5,7 @@ use kopt_dialects::ir::{Attr, Builder, Op, Type, TypeKind, Value};
 use kopt_dialects::ops::kernel::{self, AtomicKind, Order, Scope};
 use kopt_dialects::ops::llvm::{self, AtomicBinOp, AtomicOrdering};
 use kopt_dialects::ops::{memref, vector};
+use kopt_program::attributes::set_scope;
 use kopt_program::edit::bits;
 
 use super::{Array, Lowering, Memory, from_memory, memory_type, to_memory};
@@ -229,12 +230,5 @@ fn ordering(order: Order) -> AtomicOrdering {
         Order::Acquire => AtomicOrdering::Acquire,
         Order::Release => AtomicOrdering::Release,
         Order::AcqRel => AtomicOrdering::AcqRel,
-    }
-}
-
-/// Gives an LLVM atomic op or fence its scope, by NVPTX's names. The system's is LLVM's default.
-pub fn set_scope(op: Op, scope: Scope) {
-    if scope != Scope::System {
-        op.set_attribute("syncscope", Attr::string(op.cx(), &scope.to_string()));
     }
 }

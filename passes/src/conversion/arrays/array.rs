@@ -1,9 +1,7 @@
 //! An array as SSA values, and the address of an element.
 
-use kopt_dialects::ir::{Builder, Cx, Layout, MemRef, Type, Value};
+use kopt_dialects::ir::{Builder, Cx, Layout, MemRef, Type, TypeKind, Value};
 use kopt_program::edit::Number;
-
-use super::memory_type;
 
 /// Element `i` is at `base + offset + Σ i[d] * strides[d]`, counted in elements.
 #[derive(Clone)]
@@ -99,5 +97,16 @@ impl<'c> Array<'c> {
             allocation: tracked.then(|| Allocation { start: b.field(packed, end), bytes: number(end + 1) }),
         };
         array.with_static_parts(ty)
+    }
+}
+
+/// The LLVM type that holds an element type in memory, or as a kernel's parameter.
+pub fn memory_type(ty: Type) -> Type {
+    let cx = ty.cx();
+    match ty.scalar().kind() {
+        TypeKind::Integer(1) => ty.with_scalar(cx.int(8)),
+        TypeKind::Index => ty.with_scalar(cx.int(64)),
+        TypeKind::Complex(part) => cx.structure(&[part, part]),
+        _ => ty,
     }
 }

@@ -18,9 +18,10 @@ use kopt_dialects::{Function, Result, check_array_type};
 use kopt_program::Program;
 use rustc_hash::FxHashMap;
 
-pub use self::abi::{from_memory, memory_type, to_memory};
-pub use self::access::{Access, AccessKind, set_scope};
+pub use self::abi::{from_memory, to_memory};
+pub use self::access::{Access, AccessKind};
 pub use self::array::{Allocation, Array};
+pub use crate::conversion::arrays::array::memory_type;
 
 /// Where a device keeps arrays, and what it wants to know of their use.
 pub trait Memory<'c> {

@@ -8,12 +8,12 @@ use super::quotient::divide;
 use super::real::Real;
 
 /// Up to this, a whole exponent means multiplication, as it does in Python. So `(1 + i)²` is exactly `2i`.
-const MOST_FACTORS: f64 = 100.0;
+const MAX_FACTORS: f64 = 100.0;
 
 /// `z^w`. The exponent may have a wider type.
 pub fn pow<'c>(z: Complex<'c>, w: Complex<'c>) -> Complex<'c> {
     let n = w.re.resize(z.re.value.ty());
-    let is_whole = w.im.equals(0.0) & w.re.equals(w.re.trunc()) & !n.abs().above(MOST_FACTORS);
+    let is_whole = w.im.equals(0.0) & w.re.equals(w.re.trunc()) & !n.abs().above(MAX_FACTORS);
     let product = by_squaring(z, n.abs().replace_if(!is_whole, 0.0));
     let is_reciprocal = n.below(0.0);
     // The reciprocal of a product that has overflowed or underflowed may itself be in range.

@@ -10,10 +10,10 @@ use kopt_dialects::ops::kernel::{self, Scope};
 use kopt_dialects::ops::llvm::{self, AtomicBinOp, AtomicOrdering};
 use kopt_dialects::ops::{cf, func, nvvm};
 use kopt_program::Program;
+use kopt_program::attributes::set_scope;
 use kopt_program::fault::record;
 
 use super::record::{Record, define_function, end_thread};
-use crate::conversion::arrays::set_scope;
 use crate::conversion::kernel_to_gpu::linear;
 
 /// Half of the largest block.

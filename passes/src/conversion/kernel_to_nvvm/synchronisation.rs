@@ -9,8 +9,7 @@ use kopt_dialects::ops::kernel::{self, Any, Scope};
 use kopt_dialects::ops::llvm::{self, AtomicOrdering};
 use kopt_dialects::ops::nvvm::{self, BarrierReduction};
 use kopt_program::Program;
-
-use crate::conversion::arrays::set_scope;
+use kopt_program::attributes::set_scope;
 
 /// Lowers each barrier that some threads of a block may leave behind on their way to a return.
 ///

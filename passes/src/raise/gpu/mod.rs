@@ -4,11 +4,11 @@
 //! Its kernels are `kernel.func`s, and no id, barrier, shuffle or reduction of the `gpu` dialect is left in them. Each
 //! rewrite is the op's definition in upstream's reference, with a subgroup being a warp.
 
-pub(crate) mod collective;
 mod functions;
 pub mod modules;
 pub mod outline;
 
+use kopt_analysis::uniformity::{Uniformities, Uniformity};
 use kopt_dialects::ir::{Builder, Op, Value};
 use kopt_dialects::ops::gpu::{self, Any, Dimension};
 use kopt_dialects::ops::kernel::{self, Axis};
@@ -17,6 +17,9 @@ use kopt_dialects::pass::{Pass, Run};
 use kopt_dialects::{Function, Result, check_element_type};
 use kopt_program::Program;
 use kopt_program::edit::lanes;
+use rustc_hash::FxHashSet;
+
+use crate::transforms::collective::{self, WARP_SIZE, warp_count, warp_id};
 
 pub static PASS: Pass = Pass {
     name: "kernel-raise-gpu",
@@ -25,7 +28,6 @@ pub static PASS: Pass = Pass {
     run: raise,
 };
 
-const WARP_SIZE: i32 = 32;
 const AXES: [Axis; 3] = [Axis::X, Axis::Y, Axis::Z];
 
 fn raise<'c>(run: &Run<'c>) -> Result<'c> {
@@ -41,6 +43,7 @@ fn raise<'c>(run: &Run<'c>) -> Result<'c> {
         let host = root.children().into_iter().filter(|op| *op != program.op && !op.is::<kernel::FuncOp>());
         host.rev().for_each(Op::erase);
     }
+    let own_masks = FxHashSet::from_iter(program.op.all::<kernel::ActiveMaskOp>().into_iter().map(|op| *op));
     for function in program.functions() {
         if has_launches {
             function.all().into_iter().for_each(|assertion| announce_failure(function, assertion));
@@ -49,7 +52,23 @@ fn raise<'c>(run: &Run<'c>) -> Result<'c> {
         function.descendants().into_iter().rev().try_for_each(raise_op)?;
         functions::raise(function)?;
     }
+    let mut masks = program.op.all::<kernel::ActiveMaskOp>();
+    masks.retain(|op| !own_masks.contains(&**op));
+    if !masks.is_empty() {
+        converge(&Program::of(root)?, masks);
+    }
     Ok(())
+}
+
+/// Lanes need not have met again after a branch, and `active_mask` does not wait for them. So where the whole warp is known
+/// to come, a ballot gathers the lanes of an op that is not marked `uniform`.
+fn converge<'c>(program: &Program<'c>, mut masks: Vec<kernel::ActiveMaskOp<'c>>) {
+    let uniformities = Uniformities::new(program);
+    masks.retain(|op| uniformities.of_control(**op) <= Uniformity::Warp);
+    for op in masks {
+        let b = Builder::before(*op);
+        op.replace(&[kernel::ballot(b, b.i32(-1), b.bool(true))]);
+    }
 }
 
 fn raise_op(op: Op) -> Result {
@@ -119,17 +138,4 @@ fn exchanged(op: Op) -> Result<Value> {
 fn each_lane<'c>(op: Op<'c>, scalar: impl Fn(Value<'c>) -> Result<'c, Value<'c>>) -> Result<'c, Value<'c>> {
     let value = exchanged(op)?;
     lanes::map(Builder::before(op), value.ty(), &[value], |lane| scalar(lane[0]))
-}
-
-fn warp_id(b: Builder) -> Value {
-    let thread = [Axis::Y, Axis::X].into_iter().fold(kernel::thread_id(b, Axis::Z), |outer, axis| {
-        arith::addi(b, arith::muli(b, outer, kernel::block_dim(b, axis)), kernel::thread_id(b, axis))
-    });
-    arith::divui(b, thread, b.constant(b.index(), WARP_SIZE.into()))
-}
-
-fn warp_count(b: Builder) -> Value {
-    let [x, y, z] = AXES.map(|axis| kernel::block_dim(b, axis));
-    let [slack, size] = [WARP_SIZE - 1, WARP_SIZE].map(|number| b.constant(b.index(), number.into()));
-    arith::divui(b, arith::addi(b, arith::muli(b, arith::muli(b, x, y), z), slack), size)
 }

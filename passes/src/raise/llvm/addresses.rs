@@ -1,4 +1,8 @@
 //! What a `getelementptr` adds to a pointer.
+//!
+//! ```text
+//! getelementptr {i32, [8 x float]}, %p, %i, 1, %j     adds 36 · %i + 4 · %j + 4 bytes
+//! ```
 
 use kopt_dialects::ir::{Op, Value};
 use kopt_dialects::ops::llvm;

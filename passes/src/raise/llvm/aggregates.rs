@@ -1,14 +1,17 @@
 //! Takes structs and arrays apart where they are loaded, stored or read, so that mostly numbers are left.
+//!
+//! ```text
+//! %s = load {float, i32}, %p;  %x = extractvalue %s, 1     →     %x = load i32, %p + 4
+//! ```
 
 use kopt_dialects::ir::{Builder, Op, Type, Value};
 use kopt_dialects::ops::llvm::{self, Any};
-use kopt_program::edit;
+use kopt_program::edit::zeroed;
 
-use super::arithmetic::is_numeric;
 use super::memory::{PointerAccess, alignment_at, load, store};
 
 /// A larger aggregate is loaded and stored whole.
-const MOST_BYTES: usize = 1024;
+const MAX_BYTES: usize = 1024;
 
 /// A number, a vector or a pointer in an aggregate.
 pub struct Leaf<'c> {
@@ -22,7 +25,7 @@ pub fn raise<'c>(b: Builder<'c>, op: Op<'c>) -> Option<Vec<Value<'c>>> {
         return Some(vec![extract(b, op.container(), &op.position(), op.result().ty())]);
     }
     let access = PointerAccess::of(op).filter(|access| !access.is_volatile)?;
-    access.ty.aggregate_layout().filter(|layout| layout.size() <= MOST_BYTES)?;
+    access.ty.aggregate_layout().filter(|layout| layout.size() <= MAX_BYTES)?;
     let place = |leaf: &Leaf| {
         (
             b.offset(access.pointer(), b.int(8), b.i64(leaf.offset)),
@@ -36,7 +39,7 @@ pub fn raise<'c>(b: Builder<'c>, op: Op<'c>) -> Option<Vec<Value<'c>>> {
                 .for_each(|leaf| _ = store(b, extract(b, op.value(), &leaf.position, leaf.ty), place(&leaf)));
             Vec::new()
         }
-        _ => vec![leaves.fold(zero(b, access.ty), |whole, leaf| {
+        _ => vec![leaves.fold(zeroed(b, access.ty), |whole, leaf| {
             llvm::insertvalue(b, whole, load(b, leaf.ty, place(&leaf)).result(), &leaf.position)
         })],
     })
@@ -71,18 +74,9 @@ fn extract<'c>(b: Builder<'c>, mut whole: Value<'c>, position: &[i64], ty: Type<
             Some(Any::ExtractValue(op)) => {
                 (whole, position) = (op.container(), [op.position(), position].concat())
             }
-            Some(Any::Zero(_) | Any::Undef(_) | Any::Poison(_)) => return zero(b, ty),
+            Some(Any::Zero(_) | Any::Undef(_) | Any::Poison(_)) => return zeroed(b, ty),
             _ => return llvm::extractvalue(b, ty, whole, &position),
         }
     }
     whole
-}
-
-/// Of any type.
-pub fn zero<'c>(b: Builder<'c>, ty: Type<'c>) -> Value<'c> {
-    match ty.scalar().as_float() {
-        Some(_) => b.float_constant(ty, 0.0),
-        None if is_numeric(ty) => edit::zero(b, ty),
-        None => llvm::mlir_zero(b, ty),
-    }
 }

@@ -1,12 +1,11 @@
 //! LLVM's instructions on numbers and vectors as those of `arith` and `vector`.
 //!
-//! Where LLVM's result is undefined or poison, any value will do: `undef` becomes 0, and `freeze` its operand.
+//! Where LLVM's result is undefined or poison, any value will do: `undef` becomes 0, and [`freeze`](super::freeze) its operand.
 
 use kopt_analysis::accesses::is_speculatable;
 use kopt_dialects::ir::{Attr, Builder, DYNAMIC, Op, Type, TypeKind, Value};
-use kopt_dialects::ops::{arith, llvm, vector};
-
-use super::aggregates::zero;
+use kopt_dialects::ops::{arith, vector};
+use kopt_program::edit::{is_numeric, reinterpret, zeroed};
 
 pub fn raise<'c>(b: Builder<'c>, op: Op<'c>) -> Option<Value<'c>> {
     let (ty, x) = (op.results().next()?.ty(), |index| op.operand(index));
@@ -14,7 +13,7 @@ pub fn raise<'c>(b: Builder<'c>, op: Op<'c>) -> Option<Value<'c>> {
     let has_pointers = op.operands().any(|operand| operand.ty().scalar().is_pointer());
     Some(match name {
         "mlir.constant" => constant(b, ty, op.attribute("value")?)?,
-        "mlir.zero" | "mlir.undef" | "mlir.poison" if is_numeric(ty) => zero(b, ty),
+        "mlir.zero" | "mlir.undef" | "mlir.poison" if is_numeric(ty) => zeroed(b, ty),
         "freeze" => x(0),
         "bitcast" => reinterpret(b, x(0), ty),
         "extractelement" => {
@@ -107,26 +106,6 @@ fn lane<'c>(b: Builder<'c>, index: Value<'c>, vector: Value<'c>) -> (Option<Valu
     match index.as_constant().filter(|lane| (0..lanes).contains(lane)) {
         Some(lane) => (None, lane),
         None => (Some(b.resize(index, b.index())), DYNAMIC),
-    }
-}
-
-/// Whether it is a number or a vector of numbers.
-pub fn is_numeric(ty: Type) -> bool {
-    matches!(ty.scalar().kind(), TypeKind::Integer(_) | TypeKind::Float(_))
-}
-
-/// The same bits, as any number, vector of numbers or pointer of the same size.
-pub fn reinterpret<'c>(b: Builder<'c>, value: Value<'c>, to: Type<'c>) -> Value<'c> {
-    let from = value.ty();
-    let as_vector = |ty: Type<'c>| if ty == ty.scalar() { ty.vector(&[1]) } else { ty };
-    match () {
-        () if from == to => value,
-        () if from.is_pointer() => reinterpret(b, llvm::ptrtoint(b, b.int(64), value), to),
-        () if to.is_pointer() => llvm::inttoptr(b, to, reinterpret(b, value, b.int(64))),
-        () if from.with_scalar(to.scalar()) == to => arith::bitcast(b, to, value),
-        () if from != as_vector(from) => reinterpret(b, vector::broadcast(b, as_vector(from), value), to),
-        () if to != as_vector(to) => vector::extract(b, to, reinterpret(b, value, as_vector(to)), &[], &[0]),
-        () => vector::bitcast(b, to, value),
     }
 }
 

@@ -19,10 +19,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::addresses::Displacement;
 use super::aggregates;
 use super::copies::Transfer;
-use super::elements::{Census, Element, flat};
+use super::elements::{AllocationUses, Element};
 use super::memory::PointerAccess;
 use super::pointers::{Allocation, Pointers, local_bytes, trace};
 use super::variables::Global;
+use crate::raise::llvm::variables::flat;
 
 #[derive(Clone, Copy)]
 pub struct Mode {
@@ -34,7 +35,7 @@ pub struct Mode {
 
 /// `addressed` are the functions whose address is taken.
 pub fn recover<'c>(program: &Program<'c>, addressed: &IndexSet<&'c str>, mode: Mode) -> Result<'c> {
-    let (functions, mut census) = (program.functions(), Census::default());
+    let (functions, mut census) = (program.functions(), AllocationUses::default());
     for &function in &functions {
         let pointers = trace(program, function, |_| mode.parameters && function.is_kernel());
         function.descendants().into_iter().for_each(|op| census.count(op, &pointers));
@@ -72,7 +73,7 @@ pub fn recover<'c>(program: &Program<'c>, addressed: &IndexSet<&'c str>, mode: M
     Ok(())
 }
 
-fn expand_transfers<'c>(function: Function<'c>, pointers: &Pointers<'c>, census: &Census<'c>) {
+fn expand_transfers<'c>(function: Function<'c>, pointers: &Pointers<'c>, census: &AllocationUses<'c>) {
     for transfer in function.descendants().into_iter().filter_map(Transfer::of) {
         let word = function.cx().int(8 * transfer.granule as u32);
         let elements =
@@ -85,7 +86,7 @@ fn expand_transfers<'c>(function: Function<'c>, pointers: &Pointers<'c>, census:
 struct Rewriter<'a, 'c> {
     function: Function<'c>,
     mode: Mode,
-    census: &'a Census<'c>,
+    census: &'a AllocationUses<'c>,
     variables: &'a FxHashMap<llvm::GlobalOp<'c>, memref::GlobalOp<'c>>,
     dynamic_alignment: i64,
     pointers: Pointers<'c>,
@@ -128,9 +129,9 @@ impl<'c> Rewriter<'_, 'c> {
     }
 
     fn array(&self, b: Builder<'c>, allocation: Allocation<'c>, element: Type<'c>) -> Value<'c> {
-        const MOST_ALIGNMENT: i64 = 1024;
+        const MAX_ALIGNMENT: i64 = 1024;
         let aligned = |op: Op<'c>, bytes: i64| {
-            op.set_attribute("alignment", Attr::i32(*b, bytes.min(MOST_ALIGNMENT) as i32));
+            op.set_attribute("alignment", Attr::i32(*b, bytes.min(MAX_ALIGNMENT) as i32));
             op.result()
         };
         match allocation {

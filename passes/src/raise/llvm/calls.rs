@@ -9,11 +9,11 @@ use kopt_dialects::ops::arith::CmpIPredicate;
 use kopt_dialects::ops::{func, llvm};
 use kopt_dialects::{Function, Result};
 use kopt_program::Program;
-use kopt_program::edit::branch;
+use kopt_program::edit::{branch, zeroed};
 use kopt_program::mangle::source_name;
 
 use super::functions::Defined;
-use super::{aggregates, intrinsics, output};
+use super::{intrinsics, output};
 
 pub fn raise<'c>(
     program: &mut Program<'c>,
@@ -45,7 +45,7 @@ pub fn raise<'c>(
         // Such as Rust's panics, where its library is not linked in.
         None if call.next().is_some_and(|next| next.is::<llvm::UnreachableOp>()) => {
             output::fail(b, &format!("the thread has called '{}', which does not return", source_name(name)));
-            Ok(results.iter().map(|ty| aggregates::zero(b, *ty)).collect())
+            Ok(results.iter().map(|ty| zeroed(b, *ty)).collect())
         }
         None => Ok(program.call_import(b, name, &operands, &results)?.results().collect()),
     }
@@ -73,7 +73,7 @@ fn dispatch<'c>(
 ) -> Vec<Value<'c>> {
     let [(name, number), others @ ..] = callees else {
         output::fail(b, "this call is through a pointer to no function of its type");
-        return results.iter().map(|ty| aggregates::zero(b, *ty)).collect();
+        return results.iter().map(|ty| zeroed(b, *ty)).collect();
     };
     let arm = |b, is_it| match is_it {
         true => func::CallOp::build(b, results, name, arguments).results().collect(),

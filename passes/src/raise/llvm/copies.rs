@@ -3,15 +3,14 @@
 use kopt_dialects::ir::{Attr, Builder, Op, Type, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::llvm;
-use kopt_program::edit::{index, plus};
+use kopt_program::edit::{index, plus, reinterpret};
 use kopt_program::intrinsics::intrinsic_name;
 
-use super::arithmetic::reinterpret;
 use super::functions::argument_attribute;
 use super::memory::{WIDEST_ELEMENT, alignment_at, load, store};
 
 /// A copy of more elements is a loop.
-const MOST_UNROLLED: i64 = 16;
+const MAX_UNROLLED: i64 = 16;
 
 pub struct Transfer<'c> {
     op: Op<'c>,
@@ -57,7 +56,7 @@ impl<'c> Transfer<'c> {
         let write = |b: Builder<'c>, at, value| _ = marked(store(b, value, (b.offset(target, ty, at), size)));
 
         match bytes.as_constant().map(|bytes| bytes / size as i64) {
-            Some(count @ 0..=MOST_UNROLLED) => {
+            Some(count @ 0..=MAX_UNROLLED) => {
                 let values = Vec::from_iter((0..count).map(|at| (b.i64(at), read(b, b.i64(at)))));
                 values.into_iter().for_each(|(at, value)| write(b, at, value));
             }

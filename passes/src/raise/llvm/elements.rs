@@ -6,11 +6,11 @@
 //! A pointer becomes an offset in *units*. The unit is the element's size, unless a pointer may move by less, as a
 //! `char *` does. The offset is then divided at each access, whose alignment makes that exact.
 
-use kopt_dialects::ir::{Layout, MemRef, Op, Type};
+use kopt_dialects::ir::{Op, Type};
+use kopt_program::edit::is_numeric;
 use rustc_hash::FxHashMap;
 
 use super::addresses::Displacement;
-use super::arithmetic::is_numeric;
 use super::copies::Transfer;
 use super::memory::{PointerAccess, WIDEST_ELEMENT, alignment_at};
 use super::pointers::{Allocation, Pointers, local_bytes};
@@ -24,7 +24,7 @@ pub struct Element<'c> {
 
 /// What is done with each allocation.
 #[derive(Default)]
-pub struct Census<'c>(FxHashMap<Allocation<'c>, Uses<'c>>);
+pub struct AllocationUses<'c>(FxHashMap<Allocation<'c>, Uses<'c>>);
 
 #[derive(Default)]
 struct Uses<'c> {
@@ -35,7 +35,7 @@ struct Uses<'c> {
     types: Vec<Type<'c>>,
 }
 
-impl<'c> Census<'c> {
+impl<'c> AllocationUses<'c> {
     pub fn count(&mut self, op: Op<'c>, pointers: &Pointers<'c>) {
         let mut note = |pointer, change: &dyn Fn(&mut Uses<'c>)| {
             pointers.get(&pointer).into_iter().for_each(|found| change(self.0.entry(*found).or_default()));
@@ -75,10 +75,4 @@ impl<'c> Census<'c> {
         let ty = types.into_iter().find(fits).unwrap_or(any.cx().int(8 * bytes as u32));
         Element { ty, unit: alignment_at(bytes, uses.distances as i64) }
     }
-}
-
-/// The type of a flat array.
-pub fn flat(element: Type, length: Option<u64>) -> Type {
-    let shape = vec![length.map(|length| length as i64)];
-    MemRef { shape, element, layout: Layout::Identity, memory_space: None }.to_type()
 }

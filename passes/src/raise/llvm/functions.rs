@@ -5,9 +5,10 @@ use kopt_analysis::calls::Calls;
 use kopt_dialects::ir::{Attr, Builder, Op, Value};
 use kopt_dialects::ops::{func, kernel, llvm, ub};
 use kopt_dialects::{Function, Result, check_parameter_type};
+use kopt_program::edit::zeroed;
 use kopt_program::{Program, symbol};
 
-use super::{aggregates, is_libdevice};
+use super::is_libdevice;
 use crate::marks;
 
 /// The functions that were `llvm.func`s.
@@ -107,7 +108,7 @@ pub fn raise_terminator<'c>(b: Builder<'c>, op: Op<'c>) -> Option<Vec<Value<'c>>
         // The thread has ended by then, and a function with only one kind of exit can be made structured.
         "llvm.unreachable" if op.block().ops().any(always_fails) => {
             let function = op.enclosing::<Function>()?;
-            let results = function.signature().1.into_iter().map(|ty| aggregates::zero(b, ty));
+            let results = function.signature().1.into_iter().map(|ty| zeroed(b, ty));
             leave(b, function, &Vec::from_iter(results));
         }
         "llvm.unreachable" => _ = ub::UnreachableOp::build(b),

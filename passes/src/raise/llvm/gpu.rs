@@ -5,9 +5,8 @@ use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, Axis, LaneRelation, ReduceKind, Scope, ShuffleMode, VoteKind};
 use kopt_dialects::ops::llvm::{self, AtomicBinOp, AtomicOrdering};
 use kopt_dialects::ops::{memref, nvvm};
+use kopt_program::attributes::set_scope;
 use kopt_program::edit::index;
-
-use crate::conversion::arrays::set_scope;
 
 /// `name` is what follows `llvm.nvvm.`.
 pub fn raise<'c>(b: Builder<'c>, op: Op<'c>, name: &str) -> Option<Vec<Value<'c>>> {
@@ -75,7 +74,7 @@ pub fn special_register<'c>(b: Builder<'c>, words: &[&str]) -> Option<Value<'c>>
         ["warpsize"] => kernel::warp_size(b),
         ["lanemask", relation] => kernel::lane_mask(b, named(LaneRelation::ALL, relation)?),
         ["dynamic_smem_size"] | ["dynamic", "smem", "size"] => {
-            let bytes = kernel::dynamic_shared(b, super::elements::flat(b.int(8), None));
+            let bytes = kernel::dynamic_shared(b, super::variables::flat(b.int(8), None));
             memref::dim(b, bytes, index(b, 0))
         }
         _ => return None,

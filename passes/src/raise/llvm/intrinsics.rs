@@ -3,15 +3,15 @@
 use kopt_dialects::ir::{Builder, Op, TypeKind, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::{kernel, math};
+use kopt_program::edit::zeroed;
 use kopt_program::libdevice;
 
-use super::aggregates::zero;
 use super::arithmetic::copy_flags;
 use super::output::fail;
 
 pub fn raise<'c>(b: Builder<'c>, op: Op<'c>, name: &str) -> Option<Vec<Value<'c>>> {
     let words = Vec::from_iter(name.split('.').skip(1));
-    let unknown = || op.results().map(|result| zero(b, result.ty())).collect();
+    let unknown = || op.results().map(|result| zeroed(b, result.ty())).collect();
     Some(match words[..] {
         [
             "assume" | "dbg" | "donothing" | "fake" | "invariant" | "lifetime" | "prefetch" | "sideeffect",

@@ -5,8 +5,7 @@ use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, AtomicKind, Order, Scope};
 use kopt_dialects::ops::llvm::{self, Any, AtomicBinOp, AtomicOrdering};
 use kopt_dialects::ops::{memref, vector};
-
-use super::arithmetic::{is_numeric, reinterpret};
+use kopt_program::edit::{is_numeric, reinterpret};
 
 /// The widest element that an array is given.
 pub const WIDEST_ELEMENT: u64 = 8;
@@ -29,7 +28,7 @@ impl<'c> PointerAccess<'c> {
             Any::Load(op) => (0, op.result(), op.ordering()),
             Any::Store(op) => (1, op.value(), op.ordering()),
             Any::AtomicRMW(op) => (0, op.val(), op.ordering()),
-            Any::AtomicCmpXchg(op) => (0, op.val(), op.success_ordering()),
+            Any::AtomicCmpXchg(op) => (0, op.val(), covering(op.success_ordering(), op.failure_ordering())),
             _ => return None,
         };
         let stated = op.attribute("alignment").and_then(Attr::as_i64).filter(|bytes| *bytes > 0);
@@ -170,4 +169,13 @@ pub fn load<'c>(b: Builder<'c>, ty: Type<'c>, (pointer, alignment): (Value<'c>, 
 
 pub fn store<'c>(b: Builder<'c>, value: Value<'c>, (pointer, alignment): (Value<'c>, u64)) -> Op<'c> {
     *llvm::StoreOp::build(b, value, pointer).set_alignment(alignment as i64)
+}
+
+/// The weakest ordering that serves both outcomes of a comparison, since PTX has one for both.
+fn covering(success: AtomicOrdering, failure: AtomicOrdering) -> AtomicOrdering {
+    match (success, failure) {
+        (_, AtomicOrdering::SeqCst) | (AtomicOrdering::Monotonic, _) => failure,
+        (AtomicOrdering::Release, AtomicOrdering::Acquire) => AtomicOrdering::AcqRel,
+        _ => success,
+    }
 }

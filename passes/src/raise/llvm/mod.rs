@@ -20,6 +20,7 @@ mod arrays;
 mod calls;
 mod copies;
 mod elements;
+mod freeze;
 mod functions;
 mod gpu;
 mod intrinsics;
@@ -40,8 +41,6 @@ use kopt_program::mangle::source_name;
 use kopt_program::{Program, libdevice};
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::aggregates::zero;
-pub(crate) use self::arithmetic::reinterpret;
 pub use self::memory::{PointerAccess, scope_of};
 pub use self::output::VPRINTF;
 pub use self::variables::{ADDRESSES, Address};
@@ -70,8 +69,12 @@ fn raise<'c>(run: &Run<'c>) -> Result<'c> {
     let defined = functions::raise_all(whole)?;
     let mut program = Program::of(run.root)?;
     for function in program.functions() {
+        let frozen = freeze::frozen_values(*function);
         for op in function.descendants() {
             if let Some(results) = raise_op(&mut program, &defined, op)? {
+                if op.results().any(|result| frozen.contains(&result)) {
+                    results.iter().filter_map(|result| result.defining_op()).for_each(Op::drop_poison_flags);
+                }
                 op.replace(&results);
             }
         }

@@ -6,9 +6,9 @@
 use kopt_dialects::Function;
 use kopt_dialects::ir::{Attr, Builder, Value};
 use kopt_dialects::ops::{arith, llvm};
+use kopt_program::edit::reinterpret;
 
 use super::addresses::{base_of, only_accesses};
-use super::arithmetic::reinterpret;
 use super::functions::argument_attribute;
 use super::memory::{PointerAccess, WIDEST_ELEMENT, alignment_at, store};
 

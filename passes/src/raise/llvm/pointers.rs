@@ -1,5 +1,11 @@
 //! Which allocation each pointer is into.
 //!
+//! ```text
+//! %p = getelementptr %a, %i      into %a
+//! %q = select %c, %p, %a         into %a
+//! %r = select %c, %a, %b         unknown, so its accesses stay as they are
+//! ```
+//!
 //! A pointer keeps its allocation through `getelementptr`s and casts, and through selects, branches and loops as long as
 //! every way there leads from the same one. The analysis is optimistic, so it follows `p = p + 1` round a loop. Any other
 //! pointer, such as one that is loaded or made of an integer, may be into anything.

@@ -6,8 +6,8 @@
 
 use kopt_dialects::ir::{Builder, Float, Type, Value};
 use kopt_dialects::ops::{arith, kernel, llvm, vector};
+use kopt_program::edit::reinterpret;
 
-use super::arithmetic::reinterpret;
 use super::gpu::special_register;
 
 pub fn raise<'c>(b: Builder<'c>, op: llvm::InlineAsmOp<'c>) -> Option<Vec<Value<'c>>> {
@@ -26,6 +26,12 @@ pub fn raise<'c>(b: Builder<'c>, op: llvm::InlineAsmOp<'c>) -> Option<Vec<Value<
             b.resize(special_register(b, &words)?, b.int(32))
         }
         ("mov.b16" | "mov.b32" | "mov.b64", ",$1", &[value]) => value,
+        // Before sm_90, this is how CUDA's headers extend a bf16.
+        ("mov.b32", ",{0,$1}", &[high])
+            if result.ty().as_float() == Some(Float::F32) && high.ty().bits() == Some(16) =>
+        {
+            arith::extf(b, result.ty(), reinterpret(b, high, b.float(Float::BF16)))
+        }
         ("mov.b32" | "mov.b64", ",{$1,$2}", &[low, high]) if low.ty() == high.ty() => {
             vector::from_elements(b, low.ty().vector(&[2]), &[low, high])
         }

@@ -2,14 +2,13 @@
 
 use indexmap::IndexSet;
 use kopt_dialects::Result;
-use kopt_dialects::ir::{Attr, Builder, MemRef, Op, Type, Value};
+use kopt_dialects::ir::{Attr, Builder, Layout, MemRef, Op, Type, Value};
 use kopt_dialects::ops::llvm::{self, Any};
 use kopt_dialects::ops::memref;
 use kopt_program::space::Space;
 
 use super::addresses::Displacement;
 use super::calls;
-use super::elements::flat;
 
 /// On a variable whose initial value holds addresses: those of other variables, which only the simulator fills in.
 pub const ADDRESSES: &str = "kernel.addresses";
@@ -232,4 +231,10 @@ fn constant_displacement(op: Op) -> Option<i64> {
 
 fn integer(value: Value) -> Option<i64> {
     value.defined_by::<llvm::ConstantOp>()?.value().as_i64()
+}
+
+/// The type of a flat array.
+pub fn flat(element: Type, length: Option<u64>) -> Type {
+    let shape = vec![length.map(|length| length as i64)];
+    MemRef { shape, element, layout: Layout::Identity, memory_space: None }.to_type()
 }

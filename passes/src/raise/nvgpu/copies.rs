@@ -1,10 +1,12 @@
 //! Asynchronous copies, and the mbarriers that count their bytes.
 
-use kopt_dialects::ir::{Builder, Value};
+use kopt_dialects::Function;
+use kopt_dialects::ir::{Builder, Op, Value};
 use kopt_dialects::ops::nvgpu::Any;
-use kopt_dialects::ops::{kernel, llvm};
-use kopt_program::edit::index;
+use kopt_dialects::ops::{gpu, kernel, llvm};
+use kopt_program::edit::{index, is_defined_in};
 use kopt_program::intrinsics::{call, pointer_into, shared_pointer};
+use rustc_hash::FxHashSet;
 
 const CLUSTER_MEMORY: u32 = 7;
 
@@ -72,12 +74,7 @@ pub fn raise<'c>(b: Builder<'c>, op: Any<'c>) -> Option<Vec<Value<'c>>> {
             Vec::new()
         }
 
-        Any::TmaFence(op) => call(
-            b,
-            "fence.proxy.tensormap_generic.acquire.sys",
-            &[],
-            &[map(op.tensor_map_descriptor()), b.i32(128)],
-        ),
+        Any::TmaFence(op) => acquire_map(b, op.tensor_map_descriptor()),
         Any::TmaPrefetch(op) => {
             under(op.predicate(), "prefetch.tensormap", &[], &[map(op.tensor_map_descriptor())])
         }
@@ -109,4 +106,31 @@ pub fn raise<'c>(b: Builder<'c>, op: Any<'c>) -> Option<Vec<Value<'c>>> {
         }
         _ => return None,
     })
+}
+
+/// The driver copies tensor maps to global memory, perhaps over an earlier one that the GPU still has in its cache. CUDA
+/// asks for a fence before a block uses such a map. It goes at the start of the kernel, if the map is known there.
+pub fn acquire_maps<'c>(ops: impl Iterator<Item = Op<'c>>) {
+    let mut done = FxHashSet::default();
+    for op in ops {
+        let map = match Any::of(op) {
+            Some(Any::TmaAsyncLoad(op)) => op.tensor_map_descriptor(),
+            Some(Any::TmaAsyncStore(op)) => op.tensor_map_descriptor(),
+            _ => continue,
+        };
+        let kernel = op.ancestors().find(|outer| outer.is::<gpu::LaunchOp>() || outer.is::<Function>());
+        let start = kernel
+            .and_then(|kernel| kernel.region(0).entry())
+            .filter(|entry| !is_defined_in(map, entry.parent()) || entry.arguments().contains(&map));
+        match start {
+            Some(start) if !done.insert((start, map)) => {}
+            Some(start) => _ = acquire_map(Builder::at_start(start, op.location()), map),
+            None => _ = acquire_map(Builder::before(op), map),
+        }
+    }
+}
+
+fn acquire_map<'c>(b: Builder<'c>, map: Value<'c>) -> Vec<Value<'c>> {
+    let address = kernel::address_of(b, map, &[index(b, 0)]);
+    call(b, "fence.proxy.tensormap_generic.acquire.sys", &[], &[address, b.i32(128)])
 }

@@ -18,7 +18,7 @@ mod types;
 mod warpgroup;
 
 use kopt_dialects::Result;
-use kopt_dialects::ir::{Builder, Op, Type, Value};
+use kopt_dialects::ir::{Builder, Float, Op, Type, Value};
 use kopt_dialects::ops::{gpu, nvgpu};
 use kopt_dialects::pass::Pass;
 use rustc_hash::FxHashMap;
@@ -48,6 +48,7 @@ fn raise<'c>(root: Op<'c>) -> Result<'c> {
         plain.entry(value.ty()).or_insert_with_key(|ty| types::plain(*ty));
     }
     retype(root, |ty| plain.get(&ty).copied().flatten());
+    copies::acquire_maps(ops.iter().map(|(op, _)| *op));
     for (op, written) in ops {
         let b = Builder::before(op);
         let results = match (gpu::Any::of(op), nvgpu::Any::of(op)) {
@@ -56,6 +57,11 @@ fn raise<'c>(root: Op<'c>) -> Result<'c> {
             (_, Some(nvgpu::Any::TmaCreateDescriptor(_))) => {
                 TensorMap::of(written[written.len() - 1]).map_err(|why| op.error(why))?.attach(op);
                 continue;
+            }
+            (_, Some(nvgpu::Any::MmaSync(_)))
+                if is_f32(written[0]) && op.attribute("tf32Enabled").is_none() =>
+            {
+                return Err(op.error("the tensor cores cut f32 to tf32; add tf32Enabled to allow that"));
             }
             (_, Some(view)) => match subgroup::raise_warp_op(b, view).or_else(|| copies::raise(b, view)) {
                 Some(results) => results,
@@ -66,4 +72,8 @@ fn raise<'c>(root: Op<'c>) -> Result<'c> {
         op.replace(&results);
     }
     Ok(())
+}
+
+fn is_f32(ty: Type) -> bool {
+    ty.scalar().as_float() == Some(Float::F32)
 }

@@ -141,8 +141,14 @@ pub fn raise_warp_op<'c>(b: Builder<'c>, op: nvgpu::Any<'c>) -> Option<Vec<Value
         nvgpu::Any::MmaSync(op) if op.matrix_a().ty().scalar().bits() >= Some(8) => {
             let sides = op.attribute("mmaShape")?.as_array()?.into_iter().map(|side| side.as_i64());
             let [m, n, k] = sides.collect::<Option<Vec<_>>>()?[..] else { return None };
-            let operands = [op.matrix_a(), op.matrix_b(), op.matrix_c()].map(flat);
-            (multiply(b, Shape { m, n, k }, operands).result(), op.result().ty())
+            let [x, y, sum] = [op.matrix_a(), op.matrix_b(), op.matrix_c()].map(flat);
+            let add_to = |sum| multiply(b, Shape { m, n, k }, [x, y, sum]).result();
+            // Upstream's integer product saturates. Its own terms are too few to overflow.
+            let result = match sum.ty().scalar().as_float() {
+                Some(_) => add_to(sum),
+                None => saturating_add(b, sum, add_to(b.constant(sum.ty(), 0))),
+            };
+            (result, op.result().ty())
         }
         nvgpu::Any::Rcp(op) => {
             let inverse = |lane| call(b, "rcp.approx.ftz.f", &[op.result().ty().scalar()], &[lane]);
@@ -152,4 +158,11 @@ pub fn raise_warp_op<'c>(b: Builder<'c>, op: nvgpu::Any<'c>) -> Option<Vec<Value
         _ => return None,
     };
     Some(vec![vector::shape_cast(b, ty, result)])
+}
+
+fn saturating_add<'c>(b: Builder<'c>, x: Value<'c>, y: Value<'c>) -> Value<'c> {
+    let [zero, least, most] = [0, i32::MIN, i32::MAX].map(|number| b.constant(x.ty(), number.into()));
+    let lowest = arith::subi(b, least, arith::minsi(b, x, zero));
+    let highest = arith::subi(b, most, arith::maxsi(b, x, zero));
+    arith::addi(b, x, arith::minsi(b, arith::maxsi(b, y, lowest), highest))
 }

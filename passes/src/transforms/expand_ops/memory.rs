@@ -8,11 +8,9 @@ use kopt_dialects::ops::arith::CmpIPredicate;
 use kopt_dialects::ops::kernel::{self, CacheHint};
 use kopt_dialects::ops::{llvm, memref};
 use kopt_program::Program;
-use kopt_program::edit::{plus, times};
+use kopt_program::edit::{plus, reinterpret, times, zeroed};
 use kopt_program::intrinsics::{call, pointer_into, shared_pointer};
 use kopt_program::space::Space;
-
-use crate::raise::llvm::{reinterpret, zero};
 
 /// On a `memref.load` or a `memref.store`, as PTX's cache operator.
 const HINT: &str = "kernel.cache";
@@ -45,7 +43,7 @@ pub fn copy_at_once<'c>(b: Builder<'c>, op: kernel::AsyncCopyOp<'c>) {
         let load = |b| memref::load(b, op.source(), &moved(b, op.source(), op.source_indices()));
         let value = match op.valid() {
             Some(valid) => {
-                b.if_else(b.compare(valid, CmpIPredicate::Sgt, each), element, load, |b| zero(b, element))
+                b.if_else(b.compare(valid, CmpIPredicate::Sgt, each), element, load, |b| zeroed(b, element))
             }
             None => load(b),
         };

@@ -5,10 +5,9 @@ use kopt_dialects::matrix::{Shape, per_register};
 use kopt_dialects::ops::kernel::{self, ShuffleMode};
 use kopt_dialects::ops::{arith, gpu, math};
 use kopt_program::Arch;
-use kopt_program::edit::{for_loop, lanes, zero};
+use kopt_program::edit::{for_loop, lanes, reinterpret, zero};
 use kopt_program::intrinsics::call;
 
-use crate::raise::llvm::reinterpret;
 use crate::transforms::expand_ops::warp::narrow_shuffle;
 
 /// The three matrices, each as its tiles, and those as a lane's elements.
@@ -101,7 +100,7 @@ impl<'c> Product<'c> {
         let row = arith::andi(b, lane, b.i32(!3));
         let column = arith::shli(b, arith::andi(b, lane, b.i32(3)), b.i32(3));
         let initial = Vec::from_iter(self.c.iter().map(|value| resize(*value, wide)));
-        let turns = for_loop(b, [0, 4, 1].map(|bound| b.i32(bound)), &initial, |b, member, sums| {
+        let iterations = for_loop(b, [0, 4, 1].map(|bound| b.i32(bound)), &initial, |b, member, sums| {
             let (mut sums, source) =
                 (sums.to_vec(), |group, more| arith::addi(b, arith::addi(b, group, member), b.i32(more)));
             let fetch = |register, lane, is_unsigned| {
@@ -131,7 +130,7 @@ impl<'c> Product<'c> {
             }
             sums
         });
-        turns.results().map(|value| resize(value, sum)).collect()
+        iterations.results().map(|value| resize(value, sum)).collect()
     }
 }
 

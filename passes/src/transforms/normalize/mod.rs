@@ -6,7 +6,7 @@
 
 mod atomics;
 mod index;
-mod reductions;
+pub(super) mod reductions;
 mod vectors;
 
 use kopt_dialects::ir::{Attr, Builder, DYNAMIC, Float, Op, Value};
@@ -18,7 +18,7 @@ use kopt_program::edit::lanes;
 
 use super::expand_ops::memory::attach_hint;
 use super::matrices;
-use crate::raise::gpu::collective::block_reduce;
+use crate::transforms::collective::block_reduce;
 
 pub static PASS: Pass = Pass {
     name: "kernel-normalize",
@@ -35,6 +35,8 @@ pub static PASS: Pass = Pass {
 fn normalize(op: Op) -> Result {
     let b = Builder::before(op);
     vectors::check_transfer(op)?;
+    // Only the default mode has passed the check, and to name it would take a constrained intrinsic.
+    op.cast().into_iter().for_each(|op: arith::TruncFOp| op.remove_attribute("roundingmode"));
     op.cast().into_iter().for_each(|print| narrow_operands(b, print));
     let results = if let Some(op) = op.cast::<cf::AssertOp>() {
         kernel::AssertOp::build(b, op.arg(), op.msg(), &[]);

@@ -1,7 +1,7 @@
 //! The reductions, scans and contractions of vectors, which upstream's lowering to LLVM leaves to patterns of a
 //! frontend's choice.
 
-use kopt_dialects::ir::{Builder, Op, Type, Value};
+use kopt_dialects::ir::{Builder, Op, Type, TypeKind, Value};
 use kopt_dialects::ops::arith;
 use kopt_dialects::ops::vector::{self, Any, CombiningKind};
 
@@ -11,9 +11,25 @@ pub fn lower(program: Op) {
     };
     if program.contains_dialect("vector") {
         program.all().into_iter().for_each(unmask);
+        program.all().into_iter().for_each(extend_factors);
         Op::lower_vector_reductions(&Vec::from_iter(program.descendants().into_iter().filter(is_compound)));
         // A masked contraction may have become masked reductions.
         program.all().into_iter().for_each(unmask);
+    }
+}
+
+/// Most of upstream's patterns take only factors of the sum's own type.
+fn extend_factors(op: vector::ContractionOp) {
+    let outer = op.parent().filter(|parent| parent.is::<vector::MaskOp>());
+    let (b, sum) = (Builder::before(outer.unwrap_or(*op)), op.result().ty().scalar());
+    for (position, factor) in Op::operands(*op).enumerate().take(2) {
+        let (own, wide) = (factor.ty().scalar(), factor.ty().with_scalar(sum));
+        match [own, sum].map(|ty| matches!(ty.kind(), TypeKind::Integer(_))) {
+            _ if own.bits().zip(sum.bits()).is_none_or(|(own, sum)| own >= sum) => {}
+            [true, true] => op.set_operand(position, arith::extsi(b, wide, factor)),
+            [false, false] => op.set_operand(position, arith::extf(b, wide, factor)),
+            _ => {}
+        }
     }
 }
 

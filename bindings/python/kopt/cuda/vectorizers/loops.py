@@ -43,17 +43,19 @@ def run(
     ranks: Sequence[int],
     stream: AnyStream,
     returns: bool,
+    keeps_order: bool = False,
 ) -> None:
     """The operands are scalars and device arrays, whose last `ranks` axes are their cores.
 
     The function gets each operand's core; but if it `returns` a value, that is stored in the last operand.
+    With `keeps_order`, an operand in row-major order stays so.
     """
     if not (count := math.prod(loop)):
         return
     given = tuple(
         _Geometry(it.shape, it.strides) if isinstance(it, DeviceNDArray) else None for it in operands
     )
-    sizes, picks, wanted = _plan(loop, given, tuple(ranks))
+    sizes, picks, wanted = _plan(loop, given, tuple(ranks), keeps_order)
     views = [
         operand if view is None or view == own else _view(operand, view)
         for operand, own, view in zip(operands, given, wanted, strict=True)
@@ -69,10 +71,11 @@ def assign(target: DeviceNDArray, source: DeviceNDArray, stream: AnyStream) -> N
 
 @functools.lru_cache(maxsize=1024)
 def _plan(
-    loop: Shape, operands: tuple[_Geometry | None, ...], ranks: tuple[int, ...]
+    loop: Shape, operands: tuple[_Geometry | None, ...], ranks: tuple[int, ...], keeps_order: bool
 ) -> tuple[Shape, _Picks, tuple[_Geometry | None, ...]]:
     """The merged loop, and how each operand is indexed and viewed in it. `None` is a scalar."""
-    axes = _merged(loop, [_strides(each, rank, loop) for each, rank in zip(operands, ranks, strict=True)])
+    steps = [_strides(each, rank, loop) for each, rank in zip(operands, ranks, strict=True)]
+    axes = _merged(loop, steps, keeps_order)
     picks: list[tuple[int, ...] | None] = []
     views: list[_Geometry | None] = []
     for position, (operand, rank) in enumerate(zip(operands, ranks, strict=True)):
@@ -96,11 +99,11 @@ def _strides(operand: _Geometry | None, rank: int, loop: Shape) -> list[int]:
     return [0] * (len(loop) - outer) + own
 
 
-def _merged(loop: Shape, strides: Sequence[Sequence[int]]) -> list[_Axis]:
+def _merged(loop: Shape, strides: Sequence[Sequence[int]], keeps_order: bool) -> list[_Axis]:
     """The fewest axes, in the order of the last operand's memory, so that a warp's stores are adjacent."""
     axes = [_Axis(*each) for each in zip(loop, zip(*strides, strict=True), strict=True) if each[0] > 1]
     merged: list[_Axis] = []
-    for axis in sorted(axes, key=lambda axis: -abs(axis.strides[-1])):
+    for axis in axes if keeps_order else sorted(axes, key=lambda axis: -abs(axis.strides[-1])):
         if merged and merged[-1].strides == tuple(axis.size * stride for stride in axis.strides):
             merged[-1] = _Axis(merged[-1].size * axis.size, axis.strides)
         else:

@@ -8,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from kopt.cuda import elements
+from kopt.cuda.bytearrays import ByteArray
 from kopt.cuda.devicearray import DeviceNDArray, _as_array, device_array, to_device
 from kopt.cuda.streams import AnyStream
 from kopt.cuda.vectorizers import loops, matching
@@ -48,8 +49,9 @@ def place_input(position: int, array: Any, parameter: Type, outputs: list[Any], 
     if isinstance(array, DeviceNDArray):
         # The kernel converts a number as it reads it.
         is_converted = not is_core and array.dtype.kind in "biufc" and dtype.kind in "biufc"
-        is_usable = is_converted or _fits(array, parameter)
-        if is_usable and not any(_is_overwritten(array, output) for output in outputs):
+        is_usable = (is_converted and _is_aligned(array)) or _fits(array, parameter)
+        is_read_first = not is_core and not dtype.names
+        if is_usable and not any(_is_overwritten(array, output, is_read_first) for output in outputs):
             return array
         return _copied(array, dtype, stream)
     if not array.ndim:
@@ -58,7 +60,7 @@ def place_input(position: int, array: Any, parameter: Type, outputs: list[Any], 
     # What NumPy has broadcast is sent once. A core is needed at its full size.
     outer = array.ndim - (parameter.ndim if isinstance(parameter, Array) else 0)
     once = array[tuple(slice(None if stride else 1) for stride in array.strides[:outer])]
-    return to_device(np.asarray(once, dtype, "C" if _needs_rows(parameter) else "K"), stream)
+    return to_device(np.asarray(once, dtype, "C" if needs_rows(parameter) else "K"), stream)
 
 
 def place_output(
@@ -81,20 +83,28 @@ def deliver(placed: DeviceNDArray, array: Any, stream: AnyStream) -> None:
     """Brings the results to the caller's array, unless the kernel wrote them there."""
     if placed is array:
         return
-    if isinstance(array, DeviceNDArray):
+    if isinstance(array, DeviceNDArray) and _is_aligned(array):
         loops.assign(array, placed, stream)
+    elif isinstance(array, DeviceNDArray):
+        array.copy_to_device(_copied(placed, array.dtype, stream), stream)
     elif array.dtype == placed.dtype:
         placed.copy_to_host(array, stream)
     else:
         array[...] = placed.copy_to_host(stream=stream)
 
 
-def _needs_rows(parameter: Type) -> bool:
+def needs_rows(parameter: Type) -> bool:
     return isinstance(parameter, Array) and parameter.layout == "C"
 
 
 def _fits(array: DeviceNDArray, parameter: Type) -> bool:
-    return array.dtype == dtype_of(parameter) and (array.layout == "C" or not _needs_rows(parameter))
+    has_layout = array.layout == "C" or not needs_rows(parameter)
+    return array.dtype == dtype_of(parameter) and has_layout and _is_aligned(array)
+
+
+def _is_aligned(array: DeviceNDArray) -> bool:
+    """A field of packed records may not be."""
+    return not isinstance(array, ByteArray) or array._words is not None
 
 
 def _copied(array: DeviceNDArray, dtype: np.dtype[Any], stream: AnyStream) -> DeviceNDArray:
@@ -102,15 +112,19 @@ def _copied(array: DeviceNDArray, dtype: np.dtype[Any], stream: AnyStream) -> De
     if array.dtype == dtype:
         copy.copy_to_device(array, stream)
     else:
-        loops.assign(copy, array, stream)
+        loops.assign(copy, array if _is_aligned(array) else _copied(array, array.dtype, stream), stream)
     return copy
 
 
-def _is_overwritten(array: DeviceNDArray, output: Any) -> bool:
-    """Whether one thread may write what another reads. In the very same view, each has its own elements."""
-    if not isinstance(output, DeviceNDArray) or output is array:
+def _is_overwritten(array: DeviceNDArray, output: Any, is_read_first: bool) -> bool:
+    """Whether an input may be written before it is read.
+
+    In the very same view each thread has its own elements, and a number is read before the function runs.
+    """
+    if not isinstance(output, DeviceNDArray):
         return False
-    if (array._placement, array.shape, array.strides) == (output._placement, output.shape, output.strides):
+    places = [(each._placement, each.shape, each.strides, each.dtype.itemsize) for each in (array, output)]
+    if is_read_first and places[0] == places[1]:
         return False
     (start, end), (output_start, output_end) = _extent(array), _extent(output)
     return start < output_end and output_start < end

@@ -101,7 +101,9 @@ class _Vectorized:
             is_boxed = not core and isinstance(parameter, types.Array)
             views.append(operand[..., None] if is_boxed else operand)
             ranks.append(len(core) + is_boxed)
-        loops.run(function, loop, views, ranks, stream, self._returns)
+        loops.run(
+            function, loop, views, ranks, stream, self._returns, any(map(operands.needs_rows, parameters))
+        )
         return placed
 
     def _choose(self, inputs: Sequence[Any]) -> Dispatcher:

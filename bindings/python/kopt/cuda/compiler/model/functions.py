@@ -48,6 +48,8 @@ class Compiled(NamedTuple):
     links: tuple[Any, ...]
     #: The device arrays that it names, which a launch passes after its arguments.
     captured: tuple[Any, ...] = ()
+    #: It and each function that it calls, with the value that a free name had there.
+    bindings: tuple[tuple[Callable[..., Any], str, Any], ...] = ()
 
 
 class ExternFunction:

@@ -32,7 +32,7 @@ class Step(NamedTuple):
     cheap: bool
 
 
-Origin: TypeAlias = Literal["local", "heap", "shared", "dynamic shared", "parameter"]
+Origin: TypeAlias = Literal["local", "heap", "shared", "dynamic shared", "parameter", "constant"]
 Block: TypeAlias = list["Step | Block"]
 
 
@@ -45,6 +45,8 @@ class Program(Protocol):
     widening: dict[tuple[str, int], str]
     #: Where arrays come from, for those that are no views and have not passed through a variable.
     origins: dict[Ref, Origin]
+    #: What each overload has given for each combination of types, so that a recursive call is seen to be one.
+    choices: dict[object, Any]
 
     def source(
         self,

@@ -46,7 +46,7 @@ _FLOATS = overloads("f4, f8")
 _DIVMOD = overloads("i8 i8, u8 u8, f4 f4, f8 f8")
 _PLAIN_BITS = types.Integer, types.Float, types.NarrowFloat, types.Time
 # Each boolean doubles the calls to printf, of which one runs.
-_MOST_PRINTED_BOOLEANS = 8
+_MAX_PRINTED_BOOLEANS = 8
 
 FUNCTIONS.update({bool: truth, range: ranges.make})
 
@@ -248,17 +248,14 @@ def _print(t: Tape, *values: Value, sep: Value | None = None, end: Value | None 
         *_joined(tuple(_printable(t, each) for each in values), sep or opaque(" ")),
         end or opaque("\n"),
     ]
-    if (
-        sum(isinstance(each, Dynamic) and each.ty == types.boolean for each in pieces)
-        > _MOST_PRINTED_BOOLEANS
-    ):
-        raise Refusal(f"'print' takes at most {_MOST_PRINTED_BOOLEANS} booleans")
+    if sum(isinstance(each, Dynamic) and each.ty == types.boolean for each in pieces) > _MAX_PRINTED_BOOLEANS:
+        raise Refusal(f"'print' takes at most {_MAX_PRINTED_BOOLEANS} booleans")
     _printf(t, pieces)
     return NONE
 
 
 def _printable(t: Tape, value: Value) -> Value:
-    """`threadIdx` and its kin print as tuples."""
+    """`threadIdx` and the like print as tuples."""
     name = (
         value.value.name
         if isinstance(value, Constant) and isinstance(value.value, intrinsics.Intrinsic)

@@ -46,7 +46,7 @@ _GRID_GROUP = cuda.Intrinsic("cg.this_grid()", "sync")
 
 
 def position(t: Tape, name: str) -> Value | None:
-    """The value of `threadIdx.x` or one of its kin; `None` for any other name."""
+    """The value of `threadIdx.x` or the like; `None` for any other name."""
     family, _, axis = name.partition(".")
     if family not in _POSITIONS or not (axis or family.islower()):
         return None

@@ -52,7 +52,10 @@ def _overloaded(
     for overload in overloads:
         for spell in spellings(overload):
             try:
-                chosen = overload.choose(*map(spell, arguments), **{k: spell(v) for k, v in keywords.items()})
+                given, named = [*map(spell, arguments)], {name: spell(it) for name, it in keywords.items()}
+                if (key := (overload.choose, *given, *named.items())) not in t.program.choices:
+                    t.program.choices[key] = overload.choose(*given, **named)
+                chosen = t.program.choices[key]
             except Exception as error:
                 reason = f"; its overload raised {error!r}"
                 continue

@@ -46,7 +46,9 @@ def as_dtype(value: Value) -> Type:
 def table(t: Tape, contents: np.ndarray[Any, Any]) -> Value:
     """A copy of one of the host's arrays, in constant memory."""
     ty = Memref(types.from_dtype(contents.dtype), "C", contents.shape, None, readonly=True)
-    return Dynamic(ty, t.produce(1, lambda b: [b.table(ty.spelling, contents.tobytes("C"))])[0])
+    (ref,) = t.produce(1, lambda b: [b.table(ty.spelling, contents.tobytes("C"))])
+    t.program.origins[ref] = "constant"
+    return Dynamic(ty, ref)
 
 
 def size(t: Tape, array: Value, axis: int) -> Value:

@@ -33,7 +33,7 @@ from kopt.cuda.compiler.reader.tree import Place
 from kopt.types import Type
 
 # Past this many ops, skipping an arm saves more than its branch costs.
-_MOST_SPECULATED = 12
+_MAX_SPECULATED = 12
 
 
 def cast(t: Tape, value: Value, ty: Type) -> Value:
@@ -171,7 +171,7 @@ def choose(t: Tape, condition: Value, yes: Callable[[], Value], no: Callable[[],
     (then, first), (otherwise, second) = arms
     ty = unify_all("this expression", [first.ty, second.ty])
     code = list(steps([then, otherwise]))
-    if isinstance(ty, types.Scalar) and len(code) <= _MOST_SPECULATED and all(step.cheap for step in code):
+    if isinstance(ty, types.Scalar) and len(code) <= _MAX_SPECULATED and all(step.cheap for step in code):
         t.block += [then, otherwise]
         result = in_type(t, ty, partial(select, t, condition), first, second)
     else:

@@ -14,7 +14,7 @@ from kopt.cuda.compiler.operations.casts import cast, complex_parts, to_index, t
 from kopt.types import Type
 
 # A record of more words is copied in a loop.
-_MOST_UNROLLED = 16
+_MAX_UNROLLED = 16
 
 
 def load(t: Tape, array: Value, position: Sequence[Value | Ref]) -> Value:
@@ -96,7 +96,7 @@ def _store_record(
         raise Refusal(f"cannot convert {value.ty} to {ty}")
     (source,) = value.items
     own, theirs = arrays.type_of(array).element, arrays.type_of(source).element
-    if own.word == theirs.word and not offset and ty.size > _MOST_UNROLLED * own.word_size:
+    if own.word == theirs.word and not offset and ty.size > _MAX_UNROLLED * own.word_size:
 
         def copy(at: list[Value]) -> None:
             index = to_index(t, *at)

@@ -110,11 +110,13 @@ def _direction(t: Tape, target: Value, sources: Sequence[Value]) -> Value:
 
 
 def _may_overlap(t: Tape, target: Value, source: Value) -> bool:
-    if source is target or not (isinstance(source.ty, Memref) and source.ty.ndim and source.ty.mutable):
+    if source is target or not (isinstance(source.ty, Memref) and source.ty.ndim):
         return False
     # Taking an array's address would keep it out of registers, or on the heap until its thread ends.
     first, second = arrays.base(target), arrays.base(source)
     origins = {t.program.origins.get(first), t.program.origins.get(second)}
+    if "constant" in origins:
+        return False
     if first is second or not origins & {"local", "heap"}:
         return True
     return None in origins and ("heap" in origins or (source.ty.local and arrays.type_of(target).local))

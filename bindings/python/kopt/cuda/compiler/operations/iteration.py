@@ -21,7 +21,7 @@ from kopt.cuda.compiler.operations.casts import to_index, unwrap
 from kopt.cuda.compiler.operations.operators import binary, compare, extremum
 from kopt.cuda.compiler.operations.ranges import Rounds
 
-_MOST_UNROLLED = 1024
+_MAX_UNROLLED = 1024
 
 
 def rounds(t: Tape, iterable: Value) -> Rounds:
@@ -68,8 +68,8 @@ def length(t: Tape, value: Value) -> Value:
 def known_items(t: Tape, iterable: Value, what: str) -> list[Value]:
     """All the items, of which there must be a number that is known now."""
     count = constant_integer(length(t, iterable), f"the length of {what}")
-    if count > _MOST_UNROLLED:
-        raise Refusal(f"{what} has {count} items, and may have {_MOST_UNROLLED}; use a loop and an array")
+    if count > _MAX_UNROLLED:
+        raise Refusal(f"{what} has {count} items, and may have {_MAX_UNROLLED}; use a loop and an array")
     return [_item(t, iterable, integer(position)) for position in range(count)]
 
 

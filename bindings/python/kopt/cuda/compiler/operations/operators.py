@@ -47,7 +47,7 @@ _OVERLOADS = {
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _RESULTS: dict[tuple[str, str, str], Type] = {}
 _HALF_PARTNERS = (types.float16, boolean, types.int8)
-_MOST_REPEATED = 1024
+_MAX_REPEATED = 1024
 
 # Each symbol's meaning on the host, and its ops for signed integers, unsigned ones and floats.
 _OPS: dict[str, tuple[Callable[[Any, Any], Any], str, str, str]] = {
@@ -95,7 +95,7 @@ def binary(t: Tape, symbol: str, a: Value, b: Value) -> Value:
 
 
 def in_place(t: Tape, symbol: str, a: Value, b: Value) -> Value:
-    """`a += b` and its kin, which change an array and make anything else anew."""
+    """`a += b` and the like, which change an array and make anything else anew."""
     is_array = isinstance(a.ty, types.Array)
     return (is_array and ask(OPERATORS, (a.ty,), t, f"in place {symbol}", a, b)) or binary(t, symbol, a, b)
 
@@ -311,8 +311,8 @@ def _integer_power(t: Tape, base: Value, exponent: Value) -> Value:
 
 def _repeated(sequence: Value, times: Value) -> Value:
     items, count = as_tuple(sequence) or (), constant_integer(times, "what multiplies a tuple")
-    if len(items) * count > _MOST_REPEATED:
-        raise Refusal(f"'*' makes a tuple of at most {_MOST_REPEATED} items; use cuda.local.array")
+    if len(items) * count > _MAX_REPEATED:
+        raise Refusal(f"'*' makes a tuple of at most {_MAX_REPEATED} items; use cuda.local.array")
     return Aggregate(items * count if items and count > 0 else ())
 
 

@@ -41,8 +41,15 @@ def freeze(function: FunctionType) -> dict[str, Any]:
                 if not owners or (
                     isinstance(value, _DATA) and not any(isinstance(it, _DATA) for it in owners)
                 ):
-                    frozen[path] = value.copy() if isinstance(value, np.ndarray) else value
+                    frozen[path] = snapshot(value)
     return frozen
+
+
+def snapshot(value: Any) -> Any:
+    """The value, with a copy of each of NumPy's arrays and records in it."""
+    if isinstance(value, tuple) and not isinstance(value, Enum):
+        return getattr(value, "_make", tuple)(map(snapshot, value))
+    return value.copy() if isinstance(value, np.ndarray | np.void) else value
 
 
 def host_path(source: Source, step: Do) -> str:

@@ -15,7 +15,7 @@ _BINARY: dict[str, Callable[..., Any]] = {
 # fmt: on
 _UNARY: dict[str, Callable[..., Any]] = {"+": operator.pos, "-": operator.neg}
 # Past this an integer is too large for a float, and may take long to compute.
-_MOST_BITS = 1024
+_MAX_BITS = 1024
 
 
 def fold(symbol: str, operands: Sequence[Any]) -> Any:
@@ -23,7 +23,7 @@ def fold(symbol: str, operands: Sequence[Any]) -> Any:
     if not all(isinstance(each, int | float | complex) for each in operands):
         return None
     grows = symbol in ("**", "<<") and all(isinstance(each, int) for each in operands)
-    if grows and max(operands[1], operands[0].bit_length()) > _MOST_BITS:
+    if grows and max(operands[1], operands[0].bit_length()) > _MAX_BITS:
         return None
     try:
         return (_BINARY if len(operands) == 2 else _UNARY)[symbol](*operands)

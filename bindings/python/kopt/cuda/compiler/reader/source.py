@@ -30,6 +30,8 @@ class Source:
     ) -> None:
         #: What free names, and paths from them, stand for regardless of their present values.
         self.frozen = frozen or {}
+        #: The free names that have been looked up, with what they stood for.
+        self.bindings: dict[str, Any] = {}
         self.function, self.parent = function, parent
         self.code = code = code or function.__code__
         self.name, self.file = code.co_name if parent else function.__name__, code.co_filename
@@ -59,9 +61,12 @@ class Source:
 
     def lookup(self, name: str, is_global: bool = True) -> Any:
         """The value of a global or a builtin, or else of a variable in the host's closure."""
+        if name not in self.bindings:
+            self.bindings[name] = self.frozen[name] if name in self.frozen else self._find(name, is_global)
+        return self.bindings[name]
+
+    def _find(self, name: str, is_global: bool) -> Any:
         function = self.function
-        if name in self.frozen:
-            return self.frozen[name]
         try:
             if not is_global:
                 return (function.__closure__ or ())[function.__code__.co_freevars.index(name)].cell_contents

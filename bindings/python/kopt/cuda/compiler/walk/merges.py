@@ -25,9 +25,9 @@ Scope: TypeAlias = dict[str, "Value | Merge"]
 _Key: TypeAlias = tuple[object, str]
 
 # Above any index plus a stride, and low enough that a few such numbers add up without overflow.
-_MOST_ASSUMED = 1 << 60
+_MAX_ASSUMED = 1 << 60
 # Each wrong assumption may cost a pass.
-_MOST_REFUTED = 8
+_MAX_REFUTED = 8
 
 
 class Guesses:
@@ -101,7 +101,7 @@ class Merger:
             if not loops and inputs and isinstance(ty, types.Integer):
                 value.low, value.high = min(each.low for each in inputs), max(each.high for each in inputs)
             elif ty == types.int64 and _are_indices(inputs) and self._may_assume(binding, loops):
-                value.low, value.high, binding.has_assumed_bounds = 0, _MOST_ASSUMED, True
+                value.low, value.high, binding.has_assumed_bounds = 0, _MAX_ASSUMED, True
             # A counter that starts as a literal is no longer one.
             if (
                 inputs
@@ -139,7 +139,7 @@ class Merger:
     def _may_assume(self, merge: Merge, loops: list[For | While]) -> bool:
         refuted = self.guesses.unbounded
         is_in_while = all(isinstance(loop, While) for loop in loops)
-        return is_in_while and merge.key not in refuted and len(refuted) < _MOST_REFUTED
+        return is_in_while and merge.key not in refuted and len(refuted) < _MAX_REFUTED
 
     def _assign(self, edge: Edge, name: str, ty: Type) -> None:
         binding = edge.scope[name]
@@ -177,4 +177,4 @@ def _variable(name: str) -> object:
 
 
 def _are_indices(values: list[Value]) -> bool:
-    return all(each.low >= 0 and each.high <= _MOST_ASSUMED for each in values)
+    return all(each.low >= 0 and each.high <= _MAX_ASSUMED for each in values)

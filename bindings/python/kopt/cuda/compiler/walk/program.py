@@ -26,6 +26,7 @@ from kopt.cuda.compiler.model.values import (
 from kopt.cuda.compiler.namespace.attributes import lift
 from kopt.cuda.compiler.operations import library
 from kopt.cuda.compiler.operations.casts import cast, present
+from kopt.cuda.compiler.reader.frozen import snapshot
 from kopt.cuda.compiler.reader.source import Source
 from kopt.cuda.compiler.reader.tree import Place
 from kopt.cuda.compiler.walk import closures
@@ -34,7 +35,7 @@ from kopt.cuda.compiler.walk.statements import Statements
 from kopt.types import Opaque, Type
 
 # A tuple that grows with each round of a loop, or with each call, would never settle.
-_MOST_PASSES = 50
+_MAX_PASSES = 50
 _DEEPEST_CALLS = 40
 
 #: A device array of the host's, and its type. Every function takes them all, after its own parameters.
@@ -80,7 +81,7 @@ class Program:
     """Compiles one entry point, with all that it calls."""
 
     def __init__(self, function: Callable[..., Any], options: JitOptions) -> None:
-        function = jitted_function(function) or function
+        frozen, function = getattr(function, "_frozen", None), jitted_function(function) or function
         if not isinstance(function, FunctionType):
             raise TypeError(f"only a Python function can be compiled, not a {type(function).__name__}")
         self.options, self.links = options, list(options.link)
@@ -91,7 +92,8 @@ class Program:
         self.widening: dict[tuple[str, int], str] = {}
         self.captured: list[Captured] = []
         self.origins: dict[Ref, Origin] = {}
-        self.entry = self.source(function)
+        self.choices: dict[object, Any] = {}
+        self.entry = self.source(function, frozen)
 
     def kernel(self, args: Sequence[Type]) -> Compiled:
         source, options = self.entry, self.options
@@ -110,9 +112,13 @@ class Program:
             with b.kernel(source.name, instance.spelled(self.captured), **limits) as parameters:
                 instance.play(b, parameters)
 
-        return Compiled(
-            self.build(play), source.name, types.none, tuple(self.links), tuple(it for it, _ in self.captured)
+        captured = tuple(array for array, _ in self.captured)
+        bindings = tuple(
+            (each.function, name, snapshot(value))
+            for each in self.sources.values()
+            for name, value in each.bindings.items()
         )
+        return Compiled(self.build(play), source.name, types.none, tuple(self.links), captured, bindings)
 
     def source(
         self,
@@ -271,7 +277,7 @@ class Program:
         guesses = Guesses()
         self.origins.update((ref, "parameter") for _, _, ref in instance.parameters)
         known = len(self.instances)
-        for _ in range(_MOST_PASSES):
+        for _ in range(_MAX_PASSES):
             instance.tape = t = Tape(self, source, options)
             t.captured = t.captured if captured is None else captured
             body, instance.is_recursive = Statements(t, dict(instance.scope), guesses), False

@@ -17,7 +17,7 @@ from kopt.cuda.compiler.reader import tree
 from kopt.cuda.compiler.reader.tree import Body, Do, For, If, Jump, Junction, Raise, Refuse, Return, While
 from kopt.cuda.compiler.walk import unrolling
 from kopt.cuda.compiler.walk.merges import Edge, Guesses, Join, Scope, given
-from kopt.cuda.compiler.walk.steps import LAZY, MOST_NESTED, Steps
+from kopt.cuda.compiler.walk.steps import LAZY, MAX_NESTED, Steps
 
 
 class Loop:
@@ -95,7 +95,7 @@ class Statements(Steps):
         if (
             isinstance(condition, Junction)
             and not arms[condition.is_and]
-            and len(condition.operands) <= MOST_NESTED
+            and len(condition.operands) <= MAX_NESTED
         ):
             return self.nest(statement, condition.is_and, condition.operands)
         self.branch(statement, self.test(condition), *(partial(self.body, arm) for arm in arms))

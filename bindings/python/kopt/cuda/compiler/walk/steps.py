@@ -33,7 +33,7 @@ from kopt.cuda.compiler.walk.merges import Guesses, Merger, Scope, given
 
 _ITERATORS = ("enumerate", "zip", "ndindex")
 #: The operands of a longer `and` follow each other, since the builder limits how deep constructs nest.
-MOST_NESTED = 8
+MAX_NESTED = 8
 LAZY = "a generator expression must go straight to sum, min, max, tuple or list; elsewhere write a list"
 
 
@@ -66,7 +66,7 @@ class Steps:
                 return truth(self.t, self.results[operand])
             case Not(inner):
                 return unary(self.t, "not", self.test(inner))
-            case Junction(is_and, [first, *rest]) if 0 < len(rest) < MOST_NESTED:
+            case Junction(is_and, [first, *rest]) if 0 < len(rest) < MAX_NESTED:
                 return self.join(is_and, self.test(first), Junction(is_and, rest))
             case Junction(is_and, [first, *rest]):
                 result = self.test(first)

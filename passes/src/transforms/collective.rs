@@ -4,14 +4,14 @@ use kopt_dialects::Result;
 use kopt_dialects::ir::{Attr, Builder, Mapping, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::gpu::{self, AllReduceOperation};
-use kopt_dialects::ops::kernel::{self, AtomicKind, ReduceKind, ShuffleMode};
+use kopt_dialects::ops::kernel::{self, AtomicKind, Axis, ReduceKind, ShuffleMode};
 use kopt_dialects::ops::{math, memref};
 use kopt_program::edit::lanes;
 
-use super::{WARP_SIZE, warp_count, warp_id};
 use crate::transforms::expand_ops::warp::{combine, in_order};
 
-const MOST_WARPS: i64 = 32;
+pub const WARP_SIZE: i32 = 32;
+const MAX_WARPS: i64 = 32;
 
 /// How two values become one.
 #[derive(Clone, Copy)]
@@ -95,7 +95,7 @@ pub fn block_reduce<'c>(b: Builder<'c>, op: kernel::BlockReduceOp<'c>) -> Value<
 }
 
 fn whole_block<'c>(b: Builder<'c>, reduction: Reduction<'c>, value: Value<'c>) -> Value<'c> {
-    let totals = kernel::shared_array(b, value.ty().memref(&[MOST_WARPS], Attr::i64(*b, 0)));
+    let totals = kernel::shared_array(b, value.ty().memref(&[MAX_WARPS], Attr::i64(*b, 0)));
     let total = reduction.over_lanes(b, kernel::ballot(b, b.i32(-1), b.bool(true)), value);
     b.if_then(b.compare(lane(b), CmpIPredicate::Eq, 0), |b| {
         memref::StoreOp::build(b, total, totals, &[warp_id(b)]);
@@ -119,7 +119,7 @@ fn whole_block<'c>(b: Builder<'c>, reduction: Reduction<'c>, value: Value<'c>) -
 /// The threads that do not come here must end without another barrier. Whole warps may be among them, so those that do
 /// come set their bits in a mask.
 fn partial_all_reduce<'c>(b: Builder<'c>, reduction: Reduction<'c>, value: Value<'c>) -> Value<'c> {
-    let totals = kernel::shared_array(b, value.ty().memref(&[MOST_WARPS], Attr::i64(*b, 0)));
+    let totals = kernel::shared_array(b, value.ty().memref(&[MAX_WARPS], Attr::i64(*b, 0)));
     let present = kernel::shared_array(b, b.int(32).memref(&[], Attr::i64(*b, 0)));
     let members = kernel::ballot(b, b.i32(-1), b.bool(true));
     let total = reduction.over_lanes(b, members, value);
@@ -233,4 +233,17 @@ fn read<'c>(b: Builder<'c>, members: Value<'c>, value: Value<'c>, source: Value<
 
 fn lane(b: Builder) -> Value {
     b.resize(kernel::lane_id(b), b.int(32))
+}
+
+pub fn warp_id(b: Builder) -> Value {
+    let thread = [Axis::Y, Axis::X].into_iter().fold(kernel::thread_id(b, Axis::Z), |outer, axis| {
+        arith::addi(b, arith::muli(b, outer, kernel::block_dim(b, axis)), kernel::thread_id(b, axis))
+    });
+    arith::divui(b, thread, b.constant(b.index(), WARP_SIZE.into()))
+}
+
+pub fn warp_count(b: Builder) -> Value {
+    let [x, y, z] = [Axis::X, Axis::Y, Axis::Z].map(|axis| kernel::block_dim(b, axis));
+    let [slack, size] = [WARP_SIZE - 1, WARP_SIZE].map(|number| b.constant(b.index(), number.into()));
+    arith::divui(b, arith::addi(b, arith::muli(b, arith::muli(b, x, y), z), slack), size)
 }
