@@ -177,7 +177,7 @@ def test_a_pass_may_name_a_variable_that_the_kernel_does_not():
     file = kopt.Module.parse(text).bundle(
         ["cpu"], [("k", 1, 32, x)], kopt.Options(passes=[("kernel", count)])
     )
-    program = kopt.Device("cpu").load(kopt.Module.parse(file.bytes))
+    program = kopt.Device("cpu").load(kopt.Module.parse(file.data))
     assert program.kernel("k").prepare(1, 32, x).variant == 0
     program.kernel("k").launch(1, 32, x)
     assert program.variable("count").to_numpy() == 32

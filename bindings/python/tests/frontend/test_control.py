@@ -258,6 +258,29 @@ def test_a_member_of_an_int_enum_serves_as_its_number():
     assert out.tolist() == [[0, 13]]
 
 
+def test_the_else_of_a_loop_whose_test_branches(as_in_python):
+    def f(n):
+        while 0 < n < 3 + (0 < n < 9):
+            n += 1
+            if n == 3:
+                break
+        else:
+            n += 100
+        return n
+
+    def raises_if_it_ends(n):
+        while 0 < n < 9:
+            n += 1
+            if n == 5:
+                break
+        else:
+            raise ValueError
+        return n
+
+    as_in_python(f, range(-1, 6))
+    as_in_python(raises_if_it_ends, range(1, 5))
+
+
 def test_keywords_defaults_and_none(each):
     @cuda.jit(device=True)
     def scaled(x, factor=2, *, offset=None):

@@ -39,7 +39,7 @@ def as_dtype(value: Value) -> Type:
     named = value.ty.value
     try:
         return types.as_type(named) if types.is_type(named) else types.from_dtype(named)
-    except TypeError as error:
+    except (TypeError, ValueError) as error:
         raise Refusal(str(error)) from None
 
 

@@ -189,8 +189,9 @@ class _Writer:
         loop = _Loop(header, self.end_of(header, normal, outer), [])
         start = [_Path(inner, inside, header.place)] if normal else self.straight(header, inner, loop, depth)
         for path in self.write(inner, start, loop, depth):
-            if path.target is not header:
-                self.jump(path, loop)
+            # A block that is also reached from before the loop, as its `else` may be, is written after it.
+            if path.target is not header and not self.jump(path, loop):
+                loop.exits.append(path)
         paths = [_Path(body, normal, header.place)] * bool(normal) + loop.exits
         if len({path.target for path in paths}) > 1:
             paths = [
