@@ -18,7 +18,7 @@ pub enum Stage {
     Llvm,
     /// The text that libNVVM is given.
     NvvmIr,
-    /// PTX: the module's own, or with [`Options::lto`] that of the module and its links together.
+    /// PTX: the module's own, or with [`Options::lto`](crate::Options::lto) that of the module and its links together.
     Ptx,
     /// The module alone, as NVIDIA's input to link-time optimisation.
     LtoIr,

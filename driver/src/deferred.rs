@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use kopt_program::interface;
+use kopt_program::{Arch, interface};
 
 use crate::backend::{Entry, Findings, Loaded, RawStream, Record};
 use crate::{Argument, Device, Launch, Module, Options, Resources, Result, Stage};
@@ -26,10 +26,11 @@ pub(crate) fn load(device: &Device, module: &Module, options: &Options) -> Resul
         return Ok(None);
     }
     // The stages that warn about the program come first, and are quick.
-    let diagnostics = module.compile(
-        Stage::Kernel,
-        &Options { arch: device.arch().or(Some(kopt_program::Arch::OLDEST)), ..options.clone() },
-    )?;
+    let early = Options { arch: device.arch().or(Some(Arch::OLDEST)), ..options.clone() };
+    let diagnostics = match interface.is_unremarkable && options.passes.is_empty() {
+        true => Vec::new(),
+        false => module.compile(Stage::Kernel, &early)?.diagnostics,
+    };
     let (declared, entry) = (Resources::declared(kernel, device.properties()), OnceLock::new());
     let deferred = Deferred {
         device: device.clone(),
@@ -38,7 +39,7 @@ pub(crate) fn load(device: &Device, module: &Module, options: &Options) -> Resul
         declared,
         entry,
     };
-    let (entries, diagnostics) = (vec![Arc::new(deferred) as _], diagnostics.diagnostics().to_vec());
+    let entries = vec![Arc::new(deferred) as _];
     Ok(Some(Loaded { entries, variables: Vec::new(), plan: None, owner: Arc::new(()), diagnostics }))
 }
 

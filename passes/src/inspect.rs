@@ -31,10 +31,11 @@ pub fn inspect(source: &Source, options: &Options) -> Result<(Interface, Vec<Dia
         }
         lower_mlir(context, source, &options, Level::Llvm).map(|(_, interface)| (interface, has_llvm_code))
     };
-    let (mut interface, has_llvm_code) = match source.is_llvm_ir() {
-        true => (lower(source, &options, Level::Llvm)?.interface, true),
-        false => in_context(inspect)?.0,
+    let ((mut interface, has_llvm_code), said) = match source.is_llvm_ir() {
+        true => ((lower(source, &options, Level::Llvm)?.interface, true), Vec::new()),
+        false => in_context(inspect)?,
     };
+    interface.is_unremarkable = !has_llvm_code && said.is_empty();
     let diagnostics = if has_llvm_code { refine(&mut interface, source, &options) } else { Vec::new() };
     Ok((interface, diagnostics))
 }

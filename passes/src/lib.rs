@@ -1,6 +1,6 @@
 //! The lowering from the `kernel` dialect to NVVM IR, and the raising of other inputs to that dialect.
 //!
-//! [`pipeline`] lists the stages, and [`lower`] runs them. Nothing here needs NVIDIA's libraries.
+//! [`pipeline`] lists the stages, and [`lower()`] runs them. Nothing here needs NVIDIA's libraries.
 
 mod context;
 pub mod conversion;

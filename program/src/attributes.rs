@@ -17,7 +17,7 @@ pub const LOOP_HINTS: &str = "loop_annotation";
 
 /// On each kernel that needs a cooperative launch.
 pub const COOPERATIVE: &str = "kopt-cooperative";
-/// On the first kernel: the whole module's [`Faults`], as JSON.
+/// On the first kernel: the whole module's [`Faults`](crate::fault::Faults), as JSON.
 pub const FAULTS: &str = "kopt-faults";
 /// On each kernel whose launch must add dynamic shared bytes: how many.
 pub const EXTRA_SHARED: &str = "kopt-extra-shared";

@@ -22,6 +22,9 @@ pub struct Interface {
     pub candidates: Vec<Candidate>,
     /// For a variant, how to start it, unless that is as the user asks.
     pub plan: Option<LaunchPlan>,
+    /// Whether it is known that the stages before the optimiser have no warning or remark for it.
+    #[serde(default)]
+    pub is_unremarkable: bool,
 }
 
 /// A kernel that may have variants.

@@ -26,6 +26,7 @@ from kopt.cuda.overloads import Arguments
 from kopt.cuda.streams import AnyStream
 
 _T = TypeVar("_T")
+# A block of so many has room for 255 registers a thread, which is the most that any kernel takes.
 _FORALL_THREADS = 256
 
 
@@ -106,10 +107,11 @@ class Dispatcher(Jitted):
         """A launch along x of at least `ntasks` threads, in blocks of `tpb` or a size that suits."""
         if min(operator.index(ntasks), operator.index(tpb)) < 0:
             raise ValueError(f"forall cannot launch {ntasks} tasks in blocks of {tpb}")
+        bounds = self._jit_options.launch_bounds
+        threads = tpb or min(_FORALL_THREADS, (bounds[0] if isinstance(bounds, tuple) else bounds) or 1024)
 
         def launch(*args: object) -> None:
             if ntasks:
-                threads = tpb or min(_FORALL_THREADS, self._most_threads(args))
                 self[(int(ntasks) + threads - 1) // threads, threads, stream, sharedmem](*args)
 
         return launch
@@ -216,13 +218,6 @@ class Dispatcher(Jitted):
 
     def _in_python(self, launcher: kopt.Launcher, device: Device) -> Launcher:
         return Launcher(launcher, self.extensions, device if self._waits else None)
-
-    def _most_threads(self, args: Sequence[object]) -> int:
-        device = get_current_device()
-        native = self._native(device)
-        if self.extensions:
-            args = self._in_python(native[1, 1], device)._extended(args, [])
-        return native.kernel_for(*args).resources.max_threads
 
     def _serve(self, device: Device, given: tuple[kopt.ArgumentType, ...]) -> tuple[kopt.Kernel, Any]:
         """The kernel for arguments of these types, and what each launch must do to them first."""

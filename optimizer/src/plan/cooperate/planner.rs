@@ -130,7 +130,7 @@ impl<'a, 'c> Planner<'a, 'c> {
         }
         let score = |estimate: &Estimate| estimate.microseconds * (1.0 + estimate.length / DOUBLING_LENGTH);
         ranked.sort_by(|a, b| score(&a.2).total_cmp(&score(&b.2)));
-        let (.., best) = ranked.first().ok_or(Refusal::NoRoom)?;
+        let (.., best) = ranked.first().ok_or(Refusal::TooLarge)?;
         let place = match self.policy.pick() {
             Pick::Random(bits) => bits as usize % ranked.len(),
             Pick::Ranked(place) => place,
@@ -139,7 +139,7 @@ impl<'a, 'c> Planner<'a, 'c> {
             }
             Pick::Best => 0,
         };
-        let (at, proposal, estimate) = ranked.into_iter().nth(place).ok_or(Refusal::NoRoom)?;
+        let (at, proposal, estimate) = ranked.into_iter().nth(place).ok_or(Refusal::TooLarge)?;
         let pays = self.policy.ignores_cost() || estimate.microseconds * MARGIN < self.plain(&whole);
         if !pays {
             return Err(Refusal::NoGain { with: estimate.microseconds, without: self.plain(&whole) });

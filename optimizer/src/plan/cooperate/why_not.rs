@@ -22,7 +22,7 @@ const LONG_LOOP: f64 = 256.0;
 pub enum Refusal {
     /// No loop has the shape that the strategy needs.
     NoLoop,
-    NoRoom,
+    TooLarge,
     /// With the microseconds of the best proposal, and of the best plan without it.
     NoGain {
         with: f64,
@@ -74,7 +74,7 @@ impl Refusal {
     fn describe(self, no_loop: &str) -> String {
         match self {
             Self::NoLoop => no_loop.into(),
-            Self::NoRoom => {
+            Self::TooLarge => {
                 "it would need too much shared memory, too many registers or too much code".into()
             }
             Self::NoGain { with, without } => {
