@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use anyhow::{Context, Result};
-use kopt::{Array, Device, Launch, Module, OptLevel, Options, ScalarType, Stage};
+use kopt::{Device, Module, Options, Stage};
 
 use crate::compile::{OPS_IN_STEP, chain};
 use crate::measure::{Target, heading, interleaved_medians, row};
@@ -44,13 +44,9 @@ fn llvm_ir(ops: usize) -> Result<String> {
     Ok(lowered.text().context("LLVM IR is text")?.into())
 }
 
-/// Reads it, raises it and optimises it.
+/// Reads it, and raises it to the `kernel` dialect.
 fn raise(text: &str) -> Result<()> {
-    let (x, mut options) = (Array::zeros(&Device::cpu(), ScalarType::F32, &[1 << 16])?, Options::default());
-    options.opt_level = OptLevel::O3;
-    let arguments = [(&x).into(), (1_i64 << 16).into()];
-    Module::parse("k.ll", text)?.compile_for("k", Launch::new(1, 32), &arguments, Stage::Kernel, &options)?;
-    Ok(())
+    Ok(Module::parse("k.ll", text)?.compile(Stage::Kernel, &Options::default()).map(drop)?)
 }
 
 fn bundle(kernels: usize) -> Result<Vec<u8>> {
