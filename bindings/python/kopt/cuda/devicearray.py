@@ -17,6 +17,7 @@ import kopt
 from kopt.cuda import bytearrays, copies, elements, streams
 from kopt.cuda.bytearrays import ByteArray
 from kopt.cuda.devices import get_current_device
+from kopt.cuda.elements import NUMBERS
 from kopt.cuda.hostarray import Order, Shape, Strides, allocate, layout_like, order_of, pinned
 from kopt.cuda.omissions import LeftOut
 from kopt.cuda.pointers import MemoryPointer
@@ -243,6 +244,10 @@ def device_array(
     shape: Shape, dtype: Any = np.float64, strides: Strides = None, order: Order = "C", stream: AnyStream = 0
 ) -> DeviceNDArray:
     """A new array of zeros."""
+    # The general way would take longer than the allocation itself.
+    if strides is None and stream == 0 and (number := NUMBERS.get(id(dtype))) is not None:
+        zeros = kopt.Array.zeros(get_current_device()._native, shape, number, order=order)
+        return kopt.Array.__new__(DeviceNDArray, zeros)
     return _bound(allocate(shape, dtype, strides, order, "device", streams.explicit(stream)), stream)
 
 

@@ -12,6 +12,14 @@ import kopt
 from kopt import types
 from kopt.types import Type
 
+#: The dtype of each usual way to name a number's type, by that object's `id`. All of them live for ever.
+NUMBERS: dict[int, np.dtype[Any]] = {
+    id(spelling): ty.numpy
+    for ty in vars(types).values()
+    if isinstance(ty, types.Scalar)
+    for spelling in (ty, ty.numpy, ty.numpy.type)
+}
+
 
 def as_dtype(dtype: Any) -> Any:
     """What `kopt.Array` or NumPy takes for a type of kopt's or Numba's. Anything else is left as it is."""
