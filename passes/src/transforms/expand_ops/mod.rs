@@ -24,7 +24,7 @@ use kopt_program::edit::bits;
 use kopt_program::intrinsics::call;
 use kopt_program::{Arch, Program};
 
-use super::cas_loop::Cell;
+use super::cas_loop::{self, Cell};
 
 pub static PASS: Pass = Pass {
     name: "kernel-expand-ops",
@@ -53,6 +53,9 @@ pub fn expand_ops(program: &Program, hardware: Hardware) {
         } else if let Some(results) = hardware.arch.and_then(|arch| expand_for(arch, op)) {
             op.replace(&results);
         }
+    }
+    if hardware.arch.is_some() {
+        cas_loop::avoid_uniform_registers(program.op);
     }
 }
 
