@@ -40,9 +40,9 @@ func.func @a_pair_is_one_word(%mask: i32, %v: vector<2xf16>) {
 // A value that loses swaps nothing, unless it must release.
 // CHECK-LABEL: @extrema
 // CHECK:       kernel.atomic_load %arg0[] scope(block) order(acquire)
-// CHECK:         %[[WINS:.*]] = arith.cmpf olt, %{{.*}}, %arg1
+// CHECK:         %[[WINS:.*]] = arith.cmpf olt, %{{.*}}, %[[VALUE:.*]] : f64
 // CHECK:         scf.if %[[WINS]]
-// CHECK-NEXT:      kernel.atomic_cas %{{.*}}, %arg1, %arg0[] scope(block) order(acquire)
+// CHECK-NEXT:      kernel.atomic_cas %{{.*}}, %[[VALUE]], %{{.*}}[] scope(block) order(acquire)
 // CHECK:       kernel.atomic_load %arg0[] :
 // CHECK-NOT:     scf.if
 // CHECK:         kernel.atomic_cas {{.*}} order(release)
