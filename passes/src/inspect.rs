@@ -5,10 +5,10 @@ use kopt_analysis::uniformity::divergent_wait;
 use kopt_dialects::ir::Op;
 use kopt_dialects::ops::memref;
 use kopt_dialects::{Context, Diagnostic, Error, Function, Severity};
+use kopt_program::Program;
 use kopt_program::interface::{Interface, Parameter};
 use kopt_program::mangle::source_name;
 use kopt_program::variable::{Variable, can_change};
-use kopt_program::{self, Program};
 use rustc_hash::FxHashSet;
 
 use crate::context::in_context;

@@ -6,8 +6,8 @@ use kopt_dialects::ops::kernel;
 use kopt_dialects::{Context, Diagnostic, Module, Severity, SourceLocation};
 use kopt_nvvm::llvm;
 use kopt_nvvm::nvvm_ir::{self, DebugInfo};
+use kopt_program::Program;
 use kopt_program::interface::Interface;
-use kopt_program::{self, Program};
 use tracing::info_span;
 
 use crate::context::{in_context, reported, verify};

@@ -1,8 +1,8 @@
 //! A launch as a list of numbers, and the facts that a variant may assume of them.
 //!
 //! Each number has a coarse *class*, such as "a size that is large and round". Launches whose classes are all the same
-//! are previous. The first gets the tightest facts: small numbers exactly, and large ones to within a factor of 2. In a later
-//! one that no variant covers, each number that has moved is known only to within a factor of 16.
+//! are *compatible*. The first gets the tightest facts: small numbers exactly, and large ones to within a factor of 2. In a
+//! later one that no variant covers, each number that has moved is known only to within a factor of 16.
 
 use kopt_program::facts::{ArrayFacts, Fact, Facts, Known, LARGEST_GRID, WIDEST_ACCESS};
 use kopt_program::interface::{ArrayType, ElementType, Parameter, ScalarType};
@@ -116,7 +116,7 @@ impl Profile {
         Assumptions(self.0.iter().map(tightest).collect())
     }
 
-    /// What to assume, given that the assumptions of some previous did not last.
+    /// What to assume, given that the assumptions of a compatible launch did not last.
     pub fn loosen(&self, previous: &Assumptions, is_open: bool) -> Assumptions {
         let loosen = |(number, &(known, class)): (&Number, _)| (number.loosen(known, is_open), class);
         Assumptions(self.0.iter().zip(&previous.0).map(loosen).collect())
@@ -132,7 +132,7 @@ impl Assumptions {
         self.0.iter().zip(&profile.0).all(|((_, class), number)| *class == number.class())
     }
 
-    /// The tightest that hold wherever those of either of two previous do. `None` if they are not previous.
+    /// The tightest that hold wherever either of the two does. `None` if they are not compatible.
     pub fn span(&self, other: &Self) -> Option<Self> {
         let span = |(&(one, class), &(other, theirs)): (&(Known, i32), &(Known, i32))| {
             let (min, max) = (one.min.min(other.min), one.max.max(other.max));

@@ -16,6 +16,7 @@
 //! - a barrier stands between copies that run one after another, which [the mapping](super::mapping) adds.
 
 use kopt_analysis::accesses::{Access, AliasAnalysis, Effect, Root, effect, is_local_array};
+use kopt_analysis::dependence::may_conflict;
 use kopt_analysis::integers::{Integers, LinearExpr, counter};
 use kopt_analysis::uniformity::Uniformity;
 use kopt_analysis::variance::{Variance, VaryingDims};
@@ -242,14 +243,11 @@ fn has_independent_iterations<'c>(
             && form.atoms().all(|atom| atom == own_counter || !is_defined_in(integers.value(atom), *op))
     };
     let is_safe = |access: &Access<'c>| {
-        let root = aliases.root(access.array);
         let is_same_cell = |other: &Access<'c>| {
             (other.array, &other.indices, other.count) == (access.array, &access.indices, 1)
         };
-        let mut rivals = accesses.iter().filter(|other| {
-            (access.writes() || other.writes()) && aliases.may_overlap(root, aliases.root(other.array))
-        });
-        let owns_cell = matches!(root, Root::Parameter(_))
+        let mut rivals = accesses.iter().filter(|other| may_conflict(aliases, access, other));
+        let owns_cell = matches!(aliases.root(access.array), Root::Parameter(_))
             && access.array.defining_op().is_none()
             && access.indices.iter().any(is_own);
         commuting.contains(&access.op) || rivals.all(|other| owns_cell && is_same_cell(other))

@@ -51,8 +51,8 @@ def cast(t: Tape, value: Value, ty: Type) -> Value:
         )
     if isinstance(source, types.Optional):
         return cast(t, present(t, value), ty)
-    if not isinstance(ty, types.EnumMember) and unmixed(value) is not value:
-        return cast(t, unmixed(value), ty)
+    if not isinstance(ty, types.EnumMember) and (plain := unmixed(value)) is not value:
+        return cast(t, plain, ty)
     if isinstance(ty, types.EnumMember) and ty.is_mixed and not is_member(value):
         return Aggregate.like(ty, [cast(t, value, ty.dtype)])
     if converted := ask(CASTS, (source, ty), t, value, ty):
