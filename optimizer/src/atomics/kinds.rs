@@ -1,8 +1,8 @@
 //! The algebra of each kind of atomic update.
 
 use kopt_dialects::ir::{Builder, Type, Value};
-use kopt_dialects::ops::arith::{self, CmpFPredicate};
 use kopt_dialects::ops::kernel::{AtomicKind, ReduceKind};
+use kopt_program::edit::atomic;
 
 pub fn can_combine(kind: AtomicKind, ty: Type) -> bool {
     let is_float_difference = kind == AtomicKind::Sub && ty.as_float().is_some();
@@ -26,32 +26,9 @@ pub fn identity<'c>(b: Builder<'c>, kind: AtomicKind, ty: Type<'c>) -> Value<'c>
     }
 }
 
-/// What a cell that holds `old` becomes; but what is to be subtracted is added up.
-pub fn combine<'c>(b: Builder<'c>, kind: AtomicKind, old: Value<'c>, value: Value<'c>) -> Value<'c> {
-    use AtomicKind::*;
-    let replace_if = |predicate| {
-        let wins = arith::cmpf(b, predicate, old, value);
-        let is_gap = || arith::cmpf(b, CmpFPredicate::Uno, old, old);
-        arith::select(
-            b,
-            if matches!(kind, Nanmax | Nanmin) { arith::ori(b, wins, is_gap()) } else { wins },
-            value,
-            old,
-        )
-    };
-    match kind {
-        Add if old.ty().as_float().is_some() => arith::addf(b, old, value),
-        And => arith::andi(b, old, value),
-        Or => arith::ori(b, old, value),
-        Xor => arith::xori(b, old, value),
-        Smax => arith::maxsi(b, old, value),
-        Smin => arith::minsi(b, old, value),
-        Umax => arith::maxui(b, old, value),
-        Umin => arith::minui(b, old, value),
-        Max | Nanmax => replace_if(CmpFPredicate::Olt),
-        Min | Nanmin => replace_if(CmpFPredicate::Ogt),
-        _ => arith::addi(b, old, value),
-    }
+/// Two updates as one. What is to be subtracted is added up.
+pub fn combine<'c>(b: Builder<'c>, kind: AtomicKind, first: Value<'c>, second: Value<'c>) -> Value<'c> {
+    atomic::combine(b, if kind == AtomicKind::Sub { AtomicKind::Add } else { kind }, first, second)
 }
 
 /// A combined `max` or `min` is never a NaN, so the kinds that skip one serve.

@@ -6,9 +6,10 @@ use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::gpu::{self, AllReduceOperation};
 use kopt_dialects::ops::kernel::{self, AtomicKind, Axis, ReduceKind, ShuffleMode};
 use kopt_dialects::ops::{math, memref};
+use kopt_program::edit::atomic::combine;
 use kopt_program::edit::lanes;
 
-use crate::transforms::expand_ops::warp::{combine, in_order};
+use crate::transforms::expand_ops::warp::in_order;
 
 pub const WARP_SIZE: i32 = 32;
 const MAX_WARPS: i64 = 32;
@@ -191,7 +192,7 @@ impl<'c> Reduction<'c> {
     fn apply(self, b: Builder<'c>, lhs: Value<'c>, rhs: Value<'c>) -> Value<'c> {
         use AllReduceOperation::*;
         let name = match self {
-            Self::Kind(kind) => return combine(b, kind, lhs, rhs),
+            Self::Kind(kind) => return combine(b, kind.into(), lhs, rhs),
             Self::Named(name) => name,
             Self::Body(op) => {
                 let body = op.body().entry().expect("the verifier wants a name or a body");

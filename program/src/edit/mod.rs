@@ -1,5 +1,6 @@
 //! Edits of structured code that several passes make.
 
+pub mod atomic;
 mod bits;
 pub mod lanes;
 mod number;

@@ -16,10 +16,11 @@ pub mod warp;
 
 use kopt_dialects::format::{self, Class};
 use kopt_dialects::ir::{Builder, Float, Op, Value};
-use kopt_dialects::ops::arith::{self, CmpFPredicate, CmpIPredicate};
+use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, Any, AtomicKind};
 use kopt_dialects::ops::{gpu, llvm, math};
 use kopt_dialects::pass::Pass;
+use kopt_program::edit::atomic::replaces;
 use kopt_program::edit::bits;
 use kopt_program::intrinsics::call;
 use kopt_program::{Arch, Program};
@@ -124,19 +125,6 @@ fn float_extremum<'c>(b: Builder<'c>, op: kernel::AtomicOp<'c>) -> Option<Value<
             cell.replace_if(b, op.value(), |b, old| replaces(b, op.kind(), old, op.value()))
         },
     )
-}
-
-/// Whether `value` takes the place of `old`, under one of the four kinds of float extremum.
-fn replaces<'c>(b: Builder<'c>, kind: AtomicKind, old: Value<'c>, value: Value<'c>) -> Value<'c> {
-    let compare = |predicate| arith::cmpf(b, predicate, old, value);
-    let is_number = || arith::cmpf(b, CmpFPredicate::Ord, value, value);
-    match kind {
-        AtomicKind::Max => compare(CmpFPredicate::Olt),
-        AtomicKind::Min => compare(CmpFPredicate::Ogt),
-        AtomicKind::Nanmax => arith::andi(b, compare(CmpFPredicate::Ult), is_number()),
-        AtomicKind::Nanmin => arith::andi(b, compare(CmpFPredicate::Ugt), is_number()),
-        _ => unreachable!("{kind} is no float extremum"),
-    }
 }
 
 fn widen_operands<'c>(b: Builder<'c>, op: kernel::PrintfOp<'c>) {

@@ -4,9 +4,10 @@ use kopt_dialects::ir::{Builder, TypeKind, Value};
 use kopt_dialects::ops::arith::{self, CmpIPredicate};
 use kopt_dialects::ops::kernel::{self, ReduceKind, ShuffleMode};
 use kopt_dialects::ops::{complex, math, vector};
+use kopt_program::edit::atomic::combine;
 use kopt_program::edit::{bits, lanes};
 
-use super::{Hardware, replaces};
+use super::Hardware;
 
 pub fn narrow_shuffle<'c>(b: Builder<'c>, op: kernel::ShuffleOp<'c>) -> Option<Value<'c>> {
     let shuffle = |word| {
@@ -34,7 +35,7 @@ pub fn reduce<'c>(b: Builder<'c>, op: kernel::WarpReduceOp<'c>, hardware: Hardwa
         |b| as_tree(b, kind, value),
         |b| {
             let read = |b, lane| shuffle(b, ShuffleMode::Idx, members, value, lane);
-            in_order(b, members, read, |b, total, next| combine(b, kind, total, next))
+            in_order(b, members, read, |b, total, next| combine(b, kind.into(), total, next))
         },
     ))
 }
@@ -42,7 +43,7 @@ pub fn reduce<'c>(b: Builder<'c>, op: kernel::WarpReduceOp<'c>, hardware: Hardwa
 fn as_tree<'c>(b: Builder<'c>, kind: ReduceKind, value: Value<'c>) -> Value<'c> {
     let all = b.i32(-1);
     let total = [16, 8, 4, 2, 1].into_iter().fold(value, |total, distance| {
-        combine(b, kind, total, shuffle(b, ShuffleMode::Xor, all, total, b.i32(distance)))
+        combine(b, kind.into(), total, shuffle(b, ShuffleMode::Xor, all, total, b.i32(distance)))
     });
     // Lanes may disagree on a float: by a zero's sign, a NaN's payload, or a product fused into the first sum.
     match value.ty().as_float() {
@@ -69,21 +70,6 @@ pub fn in_order<'c>(
         })[0]
     };
     b.if_else(b.compare(left, CmpIPredicate::Ne, 0), first.ty(), with_others, |_| first)
-}
-
-pub fn combine<'c>(b: Builder<'c>, kind: ReduceKind, x: Value<'c>, y: Value<'c>) -> Value<'c> {
-    match kind {
-        ReduceKind::Add if x.ty().as_float().is_some() => arith::addf(b, x, y),
-        ReduceKind::Add => arith::addi(b, x, y),
-        ReduceKind::And => arith::andi(b, x, y),
-        ReduceKind::Or => arith::ori(b, x, y),
-        ReduceKind::Xor => arith::xori(b, x, y),
-        ReduceKind::Smax => arith::maxsi(b, x, y),
-        ReduceKind::Smin => arith::minsi(b, x, y),
-        ReduceKind::Umax => arith::maxui(b, x, y),
-        ReduceKind::Umin => arith::minui(b, x, y),
-        ReduceKind::Nanmax | ReduceKind::Nanmin => arith::select(b, replaces(b, kind.into(), x, y), y, x),
-    }
 }
 
 fn shuffle<'c>(
