@@ -3,7 +3,7 @@
 //! Most loops need neither, so only those of which a reader would expect it get a remark: for tiling, a loop that looks
 //! like a matrix product, and for staging, a long loop in a launch that is too small to fill the GPU.
 
-use kopt_analysis::accesses::{Access, AliasAnalysis, is_speculatable};
+use kopt_analysis::accesses::{Access, AliasAnalysis};
 use kopt_analysis::strides::{DIMENSIONS, StrideAnalysis};
 use kopt_dialects::ir::Op;
 use kopt_dialects::ops::scf;
@@ -11,6 +11,7 @@ use kopt_program::Program;
 use kopt_program::machine::Machine;
 
 use super::nest_analysis::{MIN_TRIPS, NestAnalysis, is_innermost_with_accesses};
+use super::tile;
 use crate::plan::work::along;
 use crate::{Kernel, is_loop, remark};
 
@@ -44,7 +45,7 @@ pub fn kernel_is_not_tiled<'c>(program: &Program<'c>, kernel: &Kernel<'c>, why: 
 
 pub fn not_tiled(analysis: &NestAnalysis, refusal: Refusal) {
     for op in innermost_loops(analysis.top()).filter(|op| is_contraction_in_nest(analysis, *op)) {
-        let obstacle = tiling_obstacle(analysis, op).or(analysis.candidate(op).err());
+        let obstacle = tile::obstacle(analysis, op).or(analysis.candidate(op).err());
         let why = match obstacle {
             Some(why) => why.into(),
             None => refusal.describe("its bounds, or whether it runs, differ too much between threads"),
@@ -81,24 +82,6 @@ impl Refusal {
                 format!("the estimate shows no clear gain ({with:.0} µs, against {without:.0} µs without)")
             }
         }
-    }
-}
-
-/// What keeps the threads past the edges of the launch from running the loop too.
-fn tiling_obstacle<'c>(analysis: &NestAnalysis<'_, 'c>, op: scf::ForOp<'c>) -> Option<&'static str> {
-    let accesses = Access::all(*op);
-    let may_fault = |op: Op| op.dialect() != "scf" && Access::of(op).is_none() && !is_speculatable(op);
-    if accesses.iter().any(Access::writes) {
-        Some("it writes to memory")
-    } else if accesses.iter().any(|load| !analysis.aliases.is_read_only(analysis.aliases.root(load.array))) {
-        Some("it reads an array that the launch may write")
-    } else if accesses.iter().any(|load| analysis.recipes.of(load.value()).is_none()) {
-        Some("it reads a view, or at an index that other threads cannot compute")
-    } else {
-        op.descendants()
-            .into_iter()
-            .any(may_fault)
-            .then_some("it has an op that may fault, such as a division")
     }
 }
 

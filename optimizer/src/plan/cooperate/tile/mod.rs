@@ -64,15 +64,7 @@ struct Tiled<'c> {
 
 /// One for each pair of axes.
 pub fn strategies<'c>(analysis: &NestAnalysis<'_, 'c>, candidates: &[Candidate<'c>]) -> Strategies<'c> {
-    let is_harmless = |op: Op<'c>| match Access::of(op) {
-        Some(load) => !load.writes() && analysis.recipes.of(load.value()).is_some(),
-        None => op.dialect() == "scf" || is_speculatable(op),
-    };
-    let is_fit = |it: &&Candidate<'c>| {
-        it.op.descendants().into_iter().all(is_harmless)
-            && it.op.results().all(|result| is_number(result.ty()))
-    };
-    let candidates = Vec::from_iter(candidates.iter().filter(is_fit));
+    let candidates = Vec::from_iter(candidates.iter().filter(|it| obstacle(analysis, it.op).is_none()));
     let count = analysis.axes.len();
     let pairs = (0..count).flat_map(|first| (first + 1..count).map(move |second| [first, second]));
     let tiling = |axes: [usize; 2]| {
@@ -81,6 +73,25 @@ pub fn strategies<'c>(analysis: &NestAnalysis<'_, 'c>, candidates: &[Candidate<'
         (!loops.is_empty()).then(|| Box::new(Tiling { axes, loops }) as _)
     };
     pairs.filter_map(tiling).collect()
+}
+
+/// What keeps the threads past the edges of the launch from running the loop too.
+pub fn obstacle<'c>(analysis: &NestAnalysis<'_, 'c>, op: scf::ForOp<'c>) -> Option<&'static str> {
+    let (accesses, aliases) = (Access::all(*op), analysis.aliases);
+    let may_fault = |op: Op| op.dialect() != "scf" && Access::of(op).is_none() && !is_speculatable(op);
+    if accesses.iter().any(Access::writes) {
+        Some("it writes to memory")
+    } else if accesses.iter().any(|load| !aliases.is_read_only(aliases.root(load.array))) {
+        Some("it reads an array that the launch may write")
+    } else if accesses.iter().any(|load| analysis.recipes.of(load.value()).is_none()) {
+        Some("it reads a view, or at an index that other threads cannot compute")
+    } else if op.descendants().into_iter().any(may_fault) {
+        Some("it has an op that may fault, such as a division")
+    } else {
+        op.results()
+            .any(|result| !is_number(result.ty()))
+            .then_some("it carries something other than a number")
+    }
 }
 
 impl<'c> Strategy<'c> for Tiling<'c> {
