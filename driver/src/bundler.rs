@@ -41,7 +41,7 @@ impl Module {
         options: &Options,
     ) -> Result<Artifact> {
         self.require_source("compiled again")?;
-        make(&self.under(options)?, targets, launches, options)
+        make(&self.under(options, None)?, targets, launches, options)
     }
 }
 

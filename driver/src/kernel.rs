@@ -53,8 +53,7 @@ impl Device {
 
 impl Program {
     fn load(device: &Device, module: &Module, options: &Options, is_lazy: bool) -> Result<Self> {
-        let module = module.for_target(options.arch.or(device.arch()))?;
-        let (module, general) = (&module.under(options)?, options.for_general_kernels());
+        let (module, general) = (&module.under(options, device.arch())?, options.for_general_kernels());
         let is_lazy = is_lazy && general.purpose == Purpose::General && module.as_bundle().is_none();
         let deferred = if is_lazy { deferred::load(device, module, &general)? } else { None };
         let loaded = deferred.map_or_else(|| device.backend().load(module, &general), Ok)?;

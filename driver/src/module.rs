@@ -103,9 +103,9 @@ impl Module {
         })
     }
 
-    /// The module as it is with these options' target, dialects and passes.
-    pub(crate) fn under(&self, options: &Options) -> Result<Self> {
-        let own = self.for_target(options.arch)?;
+    /// The module as it is with these options' dialects, passes and target. That is the `device`'s if they name none.
+    pub(crate) fn under(&self, options: &Options, device: Option<Arch>) -> Result<Self> {
+        let own = self.for_target(options.arch.or(device))?;
         match &own.bundle {
             Some(bundle) => bundle.admit(options).map(|()| own.clone()),
             None if *own.dialects == options.dialects && *own.passes == options.passes => Ok(own),

@@ -169,7 +169,6 @@ pub(crate) fn lower_mlir(
     }
 }
 
-/// As it was written.
 /// MLIR at the `nvvm` level, and its translation.
 fn lower_to_llvm<'c>(
     context: &'c Context,
@@ -187,6 +186,7 @@ fn lower_to_llvm<'c>(
     Some((module, translated, interface))
 }
 
+/// LLVM IR goes to the printer as it was written.
 pub(crate) fn lower_llvm_ir(
     source: &Source,
     options: &Options,

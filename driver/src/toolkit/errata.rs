@@ -1,8 +1,9 @@
-//! A liberty of NVIDIA's assembler that no choice of IR avoids, since libNVVM makes the instructions out of many others.
+//! Works around 16-bit negations that do not wrap.
 //!
 //! PTX lets 16-bit arithmetic keep more bits, and before CUDA 13.3 the assembler does so in a negation. So −(−32768) is
 //! +32768 to whatever widens or compares it. That goes for `abs` too, and for a subtraction from what it finds to be
-//! zero. Products wrap.
+//! zero. Products wrap, so they take those instructions' place. The edit is to PTX, because libNVVM makes negations out
+//! of many kinds of IR.
 
 use std::borrow::Cow;
 

@@ -41,7 +41,7 @@ impl Module {
         options: &Options,
     ) -> Result<Artifact> {
         self.require_source("compiled again")?;
-        compile_ahead(&self.under(options)?, kernel, launch, arguments, stage, options)
+        compile_ahead(&self.under(options, None)?, kernel, launch, arguments, stage, options)
     }
 }
 
