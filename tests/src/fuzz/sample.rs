@@ -1,7 +1,9 @@
 //! One random kernel with its launch: running it as written and optimised, and describing it.
 
+use std::cell::OnceCell;
 use std::error::Error;
 use std::fmt::{self, Write};
+use std::hash::{Hash, Hasher};
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -21,10 +23,10 @@ use crate::harness::with_device_lock;
 /// After this long the simulator is in a loop that does not end.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-#[derive(Hash)]
 pub struct Sample {
     pub(super) plan: Plan,
     text: String,
+    module: OnceCell<kopt::Result<Module>>,
 }
 
 pub enum Verdict {
@@ -49,7 +51,7 @@ impl Sample {
     pub fn new(mut choices: Choices) -> (Self, Tree) {
         let plan = choices.group("plan", Plan::new);
         let text = choices.group("kernel", |choices| Writer::kernel(&plan, choices, Writer::body));
-        (Self { plan, text }, choices.into_tree())
+        (Self { plan, text, module: OnceCell::new() }, choices.into_tree())
     }
 
     /// Compares what a device gives with the kernel as written, which the simulator also checks for races.
@@ -69,8 +71,10 @@ impl Sample {
             let fault = warning.map(Diagnostic::to_string).or_else(|| self.difference(&found, &expected));
             fault.map_or(Ok(diagnostics), |fault| Err(format!("at {opt_level:?}: {fault}")))
         };
-        // The general kernel folds other things than a variant does, so half the kernels try one as well.
-        let general = [OptLevel::O0, OptLevel::O1].get(self.text.len() % 4).copied();
+        // The general kernel folds other things than a variant does, so a quarter of the kernels try each level of it.
+        // On the simulator, `-O1` adds only LLVM's optimisation for the host.
+        let levels = [Some(OptLevel::O0), device.arch().map(|_| OptLevel::O1), None, None];
+        let general = levels[self.text.len() % levels.len()];
         let outcome = general.map(compare).transpose().and_then(|_| compare(OptLevel::O3));
         let is_strategy =
             |remark: &Diagnostic| STRATEGIES.iter().any(|start| remark.message.starts_with(start));
@@ -132,7 +136,7 @@ impl Sample {
     }
 
     pub(super) fn module(&self) -> kopt::Result<Module> {
-        Module::parse("fuzz.mlir", self.text.as_str())
+        self.module.get_or_init(|| Module::parse("fuzz.mlir", self.text.as_str())).clone()
     }
 
     fn launch(&self) -> Launch {
@@ -150,7 +154,7 @@ impl Sample {
         options: &Options,
         arguments: impl Fn(&Memory) -> kopt::Result<Vec<Argument>>,
     ) -> kopt::Result<Outcome> {
-        let (kernel, memory) = (device.load(module, options)?.kernel("k")?, self.upload(device)?);
+        let (kernel, memory) = (device.load_lazily(module, options)?.kernel("k")?, self.upload(device)?);
         let arguments = arguments(&memory)?;
         let diagnostics = kernel.explain(self.launch(), &arguments)?.diagnostics;
         with_device_lock(device, |device| {
@@ -220,6 +224,12 @@ impl Sample {
             Some(other) => (earlier[other].first == array.first).then(|| format!("@{other}")),
             None => is_plain.then(|| format!("random:{}", joined(&array.shape, "x"))),
         }
+    }
+}
+
+impl Hash for Sample {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.plan, &self.text).hash(state);
     }
 }
 
