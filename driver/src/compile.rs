@@ -162,7 +162,7 @@ impl Target {
     fn alone(&self, source: &Source, options: &Options, format: Format) -> Result<Image> {
         let mut lowered = self.nvvm_ir(source, options)?;
         let code = self.generate(&mut lowered, options, format)?;
-        let bytes = if format == Format::Ptx { toolkit::errata::avoid_negation(&code) } else { code };
+        let bytes = if format == Format::Ptx { toolkit::errata::mend(&code) } else { code };
         Ok(Image { bytes, ..lowered.into() })
     }
 

@@ -21,7 +21,7 @@ impl Optimizer<'_> {
         let mut switches = self.switches.clone();
         switches.extend((!whole).then(|| KEEP_EXPORTS.to_owned()));
         let linked = self.jitlink.link(inputs, &switches, Product::Ptx)?;
-        Ok(Linked { bytes: errata::avoid_negation(&linked.bytes), ..linked })
+        Ok(Linked { bytes: errata::mend(&linked.bytes), ..linked })
     }
 
     /// The PTX of one input, if it holds LTO-IR. Only nvJitLink can tell what a fatbin holds.

@@ -24,7 +24,6 @@ pub(crate) struct Linker<'a> {
     others: Vec<Input<'a>>,
     /// The symbols of every input whose PTX is known, each with that input's name.
     symbols: Vec<(&'a str, Symbol)>,
-    has_large_table: bool,
     warnings: Vec<Diagnostic>,
 }
 
@@ -37,7 +36,6 @@ impl<'a> Linker<'a> {
             optimized: Vec::new(),
             others: Vec::new(),
             symbols: Vec::new(),
-            has_large_table: false,
             warnings: Vec::new(),
         }
     }
@@ -80,8 +78,6 @@ impl<'a> Linker<'a> {
             optimizer.optimize(&Vec::from_iter(optimized.into_iter().chain(others)), true)
         } else if optimized.is_empty() {
             assemble_all(&others)
-        } else if jitlink.version() >= errata::WRAPS_NEGATION && !self.has_large_table {
-            assemble(jitlink, &Vec::from_iter(optimized.into_iter().chain(others)), &optimizer.switches)
         } else {
             optimizer.optimize(&optimized, others.is_empty()).and_then(
                 |Linked { bytes, warnings, .. }| {
@@ -138,7 +134,7 @@ impl<'a> Linker<'a> {
     }
 
     fn add_ptx(&mut self, name: &'a str, ptx: &[u8]) {
-        let bytes = errata::avoid_negation(&tables::widen(ptx, self.options.link.is_empty()));
+        let bytes = errata::mend(&tables::widen(ptx, self.options.link.is_empty()));
         self.others.push(Input { name, format: Format::Ptx, bytes: bytes.into() });
     }
 
@@ -181,7 +177,6 @@ impl<'a> Linker<'a> {
     }
 
     fn inspect(&mut self, file: &'a str, ptx: &[u8]) {
-        self.has_large_table |= tables::has_large(ptx);
         let ptx = String::from_utf8_lossy(ptx);
         self.warnings
             .extend(ptx::with_unbounded_blocks(&ptx).map(|kernel| self.subject.unbounded_blocks(kernel)));

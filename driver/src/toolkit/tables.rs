@@ -26,7 +26,7 @@ pub(crate) fn widen(ptx: &[u8], whole: bool) -> Cow<'_, [u8]> {
     Vec::from_iter(lines(ptx).map(rewrite)).concat().into()
 }
 
-pub(crate) fn has_large(ptx: &[u8]) -> bool {
+fn has_large(ptx: &[u8]) -> bool {
     lines(ptx).any(|line| Table::parse(line).is_some())
 }
 

@@ -25,7 +25,7 @@ use kopt_program::edit::bits;
 use kopt_program::intrinsics::call;
 use kopt_program::{Arch, Program};
 
-use super::cas_loop::{self, Cell};
+use super::cas_loop::Cell;
 
 pub static PASS: Pass = Pass {
     name: "kernel-expand-ops",
@@ -54,9 +54,6 @@ pub fn expand_ops(program: &Program, hardware: Hardware) {
         } else if let Some(results) = hardware.arch.and_then(|arch| expand_for(arch, op)) {
             op.replace(&results);
         }
-    }
-    if hardware.arch.is_some() {
-        cas_loop::avoid_uniform_registers(program.op);
     }
 }
 

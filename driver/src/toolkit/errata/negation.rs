@@ -7,11 +7,8 @@
 
 use std::borrow::Cow;
 
-/// The first release that does not need [`avoid_negation`].
-pub(crate) const WRAPS_NEGATION: (u32, u32) = (13, 3);
-
 /// PTX with equivalent instructions in place of those that may not wrap.
-pub(crate) fn avoid_negation(ptx: &[u8]) -> Vec<u8> {
+pub fn avoid_negation(ptx: &[u8]) -> Vec<u8> {
     let mend =
         |statement| replacement(statement).map_or(Cow::Borrowed(statement), |text| text.into_bytes().into());
     ptx.split_inclusive(|byte| b";{}\n".contains(byte)).map(mend).collect::<Vec<_>>().concat()

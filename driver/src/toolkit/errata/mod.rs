@@ -1,0 +1,11 @@
+//! Edits to PTX that keep it clear of faults in NVIDIA's assembler.
+
+mod body;
+mod negation;
+mod polling;
+
+/// PTX with the same meaning. Mending it again changes nothing.
+pub(crate) fn mend(ptx: &[u8]) -> Vec<u8> {
+    let ptx = negation::avoid_negation(ptx);
+    str::from_utf8(&ptx).map(polling::avoid_uniform_registers).map_or(ptx, String::into_bytes)
+}
