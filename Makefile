@@ -108,7 +108,7 @@ $(PEERS)/requirements.txt: bench/peers/requirements.txt | setup-tests
 	$(PEERS)/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	cp $< $@
 
-gpu-bundle: setup
+gpu-bundle: setup-tests
 	$(CARGO) build --profile $(PROFILE) --workspace --lib --bin kopt-bundle --bin ahead-of-time --bin kopt
 	@bundle/pack.sh $(OUT) dist/kopt-gpu.tar.xz $(CARRY)
 
