@@ -144,3 +144,24 @@ fn completions(shell: Shell) -> Vec<u8> {
     clap_complete::generate(shell, &mut Arguments::command(), "kopt", &mut script);
     script
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn an_added_pass_is_a_flag() {
+        let folder = tempfile::tempdir().unwrap();
+        let (input, output) = (folder.path().join("in.mlir"), folder.path().join("out.mlir"));
+        fs::write(&input, "kernel.func @k() {\n kernel.barrier\n kernel.return\n}").unwrap();
+        let drop_barriers = Pass::new("drop-barriers", |module| {
+            module.walk().into_iter().filter(|op| op.name() == "kernel.barrier").try_for_each(|op| op.erase())
+        });
+        let args = ["kopt".into(), "--drop-barriers".into(), input.into(), "-o".into(), (&output).into()];
+        assert_eq!(Command::default().with_pass(drop_barriers).run(&args), 0);
+        let text = fs::read_to_string(output).unwrap();
+        assert!(text.contains("kernel.func @k") && !text.contains("barrier"), "{text}");
+    }
+}

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyTuple};
+use pyo3::types::PyTuple;
 use pyo3::{PyTraverseError, PyVisit};
 use rustc_hash::FxHashMap;
 
@@ -18,11 +18,12 @@ use crate::launch::{Configuration, Goal};
 pub(crate) struct Dispatcher {
     compile: Py<PyAny>,
     encoder: Option<Encoder>,
-    /// The objects whose addresses are in the keys of `kernels`, so that no other takes such an address.
-    named: Py<PyList>,
     /// Never locked across a call into Python.
-    kernels: Mutex<FxHashMap<Box<[Token]>, Entry>>,
+    kernels: Mutex<Kernels>,
 }
+
+/// Beside each entry are the objects whose addresses are in its key, so that no other takes such an address.
+type Kernels = FxHashMap<Box<[Token]>, (Entry, Py<PyTuple>)>;
 
 /// What serves one combination of types.
 struct Entry {
@@ -53,13 +54,8 @@ impl Entry {
 impl Dispatcher {
     #[new]
     #[pyo3(signature = (compile, encode = None))]
-    fn new(py: Python, compile: Py<PyAny>, encode: Option<Bound<PyAny>>) -> Self {
-        Self {
-            compile,
-            encoder: encode.map(Encoder::new),
-            named: PyList::empty(py).unbind(),
-            kernels: Mutex::default(),
-        }
+    fn new(compile: Py<PyAny>, encode: Option<Bound<PyAny>>) -> Self {
+        Self { compile, encoder: encode.map(Encoder::new), kernels: Mutex::default() }
     }
 
     #[pyo3(signature = (grid, block, stream = None, shared_bytes = 0, cluster = None))]
@@ -122,11 +118,12 @@ impl Dispatcher {
             visit.call(encode)?;
             visit.call(types)?;
         }
-        // An adapter that is passed over only lives until a later collection.
+        // What is passed over only lives until a later collection.
         if let Ok(kernels) = self.kernels.try_lock() {
-            kernels.values().try_for_each(|entry| visit.call(&entry.adapt))?;
+            kernels
+                .values()
+                .try_for_each(|(entry, named)| visit.call(&entry.adapt).and(visit.call(named)))?;
         }
-        visit.call(&self.named)?;
         visit.call(&self.compile)
     }
 }
@@ -134,15 +131,16 @@ impl Dispatcher {
 impl Dispatcher {
     /// Threads that miss at once each compile, and all go on with the first result.
     fn find<'py>(&self, py: Python<'py>, call: &Call<'_, 'py>) -> PyResult<Entry> {
-        if let Some(entry) = self.kernels().get(&call.key[..]) {
+        if let Some((entry, _)) = self.kernels().get(&call.key[..]) {
             return Ok(entry.clone_ref(py));
         }
         let entry = Entry::new(self.compile.bind(py).call1((call.types(py)?,))?)?;
-        call.named.iter().try_for_each(|object| self.named.bind(py).append(object))?;
-        Ok(self.kernels().entry(call.key[..].into()).or_insert_with(|| entry.clone_ref(py)).clone_ref(py))
+        let named = PyTuple::new(py, &call.named)?.unbind();
+        let first = || (entry.clone_ref(py), named.clone_ref(py));
+        Ok(self.kernels().entry(call.key[..].into()).or_insert_with(first).0.clone_ref(py))
     }
 
-    fn kernels(&self) -> MutexGuard<'_, FxHashMap<Box<[Token]>, Entry>> {
+    fn kernels(&self) -> MutexGuard<'_, Kernels> {
         self.kernels.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

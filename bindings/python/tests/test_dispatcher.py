@@ -66,11 +66,17 @@ def test_a_cycle_through_the_callback_is_collected():
     assert reference() is None
 
 
-def test_the_class_of_an_argument_goes_with_the_dispatcher(cpu, load):
+@pytest.mark.parametrize("is_cleared", [False, True])
+def test_the_class_of_an_argument_goes_with_its_kernel(cpu, load, is_cleared):
     pair = collections.namedtuple("Pair", "a b")
-    Dispatcher(lambda types: load(cpu, SUM))[1, 1](pair(1.0, 2.0), np.zeros(1))
+    dispatcher = Dispatcher(lambda types: load(cpu, SUM))
+    dispatcher[1, 1](pair(1.0, 2.0), np.zeros(1))
     gone = weakref.ref(pair)
     del pair
+    if is_cleared:
+        dispatcher.clear()
+    else:
+        del dispatcher
     gc.collect()
     assert gone() is None
 

@@ -276,6 +276,27 @@ def test_random_edits_never_crash():
     assert outcomes == {False, True}
 
 
+ASK_WHILE_COMPILING = """
+import sys, threading, time, kopt
+
+def dawdle(module):
+    started.set()
+    time.sleep(0.2)
+
+started, options = threading.Event(), kopt.Options(passes=[("gpu", dawdle)])
+kernel = kopt.Device("cpu").load(kopt.Module.parse(sys.argv[1]), options, _lazily=True).kernel("k")
+threading.Thread(target=lambda: kernel.resources).start()
+started.wait()
+print(kernel.resources.max_threads)
+"""
+
+
+def test_a_thread_may_wait_for_another_threads_pass():
+    command = [sys.executable, "-c", ASK_WHILE_COMPILING, SOURCE]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.stdout == "1024\n", done.stderr
+
+
 def test_the_example_counts_global_accesses(tmp_path):
     examples = (folder / "examples/count_accesses.py" for folder in Path(__file__).parents)
     (tmp_path / "count.py").write_text(next(filter(Path.exists, examples)).read_text())
