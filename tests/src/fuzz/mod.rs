@@ -69,8 +69,11 @@ fn examine(
         Verdict::Invalid(why) => {
             return Err(format!("the kernel fails as it is written: {why}\n{sample}").into());
         }
-        Verdict::Differs(fault) if FAILURES.fetch_add(1, Relaxed) >= MAX_SHRUNK => {
-            return Err(format!("{fault}\nrun this seed alone to shrink it").into());
+        Verdict::Differs(fault) | Verdict::Ruined(fault) if FAILURES.fetch_add(1, Relaxed) >= MAX_SHRUNK => {
+            return Err(format!("{fault}\nrun this seed alone to see its kernel").into());
+        }
+        Verdict::Ruined(fault) => {
+            return Err(format!("{fault}\nunless another seed caused that, the kernel is:\n{sample}").into());
         }
         Verdict::Differs(fault) => fault,
     };

@@ -22,7 +22,7 @@ impl Sample {
             let difference = self.difference(&found, &expected);
             difference.map_or(Ok(remarks), |fault| Err(format!("at {opt_level:?}: {fault}")))
         };
-        compare(OptLevel::O0).and_then(|_| compare(OptLevel::O3)).map_or_else(Verdict::Differs, Verdict::Same)
+        Verdict::new(device, compare(OptLevel::O0).and_then(|_| compare(OptLevel::O3)))
     }
 
     fn through_llvm(&self) -> kopt::Result<Module> {

@@ -34,8 +34,22 @@ pub enum Verdict {
     Same(Vec<Diagnostic>),
     /// The optimised kernel is at fault.
     Differs(String),
+    /// A fault has ruined the GPU's context, so every kernel fails from here on.
+    Ruined(String),
     /// The kernel fails as it is written, so the generator is at fault.
     Invalid(String),
+}
+
+impl Verdict {
+    pub(super) fn new(device: &Device, outcome: Result<Vec<Diagnostic>, String>) -> Self {
+        // Any other fault is reported only once.
+        let is_ruined = || with_device_lock(device, |device| (0..2).all(|_| device.synchronize().is_err()));
+        match outcome {
+            Ok(remarks) => Self::Same(remarks),
+            Err(fault) if is_ruined() => Self::Ruined(fault),
+            Err(fault) => Self::Differs(fault),
+        }
+    }
 }
 
 /// The bytes of each buffer after a run, and the variant's diagnostics.
@@ -63,7 +77,8 @@ impl Sample {
         let compare = |opt_level| {
             let mut options = self.options();
             options.opt_level = opt_level;
-            let (found, diagnostics) = self.run(device, &options).map_err(|error| error.to_string())?;
+            let (found, diagnostics) =
+                self.run(device, &options).map_err(|error| format!("at {opt_level:?}: {error}"))?;
             // A kernel without races has no use for lockstep.
             let is_unexpected =
                 |it: &&Diagnostic| it.severity != Severity::Remark || it.message.ends_with("lockstep");
@@ -84,7 +99,7 @@ impl Sample {
             }
             false => Ok(remarks),
         });
-        outcome.map_or_else(Verdict::Differs, Verdict::Same)
+        Verdict::new(device, outcome)
     }
 
     pub(super) fn expected(&self) -> kopt::Result<Vec<Vec<u8>>> {
