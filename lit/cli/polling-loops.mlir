@@ -1,4 +1,4 @@
-// What enters a loop around a compare-and-swap seems to differ among lanes, so the assembler keeps it out of the warp's registers.
+// What enters a loop that may yield seems to differ among lanes, so the assembler keeps it out of the warp's registers.
 
 // RUN: kopt compile %s --arch sm_90 -O0 | FileCheck %s
 // RUN: kopt compile %s --arch sm_90 | FileCheck %s
@@ -10,7 +10,7 @@
 
 // CHECK-LABEL: .entry greatest(
 // CHECK: %lanemask_eq
-// CHECK: or.b64 [[CELL:%rd[0-9]+]], [[CELL]], %kopt_lane_b64;
+// CHECK: @%kopt_lane_never not.b64 [[CELL:%rd[0-9]+]], [[CELL]];
 // CHECK: atom{{.*}}.cas.b32
 kernel.func @greatest(%x: memref<?xf32>, %greatest: memref<f32>) {
   %i = kernel.global_id x
@@ -21,7 +21,7 @@ kernel.func @greatest(%x: memref<?xf32>, %greatest: memref<f32>) {
 
 // CHECK-LABEL: .entry lock(
 // CHECK: %lanemask_eq
-// CHECK: or.b32 [[OWNER:%r[0-9]+]], [[OWNER]], %kopt_lane_b32;
+// CHECK: @%kopt_lane_never not.b32 [[OWNER:%r[0-9]+]], [[OWNER]];
 // CHECK: atom{{.*}}.cas.b32 {{.*}}, [[OWNER]];
 kernel.func @lock(%lock: memref<i32>, %owner: i32) {
   %free = arith.constant 0 : i32
@@ -31,6 +31,21 @@ kernel.func @lock(%lock: memref<i32>, %owner: i32) {
     scf.condition(%is_taken)
   } do {
     scf.yield
+  }
+  kernel.return
+}
+
+// The division is a call, so the assembler cannot tell that the atomic decides nothing.
+// CHECK-LABEL: .entry share(
+// CHECK: %lanemask_eq
+// CHECK: {{atom|red}}{{.*}}.add.f32
+kernel.func @share(%sums: memref<?xf32>, %n: index, %whole: f32, %parts: f32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %i = %c0 to %n step %c1 {
+    %part = arith.divf %whole, %parts : f32
+    %old = kernel.atomic add %part, %sums[%i] : memref<?xf32>
+    memref.store %old, %sums[%n] : memref<?xf32>
   }
   kernel.return
 }

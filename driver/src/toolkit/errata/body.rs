@@ -11,6 +11,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 pub struct Body<'a> {
+    pub is_kernel: bool,
     /// The first is the opening brace.
     pub statements: Vec<Statement<'a>>,
     /// The statements of each pair of braces.
@@ -46,13 +47,19 @@ pub fn bodies(ptx: &str) -> impl Iterator<Item = Body<'_>> {
     let mut tokens = tokens(ptx).peekable();
     iter::from_fn(move || {
         loop {
-            tokens.find(|(_, word)| matches!(*word, ".entry" | ".func"))?;
+            let (_, kind) = tokens.find(|(_, word)| matches!(*word, ".entry" | ".func"))?;
             while tokens.next_if(|(_, word)| !matches!(*word, "{" | ";")).is_some() {}
             if tokens.peek()?.1 == "{" {
-                return Body::read(&mut tokens);
+                return Body::read(kind == ".entry", &mut tokens);
             }
         }
     })
+}
+
+/// The number of the module's target: 90 for `sm_90a`.
+pub fn target(ptx: &str) -> Option<u32> {
+    let (_, name) = tokens(ptx).skip_while(|(_, word)| *word != ".target").nth(1)?;
+    name.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok()
 }
 
 /// The variables in global and shared memory that a whole module or a whole function can see.
@@ -70,8 +77,9 @@ pub fn variables(ptx: &str) -> HashSet<&str> {
 }
 
 impl<'a> Body<'a> {
-    fn read(tokens: &mut Peekable<impl Iterator<Item = Token<'a>>>) -> Option<Self> {
-        let mut body = Self { statements: Vec::new(), scopes: Vec::new(), declarations: HashMap::new() };
+    fn read(is_kernel: bool, tokens: &mut Peekable<impl Iterator<Item = Token<'a>>>) -> Option<Self> {
+        let mut body =
+            Self { is_kernel, statements: Vec::new(), scopes: Vec::new(), declarations: HashMap::new() };
         let mut open = Vec::new();
         loop {
             let ((start, opcode), number) = (tokens.next()?, body.statements.len());
@@ -132,8 +140,9 @@ impl<'a> Body<'a> {
 
     fn successors(&self, at: usize) -> Vec<usize> {
         let statement = &self.statements[at];
-        let labels =
-            |of: &Statement| Vec::from_iter(of.names().filter_map(|name| self.declaration(name, at)));
+        let labels = |of: &Statement| {
+            Vec::from_iter(of.operands.iter().filter_map(|(_, name)| self.declaration(name, at)))
+        };
         let (mut successors, goes_on) = match statement.name() {
             "bra" => (labels(statement), false),
             // Its last operand is the label of a list of labels.

@@ -1,20 +1,23 @@
 //! Keeps what a polling loop reads out of the registers that a whole warp shares.
 //!
-//! A loop *polls* if an atomic op or a volatile load decides whether it goes on, as around a compare-and-swap. The assembler
-//! makes such a loop yield, so the lanes that have left it run ahead of the rest. If they come to overwrite a uniform
+//! An atomic op or a volatile load *polls*. The assembler makes a loop yield if a poll may decide whether it goes on, as
+//! around a compare-and-swap. It takes that for granted if the function makes a call, and for targets before sm_90.
+//! The lanes that have left such a loop, or one around it, then run ahead of the rest. If they come to overwrite a uniform
 //! register that the loop still reads, the rest use a wrong address or value. The assemblers of CUDA 13.0 and 13.5 allow
 //! that, for one when the loop is inside another.
 //!
-//! So each value that enters the loop gets a zero which the assembler takes to differ among lanes:
+//! So each value that enters the loop is inverted under a condition that never holds, but that the assembler takes to
+//! differ among lanes. An `or` with a zero would not do, since it merges that into the loop's own logic.
 //!
 //! ```text
-//!                                      mov.u32 %z, %lanemask_eq; popc.b32 %z, %z; sub.u32 %z, %z, 1;
-//!                                      or.b32 %cell, %cell, %z;
+//!                                      mov.u32 %mask, %lanemask_eq; setp.eq.u32 %never, %mask, 0;
+//!                                      @%never not.b32 %cell, %cell;
 //! L:  atom.shared.cas.b32 …, [%cell]   L:  atom.shared.cas.b32 …, [%cell]
 //!     @%again bra L;                       @%again bra L;
 //! ```
 //!
-//! To make the lanes meet after the loop would not do, since one that has taken a lock must go on alone.
+//! Nor can the lanes be made to meet after the loop, since one that has taken a lock must go on alone. A wait on an
+//! `mbarrier` is left as it is, since the bulk copies around it need their operands in uniform registers.
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
@@ -22,24 +25,33 @@ use std::ops::Range;
 
 use indexmap::IndexSet;
 
-use super::body::{Body, Loop, Statement, Token, bodies, variables};
+use super::body::{Body, Loop, Statement, Token, bodies, target, variables};
 
 /// The start of the name of each register that is added.
 const OWN: &str = "%kopt_lane";
 
-/// The wide one extends the sign, or its upper half would be known.
-const ZEROS: &str = "\
-    mov.u32 %kopt_lane_b32, %lanemask_eq; popc.b32 %kopt_lane_b32, %kopt_lane_b32; \
-    sub.u32 %kopt_lane_b32, %kopt_lane_b32, 1; setp.ne.u32 %kopt_lane_pred, %kopt_lane_b32, 0; \
-    cvt.u16.u32 %kopt_lane_b16, %kopt_lane_b32; cvt.s64.s32 %kopt_lane_b64, %kopt_lane_b32;\n\t";
+const NEVER: &str =
+    "mov.u32 %kopt_lane_mask, %lanemask_eq; setp.eq.u32 %kopt_lane_never, %kopt_lane_mask, 0;\n\t";
 
 /// A part of the text, and what takes its place.
 type Edit = (Range<usize>, String);
 
+/// What makes a module's loops yield, besides a branch on what was polled.
+#[derive(Clone, Copy)]
+struct Hazards {
+    /// Some device function polls, so any call may.
+    calls_poll: bool,
+    is_old_target: bool,
+}
+
 pub fn avoid_uniform_registers(ptx: &str) -> String {
-    let variables = LazyCell::new(|| variables(ptx));
+    let (variables, bodies) = (LazyCell::new(|| variables(ptx)), Vec::from_iter(bodies(ptx)));
+    let hazards = Hazards {
+        calls_poll: bodies.iter().any(|body| !body.is_kernel && body.statements.iter().any(polls)),
+        is_old_target: target(ptx).is_none_or(|number| number < 90),
+    };
     let mut edits =
-        Vec::from_iter(bodies(ptx).flat_map(|body| edits(&body, |name| variables.contains(name))));
+        Vec::from_iter(bodies.iter().flat_map(|body| edits(body, hazards, |name| variables.contains(name))));
     edits.sort_by_key(|(part, _)| part.start);
     let (mut mended, mut done) = (String::new(), 0);
     for (part, text) in edits {
@@ -49,9 +61,11 @@ pub fn avoid_uniform_registers(ptx: &str) -> String {
     mended + &ptx[done..]
 }
 
-fn edits(body: &Body, is_variable: impl Fn(&str) -> bool) -> Vec<Edit> {
+fn edits(body: &Body, hazards: Hazards, is_variable: impl Fn(&str) -> bool) -> Vec<Edit> {
     let statements = &body.statements;
-    if !statements.iter().any(polls)
+    let may_poll =
+        |statement: &Statement| polls(statement) || hazards.calls_poll && statement.name() == "call";
+    if !statements.iter().any(may_poll)
         || statements.iter().flat_map(Statement::names).any(|it| it.starts_with(OWN))
     {
         return Vec::new();
@@ -61,14 +75,16 @@ fn edits(body: &Body, is_variable: impl Fn(&str) -> bool) -> Vec<Edit> {
         statement.names().for_each(|name| users.entry(name).or_default().push(at));
     }
     let polled = polled(statements, &users);
-    let is_polling = |it: &Loop| {
+    let always_yields = hazards.is_old_target || statements.iter().any(calls);
+    let may_yield = |it: &Loop| {
         let is_decided = |at: &usize| statements[*at].is_branch() && polled.contains(at);
-        it.own.iter().any(is_decided) && it.statements.iter().any(|at| polls(&statements[*at]))
+        it.statements.iter().any(|at| may_poll(&statements[*at]))
+            && (always_yields || it.statements.iter().any(is_decided))
     };
 
     let (mut edits, mut symbols) = (Vec::new(), IndexSet::new());
     let mut address = |symbol| format!("{OWN}_address{}", symbols.insert_full(symbol).0);
-    for it in body.loops().into_iter().filter(is_polling) {
+    for it in body.loops().into_iter().filter(may_yield) {
         let mut addresses = IndexSet::new();
         let accessed = it.own.iter().filter_map(|&at| accessed_symbol(body, at));
         for (start, symbol) in accessed.filter(|(_, symbol)| is_variable(symbol)) {
@@ -79,7 +95,7 @@ fn edits(body: &Body, is_variable: impl Fn(&str) -> bool) -> Vec<Edit> {
         let mut names = IndexSet::<_>::from_iter(it.statements.iter().flat_map(|at| statements[*at].names()));
         names.retain(|name| users[name].iter().any(|user| !members.contains(user)));
         for &at in &it.entrances {
-            let mut text = String::from(ZEROS);
+            let mut text = String::from(NEVER);
             for symbol in &addresses {
                 let register = address(symbol);
                 text += &format!("mov.u64 {register}, {symbol}; {}", disguise(&register, "b64"));
@@ -93,9 +109,9 @@ fn edits(body: &Body, is_variable: impl Fn(&str) -> bool) -> Vec<Edit> {
         }
     }
     if !edits.is_empty() {
-        let zeros = ["pred", "b16", "b32", "b64"].map(|ty| format!(".reg .{ty} {OWN}_{ty}; ")).concat();
+        let flags = format!(".reg .pred {OWN}_never; .reg .b32 {OWN}_mask;");
         let top = statements[0].start;
-        edits.push((top..top + 1, format!("{{\n\t{zeros}.reg .b64 {OWN}_address<{}>;", symbols.len() + 1)));
+        edits.push((top..top + 1, format!("{{\n\t{flags} .reg .b64 {OWN}_address<{}>;", symbols.len() + 1)));
     }
     edits
 }
@@ -104,7 +120,18 @@ fn edits(body: &Body, is_variable: impl Fn(&str) -> bool) -> Vec<Edit> {
 fn polls(statement: &Statement) -> bool {
     match statement.name() {
         "ld" => statement.has_modifier(&["volatile", "relaxed", "acquire", "cg", "cv"]),
+        // Only global memory has an instruction that does not read.
+        "red" => !statement.has_modifier(&["global"]),
         name => name == "atom",
+    }
+}
+
+/// Whether the statement is a call, or arithmetic that the assembler has a routine for.
+fn calls(statement: &Statement) -> bool {
+    match statement.name() {
+        "div" | "rem" | "sqrt" | "rcp" => !statement.has_modifier(&["approx", "full", "s32", "u32"]),
+        "rsqrt" => statement.has_modifier(&["f64"]),
+        name => name == "call",
     }
 }
 
@@ -131,10 +158,10 @@ fn accessed_symbol<'a>(body: &Body<'a>, at: usize) -> Option<Token<'a>> {
 }
 
 fn disguise(register: &str, ty: &str) -> String {
-    format!("or.{ty} {register}, {register}, {OWN}_{ty};\n\t")
+    format!("@{OWN}_never not.{ty} {register}, {register};\n\t")
 }
 
-/// The type that `or` takes a register of this type as.
+/// The type that `not` takes a register of this type as.
 fn bit_type(ty: &str) -> Option<&'static str> {
     match ty.trim_start_matches(['b', 'u', 's', 'f']) {
         "pred" => Some("pred"),
@@ -149,16 +176,21 @@ fn bit_type(ty: &str) -> Option<&'static str> {
 mod tests {
     use super::*;
 
-    /// The body with its changes, each statement on one line and without the zeros.
+    /// The body with its changes, each statement on one line and without the condition.
     fn mend(body: &str) -> String {
+        mend_after(".target sm_90a", body)
+    }
+
+    fn mend_after(head: &str, body: &str) -> String {
         let declarations = ".reg .pred %p<3>; .reg .b32 %r<9>; .reg .f64 %fd<2>;";
         let ptx = format!(
-            ".shared .align 4 .b8 flag[8]; .extern .func f(); .entry k() .maxntid 32 {{ {declarations} {body} }}"
+            "{head} .shared .align 4 .b8 flag[8]; .extern .func f(); .entry k() .maxntid 32 {{ {declarations} {body} }}"
         );
         let mended = avoid_uniform_registers(&ptx);
         assert_eq!(avoid_uniform_registers(&mended), mended);
         let body = mended.split_once(declarations).unwrap().1.strip_suffix('}').unwrap();
-        Vec::from_iter(body.replace(ZEROS, "").replace(OWN, "z").split_whitespace()).join(" ")
+        Vec::from_iter(body.replace(NEVER, "").replace(OWN, "z").replace("@z_never ", "").split_whitespace())
+            .join(" ")
     }
 
     #[test]
@@ -167,19 +199,19 @@ mod tests {
             mend(
                 "mov.f64 %fd1, %r1; L: atom.shared.cas.b32 %r2, [%r1], %fd1; setp.ne %p1, %r2, 0; @!%p1 bra L;"
             ),
-            "mov.f64 %fd1, %r1; or.b32 %r1, %r1, z_b32; or.b64 %fd1, %fd1, z_b64; \
+            "mov.f64 %fd1, %r1; not.b32 %r1, %r1; not.b64 %fd1, %fd1; \
              L: atom.shared.cas.b32 %r2, [%r1], %fd1; setp.ne %p1, %r2, 0; @!%p1 bra L;"
         );
     }
 
     #[test]
-    fn finds_each_way_in_and_spares_the_outer_loop() {
+    fn finds_each_way_into_the_loop_and_the_one_around_it() {
         let inner = "NEXT: add %r3, %r1; HEAD: ld.volatile.u32 %r2, [%r3]; setp %p1, %r2; @%p1 bra NEXT;";
         let (before, after) = ("OUTER: add %r1, %r4;", "setp %p2, %r4; @%p2 bra OUTER; ret;");
-        let or = "or.b32 %r1, %r1, z_b32;";
+        let not = "not.b32 %r1, %r1;";
         assert_eq!(
             mend(&format!("mov %r4, 0; {before} @%p0 bra HEAD; {inner} {after}")),
-            format!("mov %r4, 0; {before} {or} @%p0 bra HEAD; {inner} {after}")
+            format!("mov %r4, 0; not.b32 %r4, %r4; {before} {not} @%p0 bra HEAD; {inner} {after}")
         );
     }
 
@@ -191,14 +223,41 @@ mod tests {
                  ld.relaxed.gpu.shared::cta.v2.u16 {{u, _}}, [{address}+4]; setp p, u, t; @p bra L; }} {{ L: ret; }}"
             )
         };
-        let before = "mov.u64 z_address0, flag; or.b64 z_address0, z_address0, z_b64; \
-                      or.b16 u, u, z_b16; or.pred p, p, z_pred; or.b16 t, t, z_b16; ";
+        let before = "mov.u64 z_address0, flag; not.b64 z_address0, z_address0; \
+                      not.b16 u, u; not.pred p, p; not.b16 t, t; ";
         assert_eq!(mend(&spin("", "flag")), spin(before, "z_address0").replace(" \n", ""));
     }
 
     #[test]
-    fn leaves_loops_that_do_not_poll() {
+    fn a_poll_need_not_decide_beside_a_call_or_on_an_older_target() {
+        let (atom, poller) =
+            ("atom.add %r2, [%r3], 1;", ".target sm_90 .func g() { red.shared.add [%r3], 1; }");
+        for (head, work) in [
+            (".target sm_90", &*format!("{atom} div.rn.f32 %r4, %r5, %r6;")),
+            (".target sm_120", &format!("{atom} rem.u64 %r4, %r5, 2;")),
+            (".target sm_90", &format!("{atom} call f;")),
+            (".target sm_89", atom),
+            (poller, "call g;"),
+        ] {
+            let counted = format!("L: {work} setp %p1, %r1; @%p1 bra L;");
+            assert_eq!(
+                mend_after(head, &format!("mov %r1, 0; {counted}")),
+                format!("mov %r1, 0; not.b32 %r1, %r1; {counted}")
+            );
+        }
+    }
+
+    #[test]
+    fn a_call_after_the_loop_counts_too() {
+        let rest = "L: atom.add %r2, [%r3], 1; setp %p1, %r1; @%p1 bra L; sqrt.rn.f32 %r4, %r5;";
+        assert_eq!(mend(&format!("mov %r1, 0; {rest}")), format!("mov %r1, 0; not.b32 %r1, %r1; {rest}"));
+    }
+
+    #[test]
+    fn leaves_loops_that_do_not_yield() {
         for body in [
+            "mov %r1, 0; L: atom.add %r2, [%r1], 1; div.u32 %r3, %r4, %r1; setp %p1, %r1; @%p1 bra L;",
+            "mov %r1, 0; L: red.global.add [%r1], 1; call f; setp %p1, %r1; @%p1 bra L;",
             "mov %r1, 0; L: atom.add %r2, [%r1], 1; st [%r3], %r2; setp %p1, %r1; @%p1 bra L;",
             "atom.add %r2, [%r1], 1; L: setp %p1, %r2; @%p1 bra L;",
             "mov %r1, 0; ret; L: atom.exch %r2, [%r1], 1; setp %p1, %r2; @%p1 bra L;",
