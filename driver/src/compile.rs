@@ -7,7 +7,7 @@ use kopt_program::Arch;
 use crate::artifact::Image;
 use crate::linker::{Linker, Subject};
 use crate::options::Purpose;
-use crate::toolkit::{self, Format, Product};
+use crate::toolkit::{self, Format, Product, errata};
 use crate::{
     Artifact, DebugInfo, Error, ErrorKind, Link, OptLevel, Options, Result, Stage, Toolkit, cache, manifest,
     probe, reproducer,
@@ -80,7 +80,7 @@ fn compile_to_stage(source: &Source, options: &Options, stage: Stage, gpu: Optio
         Stage::NvvmIr => target()?.nvvm_ir(source, options).map(Image::from),
         Stage::Ptx if options.lto => Ok(linked(Product::Ptx)?.0),
         Stage::Ptx => target()?.alone(source, options, Format::Ptx),
-        Stage::LtoIr => target()?.alone(source, options, Format::LtoIr),
+        Stage::LtoIr => target()?.alone(source, &Options { lto: true, ..options.clone() }, Format::LtoIr),
         Stage::Cubin => target().and_then(|target| target.cubin(source, options, target.arch)),
         Stage::Manifest => {
             let (image, log) = linked(Product::Cubin)?;
@@ -152,7 +152,7 @@ impl Target {
     ) -> Result<(Image, String)> {
         let kernels = lowered.interface.kernels.clone();
         let mut linker = Linker::new(self.toolkit, Subject { source, kernels: &kernels, arch }, options);
-        linker.add_compiled(source.name(), |format| self.generate(&mut lowered, options, format))?;
+        linker.add_compiled(source.name(), |format| self.generate(source, &mut lowered, options, format))?;
         let (linked, warnings) = linker.finish(product)?;
         lowered.diagnostics.extend(warnings);
         Ok((Image { bytes: linked.bytes, ..lowered.into() }, linked.log))
@@ -161,13 +161,29 @@ impl Target {
     /// The module without its links, as PTX or LTO-IR.
     fn alone(&self, source: &Source, options: &Options, format: Format) -> Result<Image> {
         let mut lowered = self.nvvm_ir(source, options)?;
-        let code = self.generate(&mut lowered, options, format)?;
-        let bytes = if format == Format::Ptx { toolkit::errata::mend(&code) } else { code };
+        let code = self.generate(source, &mut lowered, options, format)?;
+        let bytes = if format == Format::Ptx { errata::mend(&code) } else { code };
         Ok(Image { bytes, ..lowered.into() })
     }
 
-    /// Runs libNVVM on NVVM IR, and adds its warnings to the lowering's.
-    fn generate(&self, lowered: &mut Lowered, options: &Options, format: Format) -> Result<Vec<u8>> {
+    /// libNVVM's code for the lowered source, or for cautious text if that code may be wrong.
+    fn generate(
+        &self,
+        source: &Source,
+        lowered: &mut Lowered,
+        options: &Options,
+        format: Format,
+    ) -> Result<Vec<u8>> {
+        let code = self.run_libnvvm(lowered, options, format)?;
+        if options.lto || !errata::may_be_miscompiled(&lowered.text, &String::from_utf8_lossy(&code)) {
+            return Ok(code);
+        }
+        lowered.text = self.print(source, options, true)?.text;
+        self.run_libnvvm(lowered, options, format)
+    }
+
+    /// Adds libNVVM's warnings to the lowering's.
+    fn run_libnvvm(&self, lowered: &mut Lowered, options: &Options, format: Format) -> Result<Vec<u8>> {
         let libdevice = lowered.uses_libdevice.then(|| self.toolkit.libdevice()).transpose()?;
         let mut switches = vec![
             format!("-arch={}", self.arch.virtual_name()),
@@ -195,9 +211,14 @@ impl Target {
         Ok(code)
     }
 
+    /// For link-time optimisation it is cautious at once, since a fault would show only after the link.
     fn nvvm_ir(&self, source: &Source, options: &Options) -> Result<Lowered> {
-        let mut lowering = lowering_options(options, self.arch);
-        lowering.ir_version = self.toolkit.nvvm().ir_version();
+        self.print(source, options, options.lto)
+    }
+
+    fn print(&self, source: &Source, options: &Options, cautious: bool) -> Result<Lowered> {
+        let ir_version = self.toolkit.nvvm().ir_version();
+        let lowering = kopt_passes::Options { cautious, ir_version, ..lowering_options(options, self.arch) };
         lower(source, &lowering, Level::NvvmIr)
     }
 }

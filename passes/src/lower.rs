@@ -204,6 +204,6 @@ fn print(module: &llvm::Module, options: &Options, level: Level) -> Result<Strin
         return Ok(module.to_string());
     }
     let _span = info_span!("nvvm-ir").entered();
-    let Options { arch, approximate, ftz, fma, ir_version, debug, .. } = *options;
-    nvvm_ir::print(module, &nvvm_ir::Options { arch, approximate, ftz, fma, ir_version, debug })
+    let Options { arch, approximate, ftz, fma, cautious, ir_version, debug, .. } = *options;
+    nvvm_ir::print(module, &nvvm_ir::Options { arch, approximate, ftz, fma, cautious, ir_version, debug })
 }

@@ -26,6 +26,8 @@ pub struct Options {
     /// Whether races stay as they are written, for a checker to find.
     pub keeps_races: bool,
     pub debug: DebugInfo,
+    /// Whether NVVM IR is [cautious](kopt_nvvm::nvvm_ir::Options::cautious).
+    pub cautious: bool,
     /// What libNVVM's `nvvmIRVersion` returns.
     pub ir_version: [i32; 4],
     /// What to lower in place of the whole module.
@@ -51,6 +53,7 @@ impl Default for Options {
             check: false,
             keeps_races: false,
             debug: DebugInfo::None,
+            cautious: false,
             ir_version: [2, 0, 3, 1],
             variant: None,
             lends_variables: false,

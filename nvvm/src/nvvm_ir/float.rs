@@ -70,7 +70,12 @@ impl Builder {
             Scalar::Half if !self.options.ftz => self.reinterpret(value, value.ty.with(Scalar::NativeHalf)),
             _ => self.widen(value),
         });
-        emit!(self, lhs.ty.with(Scalar::Int(1)), "fcmp {flags}{predicate} {lhs}, {}", rhs.text)
+        let holds = emit!(self, lhs.ty.with(Scalar::Int(1)), "fcmp {flags}{predicate} {lhs}, {}", rhs.text);
+        // From sm_100 on libNVVM also makes a wrong minimum of halves, and there the PTX would not show it.
+        if !(self.options.cautious || self.has(100) && lhs.ty.scalar() == Scalar::NativeHalf) {
+            return holds;
+        }
+        self.lanewise(holds.ty, [&holds], |b, [lane]| b.ptx("mov.pred", lane.ty, &[lane]))
     }
 
     pub fn negate(&mut self, flags: &str, value: &Operand) -> Operand {

@@ -118,7 +118,8 @@ impl<'m> Printer<'m> {
                 .map(|pointee| if self.b.has(100) { format!("byval({pointee}) ") } else { "byval ".into() }),
         );
         if matches!(ty, Ty::Scalar(Scalar::Pointer(_))) {
-            text += &words(attributes, &["noalias", "nonnull", "readonly", "readnone"]);
+            text.extend((attributes.has("noalias") && !self.b.options.cautious).then_some("noalias "));
+            text += &words(attributes, &["nonnull", "readonly", "readnone"]);
             // `captures(none)` is the attribute with no component set.
             text.extend((attributes.number("captures") == Some(0)).then_some("nocapture "));
             text.extend(

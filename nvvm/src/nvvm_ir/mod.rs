@@ -78,6 +78,8 @@ pub struct Options {
     pub ftz: bool,
     /// Whether it may fuse a product with a sum.
     pub fma: bool,
+    /// Whether to leave out `noalias` and to hide what comparisons of floats decide, since libNVVM may miscompile either.
+    pub cautious: bool,
     /// What libNVVM's `nvvmIRVersion` returns: the IR's major and minor version, then those of debug
     /// information.
     pub ir_version: [i32; 4],

@@ -197,3 +197,36 @@ func.func private @number() -> index {
   %5 = arith.addi %4, %x : index
   return %5 : index
 }
+
+kernel.func @negative_part(%bits: !ints) {
+  %zero = arith.constant 0.0 : f32
+  %i = kernel.global_id x
+  %given = memref.load %bits[%i] : !ints
+  %x = arith.bitcast %given : i32 to f32
+  %is_negative = arith.cmpf olt, %x, %zero : f32
+  %part = arith.select %is_negative, %x, %zero : f32
+  %result = arith.bitcast %part : f32 to i32
+  memref.store %result, %bits[%i] : !ints
+  kernel.return
+}
+
+// libNVVM joins the loads of the two branches.
+kernel.func @own_write_or_read_only(%x: !ints, %table: !ints) {
+  %c1 = arith.constant 1 : index
+  %one = arith.constant 1 : i32
+  %i = kernel.global_id x
+  %entry = memref.load %table[%i] : !ints
+  %old = kernel.atomic xor %entry, %x[%i] : !ints
+  %is_own = arith.cmpi sgt, %i, %c1 : index
+  %value = scf.if %is_own -> i32 {
+    %own = memref.load %x[%i] : !ints
+    scf.yield %own : i32
+  } else {
+    %after = arith.addi %i, %c1 : index
+    %next = memref.load %table[%after] : !ints
+    scf.yield %next : i32
+  }
+  %sum = arith.addi %value, %one : i32
+  memref.store %sum, %x[%i] : !ints
+  kernel.return
+}

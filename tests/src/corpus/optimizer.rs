@@ -22,6 +22,7 @@ pub fn module() -> Module {
     control(&mut module);
     integers(&mut module);
     special_values(&mut module);
+    faults_of_libnvvm(&mut module);
     for blocks in [4, 5] {
         module.case(format!("{blocks}_blocks_share_a_table"), move |case| {
             let x = random::<i32>(blocks * 40);
@@ -48,6 +49,18 @@ fn control(module: &mut Module) {
         case.block([8]).input(&keys).output(&[0, 1, 0, 4, 0, 0, 2, 0])
     });
     module.case("switch_of_128_bits", |case| case.block([2]).inout(&[1, 2], &[0, 0]));
+}
+
+fn faults_of_libnvvm(module: &mut Module) {
+    module.case("negative_part", |case| {
+        let bits = |values: [f32; 4]| values.map(|value| value.to_bits() as i32);
+        case.block([4]).inout(&bits([-0.0, 0.0, -2.0, f32::NAN]), &bits([0.0, 0.0, -2.0, 0.0]))
+    });
+    module.case("own_write_or_read_only", |case| {
+        let (x, table) = (random::<i32>(256), tabulate(257, |i| 3 * i as i32));
+        let expected = tabulate(256, |i| if i < 2 { table[i + 1] } else { table[i] ^ x[i] } + 1);
+        case.grid([4]).block([64]).inout(&x, &expected).input(&table)
+    });
 }
 
 fn integers(module: &mut Module) {

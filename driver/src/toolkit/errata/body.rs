@@ -224,6 +224,11 @@ impl<'a> Statement<'a> {
         self.guard.into_iter().chain(self.operands.iter().map(|(_, word)| *word).filter(|word| is_name(word)))
     }
 
+    /// The register or symbol in its square brackets.
+    pub fn address(&self) -> Option<Token<'a>> {
+        self.operands.iter().copied().skip_while(|(_, mark)| *mark != "[").nth(1)
+    }
+
     /// Those of its first operand, which is where a result goes.
     pub fn results(&self) -> impl Iterator<Item = &'a str> {
         let is_list = matches!(self.operands.first(), Some((_, "{" | "(")));
@@ -234,7 +239,7 @@ impl<'a> Statement<'a> {
     }
 }
 
-fn is_name(word: &str) -> bool {
+pub fn is_name(word: &str) -> bool {
     word.starts_with(|c: char| c.is_ascii_alphabetic() || "%$_".contains(c))
 }
 

@@ -1,8 +1,11 @@
-//! Edits to PTX that keep it clear of faults in NVIDIA's assembler.
+//! Faults in NVIDIA's tools: edits to PTX that keep it clear of the assembler's, and a test for libNVVM's.
 
 mod body;
 mod negation;
 mod polling;
+mod symptoms;
+
+pub(crate) use symptoms::may_be_miscompiled;
 
 /// PTX with the same meaning. Mending it again changes nothing.
 pub(crate) fn mend(ptx: &[u8]) -> Vec<u8> {

@@ -152,7 +152,7 @@ fn polled(statements: &[Statement], users: &HashMap<&str, Vec<usize>>) -> IndexS
 fn accessed_symbol<'a>(body: &Body<'a>, at: usize) -> Option<Token<'a>> {
     let statement = &body.statements[at];
     let is_access = matches!(statement.name(), "ld" | "st" | "atom" | "red");
-    let &(start, name) = statement.operands.iter().skip_while(|(_, mark)| *mark != "[").nth(1)?;
+    let (start, name) = statement.address()?;
     let is_symbol = body.register_type(name, at).is_none();
     (is_access && is_symbol && statement.has_modifier(&["global", "shared"])).then_some((start, name))
 }
