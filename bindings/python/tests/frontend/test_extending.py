@@ -58,6 +58,13 @@ def test_an_overload_that_refuses_or_raises(each):
         each(lambda n: f(n), np.int64([1]))
 
 
+def test_an_overload_of_a_built_in_leaves_it_its_own_refusals(each):
+    extending.overload(len)(lambda x: (lambda x: 8) if x == types.int8 else None)
+    assert each(lambda n: len(n), np.int8([1]))[0] == 8
+    with pytest.raises(cuda.TypingError, match="string operations"):
+        each(lambda n: len("ab"), np.int8([1]))
+
+
 def test_an_intrinsic(each):
     @extending.intrinsic
     def wide_product(a, b):

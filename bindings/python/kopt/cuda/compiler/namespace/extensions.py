@@ -28,6 +28,10 @@ from kopt.cuda.compiler.operations.casts import cast, coerce
 _LLVMLITE = "rests on llvmlite, which kopt does not use; write it with kopt.cuda.extending.intrinsic"
 
 
+class Declined(Refusal):
+    """No overload is for these arguments, and none has said why."""
+
+
 def call(t: Tape, host: Any, arguments: list[Value], keywords: dict[str, Value]) -> Value | None:
     """`None` if no user has given `host` a meaning."""
     if isinstance(host, UserIntrinsic):
@@ -68,7 +72,7 @@ def _overloaded(
             return (
                 cast(t, result, parse_signature(signature).return_type or result.ty) if signature else result
             )
-    raise Refusal(f"{refuse(what, *arguments, *keywords.values())}{reason}")
+    raise (Refusal if reason else Declined)(f"{refuse(what, *arguments, *keywords.values())}{reason}")
 
 
 def _intrinsic(t: Tape, function: Any, arguments: list[Value], keywords: dict[str, Value]) -> Value:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from functools import partial
 from types import FunctionType
 from typing import Any
@@ -13,7 +14,6 @@ import numpy as np
 from kopt import types
 from kopt.cuda import intrinsics
 from kopt.cuda.compiler.errors import Refusal
-from kopt.cuda.compiler.model.extensions import overloads_of
 from kopt.cuda.compiler.model.functions import ExternFunction, Jitted, jitted_function
 from kopt.cuda.compiler.model.registry import FUNCTIONS, Lowering, load_rare
 from kopt.cuda.compiler.model.rules import refuse
@@ -48,8 +48,10 @@ def call(t: Tape, callee: Value, arguments: list[Value], keywords: dict[str, Val
         try:
             return _lower(t, what, lowering, arguments, keywords)
         except Refusal:
-            if not overloads_of(host):
-                raise
+            with suppress(extensions.Declined):
+                if result := extensions.call(t, host, arguments, keywords):
+                    return result
+            raise
     if result := extensions.call(t, host, arguments, keywords):
         return result
     if isinstance(host, type) and issubclass(host, tuple) and hasattr(host, "_fields"):
