@@ -18,9 +18,10 @@ use crate::backend::RawStream;
 use crate::walk::{End, Walk};
 use crate::{Result, lock};
 
-/// With these, 512 MiB take 16 ms each way on an H200. Chunks of half a MiB take 24, and four threads 26.
+/// With these, 512 MiB come from an H100 in 12 to 17 ms, depending on the host. Eight threads take 13 to 21. Other sizes of
+/// chunk, and stores that bypass the cache, gain little on a fast host and lose on a slow one.
 const CHUNK: usize = 2 << 20;
-const MAX_THREADS: usize = 8;
+const MAX_THREADS: usize = 12;
 /// Below this, starting threads costs more than it saves.
 const MIN_STAGED_BYTES: usize = 8 << 20;
 
