@@ -210,14 +210,14 @@ kernel.func @negative_part(%bits: !ints) {
   kernel.return
 }
 
-// libNVVM joins the loads of the two branches.
+// libNVVM joins the loads of the two branches, if data decides between them.
 kernel.func @own_write_or_read_only(%x: !ints, %table: !ints) {
   %c1 = arith.constant 1 : index
   %one = arith.constant 1 : i32
   %i = kernel.global_id x
   %entry = memref.load %table[%i] : !ints
   %old = kernel.atomic xor %entry, %x[%i] : !ints
-  %is_own = arith.cmpi sgt, %i, %c1 : index
+  %is_own = arith.cmpi sgt, %entry, %one : i32
   %value = scf.if %is_own -> i32 {
     %own = memref.load %x[%i] : !ints
     scf.yield %own : i32

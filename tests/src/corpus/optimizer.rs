@@ -57,8 +57,8 @@ fn faults_of_libnvvm(module: &mut Module) {
         case.block([4]).inout(&bits([-0.0, 0.0, -2.0, f32::NAN]), &bits([0.0, 0.0, -2.0, 0.0]))
     });
     module.case("own_write_or_read_only", |case| {
-        let (x, table) = (random::<i32>(256), tabulate(257, |i| 3 * i as i32));
-        let expected = tabulate(256, |i| if i < 2 { table[i + 1] } else { table[i] ^ x[i] } + 1);
+        let (x, table) = (random::<i32>(256), tabulate(257, |i| 3 * i as i32 - 100));
+        let expected = tabulate(256, |i| if table[i] < 2 { table[i + 1] } else { table[i] ^ x[i] } + 1);
         case.grid([4]).block([64]).inout(&x, &expected).input(&table)
     });
 }
