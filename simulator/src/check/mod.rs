@@ -164,14 +164,14 @@ impl<'a> Checker<'a> {
         thread: usize,
         site: SiteId,
         address: u64,
-        access: &Access,
+        access: Access,
         unchanged: impl Fn() -> bool,
     ) {
         let class = if access.writes { Class::Write } else { Class::Read };
         let Some(region) = self.region(address) else { return };
-        let current = Current { thread, site, class, reads: access.reads, region };
-        if region == SHARED || !self.touch_alone(current, address, access.bytes) {
-            self.access(current, address, access.bytes, unchanged);
+        let current = || Current { thread, site, class, reads: access.reads, region };
+        if region == SHARED || !self.touch_alone(current(), address, access.bytes) {
+            self.access(current(), address, access.bytes, unchanged);
         }
     }
 
@@ -181,7 +181,7 @@ impl<'a> Checker<'a> {
         thread: usize,
         site: SiteId,
         address: u64,
-        access: &Access,
+        access: Access,
         scope: Scope,
         order: Order,
     ) {

@@ -111,7 +111,7 @@ impl Thread<'_> {
     }
 
     /// For the checker. No other thread can reach the bytes, so there is no race to look for.
-    pub(super) fn check_heap_access(&self, site: SiteId, access: &Access, address: u64) {
+    pub(super) fn check_heap_access(&self, site: SiteId, access: Access, address: u64) {
         let is_sound = self.blocks.borrow_mut().find(address, access.bytes).map(|(block, offset)| {
             let bytes = &mut block.initialised[offset..offset + access.bytes as usize];
             let is_sound = !access.reads || !bytes.contains(&false);

@@ -99,7 +99,7 @@ pub extern "C" fn access<const WRITES: bool>(
     extra: u64,
     bytes: u64,
 ) -> u64 {
-    thread.check_access(site as SiteId, &Access::plain(bytes, WRITES), [address, extra, 0]);
+    thread.check_access(site as SiteId, Access::plain(bytes, WRITES), [address, extra, 0]);
     0
 }
 
@@ -208,7 +208,7 @@ impl Thread<'_> {
                 self.set_value(0, end - start);
                 return start;
             }
-            Action::Access(access) => self.check_access(site, access, words),
+            Action::Access(access) => self.check_access(site, *access, words),
             Action::Fence(scope) => self.tell(|checker| checker.fence(self.number(), *scope)),
         }
         0
@@ -354,31 +354,34 @@ impl Thread<'_> {
         }
     }
 
+    /// `extra` is the address of the value that a plain store writes, or whether an atomic op has written.
     #[inline(always)]
-    pub(super) fn check_access(&self, site: SiteId, access: &Access, [address, extra, _]: [u64; 3]) {
+    pub(super) fn check_access(&self, site: SiteId, access: Access, [address, extra, _]: [u64; 3]) {
         let Some(checker) = &self.checker else { return };
         if self.grid.heap.contains(address) {
-            return self.check_heap_access(site, access, address);
-        }
-        let mut checker = checker.borrow_mut();
-        if self.locals.contains(&address) {
-            let (mut initialised, offset) =
-                (self.initialised.borrow_mut(), (address - self.locals.start) as usize);
-            match initialised.get_mut(offset..offset + access.bytes as usize) {
-                Some(bytes) if access.writes => bytes.fill(true),
-                Some(bytes) if !bytes.contains(&false) => {}
-                _ => checker.uninitialised(self.number(), site, "local"),
-            }
+            self.check_heap_access(site, access, address);
+        } else if self.locals.contains(&address) {
+            self.check_local_access(site, access, address);
         } else if let Some((scope, order)) = access.atomic {
-            let access = Access { writes: access.writes && extra != 0, ..*access };
-            checker.atomic(self.number(), site, address, &access, scope, order);
+            let access = Access { writes: access.writes && extra != 0, ..access };
+            checker.borrow_mut().atomic(self.number(), site, address, access, scope, order);
         } else {
-            let bytes = |at: u64| {
+            let bytes = move |at: u64| {
                 // SAFETY: compiled code has checked the address, and holds the new value. No other thread is running.
                 unsafe { std::slice::from_raw_parts(at as *const u8, access.bytes as usize) }
             };
-            checker
-                .plain(self.number(), site, address, access, || extra != 0 && bytes(extra) == bytes(address));
+            let unchanged = move || extra != 0 && bytes(extra) == bytes(address);
+            checker.borrow_mut().plain(self.number(), site, address, access, unchanged);
+        }
+    }
+
+    #[inline(never)]
+    fn check_local_access(&self, site: SiteId, access: Access, address: u64) {
+        let offset = (address - self.locals.start) as usize;
+        match self.initialised.borrow_mut().get_mut(offset..offset + access.bytes as usize) {
+            Some(bytes) if access.writes => bytes.fill(true),
+            Some(bytes) if !bytes.contains(&false) => {}
+            _ => self.tell(|checker| checker.uninitialised(self.number(), site, "local")),
         }
     }
 

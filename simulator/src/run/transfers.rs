@@ -125,9 +125,9 @@ impl Thread<'_> {
             let (near, far) = (map.swizzled(tile + element * size), map.source(&corner, element));
             if let Some(far) = far {
                 self.dereference(site, [far, 0, 0], size, 1);
-                self.check_access(site, &Access::plain(size, !is_load), [far, 0, 0]);
+                self.check_access(site, Access::plain(size, !is_load), [far, 0, 0]);
             }
-            self.check_access(site, &Access::plain(size, is_load), [near, 0, 0]);
+            self.check_access(site, Access::plain(size, is_load), [near, 0, 0]);
             let (from, to) = match far {
                 _ if is_load => (far.unwrap_or(ptr::from_ref(&map.fill) as u64), near),
                 Some(far) => (near, far),
