@@ -5,7 +5,7 @@
 use crate::Function;
 use crate::ir::{Attr, Layout, Type, TypeKind};
 use crate::ops::kernel;
-use crate::verify::{Verdict, require};
+use crate::rule::{Verdict, require};
 
 /// On a kernel: the three sizes of its block.
 pub const BLOCK: &str = "kernel.block";

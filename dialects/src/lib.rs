@@ -20,6 +20,7 @@ pub mod matrix;
 pub mod ops;
 mod opt_main;
 pub mod pass;
+mod rule;
 pub mod table;
 pub mod upstream;
 mod verify;

@@ -2,7 +2,7 @@
 
 use crate::ir::{Float, Type, TypeKind, Value};
 use crate::ops::kernel::{self, MatrixRole};
-use crate::verify::{Verdict, one_index_for_each_dimension, require};
+use crate::rule::{Verdict, one_index_for_each_dimension, require};
 
 /// The m, n and k of a product.
 #[derive(Clone, Copy, PartialEq)]

@@ -3,10 +3,8 @@
 use crate::ffi::{self, MlirOperation};
 use crate::ir::{Layout, MemRef, Op, Type, Value};
 use crate::ops::kernel::{self, Any, AtomicKind, Order};
+use crate::rule::{Verdict, one_index_for_each_dimension, require};
 use crate::{check_array_type, check_element_type, check_parameter_type, facts, format, is_half, matrix};
-
-/// A broken rule, in words that follow "'kernel.x' op".
-pub(crate) type Verdict = Result<(), String>;
 
 #[allow(unsafe_code, reason = "the shim finds the function by this name")]
 #[unsafe(no_mangle)]
@@ -55,10 +53,6 @@ fn verify(op: Op) -> Verdict {
         // The other ops with a verifier are those of half precision.
         _ => half(op.operand(0).ty()),
     }
-}
-
-pub(crate) fn require(holds: bool, rule: impl FnOnce() -> String) -> Verdict {
-    if holds { Ok(()) } else { Err(rule()) }
 }
 
 fn function(op: kernel::FuncOp) -> Verdict {
@@ -228,13 +222,5 @@ fn assertion(op: kernel::AssertOp) -> Verdict {
     require(values <= most, || format!("takes at most {most} values, not {values}"))?;
     require(values == 0 || values == places, || {
         format!("needs a '{{}}' in its message for each of its {values} values, but has {places}")
-    })
-}
-
-pub(crate) fn one_index_for_each_dimension(array: Value, indices: &[Value]) -> Verdict {
-    let rank =
-        check_array_type(array.ty()).map_err(|reason| format!("cannot use its array: {reason}"))?.rank();
-    require(indices.len() == rank, || {
-        format!("needs {rank} indices for {}, not {}", array.ty(), indices.len())
     })
 }

@@ -8,6 +8,7 @@
 mod builder;
 mod corpus;
 mod damage;
+mod device_lock;
 mod fuzz;
 mod harness;
 mod link;

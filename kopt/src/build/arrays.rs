@@ -2,7 +2,7 @@
 
 use kopt_dialects::ir::DYNAMIC;
 
-use super::literal::list;
+use super::text::list;
 use super::tree::Known;
 use super::{Builder, Step, Type, Value};
 use crate::{ElementType, ScalarType};

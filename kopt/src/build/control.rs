@@ -1,6 +1,6 @@
 //! Variables, branches, loops and jumps.
 
-use super::literal::list;
+use super::text::list;
 use super::tree::{Block, Head, Known, Scope, ScopeKind, Statement, VariableData};
 use super::{Builder, Sort, Step, Type, Value, Variable};
 

@@ -1,22 +1,8 @@
-//! Text and numbers as MLIR's literals, without loss.
+//! Numbers as MLIR's literals, without loss.
 
-use std::fmt::Display;
-
+use super::text::list;
 use super::{Step, Type};
 use crate::{ElementType, Scalar, ScalarType};
-
-pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
-}
-
-/// A string literal that holds exactly `text`.
-pub fn quote(text: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b' '..=b'~' if byte != b'"' && byte != b'\\' => char::from(byte).to_string(),
-        _ => format!("\\{byte:02X}"),
-    };
-    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
-}
 
 /// The name and the properties of the op that makes `value`.
 pub fn constant(value: Scalar) -> (&'static str, String) {

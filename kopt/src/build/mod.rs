@@ -43,6 +43,7 @@ mod literal;
 mod ops;
 mod print;
 mod symbols;
+mod text;
 mod tree;
 mod types;
 
@@ -50,7 +51,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use indexmap::IndexSet;
 
-pub use self::symbols::Bound;
+pub use self::tree::Bound;
 use self::tree::{Known, Location, Scope, Statement, Symbol, ValueData, VariableData};
 pub use self::types::Type;
 use crate::{Diagnostic, Error, Module, Result, SourceLocation};

@@ -4,7 +4,8 @@ use half::{bf16, f16};
 use kopt_dialects::table::{Entry, Relation, Types};
 use kopt_program::rounding::round_to_odd;
 
-use super::literal::{self, list, quote};
+use super::literal;
+use super::text::{list, quote};
 use super::tree::{Known, Op, Statement};
 use super::{Builder, Step, Type, Value};
 use crate::{ElementType, Scalar, ScalarType};

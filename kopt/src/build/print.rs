@@ -6,7 +6,8 @@
 
 use std::collections::BTreeMap;
 
-use super::literal::{self, list, quote};
+use super::literal;
+use super::text::{list, quote};
 use super::tree::{Block, Definition, FunctionData, Head, Known, Linkage, Op, Statement, Symbol, Variables};
 use super::{Bound, Builder, Type, Value, Variable};
 

@@ -1,20 +1,9 @@
 //! Kernels, device functions, imports and device variables.
 
-use super::literal::{self, list, quote};
-use super::tree::{Definition, FunctionData, Linkage, ScopeKind, Symbol};
+use super::literal;
+use super::text::{list, quote};
+use super::tree::{Bound, Definition, FunctionData, Linkage, ScopeKind, Symbol};
 use super::{Builder, Function, Global, Sort, Step, Type, Value};
-
-/// A promise about a kernel's launches, or a limit on what it may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Bound {
-    /// The most threads in a block, from 1 to 1024. A larger launch is refused.
-    MaxThreads,
-    /// How many blocks must fit a multiprocessor. It needs `MaxThreads`.
-    MinBlocks,
-    /// The most registers for each thread, from 1 to 255.
-    MaxRegisters,
-}
 
 impl Builder {
     /// Begins an entry point, and returns its parameters. Their names are for debuggers, and may be empty.

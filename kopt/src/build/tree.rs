@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Bound, Type, Value, Variable};
+use super::{Type, Value, Variable};
 use crate::SourceLocation;
 
 pub type Variables = BTreeSet<Variable>;
@@ -225,4 +225,16 @@ impl Statement {
             Self::Return(..) => live.clear(),
         }
     }
+}
+
+/// A promise about a kernel's launches, or a limit on what it may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Bound {
+    /// The most threads in a block, from 1 to 1024. A larger launch is refused.
+    MaxThreads,
+    /// How many blocks must fit a multiprocessor. It needs `MaxThreads`.
+    MinBlocks,
+    /// The most registers for each thread, from 1 to 255.
+    MaxRegisters,
 }

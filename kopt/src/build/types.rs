@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::Step;
-use super::literal::list;
+use super::text::list;
 use crate::{Diagnostic, ElementType, Error, ScalarType};
 
 /// The type of a [`Value`](super::Value). It displays, and parses, as MLIR spells it.

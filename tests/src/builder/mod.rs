@@ -9,7 +9,7 @@ use kopt::build::{Builder, Type};
 use kopt::{Argument, Device, Launch, Options, ScalarType};
 use libtest_mimic::{Failed, Trial};
 
-use crate::harness::with_device_lock;
+use crate::device_lock::with_device_lock;
 
 type Outcome = Result<(), Failed>;
 /// A test that needs no device.

@@ -18,7 +18,7 @@ use super::choices::{Choices, Chooser, Tree};
 use super::plan::{self, Plan, Role, Type};
 use super::tally::STRATEGIES;
 use super::writer::Writer;
-use crate::harness::with_device_lock;
+use crate::device_lock::with_device_lock;
 
 /// After this long the simulator is in a loop that does not end.
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -48,6 +48,41 @@ impl Menu {
         Self { module, kernels: BTreeMap::new() }
     }
 
+    /// Checks an op against `reference`, on every combination of edge cases and on random operands.
+    ///
+    /// In `op`, the operands are `%a`, `%b` and `%c`; `$A` is the type of `%a`, and `$R` the result's.
+    /// The case is named after the text: `arith.cmpi slt, %a, %b : $A` gives `cmpi_slt_i32`.
+    pub fn op<A: Operands, R: Outcome>(&mut self, op: &str, reference: impl Reference<A, R>) {
+        self.inexact_op(op, 0, reference);
+    }
+
+    /// As [`Self::op`], allowing an error of `ulps`.
+    pub fn inexact_op<A: Operands, R: Outcome>(
+        &mut self,
+        op: &str,
+        ulps: u64,
+        reference: impl Reference<A, R>,
+    ) {
+        self.add(Choice::new(name::<A, R>(op), format!("%result = {op}")).within_ulps(ulps), reference);
+    }
+
+    /// As [`Self::inexact_op`], on vectors: `reference` gives each of the `lanes`.
+    pub fn vector_op<A: Operands, R: Outcome>(
+        &mut self,
+        lanes: usize,
+        op: &str,
+        ulps: u64,
+        reference: impl Reference<A, R>,
+    ) {
+        let choice = Choice::new(format!("{}x{lanes}", name::<A, R>(op)), format!("%result = {op}"));
+        self.add(choice.lanes(Some(lanes)).within_ulps(ulps), reference);
+    }
+
+    /// As [`Self::op`], for several ops that define `%result`. The name may hold `$A` and `$R` too.
+    pub fn ops<A: Operands, R: Outcome>(&mut self, title: &str, body: &str, reference: impl Reference<A, R>) {
+        self.add(Choice::new(name::<A, R>(title), body), reference);
+    }
+
     /// Checks a choice on the usual samples.
     pub fn add<A: Operands, R: Outcome>(&mut self, choice: Choice, reference: impl Reference<A, R>) {
         self.add_on(choice, A::samples, reference);
@@ -117,4 +152,11 @@ fn kernel(name: &str, types: &[String], bodies: &[String]) -> String {
            kernel.return
          }}"
     )
+}
+
+fn name<A: Operands, R: Outcome>(op: &str) -> String {
+    let op = op.replace("$A", A::TYPES[0]).replace("$R", R::Value::MLIR);
+    let (_dialect, rest) = op.split_once('.').unwrap_or(("", &op));
+    let words = rest.split(|c: char| !c.is_alphanumeric() && c != '%');
+    words.filter(|word| !word.is_empty() && !word.starts_with('%')).collect::<Vec<_>>().join("_")
 }

@@ -15,4 +15,4 @@ pub use element::{Element, Float, random, tabulate};
 pub use elementwise::{Operands, Outcome, Reference};
 pub use menu::{Choice, Menu};
 pub use module::Module;
-pub use trials::{trials, with_device_lock};
+pub use trials::trials;

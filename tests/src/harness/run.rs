@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use kopt::{Device, Diagnostic, Launch, Program};
+use kopt::{Device, Diagnostic, Launch, Program, Severity};
 use libtest_mimic::Failed;
 
 use super::array::{Array, Layout, Mismatch};
 use super::case::{Argument, Case, Results};
-use super::trials::{has_no_warning, with_device_lock};
+use crate::device_lock::with_device_lock;
 
 /// How many wrong elements a failure lists.
 const SHOWN: usize = 4;
@@ -96,4 +96,12 @@ fn compare(case: &Case, results: &Results) -> Result<(), Failed> {
         }
     }
     if report.is_empty() { Ok(()) } else { Err(report.into()) }
+}
+
+pub(super) fn has_no_warning(diagnostics: &[Diagnostic]) -> Result<(), Failed> {
+    let is_about_check = |diagnostic: &Diagnostic| diagnostic.message.starts_with("--check cannot test");
+    match diagnostics.iter().find(|it| it.severity != Severity::Remark && !is_about_check(it)) {
+        Some(diagnostic) => Err(format!("a correct kernel gets no warning, but: {diagnostic}").into()),
+        None => Ok(()),
+    }
 }

@@ -1,13 +1,14 @@
 //! Turns the corpus into tests: every case on every device, and every module for every architecture.
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock};
 
-use kopt::{Arch, Device, Diagnostic, ErrorKind, Merge, OptLevel, Options, Severity, Stage};
+use kopt::{Arch, Device, ErrorKind, Merge, OptLevel, Options, Stage};
 use libtest_mimic::{Failed, Trial};
 
 use super::case::Case;
 use super::module::Module;
-use super::run::run;
+use super::run::{has_no_warning, run};
+use crate::device_lock::with_device_lock;
 
 /// On the simulator `-O1` is only LLVM's optimisation for the host, which the other modes have too.
 const DEVICES: &[(&str, &[Mode])] = &[("cpu", &[O0, O3, CHECK]), ("gpu", &[O0, O1, O3, CHECK])];
@@ -111,13 +112,6 @@ pub fn trials(modules: Vec<Module>) -> Vec<Trial> {
     trials
 }
 
-/// Tests take turns on a device, because a fault goes to whoever synchronises next.
-pub fn with_device_lock<T>(device: &Device, test: impl FnOnce(&Device) -> T) -> T {
-    static LOCKS: [Mutex<()>; 2] = [const { Mutex::new(()) }; 2];
-    let _turn = LOCKS[usize::from(device.arch().is_some())].lock().unwrap_or_else(PoisonError::into_inner);
-    test(device)
-}
-
 /// Whether failing to open a device is a reason to skip its tests, which it then says.
 fn excuses(device: &str, error: &kopt::Error) -> bool {
     let excused =
@@ -152,14 +146,6 @@ fn launches(
             run(&case, program, device)
         })
     })
-}
-
-pub(super) fn has_no_warning(diagnostics: &[Diagnostic]) -> Result<(), Failed> {
-    let is_about_check = |diagnostic: &Diagnostic| diagnostic.message.starts_with("--check cannot test");
-    match diagnostics.iter().find(|it| it.severity != Severity::Remark && !is_about_check(it)) {
-        Some(diagnostic) => Err(format!("a correct kernel gets no warning, but: {diagnostic}").into()),
-        None => Ok(()),
-    }
 }
 
 /// libNVVM turns an intrinsic that it does not know into a call of an external function, which linking finds.

@@ -44,7 +44,7 @@ pub fn trials() -> Vec<Trial> {
             let launch = move || {
                 let device = Device::gpu(0)?;
                 let (module, options) = prepare(device.arch().ok_or("a GPU has an architecture")?)?;
-                crate::harness::with_device_lock(&device, |device| run(device, &module, &options))
+                crate::device_lock::with_device_lock(&device, |device| run(device, &module, &options))
             };
             trials.push(Trial::test(format!("cubin::link::{name}::{mode}"), assemble));
             trials.push(Trial::test(format!("gpu::link::{name}::{mode}"), launch).with_ignored_flag(skip));
