@@ -1,6 +1,5 @@
 """Times allocating, freeing and copying under kopt.cuda, numba-cuda and CuPy in one process."""
 
-import statistics
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -25,9 +24,10 @@ def main() -> None:
     print(kopt.get_current_device().name)
     print(f"{'microseconds a call':44}{'kopt':>10}{'numba-cuda':>12}{'CuPy':>10}")
     for name, size in ("1 KiB", KIB), ("4 MiB", 4 * MIB):
-        idle = row(f"allocate and free {name}", allocations(size), 200)
+        idle, busy = measure(allocations(size), 200, queued_ms=(0, 20), rounds=31)
+        show(f"allocate and free {name}", idle)
         print(verdict("at most 2x CuPy", idle[0] / idle[2], 2))
-        busy = row("  behind queued work", allocations(size), 200, queued_ms=20)
+        show("  behind queued work", busy)
         print(verdict("at most 1.1x the above", busy[0] / idle[0], 1.1))
 
     theirs = cupy.zeros(KIB, np.uint8)
@@ -81,14 +81,27 @@ def copies(host: Any) -> dict[str, list[Job]]:
 
 
 def row(name: str, jobs: Sequence[Job | None], calls: int, queued_ms: int = 0) -> list[float]:
-    """The median of each job's rounds. They take turns, so that a change in the machine's speed meets all."""
-    rounds = [[job and microseconds(job, calls, queued_ms) for job in jobs] for _ in range(11)]
-    times = [statistics.median(time or np.nan for time in own) for own in zip(*rounds, strict=True)]
+    [times] = measure(jobs, calls, [queued_ms])
+    show(name, times)
+    return times
+
+
+def measure(
+    jobs: Sequence[Job | None], calls: int, queued_ms: Sequence[int], rounds: int = 11
+) -> list[list[float]]:
+    """For each queue, each job's median. All take turns, so a change in the machine's speed meets all."""
+    times = [
+        [[microseconds(job, calls, queued) if job else np.nan for job in jobs] for queued in queued_ms]
+        for _ in range(rounds)
+    ]
+    return list(np.median(times, axis=0).tolist())
+
+
+def show(name: str, times: Sequence[float]) -> None:
     cells = (
         f"{time:{width}.1f}".replace("nan", "  -") for time, width in zip(times, (10, 12, 10), strict=False)
     )
     print(f"{name:44}{''.join(cells)}", end="")
-    return times
 
 
 def microseconds(job: Job, calls: int, queued_ms: int) -> float:
