@@ -195,6 +195,7 @@ impl Target {
             DebugInfo::Full => Some("-g".into()),
             _ => Some("-generate-line-info".into()),
         });
+        switches.extend(errata::generator_switches(self.arch));
         switches.extend((format == Format::LtoIr).then(|| "-gen-lto".into()));
         let refused = |log| {
             let message = internal::message(format!("libNVVM refuses the NVVM IR: {log}"));

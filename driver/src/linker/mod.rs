@@ -109,6 +109,7 @@ impl<'a> Linker<'a> {
         let mut switches = self.switches();
         switches.push("-lto".to_owned());
         switches.extend(self.options.float_switches().map(|(name, on)| format!("-{name}={}", u8::from(on))));
+        switches.extend(errata::forwarded_switches(self.subject.arch));
         Ok(Optimizer { jitlink: self.toolkit.jitlink()?, switches })
     }
 
@@ -151,6 +152,7 @@ impl<'a> Linker<'a> {
             DebugInfo::Full => Some("-G".to_owned()),
             _ => Some("-lineinfo".to_owned()),
         });
+        switches.extend(errata::forwarded_switches(self.subject.arch));
         // NVRTC copies paths into the PTX as they are.
         let mut paths = link.includes.iter().map(|folder| folder.to_string_lossy()).chain([name.into()]);
         let unsafe_path = paths.find(|path| path.contains(|c: char| c == '"' || c.is_control()));

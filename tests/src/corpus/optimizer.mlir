@@ -210,6 +210,27 @@ kernel.func @negative_part(%bits: !ints) {
   kernel.return
 }
 
+// libNVVM computes the last address from one in the loop.
+kernel.func @cell_beside_a_column(%a: memref<?x?x8xi32>, %row: index) {
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c3 = arith.constant 3 : index
+  %c81 = arith.constant 81 : index
+  %one = arith.constant 1 : i32
+  %x = kernel.thread_id x
+  %y = kernel.thread_id y
+  %first = arith.muli %y, %c3 : index
+  %column = arith.addi %first, %c1 : index
+  scf.for %i = %c1 to %c81 step %c1 {
+    %old = memref.load %a[%i, %column, %x] : memref<?x?x8xi32>
+    %new = arith.addi %old, %one : i32
+    memref.store %new, %a[%i, %column, %x] : memref<?x?x8xi32>
+  }
+  %beside = arith.addi %first, %c2 : index
+  memref.store %one, %a[%row, %beside, %x] : memref<?x?x8xi32>
+  kernel.return
+}
+
 // libNVVM joins the loads of the two branches, if data decides between them.
 kernel.func @own_write_or_read_only(%x: !ints, %table: !ints) {
   %c1 = arith.constant 1 : index

@@ -56,6 +56,16 @@ fn faults_of_libnvvm(module: &mut Module) {
         let bits = |values: [f32; 4]| values.map(|value| value.to_bits() as i32);
         case.block([4]).inout(&bits([-0.0, 0.0, -2.0, f32::NAN]), &bits([0.0, 0.0, -2.0, 0.0]))
     });
+    module.case("cell_beside_a_column", |case| {
+        let (shape, chosen) = ([82, 15, 8], 7);
+        let before = vec![5; shape.iter().product()];
+        let expected = tabulate(before.len(), |i| match (i / 8 / 15, i / 8 % 15) {
+            (1..81, 1 | 4 | 7 | 10) => 6,
+            (row, 2 | 5 | 8 | 11) if row == chosen => 1,
+            _ => 5,
+        });
+        case.block([8, 4]).inout(&before, &expected).shape(shape).scalar(chosen as i64)
+    });
     module.case("own_write_or_read_only", |case| {
         let (x, table) = (random::<i32>(256), tabulate(257, |i| 3 * i as i32 - 100));
         let expected = tabulate(256, |i| if table[i] < 2 { table[i + 1] } else { table[i] ^ x[i] } + 1);

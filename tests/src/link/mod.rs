@@ -80,6 +80,12 @@ fn scenarios() -> Vec<Scenario> {
             run: negation,
         },
         Scenario {
+            name: "column",
+            module: include_str!("column.mlir"),
+            link: |_| cuda(include_str!("column.cu")),
+            run: column,
+        },
+        Scenario {
             name: "cuda_kernel",
             module: library,
             link: |_| cuda(include_str!("caller.cu")),
@@ -115,6 +121,18 @@ fn negation(device: &Device, module: &Module, options: &Options) -> Outcome {
     let (x, y) = (Array::from_slice(device, &[i16::MIN; 2])?, Array::from_slice(device, &[0i64; 2])?);
     device.load(module, options)?.kernel("k")?.launch(Launch::new(1, 1), &[(&x).into(), (&y).into()])?;
     agree(y.to_vec::<i64>()?, vec![i16::MIN.into(); 2])
+}
+
+fn column(device: &Device, module: &Module, options: &Options) -> Outcome {
+    let expected = Vec::from_iter((0..82 * 4 * 8).map(|i| match (i / 8 / 4, i / 8 % 4) {
+        (1..81, 1) => 1,
+        (7, 2) => 2,
+        _ => 0,
+    }));
+    let a = Array::from_slice(device, &vec![0i32; expected.len()])?;
+    let arguments = [(&a).into(), 4i64.into(), 7i64.into()];
+    device.load(module, options)?.kernel("k")?.launch(Launch::new(1, 8), &arguments)?;
+    agree(a.to_vec()?, expected)
 }
 
 fn cuda_kernel(device: &Device, module: &Module, options: &Options) -> Outcome {

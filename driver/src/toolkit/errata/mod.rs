@@ -1,10 +1,12 @@
-//! Faults in NVIDIA's tools: edits to PTX that keep it clear of the assembler's, and a test for libNVVM's.
+//! Faults in NVIDIA's tools: edits to PTX that keep it clear of the assembler's, and a test and a switch for libNVVM's.
 
+mod addresses;
 mod body;
 mod negation;
 mod polling;
 mod symptoms;
 
+pub(crate) use addresses::{forwarded_switches, generator_switches};
 pub(crate) use symptoms::may_be_miscompiled;
 
 /// PTX with the same meaning. Mending it again changes nothing.
