@@ -43,6 +43,9 @@ def main() -> None:
     for (what, jobs), least in zip(large.items(), (3, 2.5), strict=True):
         ours, peer, _ = row(f"{what}, 512 MiB", jobs, 1)
         print(verdict(f"at least {least}x as fast as numba-cuda", peer / ours, least, is_least=True))
+    source, pinned = kopt.device_array(512 * MIB, np.uint8), kopt.pinned_array(512 * MIB, np.uint8)
+    row("  into pinned memory, the bus's limit", [lambda: source.copy_to_host(pinned)], 1)
+    print()
 
     column, theirs = kopt.device_array((8192, 8192), np.float32)[:, 5], cupy.zeros((8192, 8192), "f")[:, 5]
     row("copy_to_host, one column of 256 MiB", [column.copy_to_host, None, theirs.get], 20)
