@@ -18,8 +18,8 @@ use crate::backend::RawStream;
 use crate::walk::{End, Walk};
 use crate::{Result, lock};
 
-/// With these, 512 MiB come from an H100 in 12 to 17 ms, depending on the host. Eight threads take 13 to 21. Other sizes of
-/// chunk, and stores that bypass the cache, gain little on a fast host and lose on a slow one.
+/// With these, 512 MiB come from an H100 in 12 to 25 ms, depending on the host. Eight threads took 1 to 4 ms longer. Other sizes
+/// of chunk, and stores that bypass the cache, gain little on a fast host and lose on a slow one.
 const CHUNK: usize = 2 << 20;
 const MAX_THREADS: usize = 12;
 /// Below this, starting threads costs more than it saves.

@@ -169,6 +169,7 @@ impl<'a> Checker<'a> {
     ) {
         let class = if access.writes { Class::Write } else { Class::Read };
         let Some(region) = self.region(address) else { return };
+        // Made for each call, so that only the slow one has to put it on the stack.
         let current = || Current { thread, site, class, reads: access.reads, region };
         if region == SHARED || !self.touch_alone(current(), address, access.bytes) {
             self.access(current(), address, access.bytes, unchanged);

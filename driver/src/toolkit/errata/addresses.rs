@@ -8,11 +8,10 @@
 //! … = a[u, y + 2]                           … = *(p + (u - 41) * stride + 2)         where + 1 is right
 //! ```
 //!
-//! The PTX shows no sign of that, and only hiding every constant would avoid it in the IR. So the pass is run one level below
-//! its default of 4. Only that level has shown the fault.
+//! The PTX shows no sign of that. So the pass is run one level below its default of 4, the only level that has shown the fault.
 //!
-//! The switch is not documented. A release that lacks it ignores it, so it is given to all. A library keeps the setting, also for
-//! its other users in the process.
+//! The switch is not documented. It is given to every release, since libNVVM 12.8 to 13.5 ignore one that they do not know.
+//! libNVVM keeps the setting, also for its other users in the process.
 
 use kopt_program::Arch;
 
