@@ -2,6 +2,7 @@
 
 mod arith;
 mod arrays;
+mod assembler;
 mod assert;
 mod atomic;
 mod barrier;
@@ -38,6 +39,7 @@ use crate::harness::Module;
 
 pub fn modules() -> Vec<Module> {
     let mut modules = vec![
+        assembler::module(),
         assert::module(),
         bounds::module(),
         complex::module(),

@@ -229,7 +229,12 @@ impl<'a> Statement<'a> {
         self.operands.iter().copied().skip_while(|(_, mark)| *mark != "[").nth(1)
     }
 
-    /// Those of its first operand, which is where a result goes.
+    /// The names after its first comma, which are what an instruction with one result reads.
+    pub fn sources(&self) -> impl Iterator<Item = Token<'a>> {
+        self.operands.iter().copied().skip_while(|(_, mark)| *mark != ",").filter(|(_, word)| is_name(word))
+    }
+
+    /// The names in its first operand, which is where a result goes.
     pub fn results(&self) -> impl Iterator<Item = &'a str> {
         let is_list = matches!(self.operands.first(), Some((_, "{" | "(")));
         let words = self.operands.iter().map(|(_, word)| *word);
@@ -239,7 +244,7 @@ impl<'a> Statement<'a> {
     }
 }
 
-pub fn is_name(word: &str) -> bool {
+fn is_name(word: &str) -> bool {
     word.starts_with(|c: char| c.is_ascii_alphabetic() || "%$_".contains(c))
 }
 

@@ -19,13 +19,13 @@
 //! Nor can the lanes be made to meet after the loop, since one that has taken a lock must go on alone. A wait on an
 //! `mbarrier` is left as it is, since the bulk copies around it need their operands in uniform registers.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 
 use indexmap::IndexSet;
 
-use super::body::{Body, Loop, Statement, Token, bodies, target, variables};
+use super::body::{Body, Loop, Statement, Token, target, variables};
+use super::edit::{Edit, bit_type, insert_before, replace, with_registers};
 
 /// The start of the name of each register that is added.
 const OWN: &str = "%kopt_lane";
@@ -33,41 +33,35 @@ const OWN: &str = "%kopt_lane";
 const NEVER: &str =
     "mov.u32 %kopt_lane_mask, %lanemask_eq; setp.eq.u32 %kopt_lane_never, %kopt_lane_mask, 0;\n\t";
 
-/// A part of the text, and what takes its place.
-type Edit = (Range<usize>, String);
-
 /// What makes a module's loops yield, besides a branch on what was polled.
-#[derive(Clone, Copy)]
-struct Hazards {
+pub struct Hazards<'a> {
     /// Some device function polls, so any call may.
     calls_poll: bool,
     is_old_target: bool,
+    ptx: &'a str,
+    variables: OnceCell<HashSet<&'a str>>,
 }
 
-pub fn avoid_uniform_registers(ptx: &str) -> String {
-    let (variables, bodies) = (LazyCell::new(|| variables(ptx)), Vec::from_iter(bodies(ptx)));
-    let hazards = Hazards {
-        calls_poll: bodies.iter().any(|body| !body.is_kernel && body.statements.iter().any(polls)),
-        is_old_target: target(ptx).is_none_or(|number| number < 90),
-    };
-    let mut edits =
-        Vec::from_iter(bodies.iter().flat_map(|body| edits(body, hazards, |name| variables.contains(name))));
-    edits.sort_by_key(|(part, _)| part.start);
-    let (mut mended, mut done) = (String::new(), 0);
-    for (part, text) in edits {
-        mended.extend([&ptx[done..part.start], &text]);
-        done = part.end;
+impl<'a> Hazards<'a> {
+    pub fn new(ptx: &'a str, bodies: &[Body]) -> Self {
+        Self {
+            calls_poll: bodies.iter().any(|body| !body.is_kernel && body.statements.iter().any(polls)),
+            is_old_target: target(ptx).is_none_or(|number| number < 90),
+            ptx,
+            variables: OnceCell::new(),
+        }
     }
-    mended + &ptx[done..]
+
+    fn is_variable(&self, name: &str) -> bool {
+        self.variables.get_or_init(|| variables(self.ptx)).contains(name)
+    }
 }
 
-fn edits(body: &Body, hazards: Hazards, is_variable: impl Fn(&str) -> bool) -> Vec<Edit> {
+pub fn avoid_uniform_registers(body: &Body, hazards: &Hazards) -> Vec<Edit> {
     let statements = &body.statements;
     let may_poll =
         |statement: &Statement| polls(statement) || hazards.calls_poll && statement.name() == "call";
-    if !statements.iter().any(may_poll)
-        || statements.iter().flat_map(Statement::names).any(|it| it.starts_with(OWN))
-    {
+    if !statements.iter().any(may_poll) {
         return Vec::new();
     }
     let mut users = HashMap::<_, Vec<_>>::new();
@@ -87,8 +81,8 @@ fn edits(body: &Body, hazards: Hazards, is_variable: impl Fn(&str) -> bool) -> V
     for it in body.loops().into_iter().filter(may_yield) {
         let mut addresses = IndexSet::new();
         let accessed = it.own.iter().filter_map(|&at| accessed_symbol(body, at));
-        for (start, symbol) in accessed.filter(|(_, symbol)| is_variable(symbol)) {
-            edits.push((start..start + symbol.len(), address(symbol)));
+        for (start, symbol) in accessed.filter(|(_, symbol)| hazards.is_variable(symbol)) {
+            edits.push(replace((start, symbol), address(symbol)));
             addresses.insert(symbol);
         }
         let members = HashSet::<_>::from_iter(&it.statements);
@@ -105,15 +99,11 @@ fn edits(body: &Body, hazards: Hazards, is_variable: impl Fn(&str) -> bool) -> V
                     .iter()
                     .filter_map(|name| Some(disguise(name, bit_type(body.register_type(name, at)?)?))),
             );
-            edits.push((statements[at].start..statements[at].start, text));
+            edits.push(insert_before(&statements[at], text));
         }
     }
-    if !edits.is_empty() {
-        let flags = format!(".reg .pred {OWN}_never; .reg .b32 {OWN}_mask;");
-        let top = statements[0].start;
-        edits.push((top..top + 1, format!("{{\n\t{flags} .reg .b64 {OWN}_address<{}>;", symbols.len() + 1)));
-    }
-    edits
+    let flags = format!(".reg .pred {OWN}_never; .reg .b32 {OWN}_mask;");
+    with_registers(body, &format!("{flags} .reg .b64 {OWN}_address<{}>;", symbols.len() + 1), edits)
 }
 
 /// Whether the statement reads memory that other threads may be changing.
@@ -161,20 +151,9 @@ fn disguise(register: &str, ty: &str) -> String {
     format!("@{OWN}_never not.{ty} {register}, {register};\n\t")
 }
 
-/// The type that `not` takes a register of this type as.
-fn bit_type(ty: &str) -> Option<&'static str> {
-    match ty.trim_start_matches(['b', 'u', 's', 'f']) {
-        "pred" => Some("pred"),
-        "16" => Some("b16"),
-        "32" | "16x2" => Some("b32"),
-        "64" => Some("b64"),
-        _ => None,
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::super::edit::mended;
 
     /// The body with its changes, each statement on one line and without the condition.
     fn mend(body: &str) -> String {
@@ -183,14 +162,9 @@ mod tests {
 
     fn mend_after(head: &str, body: &str) -> String {
         let declarations = ".reg .pred %p<3>; .reg .b32 %r<9>; .reg .f64 %fd<2>;";
-        let ptx = format!(
-            "{head} .shared .align 4 .b8 flag[8]; .extern .func f(); .entry k() .maxntid 32 {{ {declarations} {body} }}"
-        );
-        let mended = avoid_uniform_registers(&ptx);
-        assert_eq!(avoid_uniform_registers(&mended), mended);
-        let body = mended.split_once(declarations).unwrap().1.strip_suffix('}').unwrap();
-        Vec::from_iter(body.replace(NEVER, "").replace(OWN, "z").replace("@z_never ", "").split_whitespace())
-            .join(" ")
+        let head = format!("{head} .shared .align 4 .b8 flag[8]; .extern .func f();");
+        let never = "mov.u32 lane_mask, %lanemask_eq; setp.eq.u32 lane_never, lane_mask, 0; ";
+        mended(&head, declarations, body).replace(never, "").replace("@lane_never ", "")
     }
 
     #[test]
@@ -223,9 +197,9 @@ mod tests {
                  ld.relaxed.gpu.shared::cta.v2.u16 {{u, _}}, [{address}+4]; setp p, u, t; @p bra L; }} {{ L: ret; }}"
             )
         };
-        let before = "mov.u64 z_address0, flag; not.b64 z_address0, z_address0; \
+        let before = "mov.u64 lane_address0, flag; not.b64 lane_address0, lane_address0; \
                       not.b16 u, u; not.pred p, p; not.b16 t, t; ";
-        assert_eq!(mend(&spin("", "flag")), spin(before, "z_address0").replace(" \n", ""));
+        assert_eq!(mend(&spin("", "flag")), spin(before, "lane_address0").replace(" \n", ""));
     }
 
     #[test]

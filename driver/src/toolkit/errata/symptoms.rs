@@ -8,7 +8,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::body::{Body, Statement, bodies, is_name, variables};
+use super::body::{Body, Statement, bodies, variables};
+use super::links::Links;
 
 /// Whether `ptx` may not do what the NVVM IR that it was compiled from says.
 pub fn may_be_miscompiled(ir: &str, ptx: &str) -> bool {
@@ -55,9 +56,10 @@ fn may_read_stale<'a>(body: &Body<'a>, arrays: &HashSet<&str>) -> bool {
     let (written, flow) = (addresses(|it| matches!(it.name(), "st" | "atom" | "red")), Flow::new(body));
     let named = body.statements.iter().flat_map(Statement::names).filter(|name| arrays.contains(name));
     for array in HashSet::<_>::from_iter(named) {
-        let pointers = flow.derived([array]);
+        let pointers = flow.users.reached([array]);
         if pointers.is_disjoint(&written) {
-            let mixed = flow.derived(pointers.iter().copied().filter(|name| flow.may_leave(name, &pointers)));
+            let mixed =
+                flow.users.reached(pointers.iter().copied().filter(|name| flow.may_leave(name, &pointers)));
             for address in pointers.difference(&mixed) {
                 doubtful.remove(address);
             }
@@ -69,7 +71,7 @@ fn may_read_stale<'a>(body: &Body<'a>, arrays: &HashSet<&str>) -> bool {
 /// How registers are computed from each other, in whatever order that happens.
 #[derive(Default)]
 struct Flow<'b, 'a> {
-    users: HashMap<&'a str, Vec<&'a str>>,
+    users: Links<'a>,
     definitions: HashMap<&'a str, Vec<&'b Statement<'a>>>,
 }
 
@@ -79,21 +81,10 @@ impl<'b, 'a> Flow<'b, 'a> {
         for statement in body.statements.iter().filter(|it| !it.opcode.starts_with('.')) {
             for result in statement.results() {
                 flow.definitions.entry(result).or_default().push(statement);
-                sources(statement).for_each(|source| flow.users.entry(source).or_default().push(result));
+                sources(statement).for_each(|source| flow.users.add(source, result));
             }
         }
         flow
-    }
-
-    /// The names, and all that may be computed from them.
-    fn derived(&self, names: impl IntoIterator<Item = &'a str>) -> HashSet<&'a str> {
-        let (mut found, mut pending) = (HashSet::new(), Vec::from_iter(names));
-        while let Some(name) = pending.pop() {
-            if found.insert(name) {
-                pending.extend(self.users.get(name).into_iter().flatten());
-            }
-        }
-        found
     }
 
     /// Whether one of the `pointers` may also get a value that comes from none of them.
@@ -111,8 +102,7 @@ fn sources<'a>(statement: &Statement<'a>) -> impl Iterator<Item = &'a str> {
         "ld" => statement.has_modifier(&["param"]),
         name => matches!(name, "mov" | "cvta" | "add" | "sub" | "mad" | "and" | "or" | "selp"),
     };
-    let operands = statement.operands.iter().map(|(_, word)| *word).skip_while(|word| *word != ",");
-    operands.filter(move |word| passes && is_name(word))
+    statement.sources().filter(move |_| passes).map(|(_, name)| name)
 }
 
 #[cfg(test)]
